@@ -1,0 +1,1 @@
+"""The gate: reads submitted URLs, normalises them and re-keys them by domain."""

@@ -1,0 +1,1 @@
+"""The ClickHouse store, local Kafka, the supervisor and the simulated web."""

@@ -1,0 +1,1 @@
+"""Messages, settings, URL identity and migrations. Imports nothing else of tidecrawl."""

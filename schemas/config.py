@@ -1,0 +1,200 @@
+"""Reads settings. Later sources win: defaults, the TOML file, TIDECRAWL_SECTION__KEY, then the command line."""
+
+import difflib
+import ipaddress
+import json
+import re
+import tomllib
+import zoneinfo
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple, get_args, get_origin
+
+import msgspec
+
+from .errors import SettingError
+from .settings import Section, Settings
+from .units import parse_bytes, parse_seconds
+
+_PREFIX = "TIDECRAWL_"
+_WORDS = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
+
+
+class Setting(NamedTuple):
+    annotated: Any
+    kind: Any
+    default: Any
+    description: str
+    unit: str
+    secret: bool
+
+
+@cache
+def catalogue() -> dict[str, Setting]:
+    """Every setting, by its dotted name."""
+
+    def walk(section: type[Section], prefix: str) -> Iterator[tuple[str, Setting]]:
+        for field in msgspec.structs.fields(section):
+            if isinstance(field.type, type) and issubclass(field.type, Section):
+                yield from walk(field.type, f"{field.name}.")
+                continue
+            kind, meta = get_args(field.type)
+            extra = meta.extra or {}
+            yield (
+                prefix + field.name,
+                Setting(
+                    field.type,
+                    kind,
+                    field.default,
+                    meta.description,
+                    extra.get("unit", ""),
+                    "secret" in extra,
+                ),
+            )
+
+    return dict(walk(Settings, ""))
+
+
+def load_settings(
+    file: Path | None = None,
+    environment: Mapping[str, str] | None = None,
+    assignments: Sequence[str] = (),
+    networks: Sequence[str] = (),
+) -> Settings:
+    values: dict[str, Any] = {}
+    for source, key, value in (
+        *_from_file(file),
+        *_from_environment(environment or {}),
+        *_from_flags(assignments),
+    ):
+        values[key] = _convert(source, key, value)
+    if networks:
+        added = _convert("--allow-network", "fetch.allow_networks", ",".join(networks))
+        values["fetch.allow_networks"] = (*values.get("fetch.allow_networks", ()), *added)
+    tree: dict[str, Any] = {}
+    for key, value in values.items():
+        section, _, name = key.rpartition(".")
+        (tree.setdefault(section, {}) if section else tree)[name] = value
+    settings = msgspec.convert(tree, Settings)
+    _check(settings)
+    return settings
+
+
+def _from_file(file: Path | None) -> Iterator[tuple[str, str, Any]]:
+    if file is None:
+        return
+    try:
+        raw = file.read_bytes()
+        document = tomllib.loads(
+            raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        )
+    except OSError as error:
+        raise SettingError(f"cannot read {file}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise SettingError(f"{file} is not UTF-8, which TOML requires: save it as that") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SettingError(f"{file} is not valid TOML: {error}") from None
+    for name, value in document.items():
+        if isinstance(value, dict):
+            yield from ((str(file), f"{name}.{key}", inner) for key, inner in value.items())
+        else:
+            yield str(file), name, value
+
+
+def _from_environment(environment: Mapping[str, str]) -> Iterator[tuple[str, str, Any]]:
+    for variable, value in environment.items():
+        key = variable.removeprefix(_PREFIX).lower().replace("__", ".")
+        if not variable.startswith(_PREFIX):
+            continue
+        # Other variables share the prefix (Kubernetes adds TIDECRAWL_PORT), so only near misses are refused.
+        if "." in key or key in catalogue() or key in {name.replace(".", "_") for name in catalogue()}:
+            yield variable, key, value
+
+
+def _from_flags(assignments: Sequence[str]) -> Iterator[tuple[str, str, Any]]:
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise SettingError(f"--set {assignment}: write it as section.key=value")
+        yield "--set", key.strip(), value
+
+
+def _nearest(key: str) -> str:
+    last = key.rpartition(".")[2]
+    close = difflib.get_close_matches(key, catalogue(), n=1, cutoff=0.85)
+    same_word = [name for name in catalogue() if name.endswith("." + last)]
+    return close[0] if close else difflib.get_close_matches(key, same_word or catalogue(), n=1, cutoff=0)[0]
+
+
+def _convert(source: str, key: str, value: Any) -> Any:
+    setting = catalogue().get(key)
+    if setting is None:
+        nearest = _nearest(key)
+        if source.startswith(_PREFIX):
+            nearest += f" ({_PREFIX}{nearest.upper().replace('.', '__')})"
+        raise SettingError(f"{source}: there is no setting {key}. Did you mean {nearest}?")
+    try:
+        parsed = _parse(setting, value) if isinstance(value, str) else value
+        return msgspec.convert(parsed, setting.annotated, strict=False)
+    except (ValueError, msgspec.ValidationError) as error:
+        shown = "that" if setting.secret else repr(value)
+        raise SettingError(f"{source}: {key} cannot be {shown}: {error}") from None
+
+
+def _parse(setting: Setting, text: str) -> Any:
+    if setting.unit:
+        return parse_seconds(text) if setting.unit == "seconds" else parse_bytes(text)
+    if setting.kind is bool:
+        return _WORDS.get(text.strip().lower(), text)
+    if get_origin(setting.kind) is tuple:
+        if text.lstrip().startswith('["') or text.strip() == "[]":
+            return json.loads(text)
+        return [item.strip() for item in text.split(",") if item.strip()]
+    return text
+
+
+def _check(settings: Settings) -> None:
+    """What a value's type and range do not catch."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", settings.name):
+        raise SettingError(f"the name {settings.name!r} must be 1 to 64 letters, digits, _ or -")
+    if settings.name.lower() in ("system", "information_schema"):
+        raise SettingError(f"the name {settings.name!r} is one of ClickHouse's own databases: choose another")
+    for network in settings.fetch.allow_networks:
+        try:
+            ipaddress.ip_network(network, strict=False)
+        except ValueError:
+            raise SettingError(
+                f"fetch.allow_networks: {network!r} is not a range such as 10.0.0.0/8"
+            ) from None
+    if not re.fullmatch(r"[A-Za-z][ -~]*", settings.fetch.user_agent):
+        raise SettingError("fetch.user_agent must start with the crawler's name, and be one line of ASCII")
+    if not re.fullmatch(r"[ -~]*", settings.fetch.accept_language):
+        raise SettingError("fetch.accept_language must be one line of ASCII, such as ja,en;q=0.5")
+    if settings.fetch.proxy and not re.match(r"https?://[^/]", settings.fetch.proxy):
+        raise SettingError("fetch.proxy must be an HTTP proxy's URL, such as http://proxy:3128")
+    if settings.clickhouse.url and not re.match(r"https?://[^/]", settings.clickhouse.url):
+        raise SettingError("clickhouse.url must name the server's HTTP interface, such as http://host:8123")
+    for server in filter(None, settings.kafka.servers.split(",")):
+        if not re.fullmatch(r"\s*(\[[0-9A-Fa-f:]+\]|[\w.-]+):\d{1,5}\s*", server):
+            raise SettingError("kafka.servers must be host:port, or several separated by commas")
+    for key in ("fetch.ca_file", "kafka.ca_file", "kafka.cert_file", "kafka.key_file", "clickhouse.ca_file"):
+        section, name = key.split(".")
+        if (path := getattr(getattr(settings, section), name)) and not Path(path).is_file():
+            raise SettingError(f"{key}: there is no file {path}")
+    if zone := settings.stats.timezone:
+        try:
+            zoneinfo.ZoneInfo(zone)
+        except (KeyError, ValueError, OSError):
+            raise SettingError(
+                f"stats.timezone: {zone!r} is not a time zone such as Asia/Tokyo or UTC"
+            ) from None

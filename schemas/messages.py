@@ -1,0 +1,244 @@
+"""What travels on each topic.
+
+Every message has a format version, `v`. Readers ignore fields that they do not know, so a new field with a
+default is no new version. Removing a field or changing its meaning is, and old versions must still be read.
+"""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+FORMAT = 1
+MAX_PRIORITY = 1_000_000
+
+Priority = Annotated[int, Meta(ge=-MAX_PRIORITY, le=MAX_PRIORITY)]
+Depth = Annotated[int, Meta(ge=0, le=1_000_000)]
+
+
+class Purpose(StrEnum):
+    PAGE = "page"
+    ROBOTS = "robots"
+    SITEMAP = "sitemap"
+    IMAGE = "image"
+    API = "api"
+
+
+class Cookie(Struct, frozen=True, omit_defaults=True):
+    """Name and value hold the header's bytes as Latin-1."""
+
+    name: str
+    value: str
+    domain: str
+    path: str = "/"
+    host_only: bool = True
+    secure: bool = False
+
+
+class Lineage(Struct, kw_only=True, omit_defaults=True):
+    """Where a URL that tidecrawl submits to itself comes from."""
+
+    id: str = ""
+    purpose: Purpose = Purpose.PAGE
+    submitted: str = ""
+    seed: str = ""
+    scope: str = ""
+    parent: str = ""
+    hops: Depth = 0
+    chain: list[str] = []
+    cookies: list[Cookie] = []
+    reply: str = ""
+
+
+class Submission(Struct, kw_only=True, omit_defaults=True):
+    """One line of a message on `urls`. A bare URL is the same as an object with `url` alone."""
+
+    url: str
+    priority: Annotated[Priority, Meta(description="Higher goes first in its host's queue.")] = 0
+    depth: Annotated[Depth, Meta(description="Links to follow from this URL.")] = 0
+    force: Annotated[bool, Meta(description="Fetch it even if it has been seen.")] = False
+    ttl: Annotated[float, Meta(ge=0, le=4e9, description="Seconds for which it counts as seen.")] | None = (
+        None
+    )
+    meta: Annotated[dict[str, str], Meta(description="Carried to the results.")] = {}
+    tidecrawl: Lineage | None = None
+    v: int = FORMAT
+
+
+class Request(Struct, kw_only=True, omit_defaults=True):
+    """A URL on its way through the crawl."""
+
+    id: str  # from its place in `urls`, so the same on every delivery
+    url: str  # normalised, as it goes on the wire
+    at: float  # when it reached `urls`, in Unix seconds
+    submitted: str = ""  # as the producer wrote it, before any redirect; empty if the same as `url`
+    purpose: Purpose = Purpose.PAGE
+    priority: int = 0
+    depth: int = 0  # links still to follow
+    hops: int = 0  # links followed from the seed
+    force: bool = False
+    ttl: float | None = None
+    meta: dict[str, str] = {}
+    seed: str = ""
+    scope: str = ""
+    parent: str = ""  # the page that linked here; empty for a submitted URL
+    chain: list[str] = []  # the URLs that redirected here, in order
+    cookies: list[Cookie] = []  # set along that chain
+    reply: str = ""  # who waits for the answer
+
+    @property
+    def submitted_url(self) -> str:
+        return self.submitted or self.url
+
+
+class RobotsAnswer(Struct, kw_only=True, omit_defaults=True):
+    """How a request for an origin's robots.txt ended, on whichever host its redirects led to."""
+
+    origin: str
+    at: float
+    status: int = 0
+    error: str = ""
+    detail: str = ""
+    body: bytes = b""
+
+
+class Admitted(Struct, kw_only=True):
+    """On `admitted`: work for the owner of one partition."""
+
+    v: int = FORMAT
+    requests: list[Request] = []
+    robots: list[RobotsAnswer] = []
+    forget: list[str] = []  # URLs whose redirect led to a failure, and so no longer count as seen
+
+
+class Fetched(Struct, kw_only=True):
+    """On `fetched`: a successful response, whole."""
+
+    v: int = FORMAT
+    id: str  # of the fetch
+    at: datetime  # when the request was sent
+    request: Request
+    status: int
+    headers: list[tuple[str, str]]  # lower-case names; values hold the bytes as Latin-1
+    body: bytes  # with its Content-Encoding undone, then compressed by `bodies.pack`
+
+    def header(self, name: str) -> str:
+        return next((value for key, value in self.headers if key == name), "")
+
+
+class Result(StrEnum):
+    FETCHED = "fetched"
+    UNCHANGED = "unchanged"
+    REDIRECTED = "redirected"
+    DUPLICATE = "duplicate"
+    DROPPED = "dropped"
+    DISALLOWED = "disallowed"
+    WAITING = "waiting"
+    FAILED = "failed"
+    UNREAD = "unread"  # fetched, but it gave no page
+
+
+class Fetch(Struct, kw_only=True):
+    """One request on the wire."""
+
+    id: str
+    at: datetime
+    status: int  # 0 if no response began
+    error: str  # empty if the response was read to its end
+    bytes: int  # of the body, as received
+    latency_ms: int
+    attempt: int
+    content_type: str = ""
+
+
+class Outcome(Struct, kw_only=True):
+    """On `outcomes`: one thing that happened to a URL. A repeat has the same `id`."""
+
+    v: int = FORMAT
+    id: str
+    at: datetime
+    request_id: str
+    url: str  # normalised, where it could be parsed
+    submitted_url: str
+    final_url: str  # a redirect's target, else `url`
+    host: str
+    site: str
+    outcome: Result
+    reason: str = ""  # a short code, such as `timeout` or `http_404`
+    detail: str = ""  # a sentence for people
+    purpose: Purpose = Purpose.PAGE
+    priority: int = 0
+    depth: int = 0  # links still to follow
+    meta: dict[str, str] = {}
+    fetch: Fetch | None = None  # set if it took a request
+
+
+class Page(Struct, kw_only=True):
+    """On `pages`: what was read from one fetch. A repeat has the same `fetch_id`."""
+
+    v: int = FORMAT
+    fetch_id: str
+    fetched_at: datetime
+    extracted_at: datetime
+    extractor: str  # the version of what made it
+    replayed: bool = False
+    url: str
+    submitted_url: str
+    host: str
+    site: str
+    depth: int  # links followed from the seed
+    title: str
+    text: str
+    language: str
+    date: str  # YYYY-MM-DD, or empty
+    author: str
+    description: str
+    canonical_url: str
+    encoding: str
+    meta: dict[str, str] = {}
+
+
+class Dead(Struct, kw_only=True):
+    """On `dead`: a message, or one line of one, that a stage could not use. A repeat has the same `id`."""
+
+    v: int = FORMAT
+    id: str
+    at: datetime
+    stage: str
+    topic: str  # without the crawl's name
+    partition: int
+    offset: int
+    reason: str
+    key: bytes = b""
+    value: bytes = b""
+    truncated: bool = False  # `value` is only the start; the whole stands at that offset
+
+
+class ParkedHost(Struct, kw_only=True):
+    host: str
+    urls: int
+    until: float
+    reason: str
+
+
+class Backlog(Struct, kw_only=True):
+    """On `status`: the latest state of one frontier partition, from the worker that owns it."""
+
+    v: int = FORMAT
+    partition: int
+    worker: str
+    at: float
+    queued: int = 0  # URLs in hosts' queues, those in flight included
+    retrying: int = 0  # URLs that wait for their next try
+    hosts: int = 0
+    in_flight: int = 0
+    next_due: float | None = None  # when there is next something to do
+    parked: list[ParkedHost] = []  # the largest few
+
+
+class AllowedHost(Struct, kw_only=True):
+    """On `control`: a host that the operator named, which may therefore have a non-public address."""
+
+    v: int = FORMAT
+    host: str

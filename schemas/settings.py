@@ -1,0 +1,197 @@
+"""Every setting, with its unit and its trade. docs/settings.md is generated from this file."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+DAY = 86_400.0
+MIB = 1 << 20
+GIB = 1 << 30
+
+
+def seconds(description: str, least: float = 0) -> Meta:
+    return Meta(description=description, ge=least, le=4e9, extra={"unit": "seconds"})
+
+
+def size(description: str, least: int = 1) -> Meta:
+    return Meta(description=description, ge=least, extra={"unit": "bytes"})
+
+
+def count(description: str, least: int = 1) -> Meta:
+    return Meta(description=description, ge=least, le=2**31 - 1)
+
+
+def about(description: str) -> Meta:
+    return Meta(description=description)
+
+
+def secret(description: str) -> Meta:
+    return Meta(description=description, extra={"secret": True})
+
+
+class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class Politeness(Section):
+    delay: Annotated[
+        float, seconds("The least time from the end of a host's response to its next request, before jitter.")
+    ] = 0.5
+    jitter: Annotated[bool, about("Each wait is 0.5 to 1.5 times the delay.")] = True
+    start_delay: Annotated[float, seconds("Where a host's delay starts, before its latency is known.")] = 1.0
+    max_delay: Annotated[
+        float, seconds("The cap on the adaptive delay. Crawl-delay and Retry-After can exceed it.")
+    ] = 60.0
+    domain_concurrency: Annotated[
+        int, count("Requests in flight to all hosts of one domain, which often share a server.")
+    ] = 8
+
+
+class Fetch(Section):
+    concurrency: Annotated[
+        int, count("Requests in flight in one worker. Each holds a socket and a body.")
+    ] = 1000
+    rate: Annotated[
+        float,
+        Meta(ge=0, le=1e9, description="Requests a second from one worker, to spare a machine. 0 is no cap."),
+    ] = 0.0
+    tries: Annotated[int, count("Attempts at one URL.")] = 3
+    retry_delay: Annotated[float, seconds("The wait before a second try. It doubles for each later one.")] = (
+        5.0
+    )
+    timeout: Annotated[float, seconds("The total time for one response, from DNS to last byte.", 0.05)] = 30.0
+    max_bytes: Annotated[int, size("The decoded size of one page. A larger one fails.")] = 10 * MIB
+    max_redirects: Annotated[int, count("Redirects in one chain.", 0)] = 20
+    max_lag: Annotated[
+        int,
+        count(
+            "Fetching slows when a running stage is this many responses behind, so that disk does not fill."
+        ),
+    ] = 10_000
+    user_agent: Annotated[
+        str,
+        about(
+            "Sent with each request; add a contact address. Its first word is the name sought in robots.txt."
+        ),
+    ] = "tidecrawl/0.1"
+    accept_language: Annotated[str, about("The Accept-Language header. Empty sends none.")] = ""
+    proxy: Annotated[str, secret("An HTTP proxy for all fetches, as `http://user:password@host:port`.")] = ""
+    allow_networks: Annotated[
+        tuple[str, ...], about("Non-public ranges that may be fetched, in CIDR form. Also `--allow-network`.")
+    ] = ()
+    nameservers: Annotated[
+        tuple[str, ...], about("DNS servers, as `address` or `address:port`. Empty uses the system's.")
+    ] = ()
+    ca_file: Annotated[
+        str, about("A PEM file of certificate authorities to trust besides the usual ones.")
+    ] = ""
+    insecure_hosts: Annotated[
+        tuple[str, ...],
+        about(
+            "Hosts fetched without certificate checks and with legacy TLS. `*.example.com` covers subdomains."
+        ),
+    ] = ()
+
+
+class Dedup(Section):
+    ttl: Annotated[float, seconds("How long a fetched URL counts as seen.")] = 7 * DAY
+
+
+class Extract(Section):
+    deadline: Annotated[
+        float, seconds("Parsing time for one page. Past it, the page is given up.", 0.001)
+    ] = 5.0
+    workers: Annotated[int, count("Parsing processes. 0 is one a core.", 0)] = 0
+
+
+class Cache(Section):
+    retention: Annotated[float, seconds("How far back `fetched` can be replayed.", 1)] = 30 * DAY
+    max_bytes: Annotated[int, size("The size cap of `fetched`. The oldest responses go first.", MIB)] = (
+        50 * GIB
+    )
+
+
+class Kafka(Section):
+    servers: Annotated[
+        str, about("Brokers, as `host:port`, separated by commas. Empty runs a local one. Also `--kafka`.")
+    ] = ""
+    partitions: Annotated[
+        int,
+        count("Partitions of each topic, and so the most workers of one stage. Fixed once the topics exist."),
+    ] = 12
+    replication: Annotated[int, count("Copies of each partition. 0 takes the broker's default.", 0)] = 0
+    retention: Annotated[float, seconds("How long topics other than `fetched` keep messages.", 1)] = 14 * DAY
+    max_message_bytes: Annotated[
+        int, size("The largest message, which bounds a compressed body.", 65_536)
+    ] = 16 * MIB
+    session_timeout: Annotated[
+        float,
+        seconds(
+            "A silent worker loses its partitions after this. Shorter recovers sooner, and errs more.", 6
+        ),
+    ] = 15.0
+    protocol: Annotated[
+        Literal["plaintext", "ssl", "sasl_plaintext", "sasl_ssl"], about("How to reach the brokers.")
+    ] = "plaintext"
+    sasl_mechanism: Annotated[
+        Literal["SCRAM-SHA-512", "SCRAM-SHA-256", "PLAIN"], about("For the SASL protocols.")
+    ] = "SCRAM-SHA-512"
+    username: Annotated[str, about("For the SASL protocols.")] = ""
+    password: Annotated[str, secret("For the SASL protocols.")] = ""
+    ca_file: Annotated[str, about("A PEM file of the authorities that sign the brokers' certificates.")] = ""
+    cert_file: Annotated[str, about("A PEM client certificate, for brokers that ask for one.")] = ""
+    key_file: Annotated[str, about("The PEM key of that certificate.")] = ""
+
+
+class Local(Section):
+    """The Kafka that tidecrawl runs when `kafka.servers` is empty."""
+
+    port: Annotated[int, Meta(ge=0, le=65_535, description="Its port on loopback. 0 picks a free one.")] = 0
+    heap: Annotated[int, size("Its Java heap.", 128 * MIB)] = 512 * MIB
+    cache_dir: Annotated[
+        str, about("Where downloads are kept. Empty is `tidecrawl` in the user's cache folder.")
+    ] = ""
+    kafka_home: Annotated[
+        str, about("An unpacked Apache Kafka 4 release to run, instead of downloading one.")
+    ] = ""
+
+
+class ClickHouse(Section):
+    url: Annotated[
+        str,
+        secret(
+            "A server, as `http://host:8123` or `https://…`. Empty uses the embedded one. Also `--clickhouse`."
+        ),
+    ] = ""
+    username: Annotated[str, about("Overrides the one in the URL.")] = ""
+    password: Annotated[str, secret("Overrides the one in the URL.")] = ""
+    ca_file: Annotated[str, about("A PEM file of the authorities that sign the server's certificate.")] = ""
+
+
+class Stats(Section):
+    timezone: Annotated[
+        str, about("For days and hours in reports, such as `Asia/Tokyo`. Empty is this machine's.")
+    ] = ""
+
+
+class Settings(Section):
+    name: Annotated[
+        str, about("The prefix of topics and groups, and the database's name. Also `--name`.")
+    ] = "crawl"
+    data: Annotated[
+        str, about("The folder for everything that the crawl keeps on this machine. Also `--data`.")
+    ] = "crawl-data"
+    politeness: Politeness = field(default_factory=Politeness)
+    fetch: Fetch = field(default_factory=Fetch)
+    dedup: Dedup = field(default_factory=Dedup)
+    extract: Extract = field(default_factory=Extract)
+    cache: Cache = field(default_factory=Cache)
+    kafka: Kafka = field(default_factory=Kafka)
+    local: Local = field(default_factory=Local)
+    clickhouse: ClickHouse = field(default_factory=ClickHouse)
+    stats: Stats = field(default_factory=Stats)
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.data).expanduser().absolute()
