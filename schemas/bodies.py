@@ -1,4 +1,4 @@
-"""Bodies are compressed before they reach Kafka, whose clients check the size limit before their own codec."""
+"""Bodies are compressed before they reach Kafka, whose clients check the size limit before compressing."""
 
 import zstandard
 

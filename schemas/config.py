@@ -1,4 +1,4 @@
-"""Reads settings. Later sources win: defaults, the TOML file, TIDECRAWL_SECTION__KEY, then the command line."""
+"""Reads settings. Later sources win: defaults, the TOML file, TIDECRAWL_SECTION__KEY, the command line."""
 
 import difflib
 import ipaddress

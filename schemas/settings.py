@@ -161,7 +161,7 @@ class ClickHouse(Section):
     url: Annotated[
         str,
         secret(
-            "A server, as `http://host:8123` or `https://…`. Empty uses the embedded one. Also `--clickhouse`."
+            "A server, as `http://host:8123` or with https. Empty is the embedded one. Also `--clickhouse`."
         ),
     ] = ""
     username: Annotated[str, about("Overrides the one in the URL.")] = ""
