@@ -1,0 +1,197 @@
+"""Decides what becomes of each line of a message on `urls`. Pure: the same message gives the same result."""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from ...schemas.errors import MessageError, UrlError
+from ...schemas.messages import Lineage, Outcome, Purpose, Request, Result, Submission
+from ...schemas.outcomes import moment, outcome_of
+from ...schemas.urls import normalise
+from .submissions import parse_json, to_submission
+
+MAX_META_BYTES = 16_384
+MAX_LINEAGE_BYTES = 512 * 1024
+MAX_CHAIN = 128
+MAX_ID_LENGTH = 1024
+MAX_SHOWN_LENGTH = 2048
+
+# Reasons for a drop that are the producer's mistake, and so also go to `dead`.
+_BAD_URL = frozenset({"invalid_url", "unsupported_scheme", "url_too_long"})
+_BAD_FIELD = frozenset({"meta_too_large", "bad_lineage"})
+
+_URL_FIELD = re.compile(r"""["']url["']\s*:\s*["']([^"']+)""")
+_NOT_FOR_A_HEADER = re.compile(r"[^\t\x20-\x7e\x80-\xff]")
+_ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
+_DOCUMENT = msgspec.json.Decoder(msgspec.Raw)
+_UNREADABLE = (msgspec.DecodeError, ValueError, RecursionError)
+
+
+class BadLine(NamedTuple):
+    id: str
+    value: bytes
+    reason: str
+
+
+def read_message(value: bytes, place: str, at: float) -> Iterator[Request | Outcome | BadLine]:
+    """`place` names the message (partition and offset); `at` is when it reached the topic."""
+    index = -1
+    for index, line in enumerate(_lines(value)):
+        yield from _read_line(line, f"{place}-{index}", at)
+    if index < 0:
+        yield BadLine(f"{place}-0", value, "the message is empty: send a URL or a JSON object")
+
+
+def admit(submission: Submission, id: str, at: float) -> Request | Outcome:
+    """The request to queue, or the outcome that says why there is none."""
+    if submission.meta and len(msgspec.json.encode(submission.meta)) > MAX_META_BYTES:
+        detail = f"meta is larger than {MAX_META_BYTES:,} bytes: send a key to the data instead"
+        return _refused(submission.url, id, at, "meta_too_large", detail)
+    request = Request(
+        id=id,
+        url=submission.url,
+        at=at,
+        priority=submission.priority,
+        depth=submission.depth,
+        force=submission.force,
+        ttl=submission.ttl,
+        meta=submission.meta,
+    )
+    if submission.tidecrawl is not None:
+        try:
+            _inherit(request, submission.tidecrawl)
+        except (MessageError, UrlError) as error:
+            return _refused(submission.url, id, at, "bad_lineage", f"wrong field `tidecrawl`: {error}")
+    try:
+        url = normalise(submission.url)
+    except UrlError as error:
+        return _dropped(request, error.reason, str(error))
+    submitted = request.submitted_url
+    request.url, request.submitted = url, "" if submitted == url else submitted
+    return request
+
+
+def _lines(value: bytes) -> Iterator[bytes]:
+    """The non-blank lines; a JSON document that spans lines is one, and so is each element of an array."""
+    value = value.removeprefix(BOM_UTF8).strip()
+    lines = value.splitlines()
+    if len(lines) > 1 and value.startswith((b"{", b"[")):
+        with suppress(*_UNREADABLE):
+            lines = [bytes(_DOCUMENT.decode(value))]
+    for line in lines:
+        line = line.removeprefix(BOM_UTF8).strip()
+        if line.startswith(b"["):
+            try:
+                yield from map(bytes, _ARRAY.decode(line))
+            except _UNREADABLE:
+                yield line
+        elif line:
+            yield line
+
+
+def _read_line(line: bytes, id: str, at: float) -> Iterator[Request | Outcome | BadLine]:
+    try:
+        text = line.decode()
+    except UnicodeDecodeError as error:
+        reason = f"not UTF-8 at byte {error.start}: send the message as UTF-8"
+        yield from _bad(line, _url_in(line.decode(errors="replace")), id, at, "not_utf8", reason)
+        return
+    if text.startswith(("{", '"', "[")):
+        document = None
+        try:
+            document = parse_json(line)
+            submission = to_submission(document)
+        except MessageError as error:
+            if document is None:
+                yield from _bad(line, _url_in(text), id, at, "invalid_json", str(error))
+            else:
+                url = document.get("url") if isinstance(document, dict) else None
+                yield from _bad(line, url if isinstance(url, str) else "", id, at, "wrong_field", str(error))
+            return
+    else:
+        submission = Submission(url=text.strip())
+    decision = admit(submission, id, at)
+    if isinstance(decision, Outcome):
+        # A redirect to mailto: is the server's doing, not a fault in the message.
+        if decision.reason in _BAD_FIELD or (decision.reason in _BAD_URL and submission.tidecrawl is None):
+            yield BadLine(id, line, decision.detail)
+        if not decision.submitted_url:
+            return
+    yield decision
+
+
+def _url_in(text: str) -> str:
+    """The URL that an unreadable line was meant to carry, if it shows one."""
+    if text[:4].lower() == "http":
+        return text
+    match = _URL_FIELD.search(text)
+    return match[1] if match else ""
+
+
+def _bad(line: bytes, url: str, id: str, at: float, reason: str, detail: str) -> Iterator[Outcome | BadLine]:
+    yield BadLine(id, line, detail)
+    if url:
+        yield _refused(url, id, at, reason, detail)
+
+
+def _inherit(request: Request, lineage: Lineage) -> None:
+    """Any producer can write a lineage, so later stages get only what tidecrawl itself could have sent."""
+    if lineage.purpose is Purpose.ROBOTS:
+        raise MessageError("robots.txt is fetched by the frontier alone")
+    if len(lineage.id) > MAX_ID_LENGTH:
+        raise MessageError(f"its id is longer than {MAX_ID_LENGTH:,} characters")
+    if len(lineage.chain) > MAX_CHAIN:
+        raise MessageError(f"it has more than {MAX_CHAIN} redirects")
+    if len(msgspec.json.encode(lineage)) > MAX_LINEAGE_BYTES:
+        raise MessageError(f"it is larger than {MAX_LINEAGE_BYTES:,} bytes")
+    request.chain = [normalise(url) for url in lineage.chain]
+    request.cookies = [
+        cookie for cookie in lineage.cookies if not _NOT_FOR_A_HEADER.search(cookie.name + cookie.value)
+    ]
+    request.id = lineage.id or request.id
+    request.purpose = lineage.purpose
+    request.submitted = lineage.submitted
+    request.seed = lineage.seed
+    request.scope = lineage.scope
+    request.parent = lineage.parent
+    request.hops = lineage.hops
+    request.reply = lineage.reply
+
+
+def _refused(url: str, id: str, at: float, reason: str, detail: str) -> Outcome:
+    """A drop that trusts nothing of the submission but its URL."""
+    return _dropped(Request(id=id, url=url, at=at), reason, detail)
+
+
+def _dropped(request: Request, reason: str, detail: str) -> Outcome:
+    try:
+        url = normalise(request.url)
+    except UrlError:
+        shown = _shortened(request.url)
+        return Outcome(
+            id=f"{request.id}:{Result.DROPPED}",
+            at=moment(request.at),
+            request_id=request.id,
+            url=shown,
+            submitted_url=request.submitted or shown,
+            final_url=shown,
+            host="",
+            site="",
+            outcome=Result.DROPPED,
+            reason=reason,
+            detail=detail,
+            purpose=request.purpose,
+            priority=request.priority,
+            depth=request.depth,
+            meta=request.meta,
+        )
+    request = msgspec.structs.replace(request, url=url, submitted=request.submitted_url)
+    return outcome_of(request, Result.DROPPED, reason, detail, at=moment(request.at))
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= MAX_SHOWN_LENGTH else text[:MAX_SHOWN_LENGTH] + "…"

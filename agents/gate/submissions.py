@@ -1,0 +1,48 @@
+"""Turns JSON, as any producer or file may spell it, into a Submission."""
+
+from typing import Any
+
+import msgspec
+
+from ...schemas.errors import MessageError
+from ...schemas.messages import FORMAT, Submission
+
+# Fractions stay as written, so that a price of 1.10 in `meta` does not become 1.1.
+_DECODER = msgspec.json.Decoder(float_hook=str)
+
+
+def parse_json(text: str | bytes) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except RecursionError:
+        raise MessageError("not usable JSON: it is nested too deeply") from None
+    except (msgspec.DecodeError, ValueError) as error:
+        raise MessageError(f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}") from None
+
+
+def meta_text(value: Any) -> Any:
+    """A number or boolean as JSON spells it; anything else as it is."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return str(value) if isinstance(value, int | float) else value
+
+
+def to_submission(document: Any) -> Submission:
+    """Takes a parsed JSON string or object. Raises MessageError."""
+    if isinstance(document, str):
+        return Submission(url=document)
+    if not isinstance(document, dict):
+        raise MessageError('neither a URL nor an object: write {"url": "https://…"}')
+    fields = {name: value for name, value in document.items() if value is not None}
+    # Checked first, since a newer format may give the other fields other types.
+    if isinstance(version := fields.get("v"), int) and version > FORMAT:
+        raise MessageError(f"format {version} is newer than this tidecrawl reads ({FORMAT}): upgrade it")
+    if isinstance(meta := fields.get("meta"), dict):
+        fields["meta"] = {name: meta_text(value) for name, value in meta.items() if value is not None}
+    try:
+        submission = msgspec.convert(fields, Submission, strict=False)
+    except msgspec.ValidationError as error:
+        raise MessageError(f"wrong field: {error}") from None
+    if not 1 <= submission.v <= FORMAT:
+        raise MessageError(f"wrong field: `v` must be {FORMAT}, or left out")
+    return submission
