@@ -1,0 +1,53 @@
+"""A simulated web on loopback, for tests, benchmarks and the demo: many hosts and a log of every request."""
+
+from .behaviours import Article, Bytes, CookieGate, Hang, Redirect, Sequence, Slow, Status, Text
+from .exchange import Behaviour, Hit
+from .hostile import (
+    BinaryAsHtml,
+    Bomb,
+    Disconnect,
+    Drip,
+    Endless,
+    HugeHeaders,
+    ManyLinks,
+    MetaRefresh,
+    NestedTags,
+    OddContentEncoding,
+    RedirectLoop,
+    ResetMidBody,
+    ScriptOnly,
+    WrongLength,
+)
+from .hosts import Host, Tls
+from .web import SimWeb
+
+__all__ = [
+    "Article",
+    "Behaviour",
+    "BinaryAsHtml",
+    "Bomb",
+    "Bytes",
+    "CookieGate",
+    "Disconnect",
+    "Drip",
+    "Endless",
+    "Hang",
+    "Hit",
+    "Host",
+    "HugeHeaders",
+    "ManyLinks",
+    "MetaRefresh",
+    "NestedTags",
+    "OddContentEncoding",
+    "Redirect",
+    "RedirectLoop",
+    "ResetMidBody",
+    "ScriptOnly",
+    "Sequence",
+    "SimWeb",
+    "Slow",
+    "Status",
+    "Text",
+    "Tls",
+    "WrongLength",
+]
