@@ -1,0 +1,127 @@
+"""Turns messages into rows. Writing one again, in any batch, changes nothing, and no value is refused."""
+
+import json
+from hashlib import md5
+from typing import Any
+
+import msgspec
+
+from ...infra.store import Store
+from ...infra.store.statement import time_text, url_key, valid_text
+from ...schemas.messages import Dead, Fetch, Outcome, Page, Purpose, Result
+
+Row = dict[str, Any]
+
+_STEADY_TIME = (Result.DUPLICATE, Result.DROPPED)
+_LOOKUP = 500  # outcomes a query, to stay within a server's limit on a parameter's length
+
+
+def write(store: Store, pages: list[Page], outcomes: list[Outcome], dead: list[Dead]) -> None:
+    """Returns once everything is on disk. After an error, call it again with the same messages."""
+    times = _first_times(store, outcomes)
+    # Keys go first: they are what remembers an outcome's time if the rest of this batch is lost.
+    store.insert("outcome_keys", [row for outcome in outcomes for row in _keys(outcome, times[outcome.id])])
+    store.insert("outcome_rows", [_outcome(outcome, times[outcome.id]) for outcome in outcomes])
+    store.insert(
+        "fetch_rows",
+        [_fetch(each, each.fetch) for each in outcomes if each.fetch and each.purpose != Purpose.ROBOTS],
+    )
+    store.insert("page_rows", [_page(page) for page in pages])
+    store.insert("extraction_rows", [_extraction(page) for page in pages])
+    store.insert("dead_rows", [_dead(letter) for letter in dead])
+
+
+def _first_times(store: Store, outcomes: list[Outcome]) -> dict[str, str]:
+    """The time is part of a row's key, but an outcome that took no request is timed anew when a crash makes
+    its stage repeat it. So each keeps the time with which it was first written."""
+    times = {outcome.id: time_text(outcome.at) for outcome in reversed(outcomes)}
+    unsteady = [each for each in outcomes if each.fetch is None and each.outcome not in _STEADY_TIME]
+    for start in range(0, len(unsteady), _LOOKUP):
+        some = unsteady[start : start + _LOOKUP]
+        rows = store.rows(
+            "SELECT id, min(at) AS first FROM outcome_keys "
+            "WHERE url_key IN {keys:Array(UUID)} "
+            "AND lower(hex(MD5(id))) IN {ids:Array(String)} GROUP BY id",
+            keys=[url_key(outcome.url) for outcome in some],
+            ids=[_digest(outcome.id) for outcome in some],
+        )
+        known = {row["id"]: row["first"] for row in rows}
+        times |= {each.id: known[valid_text(each.id)] for each in some if valid_text(each.id) in known}
+    return times
+
+
+def _digest(text: str) -> str:
+    """Of a fixed length, so that no id can make the query too long."""
+    return md5(valid_text(text).encode(), usedforsecurity=False).hexdigest()
+
+
+def _keys(outcome: Outcome, at: str) -> list[Row]:
+    keys = {url_key(url) for url in {outcome.url, outcome.submitted_url, outcome.final_url}}
+    return [{"url_key": key, "id": outcome.id, "at": at} for key in keys]
+
+
+def _outcome(outcome: Outcome, at: str) -> Row:
+    return _fields(outcome, "v", "fetch") | {
+        "at": at,
+        "status": _unsigned(outcome.fetch.status, 16) if outcome.fetch else 0,
+        "priority": _signed(outcome.priority, 32),
+        "depth": _unsigned(outcome.depth, 32),
+    }
+
+
+def _fetch(outcome: Outcome, fetch: Fetch) -> Row:
+    return _fields(fetch, "at") | {
+        "request_id": outcome.request_id,
+        "url": outcome.url,
+        "host": outcome.host,
+        "site": outcome.site,
+        "purpose": outcome.purpose,
+        "status": _unsigned(fetch.status, 16),
+        "bytes": _unsigned(fetch.bytes, 48),  # leaves room for sums
+        "latency_ms": _unsigned(fetch.latency_ms, 32),
+        "attempt": _unsigned(fetch.attempt, 32),
+        "fetched_at": time_text(fetch.at),
+    }
+
+
+def _page(page: Page) -> Row:
+    return _fields(page, "v") | {
+        "url_key": url_key(page.url),
+        "depth": _unsigned(page.depth, 32),
+        "fetched_at": time_text(page.fetched_at),
+        "extracted_at": time_text(page.extracted_at),
+    }
+
+
+def _extraction(page: Page) -> Row:
+    return {"fetch_id": page.fetch_id, "site": page.site, "fetched_at": time_text(page.fetched_at)}
+
+
+def _dead(letter: Dead) -> Row:
+    return _fields(letter, "v") | {
+        "at": time_text(letter.at),
+        "partition": _signed(letter.partition, 32),
+        "offset": _signed(letter.offset, 64),
+        "key": _verbatim(letter.key),
+        "value": _verbatim(letter.value),
+    }
+
+
+def _fields(message: msgspec.Struct, *without: str) -> Row:
+    row = msgspec.structs.asdict(message)
+    for name in without:
+        del row[name]
+    return row
+
+
+def _unsigned(number: int, bits: int) -> int:
+    return min(max(number, 0), (1 << bits) - 1)
+
+
+def _signed(number: int, bits: int) -> int:
+    return min(max(number, -(1 << bits - 1)), (1 << bits - 1) - 1)
+
+
+def _verbatim(data: bytes) -> msgspec.Raw:
+    """ClickHouse takes a JSON string's bytes as they stand, UTF-8 or not."""
+    return msgspec.Raw(json.dumps(data.decode("latin-1"), ensure_ascii=False).encode("latin-1"))

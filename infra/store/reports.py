@@ -1,0 +1,104 @@
+"""The fixed queries behind summaries and commands. What a user typed only ever travels as a parameter."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import Struct
+
+from .statement import url_key
+from .store import Store
+
+COUNTERS = (
+    "requests",
+    "fetched",
+    "ok",
+    "extracted",
+    "items",
+    "unread",
+    "failed",
+    "disallowed",
+    "dropped",
+    "duplicates",
+    "bytes",
+)
+_SINCE = "{since:DateTime64(6, 'UTC')}"
+
+
+class Totals(Struct, frozen=True, kw_only=True):
+    pages: int = 0  # fetches that gave a page
+    items: int = 0
+    requests: int = 0
+    bytes: int = 0
+    outcomes: dict[tuple[str, str], int] = {}  # by outcome and reason, the most frequent first
+
+    def count(self, outcome: str) -> int:
+        return sum(number for (kind, _), number in self.outcomes.items() if kind == outcome)
+
+
+def totals(store: Store, since: datetime) -> Totals:
+    """Everything at or after that instant."""
+    rows = store.rows(
+        f"""
+        SELECT * FROM (
+            SELECT 'outcomes' AS source, toString(outcome) AS kind, toString(reason) AS why,
+                count() AS number, 0 AS size
+            FROM outcomes WHERE at >= {_SINCE} AND purpose != 'robots' GROUP BY outcome, reason
+            UNION ALL SELECT 'requests', '', '', count(), sum(bytes) FROM fetches WHERE fetched_at >= {_SINCE}
+            UNION ALL SELECT 'pages', '', '', count(), 0 FROM extraction_rows FINAL WHERE fetched_at >= {_SINCE}
+            UNION ALL SELECT 'items', '', '', count(), 0 FROM items WHERE fetched_at >= {_SINCE}
+        ) ORDER BY number DESC, kind, why
+        """,
+        since=since,
+    )
+    return Totals(
+        **{row["source"]: row["number"] for row in rows if row["source"] != "outcomes"},
+        bytes=sum(row["size"] for row in rows),
+        outcomes={(row["kind"], row["why"]): row["number"] for row in rows if row["source"] == "outcomes"},
+    )
+
+
+def minutes(store: Store, start: datetime, end: datetime) -> dict[datetime, dict[str, int]]:
+    """The counters of each minute from `start` and before `end` in which anything happened."""
+    rows = store.rows(
+        "SELECT * FROM stats_per_minute "
+        "WHERE minute >= {start:DateTime64(6, 'UTC')} AND minute < {end:DateTime64(6, 'UTC')}",
+        start=start,
+        end=end,
+    )
+    return {_time(row["minute"]): {name: row[name] for name in COUNTERS} for row in rows}
+
+
+def first_activity(store: Store) -> datetime | None:
+    """The first request; in a crawl that has made none, the first outcome, which may be timed by a producer."""
+    for table, column in (("fetch_rows", "fetched_at"), ("outcome_rows", "at")):
+        if rows := store.rows(f"SELECT {column} FROM {table} ORDER BY {column} LIMIT 1"):
+            return _time(rows[0][column])
+    return None
+
+
+def outcomes_about(store: Store, urls: Iterable[str], limit: int) -> list[dict[str, Any]]:
+    """The newest outcomes in which any spelling of these URLs was requested, submitted or redirected to."""
+    rows = store.rows(
+        "SELECT * FROM outcome_rows FINAL "
+        "WHERE (at, id) IN (SELECT DISTINCT at, id FROM outcome_keys WHERE url_key IN {keys:Array(UUID)}) "
+        # Duplicates go last, so that a URL submitted without end still shows how its fetches went.
+        "ORDER BY outcome = 'duplicate', at DESC LIMIT {limit:UInt32}",
+        keys=[url_key(url) for url in urls],
+        limit=limit,
+    )
+    return [row | {"at": _time(row["at"])} for row in rows]
+
+
+def page_at(store: Store, url: str, site: str) -> dict[str, Any] | None:
+    rows = store.rows(
+        "SELECT url, title, language, lengthUTF8(text) AS characters, fetched_at FROM page_rows FINAL "
+        "WHERE site = {site:String} AND url_key = {key:UUID}",
+        site=site,
+        key=url_key(url),
+    )
+    return rows[0] | {"fetched_at": _time(rows[0]["fetched_at"])} if rows else None
+
+
+def _time(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)
