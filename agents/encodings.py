@@ -1,0 +1,271 @@
+"""Turns a page's bytes into text as a browser does, and overrules a label that is plainly wrong.
+
+Labels and decoders follow the WHATWG Encoding Standard, and the order of sources (BOM, header, markup)
+follows the HTML Standard, section 13.2.3. Python's codecs of the same names differ from those decoders:
+they lack the vendors' characters that Japanese pages use, and lose step after a bad byte.
+"""
+
+import codecs
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+import chardetng_py
+import webencodings
+
+_BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}
+_MULTI_BYTE = {
+    "shift_jis": "cp932",
+    "euc-jp": "euc_jp",
+    "gbk": "gb18030",
+    "gb18030": "gb18030",
+    "big5": "big5hkscs",
+    "euc-kr": "cp949",
+}
+# Single-byte encodings that the detector knows. It cannot speak against a label outside these.
+_NON_LATIN = {
+    *("windows-1251", "koi8-u", "ibm866", "iso-8859-5", "windows-1253", "iso-8859-7"),
+    *("windows-1255", "iso-8859-8", "windows-1256", "iso-8859-6", "windows-874"),
+}
+_LATIN = {"windows-1250", "windows-1252", "windows-1254", "windows-1257", "iso-8859-2", "iso-8859-15"}
+_ALIKE = {"gb18030": "gbk", "koi8-r": "koi8-u", "iso-8859-8-i": "iso-8859-8"}
+# Where the standard's tables, which follow Windows, differ from Python's.
+_RESPELT = {
+    "euc-jp": dict(
+        zip("\u301c\u2016\u2212\xa2\xa3\xac", "\uff5e\u2225\uff0d\uffe0\uffe1\uffe2", strict=True)
+    ),
+    "shift_jis": dict.fromkeys("\uf8f0\uf8f1\uf8f2\uf8f3", "\ufffd"),
+    "gbk": {"\ue5e5": "\u3000"},
+    "big5": {"\u2022": "\u2027", "\u223c": "\uff5e"},
+}
+_REMAPPED = {"koi8-u": {0xAE: "\u045e", 0xBE: "\u040e"}, "windows-1255": {0xCA: "\u05ba"}}
+
+_PRESCAN = 65_536  # the standard stops at 1,024, but a browser also obeys a label that its parser meets later
+_SAMPLE = 8192
+_EVIDENCE = 24  # non-ASCII bytes that the detector must see before it may overrule a label that decodes
+_DAMAGE = 0.02  # the share of non-ASCII characters that may be invalid under a right label
+_ASCII = bytes(range(128))
+
+_CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([^\s"';,]+)""", re.IGNORECASE)
+_XML = re.compile(r"""\s*<\?xml[^>]*?encoding\s*=\s*["']([^"'>]+)""")
+_MARKUP = re.compile(
+    r"""<!--.*?(?:-->|\Z)|<(script|style)\b.*?(?:</\1|\Z)|<meta[\s/]([^>]*)|<[a-z][^>]*""",
+    re.IGNORECASE | re.DOTALL,
+)
+_ATTRIBUTE = re.compile(r"""([^\s/=]+)(?:\s*=\s*(?:"([^"]*)"?|'([^']*)'?|(\S*)))?""")
+_JIS_ESCAPE = re.compile(rb"\x1b(\$[@B]|\([BJI])")
+_JIS_KANJI = re.compile(rb"\x1b\$[@B]")
+_TO_EUC = bytes(byte | 0x80 if 0x21 <= byte <= 0x7E else byte for byte in range(256))
+_WORDS = re.compile(rb"[\x80-\xff](?:[\x00-\x7f]{0,24}[\x80-\xff]){0,2048}[\x00-\x7f]{0,8}")
+
+
+class Decoded(NamedTuple):
+    text: str
+    encoding: str  # the lower-case WHATWG name
+
+
+def decode(body: bytes, content_type: str = "", *, host: str = "", markup: bool = True) -> Decoded:
+    """`host` is a hint for detection. Without `markup`, a label in the body is just text. Never raises."""
+    for bom, name in _BOMS.items():
+        if body.startswith(bom):
+            return Decoded(decode_as(body[len(bom) :], name), name)
+    header = _CHARSET.search(content_type)
+    labels = [header[1]] if header else []
+    names = [name for label in labels if (name := encoding_named(label))]
+    if wide := utf_16_of(body, names):
+        return Decoded(decode_as(body, wide), wide)
+    if markup and (declared := next(filter(None, map(encoding_named, _labels_in(body))), "")):
+        names.append(declared)
+    name = _choose(body, ["utf-8" if name.startswith("utf-16") else name for name in names], host)
+    return Decoded(decode_as(body, name), name)
+
+
+def encoding_named(label: str) -> str:
+    """The WHATWG name for a label, or empty if no page can be read by it."""
+    encoding = webencodings.lookup(label) if label.isascii() else None
+    name: str = encoding.name if encoding else ""
+    return {"x-user-defined": "windows-1252", "replacement": ""}.get(name, name)
+
+
+def utf_16_of(body: bytes, names: list[str]) -> str:
+    """Which UTF-16 a body without a BOM is in, if any."""
+    if body[:4:2] != b"\0\0" and body[1:4:2] == b"\0\0" and body.startswith(b"<"):
+        return "utf-16le"
+    if body[:4:2] == b"\0\0" and body[1:2] == b"<" and body[3:4] != b"\0":
+        return "utf-16be"
+    if names and names[0].startswith("utf-16") and (b"\0" in body or not _is_utf_8(body)):
+        return names[0]
+    return ""
+
+
+def _labels_in(body: bytes) -> Iterator[str]:
+    start = body[:_PRESCAN].decode("latin-1")
+    for tag in _MARKUP.finditer(start):
+        if tag[2] is None:
+            continue
+        pairs = [(name.lower(), "".join(value)) for name, *value in _ATTRIBUTE.findall(tag[2])]
+        attributes = dict(reversed(pairs))
+        if "charset" in attributes:
+            yield attributes["charset"].rstrip("/")
+        elif attributes.get("http-equiv", "").lower() == "content-type":
+            yield from _CHARSET.findall(attributes.get("content", ""))
+    if declaration := _XML.match(start):
+        yield declaration[1]
+
+
+def _choose(body: bytes, names: list[str], host: str) -> str:
+    """The first label that the bytes do not contradict, else the detector's guess."""
+    evidence = len(body.translate(None, _ASCII))
+    if (not evidence or "iso-2022-jp" in names) and _JIS_KANJI.search(body):
+        return "iso-2022-jp"
+    if not evidence:
+        return names[0] if names else "utf-8"
+    if _is_utf_8(body):
+        # A few characters of a double-byte encoding can pass for two-byte UTF-8 by chance.
+        chance = evidence < _EVIDENCE and max(body) < 0xE0 and names and names[0] in _MULTI_BYTE
+        return names[0] if chance and _fits(body, names[0]) else "utf-8"
+    sample = _sample(body)
+    guess = _guess(sample, host)
+    for name in names:
+        if name == "utf-8" or name == "iso-2022-jp":
+            continue
+        if _ALIKE.get(name, name) == guess:
+            return name
+        seconded = guess in (_ALIKE.get(other, other) for other in names)
+        if _fits(sample, name) and not _overruled(name, guess, seconded, evidence):
+            return name
+    return guess
+
+
+def _overruled(name: str, guess: str, seconded: bool, evidence: int) -> bool:
+    """Whether a guess beats a label that also decodes. It is `seconded` if the other label names it."""
+    name = _ALIKE.get(name, name)
+    if name == "windows-1252" and seconded:
+        return True  # many servers send Latin-1 unasked
+    if evidence < _EVIDENCE:
+        return False
+    if guess in _MULTI_BYTE:
+        return True
+    if name in _MULTI_BYTE:
+        return seconded
+    return guess in _NON_LATIN and (name in _LATIN or name in _NON_LATIN) and evidence >= 4 * _EVIDENCE
+
+
+def _is_utf_8(body: bytes) -> bool:
+    """True also with some damage, such as an excerpt cut in mid-character or a footer in Latin-1."""
+    text = codecs.utf_8_decode(body, "replace", False)[0]
+    bad = text.count("\ufffd") - body.count("\ufffd".encode())
+    good = len(text) - len(text.encode("ascii", "ignore")) - bad
+    return good > 2 * bad or body.isascii()
+
+
+def _fits(body: bytes, name: str) -> bool:
+    text = decode_as(body, name)
+    return text.count("\ufffd") <= _DAMAGE * (len(text) - len(text.encode("ascii", "ignore")))
+
+
+def _sample(body: bytes) -> bytes:
+    """The first stretches that have non-ASCII bytes, each with the letters around it."""
+    sample = bytearray()
+    end = 0
+    for match in _WORDS.finditer(body):
+        sample += body[max(end, match.start() - 8) : match.end()]
+        end = match.end()
+        if len(sample) >= _SAMPLE and body[end - 1] < 0x80:
+            break
+    return bytes(sample)
+
+
+def _guess(sample: bytes, host: str) -> str:
+    guess = _detect(sample, host)
+    if guess in _MULTI_BYTE:
+        return guess
+    # One bad byte rules an encoding out for the detector, so ask again without the damaged spots.
+    for name in ("shift_jis", "euc-jp", "euc-kr", "big5", "gbk"):
+        text = decode_as(sample, name)
+        if "\ufffd" in text and _fits(sample, name):
+            mended = sample.decode(_MULTI_BYTE[name], "ignore").encode(_MULTI_BYTE[name], "ignore")
+            if _detect(mended, host) == name:
+                return name
+    return guess
+
+
+def _detect(sample: bytes, host: str) -> str:
+    tld = host.rpartition(".")[2]
+    hint = tld.encode() if re.fullmatch(r"[a-z][a-z0-9-]*", tld) else None
+    detector = chardetng_py.EncodingDetector()
+    detector.feed(sample, last=False)
+    guess = detector.guess(tld=hint, allow_utf8=False)
+    return encoding_named(guess) or {"cp874": "windows-874"}.get(guess, "windows-1252")
+
+
+def decode_as(body: bytes, name: str) -> str:
+    """Decodes by a WHATWG name. What is invalid becomes U+FFFD."""
+    if name.startswith("utf-"):
+        return body.decode(name, "replace")
+    if name == "iso-2022-jp":
+        return _decode_jis(body)
+    if name not in _MULTI_BYTE:
+        return codecs.charmap_decode(body, "replace", _table(name))[0]  # type: ignore[arg-type,unused-ignore]
+    text = body.decode(_MULTI_BYTE[name], __name__)
+    for theirs, ours in _RESPELT.get(_ALIKE.get(name, name), {}).items():
+        text = text.replace(theirs, ours)
+    return text
+
+
+@cache
+def _table(name: str) -> str:
+    codec = webencodings.lookup(name).codec_info
+    table = {
+        byte: codec.decode(bytes([byte]), "ignore")[0] or (chr(byte) if byte < 0xA0 else "\ufffd")
+        for byte in range(256)
+    }
+    return "".join((table | _REMAPPED.get(name, {})).values())
+
+
+def _decode_jis(body: bytes) -> str:
+    parts = [b"(B", *_JIS_ESCAPE.split(body)]
+    texts = []
+    for mode, part in zip(parts[::2], parts[1::2], strict=True):
+        if mode.startswith(b"$"):
+            texts.append(decode_as(part.translate(_TO_EUC), "euc-jp"))
+        elif mode == b"(I":
+            texts.append("".join(chr(byte + 0xFF40) if 0x21 <= byte <= 0x5F else "\ufffd" for byte in part))
+        else:
+            text = part.decode("ascii", "replace")
+            texts.append(text.replace("\\", "\xa5").replace("~", "\u203e") if mode == b"(J" else text)
+    return "".join(texts)
+
+
+def _recover(error: UnicodeError) -> tuple[str, int]:
+    """Reads what Python's codec lacks, or skips as many bytes as the standard does."""
+    assert isinstance(error, UnicodeDecodeError)
+    at = error.start
+    lead, trail = error.object[at : at + 2].ljust(2, b"\0")
+    if error.encoding == "gb18030" and lead == 0x80:
+        return "€", at + 1
+    if error.encoding == "big5hkscs" and (lead, trail) == (0xA3, 0xE1):
+        return "€", at + 2
+    if error.encoding == "euc_jp":
+        if 0xA1 <= lead <= 0xFE and 0xA1 <= trail <= 0xFE:
+            return _vendor_character((lead - 0xA1) * 94 + trail - 0xA1), at + 2
+        if lead == 0x8F and 0xA1 <= trail <= 0xFE and error.object[at + 2 : at + 3] >= b"\x80":
+            return "\ufffd", at + 3
+        leads = lead in (0x8E, 0x8F) or 0xA1 <= lead <= 0xFE
+    else:
+        leads = 0x81 <= lead <= 0xFE
+    return "\ufffd", at + (2 if leads and trail >= 0x80 else 1)
+
+
+def _vendor_character(pointer: int) -> str:
+    """EUC-JP and Shift_JIS share one index, and Python's cp932 has NEC's and IBM's rows of it."""
+    lead, trail = divmod(pointer, 188)
+    pair = bytes([lead + (0x81 if lead < 0x1F else 0xC1), trail + (0x40 if trail < 0x3F else 0x41)])
+    try:
+        return pair.decode("cp932")
+    except UnicodeDecodeError:
+        return "\ufffd"
+
+
+codecs.register_error(__name__, _recover)

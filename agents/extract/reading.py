@@ -1,0 +1,74 @@
+"""What a worker does with one body: unpack, decode, sniff, then read it as HTML or as plain text."""
+
+import logging
+import re
+import unicodedata
+from datetime import UTC, datetime
+
+from msgspec.structs import asdict
+
+from ...schemas.bodies import pack, unpack
+from ...schemas.urls import host_of
+from ..encodings import decode
+from . import sniffing
+from .content import Content, Unread
+from .language import language_of
+from .main_text import looks_scripted, main_text, parse
+from .metadata import declared_language, describe
+
+_READ = (sniffing.HTML, sniffing.XHTML, sniffing.TEXT)
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_MAX_FIELD = 2000
+
+
+def read_body(packed: bytes, at: datetime, url: str, content_type: str, language: str) -> Content | Unread:
+    body = unpack(packed)
+    declared = sniffing.declared_type(content_type)
+    if declared and declared not in _READ and not sniffing.is_xml(declared):
+        return _unsupported(declared)
+    if actual := sniffing.signature_type(body):
+        return Unread("binary", f"the body is {actual}, not {declared}") if declared else _unsupported(actual)
+
+    source, encoding = decode(body, content_type, host=url and host_of(url), markup=declared != sniffing.TEXT)
+    kind = sniffing.sniff(source, declared)
+    if kind == sniffing.BINARY:
+        return Unread("binary", "the body is binary data, not text")
+    if kind not in _READ:
+        return _unsupported(kind, Content(encoding=encoding))
+
+    if kind == sniffing.TEXT:
+        tree = None
+        content = Content(text=re.sub(r"\r\n?|[\x0b\x0c\x85]", "\n", source))
+    else:
+        tree = parse(source, xml=kind == sniffing.XHTML)
+        content = describe(tree, url, at)
+        content.text = main_text(tree)
+        language = declared_language(tree) or language
+    content = _tidy(content)
+    content.encoding = encoding
+    content.language = language_of(f"{content.title}\n{content.text}", language)
+    if content.text:
+        return content
+    if tree is not None and looks_scripted(tree):
+        return Unread("no_text", "the page has scripts but no text: it seems to need JavaScript", content)
+    return Unread("no_text", "the page has no text" if body else "the body is empty", content)
+
+
+def _unsupported(media_type: str, known: Content | None = None) -> Unread:
+    return Unread("unsupported_type", f"{media_type} is not read, only HTML, XHTML and plain text", known)
+
+
+def _tidy(content: Content) -> Content:
+    fields = {name: _UNPRINTABLE.sub("", value).strip() for name, value in asdict(content).items()}
+    for name in ("title", "author", "description"):
+        fields[name] = " ".join(fields[name].split())[:_MAX_FIELD]
+    return Content(**{name: unicodedata.normalize("NFC", value) for name, value in fields.items()})
+
+
+def warm_up() -> None:
+    """Loads what the libraries load on first use, so that no page's deadline pays for it."""
+    # The parsers log every odd page, with its text; an outcome says what matters.
+    logging.disable()
+    page = "<title>Tides</title><p class=date>3 March 2020</p><p>潮の満ち引きは一日に二回あります。</p>"
+    for body in (page.encode("cp932"), b"<p>The tide comes in twice a day, and goes out as often.</p>"):
+        read_body(pack(body), datetime.now(UTC), "https://example.com/", "", "")
