@@ -1,0 +1,236 @@
+"""The URLs of a file or pipe, each by line number. Only blanks, comments, titles and headers go unsaid."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ...agents.gate.submissions import meta_text, parse_json, to_submission
+from ...schemas.errors import InputError, MessageError
+from ...schemas.messages import Submission
+from ...schemas.units import parse_seconds
+from .cells import fold, has_url, is_url, trim, url_cell, url_from
+from .columns import NoUrlColumn, choose_column, find_header
+from .documents import split_documents, starts_json
+from .layouts import choose_separator
+from .sources import ZIP, Chunks, name_of, open_source
+from .tables import (
+    SAMPLE_ROWS,
+    Row,
+    is_comment,
+    split_rows,
+    take_declared_separator,
+    take_sample,
+    usual_width,
+)
+from .text import Line, read_lines
+
+_OPTIONS = ("priority", "depth", "force", "ttl")
+_YES_NO = dict.fromkeys(("true", "yes", "y", "on", "1", "1.0", "○", "〇", "はい"), True) | dict.fromkeys(
+    ("false", "no", "n", "off", "0", "0.0", "×", "いいえ"), False
+)
+_SECOND_URL = re.compile(r"\shttps?://|[\t\n]", re.IGNORECASE)
+_REMARK = re.compile(r"\s+[#＃].*")
+
+
+class Entry(NamedTuple):
+    line: int
+    text: str  # the URL as written
+    submission: Submission
+    sheet: str = ""
+
+
+class Problem(NamedTuple):
+    line: int
+    text: str
+    reason: str
+    sheet: str = ""
+
+
+def read_submissions(source: str, *, column: str | None = None) -> Iterator[Entry | Problem]:
+    """`-` is standard input. `column` is a name, or a number from 1. Raises InputError as it is iterated."""
+    name = name_of(source)
+    head, chunks = open_source(source)
+    if head.startswith(ZIP):
+        yield from _from_workbook(chunks, column, name)
+        return
+    lines = read_lines(head, chunks, name)
+    sample = take_sample(lines, _is_telling)
+    declared = take_declared_separator(sample)
+    first = [line.text for line in sample if line.text.strip() and not is_comment(line.text)][:5]
+    if first and (starts_json(first[0]) or any(text.startswith('{"') for text in first)):
+        yield from _from_documents(split_documents(chain(sample, lines)), column, name)
+        return
+    named_as_table = source.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
+    separator = declared or choose_separator(sample, column, named_as_table)
+    # The sample is split twice, since reading ahead for whole rows would block on a quiet pipe.
+    rows = split_rows(chain(sample, lines), separator)
+    yield from _from_table(list(split_rows(sample, separator)), rows, separator, column, name)
+
+
+def _is_telling(text: str) -> bool:
+    return "://" in text or any(map(is_url, re.split(r'[\s,;|"]', text)))
+
+
+def _from_workbook(chunks: Chunks, column: str | None, name: str) -> Iterator[Entry | Problem]:
+    from .workbooks import read_sheets
+
+    skipped: list[Problem] = []
+    is_read = False
+    for title, rows in read_sheets(chunks, name):
+        if not (sample := list(islice(rows, SAMPLE_ROWS))):
+            continue
+        try:
+            for item in _from_table(sample, chain(sample, rows), "\t", column, f"{name}, sheet {title!r},"):
+                yield item._replace(sheet=title)
+            is_read = True
+        except NoUrlColumn as error:
+            skipped.append(Problem(sample[0].line, sample[0].text, str(error), title))
+    if skipped and not is_read:
+        raise InputError(skipped[0].reason)
+    yield from skipped
+
+
+def _from_table(
+    sample: list[Row], rows: Iterable[Row], separator: str, wanted: str | None, place: str
+) -> Iterator[Entry | Problem]:
+    header = find_header(sample, wanted)
+    names = [trim(name).removeprefix("#").strip() or trim(name) for name in header.cells] if header else []
+    start = header.line if header else 0
+    body = [row for row in sample if row.line > start and not is_comment(row.text)]
+    is_list = not separator and (wanted is None or not body)
+    column = 0 if is_list else choose_column(names, body, wanted, place)
+    width = len(names) or usual_width(filter(has_url, body))[0]
+    # Between tabs or spaces, a cell too many cannot be the rest of a URL.
+    is_strict = bool(separator.strip() and width)
+    labels = _labels(names, column)
+    for row in rows:
+        text = url_cell(row, column)
+        if row.line <= start:
+            if row.line < start and is_url(text) and not is_comment(row.text):
+                yield Problem(row.line, row.text, "it stands above the header: move it below to crawl it")
+        elif (header and row.cells == header.cells) or _is_remark(row, column):
+            continue
+        elif row.fault:
+            yield Problem(row.line, row.text, row.fault)
+        elif is_strict and any(map(str.strip, row.cells[width:])):
+            reason = f"it has {len(row.cells)} cells, not {width}: quote any cell that holds {separator!r}"
+            yield Problem(row.line, row.text, reason)
+        else:
+            fields = {label: row.cells[n] for n, label in labels.items() if n < len(row.cells)}
+            yield _entry(row.line, text if separator else _REMARK.sub("", text), fields, row.text)
+            if "\n" in row.text and not row.links:
+                yield from _swallowed(row, separator, column, width)
+
+
+def _labels(names: list[str], column: int) -> dict[int, str]:
+    """The other named columns; a repeated name gets its column's number, so that no value is lost."""
+    labels: dict[int, str] = {}
+    for n, name in enumerate(names):
+        if name and n != column:
+            label = fold(name) if fold(name) in _OPTIONS else name
+            labels[n] = f"{label}_{n + 1}" if label in labels.values() else label
+    return labels
+
+
+def _is_remark(row: Row, column: int) -> bool:
+    """`#12,https://…` is a numbered row, not a comment."""
+    if not is_comment(row.text):
+        return False
+    return not (column and re.match(r"#\S", row.text) and is_url(url_cell(row, column)))
+
+
+def _swallowed(row: Row, separator: str, column: int, width: int) -> Iterator[Problem]:
+    """Two stray quotes make one valid cell of all the rows between them."""
+    for offset, text in enumerate(row.text.split("\n")[1:], 1):
+        cells = text.split(separator)
+        if (
+            len(cells) == width > column
+            and is_url(cells[column])
+            and cells[column].strip('"') not in row.cells
+        ):
+            yield Problem(row.line + offset, text, f"it is inside a quote opened on line {row.line}")
+
+
+def _from_documents(documents: Iterable[Line], wanted: str | None, place: str) -> Iterator[Entry | Problem]:
+    is_read = False
+    missing: InputError | None = None
+    for number, text, fault, _ in documents:
+        try:
+            if fault:
+                raise MessageError(fault)
+            document = text if is_url(text) and not text.startswith('"') else parse_json(text)
+            if isinstance(document, str):
+                document = {wanted or "url": document}
+            if not isinstance(document, dict):
+                raise MessageError('neither a URL nor an object: write {"url": "https://…"}')
+            url = document.pop(_url_key(document, wanted, f"line {number} of {place}"))
+            is_read = True
+            yield _entry(number, "" if url is None else _as_text(url), document, text, is_json=True)
+        except (MessageError, NoUrlColumn) as error:
+            missing = missing or (error if isinstance(error, NoUrlColumn) else None)
+            yield Problem(number, text, str(error))
+        except InputError as error:
+            if not is_read:
+                raise
+            yield Problem(number, text, str(error))
+    if wanted and missing and not is_read:
+        raise missing
+
+
+def _url_key(document: dict[str, Any], wanted: str | None, place: str) -> str:
+    if (wanted or "url") in document:
+        return wanted or "url"
+    keys = list(document)
+    row = Row(0, [value if isinstance(value, str) else "" for value in document.values()], "")
+    return keys[choose_column(keys, [row], wanted, place)]
+
+
+def _as_text(value: Any) -> str:
+    return msgspec.json.encode(value).decode() if isinstance(value, dict | list) else str(meta_text(value))
+
+
+def _entry(
+    line: int, text: str, fields: dict[str, Any], whole: str, is_json: bool = False
+) -> Entry | Problem:
+    text = trim(text)
+    if not text:
+        return Problem(line, whole, "its URL is empty")
+    if not is_json and _SECOND_URL.search(text):
+        return Problem(line, whole, "there is more than a URL here: give each URL a line of its own")
+    if not fields:
+        return Entry(line, text, Submission(url=url_from(text)))
+    document: dict[str, Any] = {"url": url_from(text), "meta": {}}
+    if is_json:
+        document["v"] = fields.pop("v") if isinstance(fields.get("v"), int) else None
+        if isinstance(fields.get("meta"), dict):
+            given = fields.pop("meta").items()
+            document["meta"] = {name: _as_text(value) for name, value in given if value is not None}
+    try:
+        for name, value in fields.items():
+            if value is None or not (written := trim(_as_text(value))):
+                continue
+            if (option := name.lower()) in _OPTIONS:
+                document[option] = _option(option, written)
+            else:
+                document["meta"].setdefault(name, written)
+        return Entry(line, text, to_submission(document))
+    except MessageError as error:
+        return Problem(line, whole, str(error))
+
+
+def _option(name: str, written: str) -> bool | float:
+    value = fold(written)
+    try:
+        if name == "force":
+            return _YES_NO[value]
+        if name == "ttl":
+            return parse_seconds(value)
+        return int(re.sub(r"[.,]0{1,2}$", "", value).replace("−", "-"))
+    except (KeyError, ValueError):
+        expected = {"force": "true or false", "ttl": "seconds, or a time such as 12h"}.get(
+            name, "a whole number"
+        )
+        raise MessageError(f"{name} cannot be {written[:60]!r}: write {expected}") from None
