@@ -20,6 +20,7 @@ MAX_HOST_LENGTH = 253
 
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})?")
 _PARTS = re.compile(r"(https?://)(?:[^/]*@)?((\[[^\]]*\]|[^:/]*)[^/]*)(.*)", re.DOTALL)
+_IPV4 = re.compile(r"(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|$)){4}")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?!\d+(?:[/?#]|$))")
 
 
@@ -53,11 +54,11 @@ def with_scheme(text: str) -> str:
         return text
     rest = text.removeprefix("//")
     try:
-        url = normalise("http://" + rest)
+        url = normalise("https://" + rest)
     except UrlError:
         return text
     host = host_of(url)
-    if rest.startswith(("/", "\\")) or "@" in rest.partition("/")[0]:
+    if rest.startswith(("/", "\\")) or "@" in re.split(r"[/?#]", rest, maxsplit=1)[0]:
         return text
     if is_address(host) and not rest.startswith((host, "[")):
         return text  # WHATWG reads "42" as the address 0.0.0.42, but in a list it is a number
@@ -65,7 +66,7 @@ def with_scheme(text: str) -> str:
         return "http://" + rest
     if "." not in host:
         return text
-    port = _split(normalise("https://" + rest))[2].partition(":")[2]
+    port = _split(url)[2].partition(":")[2]
     return ("http://" if port else "https://") + rest
 
 
@@ -94,8 +95,8 @@ def target_of(url: str) -> str:
 
 
 def is_address(host: str) -> bool:
-    # The parser has turned every host that ends in a number into dotted IPv4, or refused it.
-    return host.startswith("[") or host.rpartition(".")[2].isdigit()
+    # The parser has turned every other spelling of an IPv4 address into this one.
+    return host.startswith("[") or _IPV4.fullmatch(host) is not None
 
 
 @cache
