@@ -18,6 +18,7 @@ from urllib.parse import unquote, urlsplit
 from xml.sax.saxutils import escape
 
 from ...schemas.errors import ServiceError, SettingError
+from .trust import PASSWORD, trust_store
 
 KAFKA_VERSION = "4.3.2"
 COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
@@ -32,7 +33,7 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def install_tool(spec: str, prefix: Path) -> None:
+def install_tool(spec: str, prefix: Path, *, dependencies: bool = True) -> None:
     """Install a conda-forge package. Its files name their prefix, so a marker stands in for a rename."""
     if (prefix / WHOLE).exists():
         return
@@ -47,7 +48,9 @@ def install_tool(spec: str, prefix: Path) -> None:
             gateway=rattler.Gateway(cache_dir=packages / "index"),
             virtual_packages=rattler.VirtualPackage.detect(),
         )
-        say(f"  {len(records)} packages, {sum(record.size or 0 for record in records) / 1e6:.0f} MB")
+        if not dependencies:
+            records = [record for record in records if record.name.normalized == spec.partition("=")[0]]
+        say(f"  {sum(record.size or 0 for record in records) / 1e6:.0f} MB")
         await rattler.install(records, prefix, cache_dir=packages, show_progress=sys.stderr.isatty())
 
     say(f"Downloading {spec} from conda-forge into {prefix} (once)")
@@ -92,8 +95,8 @@ def maven_proxy_settings(environment: Mapping[str, str]) -> str:
     return f"<settings><proxies><proxy>{body}</proxy></proxies></settings>"
 
 
-def download_kafka(maven: Path, environment: Mapping[str, str], target: Path) -> None:
-    """Resolve the broker's jars into the folder `target`."""
+def download_kafka(maven: Path, environment: dict[str, str], authorities: list[bytes], target: Path) -> None:
+    """Resolve the broker's jars into the folder `target`. Any `authorities` replace Java's own."""
     say(f"Downloading Apache Kafka {KAFKA_VERSION} with Maven into {target} (once)")
     # Kept after a failure, so that the next attempt resumes.
     repository = target.with_name("maven-repository")
@@ -110,6 +113,10 @@ def download_kafka(maven: Path, environment: Mapping[str, str], target: Path) ->
             # Maven merges a user and a global file: take the place that hides no mirror of the user's.
             users_own = os.path.exists(os.path.expanduser("~/.m2/settings.xml"))
             command += ["--global-settings" if users_own else "--settings", "proxy.xml"]
+        if authorities:
+            (work / "trust.jks").write_bytes(trust_store(authorities))
+            trust = f"-Djavax.net.ssl.trustStore=trust.jks -Djavax.net.ssl.trustStorePassword={PASSWORD}"
+            environment = {**environment, "MAVEN_OPTS": f"{trust} {environment.get('MAVEN_OPTS', '')}"}
         _run_maven(command, work, environment)
         for jar in (work / "libs").iterdir():
             with jar.open("rb") as file:

@@ -201,7 +201,7 @@ class Node:
     def wait_ready(self) -> None:
         """Wait for this node's own word: whatever answers on the port could be another broker."""
         output = self.folder / "java.log"
-        _wait(lambda: not self.running() or b"Kafka Server started" in _end_of(output), START_LIMIT)
+        wait_until(lambda: not self.running() or b"Kafka Server started" in _end_of(output), START_LIMIT)
         if self.running() and b"Kafka Server started" in _end_of(output):
             return
         cause = f"was not ready after {START_LIMIT:.0f} s" if self.running() else "stopped while starting"
@@ -219,9 +219,9 @@ class Node:
             self._save(msgspec.structs.replace(record, stopping=True))
         with suppress(psutil.NoSuchProcess):
             process.terminate()
-            if not _wait(lambda: not self.running(), STOP_LIMIT):
+            if not wait_until(lambda: not self.running(), STOP_LIMIT):
                 process.kill()
-                _wait(lambda: not self.running(), STOP_LIMIT)
+                wait_until(lambda: not self.running(), STOP_LIMIT)
         if self._child:
             self._child.wait()
             self._child = None
@@ -248,7 +248,7 @@ def _start_time(process: psutil.Process) -> float:
     return float(process.create_time() - (psutil.boot_time() if sys.platform == "linux" else 0))
 
 
-def _wait(condition: Callable[[], bool], limit: float) -> bool:
+def wait_until(condition: Callable[[], bool], limit: float) -> bool:
     deadline = time.monotonic() + limit
     while not condition():
         if time.monotonic() > deadline:

@@ -12,6 +12,7 @@ from ...schemas.errors import ServiceError, SettingError
 from ...schemas.settings import Local
 from .download import KAFKA_VERSION, WHOLE, download_kafka, install_tool, say
 from .locks import locked
+from .trust import system_authorities
 
 LEAST_JAVA = 17
 
@@ -71,7 +72,9 @@ def find_runtime(local: Local) -> Runtime:
                 environment = java_environment()
                 if (home := java.resolve().parent.parent).joinpath("release").exists():
                     environment["JAVA_HOME"] = str(home)
-                download_kafka(_find_maven(cache), environment, libs)
+                system_trust = java == _cached_java(cache) or "SSL_CERT_FILE" in environment
+                authorities = system_authorities() if system_trust else []
+                download_kafka(_find_maven(cache), environment, authorities, libs)
     except OSError as error:
         raise ServiceError(
             f"Cannot download Kafka into {cache}: {error}. Set local.cache_dir to a folder you can write to."
@@ -126,5 +129,5 @@ def _install_java(cache: Path) -> Path:
 def _find_maven(cache: Path) -> Path:
     if found := shutil.which("mvn"):
         return Path(found).absolute()
-    install_tool("maven=3", cache / "maven")
+    install_tool("maven=3", cache / "maven", dependencies=False)  # its dependency is a second Java
     return cache / "maven" / "bin" / "mvn"

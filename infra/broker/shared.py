@@ -4,7 +4,6 @@ Each user holds `users.lock` shared. Joining, leaving and restarting happen unde
 whoever finds no broker starts one, and whoever leaves no other user behind stops it.
 """
 
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -13,7 +12,7 @@ from msgspec.structs import replace
 from ...schemas.errors import ServiceError, SettingError
 from ...schemas.settings import Settings
 from .locks import is_held, locked
-from .node import HOST, Node, PortTakenError, free_port, is_free, node_properties
+from .node import HOST, Node, PortTakenError, free_port, is_free, node_properties, wait_until
 from .runtime import find_runtime
 
 PORT_TRIES = 4
@@ -95,14 +94,11 @@ def _join(node: Node, settings: Settings, alone: bool) -> int:
 
 def _adopt(node: Node) -> bool:
     """Whether a broker that another command started is there and ready."""
-    deadline = time.monotonic() + 5
-    while node.running() and not node.process():
-        if time.monotonic() > deadline:
-            raise ServiceError(
-                f"The Kafka in {node.folder} is run from another machine or container. "
-                "Stop it there, or choose another folder with --data."
-            )
-        time.sleep(0.05)
+    if not wait_until(lambda: not node.running() or node.process() is not None, 5):
+        raise ServiceError(
+            f"The Kafka in {node.folder} is run from another machine or container. "
+            "Stop it there, or choose another folder with --data."
+        )
     if node.running():
         try:
             node.wait_ready()
@@ -119,7 +115,8 @@ def _start(node: Node, settings: Settings, fixed_port: int = 0, mend: str = "") 
     runtime = find_runtime(settings.local)
     last = node.record()
     for tries_left in reversed(range(PORT_TRIES)):
-        if fixed_port and not is_free(fixed_port):
+        # A dying broker lets go of its lock a moment before its port.
+        if fixed_port and not wait_until(lambda: is_free(fixed_port), 1):
             cause = "is in use" if fixed_port >= 1024 else "is in use or reserved for root"
             raise ServiceError(f"Local Kafka cannot listen on {HOST}:{fixed_port}: the port {cause}. {mend}")
         port = fixed_port or _keep_or_pick(last.port)
