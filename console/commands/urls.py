@@ -11,7 +11,7 @@ from ...schemas.settings import Settings
 from ..options import with_settings
 
 # JSON leaves these bare, but terminals obey some and line-by-line readers split at others.
-_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @with_settings
@@ -40,7 +40,9 @@ def urls(
         result = {"input": item.text, "url": url, "dropped": dropped, "line": item.line}
         if item.sheet:
             result["sheet"] = item.sheet
-        print(_UNSAFE.sub(_escape, json.dumps(result, ensure_ascii=False)), flush=True)
+        # As bytes: JSON is UTF-8 whatever the locale.
+        sys.stdout.buffer.write(_UNSAFE.sub(_escape, json.dumps(result, ensure_ascii=False)).encode() + b"\n")
+        sys.stdout.buffer.flush()
         if dropped:
             sheet = f"sheet {item.sheet!r}, " if item.sheet else ""
             print(f"{sheet}line {item.line}: {dropped}", file=sys.stderr)

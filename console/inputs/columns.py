@@ -31,7 +31,8 @@ def find_header(rows: Sequence[Row], wanted: str | None) -> Row | None:
             return None
         cover = len(filled & names.keys()) if data else len(names)
         over_urls = [name for column, name in names.items() if column in urls or not data]
-        best = max((naming(name) for name in over_urls if "://" not in name), default=Naming.NONE)
+        labels = [name for name in over_urls if _could_be_label(name, is_alone=len(names) == 1)]
+        best = max(map(naming, labels), default=Naming.NONE)
         if wanted and any(fold(name) == fold(wanted) for name in names.values()):
             return cover, Naming.EXACT + 1
         if any(naming(name) is Naming.EXACT for name in names.values()):
@@ -54,6 +55,14 @@ def find_header(rows: Sequence[Row], wanted: str | None) -> Row | None:
         if (found := merit(row)) and found > best_merit:
             header, best_merit = row, found
     return header
+
+
+def _could_be_label(text: str, is_alone: bool) -> bool:
+    """A bad first line, such as `htp//shop/page` or `not a url`, must not pass for a header."""
+    text = fold(text).rstrip(":")
+    if is_alone:
+        return not re.search(r"[/:.]", text) and len(re.findall(r"[^\W_]+", text)) <= 2
+    return not re.search(r"//|\.\w+/", text)
 
 
 def choose_column(names: Sequence[str], rows: Sequence[Row], wanted: str | None, place: str) -> int:

@@ -46,7 +46,8 @@ def _merit(
         return (0, is_tab, share) if width > 1 and share == 1 and len(rows) > 2 and separator != " " else None
     cut = [row for row in data if len(row.cells) > 1]
     if is_tab:
-        return (1, True, share) if cut else None
+        is_table = any(sum(bool(cell.strip()) for cell in row.cells) > 1 for row in cut)  # not just indented
+        return (1, True, share) if is_table else None
     if len(cut) < 0.8 * len(data) or (separator in _PROSE_MARKS and share < 0.8):
         return None
     if separator == " " and any(cell.startswith("#") for row in cut for cell in row.cells):

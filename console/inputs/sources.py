@@ -2,6 +2,7 @@
 
 import os
 import select
+import time
 import zlib
 from collections.abc import Iterator
 from itertools import chain
@@ -43,10 +44,13 @@ def open_source(source: str) -> tuple[bytes, Chunks]:
 def _read(source: str) -> Chunks:
     try:
         with open(0 if source == "-" else source, "rb", buffering=0, closefd=source != "-") as file:
+            waited = 0.0  # in all, since a steady trickle never pauses for long
             while True:
-                if not select.select([file], [], [], _QUIET_SECONDS)[0]:
+                start = time.monotonic()
+                if not select.select([file], [], [], max(_QUIET_SECONDS - waited, 0))[0]:
                     yield b""
                     select.select([file], [], [])
+                waited += time.monotonic() - start
                 if not (chunk := os.read(file.fileno(), _CHUNK_BYTES)):
                     return
                 yield chunk

@@ -31,6 +31,7 @@ _OPTIONS = ("priority", "depth", "force", "ttl")
 _YES_NO = dict.fromkeys(("true", "yes", "y", "on", "1", "1.0", "○", "〇", "はい"), True) | dict.fromkeys(
     ("false", "no", "n", "off", "0", "0.0", "×", "いいえ"), False
 )
+_NO_VALUE = ("-", "n/a", "na", "nan", "null", "none")
 _SECOND_URL = re.compile(r"\shttps?://|[\t\n]", re.IGNORECASE)
 _REMARK = re.compile(r"\s+[#＃].*")
 
@@ -221,14 +222,19 @@ def _entry(
         return Problem(line, whole, str(error))
 
 
-def _option(name: str, written: str) -> bool | float:
+def _option(name: str, written: str) -> bool | float | None:
     value = fold(written)
+    if value in _NO_VALUE:
+        return None
     try:
         if name == "force":
             return _YES_NO[value]
         if name == "ttl":
             return parse_seconds(value)
-        return int(re.sub(r"[.,]0{1,2}$", "", value).replace("−", "-"))
+        number = float(re.sub(r",0{1,2}$", "", value).replace("−", "-"))
+        if not number.is_integer():
+            raise ValueError(value)
+        return int(number)
     except (KeyError, ValueError):
         expected = {"force": "true or false", "ttl": "seconds, or a time such as 12h"}.get(
             name, "a whole number"

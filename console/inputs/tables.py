@@ -14,7 +14,7 @@ SAMPLE_ROWS = 200
 MAX_ROW_LINES = 2000
 _SAMPLE_CHARACTERS = 4_000_000
 _SAMPLE_LINES = 20_000
-_COMMENT = re.compile(r"\s*(?:[#＃](?!N/A|REF!|VALUE!|NAME\?)|//(?:\s|$))")
+_COMMENT = re.compile(r"\s*(?:[#＃](?!N/A|REF!|VALUE!|NAME\?|DIV/0!)|//(?:\s|$)|```\w*\s*$)")
 _DECLARATION = re.compile(r'"?sep=(.)"?[,;\t ]*', re.IGNORECASE)
 
 
