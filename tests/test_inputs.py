@@ -106,6 +106,7 @@ def test_layouts(read, content, expected):
         [f"{A};jsessionid=1", f"{B};jsessionid=2"],
         [f"{A}/w_100,h_50/p.jpg", f"{B}/w_200,h_50/q.jpg"],
         [f"{A}?f=a|b", B, C],
+        [f"{A}?ids=1,2", f"{B}?ids=3,4"],
         [f"{A}/my file.pdf"],
     ],
 )

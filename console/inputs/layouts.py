@@ -52,7 +52,8 @@ def _merit(
         return None
     if separator == " " and any(cell.startswith("#") for row in cut for cell in row.cells):
         return None
-    is_meant = (wanted or "").isdecimal() or (named_as_table and share >= 0.8 and all(map(_ends_well, cut)))
+    is_regular = share >= 0.8 and all(map(_ends_well, cut)) and not all("?" in row.cells[0] for row in cut)
+    is_meant = (wanted or "").isdecimal() or (named_as_table and is_regular)
     if any(_cannot_be_one_url(row, separator) for row in cut) or (is_meant and separator not in _PROSE_MARKS):
         return 1, False, share
     return None
