@@ -103,7 +103,7 @@ def _cached_java(cache: Path) -> Path:
 def _find_java(cache: Path) -> tuple[Path | None, str]:
     """A Java that is new enough; failing that, words on one that is too old."""
     home = os.environ.get("JAVA_HOME")
-    cached = os.path.exists(cache / "java" / WHOLE) and _cached_java(cache)
+    cached = _cached_java(cache) if os.path.exists(cache / "java" / WHOLE) else None
     too_old = ""
     for name in filter(None, [home and Path(home, "bin", "java"), shutil.which("java"), cached]):
         java = Path(name).absolute()
