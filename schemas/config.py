@@ -131,9 +131,9 @@ def _from_flags(assignments: Sequence[str]) -> Iterator[tuple[str, str, Any]]:
 
 def _nearest(key: str) -> str:
     last = key.rpartition(".")[2]
-    close = difflib.get_close_matches(key, catalogue(), n=1, cutoff=0.85)
+    close = difflib.get_close_matches(key, list(catalogue()), n=1, cutoff=0.85)
     same_word = [name for name in catalogue() if name.endswith("." + last)]
-    return close[0] if close else difflib.get_close_matches(key, same_word or catalogue(), n=1, cutoff=0)[0]
+    return (close or difflib.get_close_matches(key, same_word or list(catalogue()), n=1, cutoff=0))[0]
 
 
 def _convert(source: str, key: str, value: Any) -> Any:

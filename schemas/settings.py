@@ -34,7 +34,7 @@ class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     pass
 
 
-class Politeness(Section):
+class Politeness(Section, frozen=True):
     delay: Annotated[
         float, seconds("The least time from the end of a host's response to its next request, before jitter.")
     ] = 0.5
@@ -48,7 +48,7 @@ class Politeness(Section):
     ] = 8
 
 
-class Fetch(Section):
+class Fetch(Section, frozen=True):
     concurrency: Annotated[
         int, count("Requests in flight in one worker. Each holds a socket and a body.")
     ] = 1000
@@ -94,25 +94,25 @@ class Fetch(Section):
     ] = ()
 
 
-class Dedup(Section):
+class Dedup(Section, frozen=True):
     ttl: Annotated[float, seconds("How long a fetched URL counts as seen.")] = 7 * DAY
 
 
-class Extract(Section):
+class Extract(Section, frozen=True):
     deadline: Annotated[
         float, seconds("Parsing time for one page. Past it, the page is given up.", 0.001)
     ] = 5.0
     workers: Annotated[int, count("Parsing processes. 0 is one a core.", 0)] = 0
 
 
-class Cache(Section):
+class Cache(Section, frozen=True):
     retention: Annotated[float, seconds("How far back `fetched` can be replayed.", 1)] = 30 * DAY
     max_bytes: Annotated[int, size("The size cap of `fetched`. The oldest responses go first.", MIB)] = (
         50 * GIB
     )
 
 
-class Kafka(Section):
+class Kafka(Section, frozen=True):
     servers: Annotated[
         str, about("Brokers, as `host:port`, separated by commas. Empty runs a local one. Also `--kafka`.")
     ] = ""
@@ -144,7 +144,7 @@ class Kafka(Section):
     key_file: Annotated[str, about("The PEM key of that certificate.")] = ""
 
 
-class Local(Section):
+class Local(Section, frozen=True):
     """The Kafka that tidecrawl runs when `kafka.servers` is empty."""
 
     port: Annotated[int, Meta(ge=0, le=65_535, description="Its port on loopback. 0 picks a free one.")] = 0
@@ -157,7 +157,7 @@ class Local(Section):
     ] = ""
 
 
-class ClickHouse(Section):
+class ClickHouse(Section, frozen=True):
     url: Annotated[
         str,
         secret(
@@ -169,13 +169,13 @@ class ClickHouse(Section):
     ca_file: Annotated[str, about("A PEM file of the authorities that sign the server's certificate.")] = ""
 
 
-class Stats(Section):
+class Stats(Section, frozen=True):
     timezone: Annotated[
         str, about("For days and hours in reports, such as `Asia/Tokyo`. Empty is this machine's.")
     ] = ""
 
 
-class Settings(Section):
+class Settings(Section, frozen=True):
     name: Annotated[
         str, about("The prefix of topics and groups, and the database's name. Also `--name`.")
     ] = "crawl"

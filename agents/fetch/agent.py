@@ -1,0 +1,121 @@
+"""The fetch stage: `admitted` in; `fetched` and `outcomes` out. What waits in between is in `frontier-state`."""
+
+import asyncio
+import time
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+
+from ...schemas.messages import Admitted
+from ...schemas.settings import Settings
+from ...streams import clients
+from ...streams.codecs import decode
+from ...streams.control import ALLOWED_HOST, follow_control
+from ...streams.follow import Entry
+from ...streams.stage import Message, Stage
+from ...streams.topics import Topic
+from .client import Fetcher
+from .dispatch import Dispatcher
+from .pressure import BackPressure
+from .robots import RulesCache
+from .tenure import Shared, Tenure
+
+_STOP_PATIENCE = 5.0
+_TICK = 0.5
+
+
+def make_stage(settings: Settings, instance: str) -> Stage:
+    return Stage(settings, "fetch", instance, batch=100)
+
+
+async def run(stage: Stage, folder: Path) -> None:
+    settings = stage.settings
+    allowed: set[str] = set()
+
+    def obey(entries: list[Entry]) -> None:
+        for _, key, value in entries:
+            if key.startswith(ALLOWED_HOST):
+                (allowed.add if value else allowed.discard)(key.removeprefix(ALLOWED_HOST).decode())
+
+    await follow_control(stage, obey)
+    admin = await asyncio.to_thread(clients.connect, settings)
+    fetcher = Fetcher(settings.fetch, allowed.__contains__)
+    pressure = BackPressure(settings)
+    dispatcher = Dispatcher(settings, pressure)
+    worker = Worker(
+        Shared(stage, admin, fetcher, RulesCache(settings.fetch.user_agent), folder, dispatcher.nudge)
+    )
+    stage.on_revoked, stage.on_assigned, stage.on_stop = worker.revoked, worker.assigned, worker.stop
+    stage.spawn(pressure.watch(admin))
+    stage.spawn(dispatcher.run(worker.tenures.values()))
+    stage.spawn(worker.keep_time())
+    try:
+        await stage.run(worker.take_in)
+    finally:
+        await fetcher.aclose()
+
+
+class Worker:
+    def __init__(self, shared: Shared) -> None:
+        self.tenures: dict[int, Tenure] = {}  # ended ones stay, for their successors to wait on
+        self._shared = shared
+        self._stage = shared.stage
+        self._stopping = False
+
+    def revoked(self) -> None:
+        """Faust revokes every partition at each rebalance, so nothing is given up until the new list comes."""
+        for tenure in self.tenures.values():
+            tenure.suspend()
+
+    def assigned(self, partitions: set[int]) -> None:
+        for partition, tenure in self.tenures.items():
+            if partition not in partitions:
+                tenure.end(patience=float("inf"))
+        for partition in partitions:
+            if partition in self.tenures and not self.tenures[partition].ending:
+                self.tenures[partition].confirm(partial(self._begin, partition))
+            else:
+                self._begin(partition)
+
+    def _begin(self, partition: int) -> None:
+        if before := self.tenures.get(partition):
+            before.end(patience=0)
+        if not self._stopping:
+            self.tenures[partition] = Tenure(self._shared, partition, before)
+
+    async def stop(self) -> None:
+        self._stopping = True
+        for tenure in self.tenures.values():
+            tenure.end(_STOP_PATIENCE)
+        await asyncio.gather(*(tenure.ended() for tenure in self.tenures.values()))
+
+    async def keep_time(self) -> None:
+        while True:
+            parcel = self._stage.outbox.parcel()
+            for tenure in self.tenures.values():
+                if tenure.active:
+                    tenure.tick(parcel, time.time())
+            await parcel.delivered()
+            await asyncio.sleep(_TICK)
+
+    async def take_in(self, messages: list[Message]) -> None:
+        batches = defaultdict(list)
+        for message in messages:
+            batches[message.partition].append(decode(Admitted, message.value))
+        if not all(self.tenures[partition].ready.is_set() for partition in batches):
+            async with self._stage.waiting():
+                while not all(self.tenures[partition].ready.is_set() for partition in batches):
+                    await asyncio.sleep(0.05)
+        tenures = [self.tenures[partition] for partition in batches]
+        parcel = self._stage.outbox.parcel()
+        for tenure in tenures:
+            for admitted in batches[tenure.partition]:
+                for outcome in tenure.frontier.take_in(admitted, time.time()):
+                    parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+                await asyncio.sleep(0)  # responses are being timed meanwhile
+        for tenure in tenures:
+            await tenure.frontier.state.log.sync()
+            # Before the commit, so that no lag together with no backlog always means that the crawl is done.
+            if not tenure.looks_busy(time.time()):
+                tenure.report(parcel, time.time())
+        await parcel.delivered()

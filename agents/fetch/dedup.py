@@ -1,0 +1,96 @@
+"""What becomes of a request, given the record of its URL. Pure."""
+
+from hashlib import blake2b
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ...schemas.messages import Purpose, Request
+from ...schemas.settings import DAY
+from ...schemas.state import Step, UrlRecord
+from ...schemas.urls import dedup_key, fingerprint
+
+_EARLIER_IDS = 24
+_MOST_BEHIND = 16
+_SHORTEST_MEMORY = 60.0
+
+
+class Decision(NamedTuple):
+    record: UrlRecord | None  # to be stored, if it has changed
+    duplicate: str = ""  # `seen` or `queued`, if the request ends here
+
+
+def key_of(request: Request) -> bytes:
+    if request.purpose is Purpose.ROBOTS:
+        errand = f"{request.reply} {len(request.chain)} {request.url}"
+        return blake2b(errand.encode(), digest_size=16, person=b"robots").digest()
+    return fingerprint(request.url)
+
+
+def _comes_back(request: Request) -> bool:
+    """A redirect to a URL that its own chain has been at, as when a server checks a cookie."""
+    return bool(request.chain) and dedup_key(request.url) in map(dedup_key, request.chain)
+
+
+def ttl_of(request: Request, ttl: float) -> float:
+    return ttl if request.ttl is None else request.ttl
+
+
+def is_seen(record: UrlRecord, request: Request, now: float, ttl: float) -> bool:
+    if request.force or not record.seen_at or _comes_back(request):
+        return False
+    if request.cookies and record.redirected:
+        return False  # with this chain's cookies it may lead somewhere else
+    return now < record.seen_at + ttl_of(request, ttl_of(record.request, ttl))
+
+
+def consider(
+    record: UrlRecord | None, request: Request, *, now: float, ttl: float, order: int, in_flight: bool
+) -> Decision:
+    if record is None:
+        return Decision(_queued(UrlRecord(request=request, step=Step.QUEUED, order=order), request, order))
+    if request.id == record.request.id or request.id in record.earlier:
+        return Decision(None)
+    if any(request.id == other.id for other in record.behind):
+        return Decision(None)
+    if record.step is Step.DONE:
+        if is_seen(record, request, now, ttl):
+            return Decision(None, "seen")
+        return Decision(_queued(_remember(record, record.request), request, order))
+    room = len(record.behind) < _MOST_BEHIND
+    forced_again = request.force and in_flight and not any(other.force for other in record.behind)
+    if _comes_back(request) or forced_again or (request.cookies and room):
+        return Decision(replace(record, behind=[*record.behind, request]))
+    # It joins the request that is waiting, which takes on whatever more it asks for.
+    joined = replace(
+        record.request,
+        priority=max(record.request.priority, request.priority),
+        depth=max(record.request.depth, request.depth),
+        force=record.request.force or request.force,
+    )
+    if request.force:
+        return Decision(_remember(replace(record, request=joined), request), "queued")
+    return Decision(replace(record, request=joined) if joined != record.request else None, "queued")
+
+
+def finish(record: UrlRecord, *, now: float, ttl: float, order: int) -> UrlRecord:
+    """The record once its request has ended: done, or queued for the next request behind it."""
+    if record.behind:
+        return _queued(
+            _remember(replace(record, behind=record.behind[1:]), record.request), record.behind[0], order
+        )
+    # One that is not seen is kept only to recognise a redelivery.
+    until = record.seen_at + ttl_of(record.request, ttl) if record.seen_at else now + DAY
+    request = replace(record.request, cookies=[])
+    return replace(record, request=request, step=Step.DONE, due=max(until, now + _SHORTEST_MEMORY))
+
+
+def _queued(record: UrlRecord, request: Request, order: int) -> UrlRecord:
+    # A redirect goes ahead of others of its priority: its cookies and tokens are fresh only now.
+    return replace(
+        record, request=request, step=Step.QUEUED, order=order >> bool(request.chain), due=0, tries=0
+    )
+
+
+def _remember(record: UrlRecord, request: Request) -> UrlRecord:
+    return replace(record, earlier=[*record.earlier[1 - _EARLIER_IDS :], request.id])

@@ -1,0 +1,65 @@
+"""Starts visits: the host that has been due the longest, of all this worker's partitions, while a slot is free."""
+
+import asyncio
+import time
+from collections.abc import Collection
+
+from ...schemas.settings import Settings
+from .pressure import BackPressure, RateCap
+from .tenure import Tenure
+
+_STARTS_AT_ONCE = 50
+_RECHECK = 0.25
+
+
+class Dispatcher:
+    def __init__(self, settings: Settings, pressure: BackPressure) -> None:
+        self._slots = settings.fetch.concurrency
+        self._cap = RateCap(settings.fetch.rate)
+        self._pressure = pressure
+        self._nudged = asyncio.Event()
+
+    def nudge(self) -> None:
+        self._nudged.set()
+
+    async def run(self, tenures: Collection[Tenure]) -> None:
+        loop = asyncio.get_running_loop()
+        while True:
+            self._nudged.clear()
+            wait = self._start_visits(tenures)
+            if wait <= 0:
+                await asyncio.sleep(0)
+                continue
+            # uvloop's timers count whole milliseconds, and would spin on less.
+            timer = loop.call_later(min(wait + 0.001, _RECHECK), self.nudge)
+            await self._nudged.wait()
+            timer.cancel()
+
+    def _start_visits(self, tenures: Collection[Tenure]) -> float:
+        """Gives the time until there may be more to start."""
+        if self._pressure.holding:
+            return _RECHECK
+        free = self._slots - sum(len(tenure.visits) for tenure in tenures)
+        due = {tenure: _due(tenure) for tenure in tenures if tenure.ready.is_set()}
+        for _ in range(_STARTS_AT_ONCE):
+            if free <= 0 or not due:
+                return _RECHECK
+            tenure, now = min(due, key=due.__getitem__), time.time()
+            if (wait := max(due[tenure], self._cap.free_at) - now) > 0:
+                return wait
+            if not tenure.active:
+                return _RECHECK
+            host = tenure.frontier.scheduler.take(now)
+            if host and (visit := tenure.frontier.plan(host, now)):
+                tenure.start(visit)
+                free -= 1
+                if visit.record:
+                    self._cap.spend(now)
+                    self._pressure.fetches += 1
+            due[tenure] = _due(tenure)
+        return 0
+
+
+def _due(tenure: Tenure) -> float:
+    due = tenure.frontier.scheduler.next_due()
+    return float("inf") if due is None else due

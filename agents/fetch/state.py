@@ -1,0 +1,199 @@
+"""One partition's records, and the indexes over them that make a queue per host.
+
+The indexes exist only in the local copy, and are derived from the records as the log is applied:
+
+    Q host 00 priority order fingerprint     a queued URL
+    C host                                   how many of those the host has
+    T due key                                a URL that waits for its next try
+    X due key                                a record to be deleted
+    N                                        totals
+"""
+
+import struct
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import islice
+from typing import Any, TypeVar
+
+import msgspec
+from confluent_kafka.admin import AdminClient
+
+from ...schemas.errors import ServiceError
+from ...schemas.messages import FORMAT, MAX_PRIORITY, Purpose
+from ...schemas.state import HOST, OWNER, ROBOTS, URL, HostRecord, OwnerRecord, RobotsRecord, Step, UrlRecord
+from ...schemas.urls import host_of
+from ...streams.statelog import Changes, StateLog
+
+LAYOUT = 1
+RETRIES, EXPIRIES = b"T", b"X"
+
+R = TypeVar("R", bound=msgspec.Struct)
+
+_PLACE = struct.Struct(">IQ")
+_NUMBER = struct.Struct(">Q")
+_END = b"\xff"
+_encode = msgspec.msgpack.Encoder().encode
+
+
+class Totals(msgspec.Struct):
+    queued: int = 0
+    retrying: int = 0
+    hosts: int = 0
+
+
+class _Due(msgspec.Struct):
+    due: float = 0
+
+
+@cache
+def _decoder(kind: type) -> msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(kind)
+
+
+def decode_record(kind: type[R], value: bytes) -> R:
+    try:
+        record: R = _decoder(kind).decode(value)
+    except msgspec.MsgspecError as error:
+        raise ServiceError(
+            f"the frontier's state has a record that this tidecrawl cannot read: {error}"
+        ) from None
+    if getattr(record, "v", FORMAT) > FORMAT:
+        raise ServiceError("the frontier's state was written by a newer tidecrawl: upgrade this one")
+    return record
+
+
+def _timer(kind: bytes, due: float, key: bytes) -> bytes:
+    return kind + _NUMBER.pack(int(due * 1000) + 1) + key
+
+
+def _index_key(key: bytes, value: bytes) -> bytes | None:
+    if not key.startswith(URL):
+        due = decode_record(_Due, value).due
+        return _timer(EXPIRIES, due, key) if due else None
+    record = decode_record(UrlRecord, value)
+    if record.step is not Step.QUEUED:
+        return _timer(RETRIES if record.step is Step.RETRYING else EXPIRIES, record.due, key)
+    request = record.request
+    rank = 0 if request.purpose is Purpose.ROBOTS else 1 + MAX_PRIORITY - request.priority
+    return b"Q%b\0%b%b" % (host_of(request.url).encode(), _PLACE.pack(rank, record.order), key[1:])
+
+
+class State:
+    def __init__(self, log: StateLog) -> None:
+        self.log = log
+        self.totals = Totals()
+        self.on_queued: Callable[[str, bytes], None] = lambda host, place: None
+        # Deleted keys slow a seek until they are compacted away, so scans start where the last one ended.
+        self._earliest = {RETRIES: RETRIES, EXPIRIES: EXPIRIES}
+        self._order = 0
+
+    async def open(self, admin: AdminClient) -> None:
+        await self.log.open(admin, self._index, LAYOUT)
+        if stored := self.log.applied(b"N"):
+            self.totals = decode_record(Totals, stored)
+        await self.log.catch_up()
+
+    def next_order(self) -> int:
+        self._order = max(self._order + 2, time.time_ns())
+        return self._order
+
+    def _get(self, kind: type[R], key: bytes) -> R | None:
+        value = self.log.get(key)
+        return None if value is None else decode_record(kind, value)
+
+    def url(self, fingerprint: bytes) -> UrlRecord | None:
+        return self._get(UrlRecord, URL + fingerprint)
+
+    def robots(self, origin: str) -> RobotsRecord | None:
+        return self._get(RobotsRecord, ROBOTS + origin.encode())
+
+    def host(self, name: str) -> HostRecord | None:
+        return self._get(HostRecord, HOST + name.encode())
+
+    def owner(self) -> OwnerRecord | None:
+        return self._get(OwnerRecord, OWNER)
+
+    def put_url(self, fingerprint: bytes, record: UrlRecord | None) -> None:
+        self.log.put(URL + fingerprint, record and _encode(record))
+
+    def put_robots(self, origin: str, record: RobotsRecord | None) -> None:
+        self.log.put(ROBOTS + origin.encode(), record and _encode(record))
+
+    def put_host(self, name: str, record: HostRecord | None) -> None:
+        self.log.put(HOST + name.encode(), record and _encode(record))
+
+    def put_owner(self, record: OwnerRecord) -> None:
+        self.log.put(OWNER, _encode(record))
+
+    def length(self, host: str) -> int:
+        stored = self.log.applied(b"C" + host.encode())
+        return _NUMBER.unpack(stored)[0] if stored else 0
+
+    def hosts(self, after: str, limit: int) -> list[str]:
+        """Hosts with a queue, in the order of their names."""
+        keys = (key for key, _ in islice(self.log.scan(b"C" + after.encode() + b"\0"), limit))
+        return [key[1:].decode() for key in keys if key.startswith(b"C")]
+
+    def queue(self, host: str, cursor: bytes, limit: int) -> Iterator[tuple[bytes, bytes]]:
+        """The first of a host's queue from `cursor` on, as (place, fingerprint)."""
+        prefix = b"Q%b\0" % host.encode()
+        for key, _ in islice(self.log.scan(prefix + cursor), min(limit, self.length(host))):
+            if not key.startswith(prefix):
+                return
+            yield key[len(prefix) : -16], key[-16:]
+
+    def next_timer(self, kind: bytes) -> float | None:
+        first = self._earliest[kind] = next(self.log.scan(self._earliest[kind]), (kind + _END,))[0]
+        if not first.startswith(kind) or first == kind + _END:
+            self._earliest[kind] = kind + _END
+            return None
+        return float(_NUMBER.unpack_from(first, 1)[0] / 1000)
+
+    def timers(self, kind: bytes, now: float, limit: int) -> list[bytes]:
+        """The keys of records whose time has come. Their newest values may say otherwise."""
+        due = self.next_timer(kind)
+        if due is None or due > now:
+            return []
+        end = _timer(kind, now, b"")
+        keys = []
+        for key, _ in self.log.scan(self._earliest[kind]):
+            if key >= end or len(keys) == limit:
+                break
+            keys.append(key[1 + _NUMBER.size :])
+        return keys
+
+    def is_due(self, key: bytes, now: float) -> bool:
+        record = self._get(_Due, key)
+        return record is not None and 0 < record.due <= now
+
+    def _index(self, changes: Iterable[tuple[bytes, bytes | None, bytes | None]]) -> Changes:
+        # The end marks keep a scan of one index from wading through the deleted keys of the next.
+        index: Changes = {RETRIES + _END: b"", EXPIRIES + _END: b""}
+        lengths: Counter[bytes] = Counter()
+        for key, old, new in changes:
+            before, after = old and _index_key(key, old), new and _index_key(key, new)
+            if before == after:
+                continue
+            for entry, change in ((before, -1), (after, 1)):
+                if not entry:
+                    continue
+                index[entry] = b"" if change > 0 else None
+                kind = entry[:1]
+                if kind == b"Q":
+                    host, _, place = entry[1:-16].partition(b"\0")
+                    lengths[host] += change
+                    if change > 0:
+                        self.on_queued(host.decode(), place)
+                    continue
+                self.totals.retrying += change if kind == RETRIES else 0
+                if change > 0:
+                    self._earliest[kind] = min(self._earliest[kind], entry)
+        for host, change in lengths.items():
+            was = self.length(host.decode())
+            index[b"C" + host] = _NUMBER.pack(was + change) if was + change else None
+            self.totals.queued += change
+            self.totals.hosts += bool(was + change) - bool(was)
+        index[b"N"] = _encode(self.totals)
+        return index

@@ -1,0 +1,95 @@
+"""What a response means for the URL that asked for it. Pure."""
+
+from http import HTTPStatus
+from typing import NamedTuple
+
+from ...schemas.errors import UrlError
+from ...schemas.messages import Lineage, Request, Result, Submission
+from ...schemas.settings import Fetch
+from ...schemas.urls import normalise
+from .client import cookies_after, redirect_target
+from .response import PASSING, Response
+
+_SLOW_DOWN = (429, 503)
+
+
+class Verdict(NamedTuple):
+    result: Result
+    reason: str = ""
+    detail: str = ""
+    seen: bool = False  # the server's answer was final, so asking again soon is pointless
+    onward: Submission | None = None
+
+
+def is_passing(response: Response) -> bool:
+    """Whether another try may go better."""
+    return response.failure in PASSING or response.status in (408, 429) or response.status >= 500
+
+
+def is_strained(response: Response) -> bool:
+    """Whether the host shows that it wants less."""
+    return response.failure in PASSING or response.status in _SLOW_DOWN
+
+
+def judge(request: Request, response: Response, attempt: int, settings: Fetch) -> Verdict:
+    status = response.status
+    # A redirect or an error is told by its head, whatever became of its body.
+    if response.failure and status < 300:
+        reason, detail = str(response.failure), response.detail
+    elif target := redirect_target(request.url, response):
+        return _redirect(request, response, target, settings)
+    elif status < 300:
+        return Verdict(Result.FETCHED, seen=True)
+    else:
+        reason, detail = f"http_{status}", f"the server answered {_phrase(status)}"
+        response = Response(status=status)
+    if not is_passing(response):
+        return Verdict(Result.FAILED, reason, detail, seen=response.failure is None)
+    if attempt < settings.tries:
+        return Verdict(Result.WAITING, reason, f"{detail} (try {attempt} of {settings.tries})")
+    return Verdict(Result.FAILED, reason, f"{detail} (gave up after try {attempt})")
+
+
+def _phrase(status: int) -> str:
+    try:
+        return f"{status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        return str(status)
+
+
+def _redirect(request: Request, response: Response, target: str, settings: Fetch) -> Verdict:
+    chain = [*request.chain, request.url]
+    cookies = cookies_after(request.cookies, request.url, response)
+    try:
+        target = normalise(target)
+    except UrlError:
+        target = target[:2000]  # the gate gives it its outcome
+    # Coming back once is how a server checks a cookie. Without a cookie, or a second time, it is a loop.
+    if chain.count(target) > bool(cookies):
+        return Verdict(Result.FAILED, "redirect_loop", f"it redirects back to {target}")
+    if len(chain) > settings.max_redirects:
+        detail = f"more than fetch.max_redirects ({settings.max_redirects}), the last to {target}"
+        return Verdict(Result.FAILED, "too_many_redirects", detail)
+    lineage = Lineage(
+        id=f"{request.id.partition('>')[0]}>{len(chain)}",
+        purpose=request.purpose,
+        submitted=request.submitted_url,
+        seed=request.seed,
+        scope=request.scope,
+        parent=request.parent,
+        hops=request.hops,
+        chain=chain,
+        cookies=cookies,
+        reply=request.reply,
+    )
+    onward = Submission(
+        url=target,
+        priority=request.priority,
+        depth=request.depth,
+        force=request.force,
+        ttl=request.ttl,
+        meta=request.meta,
+        tidecrawl=lineage,
+    )
+    reason = f"http_{response.status}" if response.status >= 300 else "refresh"
+    return Verdict(Result.REDIRECTED, reason, seen=True, onward=onward)

@@ -1,0 +1,252 @@
+"""Carries out one visit to a host. The order is what keeps a URL from being lost:
+
+1. Make the request, and set the host's next allowed time.
+2. Deliver what came of it: the response, the outcome, a redirect's target.
+3. Write the URL's new state, and wait until that is durable. Only then is the host free again.
+
+A crash before 3 repeats the fetch, which is then counted as the second request that it is.
+"""
+
+import time
+import uuid
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ...schemas import bodies
+from ...schemas.errors import MessageError, UrlError
+from ...schemas.messages import Admitted, Fetch, Fetched, Purpose, Request, Result, RobotsAnswer
+from ...schemas.outcomes import moment, outcome_of
+from ...schemas.settings import Settings
+from ...schemas.state import RobotsRecord, UrlRecord
+from ...schemas.urls import domain_of, host_of, normalise, origin_of, target_of
+from ...streams.codecs import encode
+from ...streams.outbox import Outbox, Parcel
+from ...streams.topics import Topic
+from . import pacing, robots
+from .client import Fetcher, cookie_header, cookies_after, redirect_target
+from .frontier import Frontier, Visit
+from .response import Failure, Response
+from .robots_rules import MAX_ROBOTS_BYTES
+from .scheduler import Host
+from .verdict import Verdict, judge
+
+_SURELY_FITS = 60_000
+
+
+class Exchange(NamedTuple):
+    response: Response
+    start: float
+    end: float
+    retry_after: float
+
+
+class Visitor:
+    def __init__(
+        self,
+        settings: Settings,
+        frontier: Frontier,
+        fetcher: Fetcher,
+        outbox: Outbox,
+        still_ours: Callable[[], Awaitable[None]],
+    ) -> None:
+        self._settings = settings
+        self._frontier = frontier
+        self._fetcher = fetcher
+        self._outbox = outbox
+        self._still_ours = still_ours
+
+    async def visit(self, visit: Visit) -> None:
+        if visit.record is None:
+            await self._skip(visit)
+        elif visit.robots_first:
+            await self._ask_robots(visit, visit.record)
+        elif visit.record.request.purpose is Purpose.ROBOTS:
+            await self._run_errand(visit, visit.record.request)
+        else:
+            exchange = await self._get(visit.host, visit.record.request)
+            await self._settle(visit.key, visit.record, exchange, own=True)
+        await self._frontier.state.log.sync()
+        self._frontier.end_visit(visit, time.time())
+
+    async def _get(self, host: Host, request: Request) -> Exchange:
+        cookie = cookie_header(request.cookies, request.url) if request.cookies else ""
+        for_robots = request.purpose is Purpose.ROBOTS
+        start = time.time()
+        response = await self._fetcher.get(
+            request.url,
+            headers={"cookie": cookie} if cookie else {},
+            # One byte more lets the parser see that the last line was cut.
+            max_bytes=MAX_ROBOTS_BYTES + 1 if for_robots else None,
+            truncate=for_robots,
+        )
+        end = time.time()
+        retry_after = 0.0
+        if response.failure is not Failure.ADDRESS_REFUSED:  # which reached no server
+            error = response.failure is not None or response.status >= 400
+            retry_after = self._frontier.manners.after_response(host, response, end - start, end, error=error)
+        await self._still_ours()
+        return Exchange(response, start, end, retry_after)
+
+    async def _skip(self, visit: Visit) -> None:
+        parcel = self._outbox.parcel()
+        for _, request, outcome in visit.skips:
+            parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+            if outcome.outcome is not Result.DUPLICATE:
+                _forget_chain(parcel, request)
+        await parcel.delivered()
+        for key, _, outcome in visit.skips:
+            self._frontier.finish(
+                key, time.time(), seen_at=None if outcome.outcome is Result.DUPLICATE else 0
+            )
+
+    async def _settle(self, key: bytes, record: UrlRecord, exchange: Exchange, *, own: bool) -> None:
+        """`own` is false where the response is that of robots.txt, whose failure the URL shares."""
+        request, response, attempt = record.request, exchange.response, record.tries + 1
+        verdict = judge(request, response, attempt, self._settings.fetch)
+        sent = own and response.failure not in (Failure.ADDRESS_REFUSED, Failure.BAD_REQUEST)
+        fetch = _fetch_of(exchange, attempt) if sent else None
+        parcel = self._outbox.parcel()
+        if fetch and verdict.result is Result.FETCHED:
+            verdict = await self._store(parcel, request, fetch, response) or verdict
+        outcome = outcome_of(
+            request,
+            verdict.result,
+            verdict.reason,
+            verdict.detail if own else f"robots.txt: {verdict.detail}",
+            at=moment(exchange.start),
+            fetch=fetch,
+            final_url=verdict.onward.url if verdict.onward else "",
+            key=str(attempt),
+        )
+        parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+        if verdict.onward:
+            parcel.send(Topic.URLS, verdict.onward.url, verdict.onward)
+        elif verdict.result is Result.FAILED and not verdict.seen:
+            _forget_chain(parcel, request)
+        await parcel.delivered()
+        if verdict.result is Result.WAITING:
+            wait = max(pacing.backoff(self._settings.fetch.retry_delay, attempt), exchange.retry_after)
+            self._frontier.retry(key, exchange.end + wait)
+        else:
+            seen_at = exchange.end if verdict.seen else 0
+            self._frontier.finish(key, time.time(), seen_at=seen_at, redirected=verdict.onward is not None)
+
+    async def _store(
+        self, parcel: Parcel, request: Request, fetch: Fetch, response: Response
+    ) -> Verdict | None:
+        """Sends the response to `fetched`. Gives another verdict if Kafka cannot hold it."""
+        fetched = Fetched(
+            id=fetch.id,
+            at=fetch.at,
+            request=replace(request, cookies=[]),
+            status=response.status,
+            headers=response.headers,
+            body=bodies.pack(response.body),
+        )
+        value = encode(fetched)
+        # A large one goes ahead, since its outcome depends on whether the broker takes it.
+        carrier = parcel if len(value) < _SURELY_FITS else self._outbox.parcel()
+        carrier.send_bytes(Topic.FETCHED.of(self._settings), request.url.encode(), value)
+        try:
+            if carrier is not parcel:
+                await carrier.delivered()
+        except MessageError as error:
+            return Verdict(Result.FAILED, "too_large_for_kafka", f"{len(value):,} bytes compressed: {error}")
+        return None
+
+    async def _ask_robots(self, visit: Visit, record: UrlRecord) -> None:
+        origin, frontier = origin_of(record.request.url), self._frontier
+        errand = Request(
+            id=uuid.uuid4().hex,
+            url=f"{origin}/robots.txt",
+            at=time.time(),
+            purpose=Purpose.ROBOTS,
+            reply=origin,
+        )
+        exchange = await self._get(visit.host, errand)
+        parcel = self._outbox.parcel()
+        if onward := _follow(errand, exchange.response):
+            frontier.state.put_robots(
+                origin, RobotsRecord(due=time.time() + robots.REDIRECT_PATIENCE, awaited=True)
+            )
+            _send_admitted(parcel, onward.url, Admitted(requests=[onward]))
+        elif frontier.learn_robots(
+            visit.host, answer := robots.answer_of(origin, exchange.response, exchange.end)
+        ):
+            return
+        elif robots.postpones(answer):
+            trouble = robots.trouble_of(answer)
+            frontier.manners.postpone(visit.host, trouble, exchange.end)
+            detail = f"{trouble}; the host is left alone until its rules can be read"
+            outcome = outcome_of(
+                record.request,
+                Result.WAITING,
+                "robots_unavailable",
+                detail,
+                at=moment(exchange.start),
+                key=errand.id,
+            )
+            parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+        else:
+            await self._settle(visit.key, record, exchange, own=False)
+        await parcel.delivered()
+
+    async def _run_errand(self, visit: Visit, errand: Request) -> None:
+        """Follows another origin's robots.txt redirect, here where this host's pace is kept."""
+        own_origin = origin_of(errand.url) if target_of(errand.url) == "/robots.txt" else None
+        known = self._frontier.state.robots(own_origin) if own_origin else None
+        parcel, now = self._outbox.parcel(), time.time()
+        if known and not known.awaited and known.due > now + robots.REDIRECT_PATIENCE:
+            answer = RobotsAnswer(
+                origin=errand.reply, at=known.due - robots.LIFE, status=known.status, body=known.body
+            )
+            _send_admitted(parcel, errand.reply, Admitted(robots=[answer]))
+        elif onward := _follow(errand, (exchange := await self._get(visit.host, errand)).response):
+            _send_admitted(parcel, onward.url, Admitted(requests=[onward]))
+        else:
+            answer = robots.answer_of(errand.reply, exchange.response, exchange.end)
+            if own_origin and not 300 <= answer.status < 400:
+                self._frontier.learn_robots(visit.host, replace(answer, origin=own_origin))
+            _send_admitted(parcel, errand.reply, Admitted(robots=[answer]))
+        await parcel.delivered()
+        self._frontier.state.put_url(visit.key, None)
+
+
+def _follow(errand: Request, response: Response) -> Request | None:
+    """The next request, if robots.txt redirects somewhere that can be followed."""
+    if not 300 <= response.status < 400 or len(errand.chain) >= robots.MAX_REDIRECTS:
+        return None
+    try:
+        target = normalise(redirect_target(errand.url, response) or "")
+    except UrlError:
+        return None
+    chain = [*errand.chain, errand.url]
+    cookies = cookies_after(errand.cookies, errand.url, response)
+    if chain.count(target) > bool(cookies):
+        return None
+    return replace(errand, url=target, chain=chain, cookies=cookies)
+
+
+def _send_admitted(parcel: Parcel, url: str, admitted: Admitted) -> None:
+    parcel.send(Topic.ADMITTED, domain_of(host_of(url)), admitted)
+
+
+def _forget_chain(parcel: Parcel, request: Request) -> None:
+    for url in dict.fromkeys(request.chain):
+        _send_admitted(parcel, url, Admitted(forget=[url]))
+
+
+def _fetch_of(exchange: Exchange, attempt: int) -> Fetch:
+    response = exchange.response
+    return Fetch(
+        id=uuid.uuid4().hex,
+        at=moment(exchange.start),
+        status=response.status,
+        error=response.failure or "",
+        bytes=response.received,
+        latency_ms=max(0, round((exchange.end - exchange.start) * 1000)),
+        attempt=attempt,
+        content_type=response.header("content-type").partition(";")[0].strip().lower()[:100],
+    )

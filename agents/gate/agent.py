@@ -1,0 +1,62 @@
+"""The gate stage: `urls` in; `admitted` out, by domain, with `outcomes` and `dead` for the rest."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+
+from ...schemas.messages import Admitted, Outcome, Request
+from ...schemas.settings import Settings
+from ...schemas.urls import domain_of, host_of
+from ...streams.codecs import encode
+from ...streams.outbox import Parcel
+from ...streams.stage import Message, Stage
+from ...streams.topics import Topic, partition_of
+from .admit import BadLine, read_message
+
+_LINES_AT_ONCE = 5000
+_REQUESTS_A_MESSAGE = 100
+_BYTES_A_MESSAGE = 60_000
+
+
+def make_stage(settings: Settings, instance: str) -> Stage:
+    return Stage(settings, "gate", instance, batch=2000)
+
+
+async def run(stage: Stage) -> None:
+    async def handle(messages: list[Message]) -> None:
+        lines = ((m, line) for m in messages for line in read_message(m.value, m.place, m.at))
+        while chunk := list(islice(lines, _LINES_AT_ONCE)):
+            parcel = stage.outbox.parcel()
+            requests = []
+            for message, line in chunk:
+                if isinstance(line, BadLine):
+                    stage.bury(parcel, message._replace(value=line.value), line.reason, part=line.id)
+                elif isinstance(line, Outcome):
+                    parcel.send(Topic.OUTCOMES, line.url, line)
+                else:
+                    requests.append(line)
+            _send_by_domain(stage.settings, parcel, requests)
+            await parcel.delivered()
+
+    await stage.run(handle)
+
+
+def _send_by_domain(settings: Settings, parcel: Parcel, requests: list[Request]) -> None:
+    """Domains of one partition share messages. The first one's name is the key, which hashes there too."""
+    partitions = defaultdict(list)
+    for request in requests:
+        partitions[partition_of(domain_of(host_of(request.url)), settings.kafka.partitions)].append(request)
+    for partition, waiting in partitions.items():
+        for start in range(0, len(waiting), _REQUESTS_A_MESSAGE):
+            for first, value in _pack(waiting[start : start + _REQUESTS_A_MESSAGE]):
+                key = domain_of(host_of(first.url)).encode()
+                parcel.send_bytes(Topic.ADMITTED.of(settings), key, value, partition)
+
+
+def _pack(requests: list[Request]) -> Iterator[tuple[Request, bytes]]:
+    value = encode(Admitted(requests=requests))
+    if len(value) <= _BYTES_A_MESSAGE or len(requests) == 1:
+        yield requests[0], value
+    else:
+        yield from _pack(requests[: len(requests) // 2])
+        yield from _pack(requests[len(requests) // 2 :])

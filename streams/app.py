@@ -1,0 +1,69 @@
+"""Faust's settings for a stage: one app and one group, with no web server, producer, table or topic of its own."""
+
+import ssl
+from typing import Any
+
+import faust
+from faust.app.base import BootStrategy
+
+from ..schemas.settings import MIB, Settings
+from .polls import PollConsumer
+from .topics import group_of
+
+
+class _ConsumerOnly(BootStrategy):
+    # Faust's producer only logs a rejected send. Stages send through the outbox.
+    enable_kafka_producer = False
+    enable_sensors = False
+
+
+class _App(faust.App):
+    BootStrategy = _ConsumerOnly
+
+
+def make_app(settings: Settings, stage: str, instance: str, batch: int) -> faust.App:
+    session = settings.kafka.session_timeout
+    app = _App(
+        group_of(settings, stage),
+        broker=[f"kafka://{server.strip()}" for server in settings.kafka.servers.split(",")],
+        broker_client_id=f"tidecrawl-{stage}",
+        broker_credentials=_credentials(settings),
+        broker_session_timeout=session,
+        broker_heartbeat_interval=session / 10,
+        broker_rebalance_timeout=2 * session,
+        broker_request_timeout=2 * session + 10,
+        # A batch waits out an outage of ClickHouse, however long.
+        broker_max_poll_interval=7 * 86_400.0,
+        broker_max_poll_records=batch,
+        consumer_group_instance_id=instance,
+        consumer_max_fetch_size=MIB,
+        consumer_auto_offset_reset="earliest",
+        stream_wait_empty=False,
+        stream_recovery_delay=0.0,
+        table_standby_replicas=0,
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        key_serializer="raw",
+        value_serializer="raw",
+        web_enabled=False,
+    )
+    app.transport.Consumer = PollConsumer  # type: ignore[misc]
+    return app
+
+
+def _credentials(settings: Settings) -> Any:
+    kafka = settings.kafka
+    context = None
+    if kafka.protocol.endswith("ssl"):
+        context = ssl.create_default_context(cafile=kafka.ca_file or None)
+        if kafka.cert_file:
+            context.load_cert_chain(kafka.cert_file, kafka.key_file or None)
+    if kafka.protocol.startswith("sasl"):
+        # Without the context here, Faust sends the password in the clear.
+        return faust.SASLCredentials(
+            username=kafka.username,
+            password=kafka.password,
+            mechanism=kafka.sasl_mechanism,
+            ssl_context=context,
+        )
+    return faust.SSLCredentials(context) if context else None

@@ -1,0 +1,99 @@
+"""How confluent-kafka's clients reach the brokers. They do everything but a stage's own reading."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
+from confluent_kafka.admin import AdminClient
+
+from ..schemas.errors import ServiceError
+from ..schemas.settings import Settings
+
+TIMEOUT = 15.0
+
+log = logging.getLogger("rdkafka")
+
+
+def _common(settings: Settings) -> dict[str, Any]:
+    kafka = settings.kafka
+    config: dict[str, Any] = {
+        "bootstrap.servers": kafka.servers,
+        "client.id": "tidecrawl",
+        "security.protocol": kafka.protocol,
+        "reconnect.backoff.max.ms": 1000,
+        "socket.nagle.disable": True,
+        "enable.metrics.push": False,
+        "logger": log,
+        "log_level": 2,
+    }
+    if kafka.protocol.startswith("sasl"):
+        config["sasl.mechanism"] = kafka.sasl_mechanism
+        config["sasl.username"] = kafka.username
+        config["sasl.password"] = kafka.password
+    files = {"ca": kafka.ca_file, "certificate": kafka.cert_file, "key": kafka.key_file}
+    return config | {f"ssl.{what}.location": path for what, path in files.items() if path}
+
+
+def connect(settings: Settings) -> AdminClient:
+    """An admin client that has reached the cluster. Raises ServiceError with the brokers' own reason."""
+    errors: list[KafkaError] = []
+    with kafka_errors("cannot set up the connection to Kafka"):
+        admin = AdminClient(_common(settings) | {"error_cb": errors.append})
+    answer = admin.describe_cluster(request_timeout=TIMEOUT)
+    while not answer.done():
+        admin.poll(0.01)
+        if any(error.code() in (KafkaError._AUTHENTICATION, KafkaError._SSL) for error in errors):
+            break
+    if answer.done() and answer.exception() is None:
+        return admin
+    causes = [error.str() for error in errors if error.code() != KafkaError._ALL_BROKERS_DOWN]
+    raise ServiceError(
+        f"cannot reach Kafka at {settings.kafka.servers}: {causes[-1] if causes else 'no answer'}. "
+        "Check the address, kafka.protocol and the credentials"
+    )
+
+
+def producer(settings: Settings, *, patience: float = 0, linger_ms: int = 5) -> Producer:
+    """With `patience` 0 it waits out an outage of any length. Callers bound what they leave undelivered."""
+    return Producer(
+        _common(settings)
+        | {
+            "enable.idempotence": True,
+            "partitioner": "murmur2_random",  # as Java clients and aiokafka do
+            "compression.type": "lz4",
+            "linger.ms": linger_ms,
+            "message.timeout.ms": int(patience * 1000),
+            "message.max.bytes": settings.kafka.max_message_bytes,
+            "batch.size": min(512 * 1024, settings.kafka.max_message_bytes // 2),
+            "queue.buffering.max.messages": 0,
+            "queue.buffering.max.kbytes": 2**31 - 1,
+        }
+    )
+
+
+def reader(settings: Settings, **more: Any) -> Consumer:
+    """A consumer for `assign`. It joins no group and commits nothing."""
+    return Consumer(
+        _common(settings)
+        | {
+            "group.id": f"{settings.name}.reader",
+            "enable.auto.commit": False,
+            "enable.partition.eof": True,
+            "auto.offset.reset": "earliest",
+            "queued.max.messages.kbytes": 16_384,
+            "fetch.queue.backoff.ms": 10,
+            "fetch.wait.max.ms": 20,
+        }
+        | more
+    )
+
+
+@contextmanager
+def kafka_errors(doing: str) -> Iterator[None]:
+    try:
+        yield
+    except KafkaException as error:
+        cause = error.args[0]
+        raise ServiceError(f"{doing}: {cause.str() if isinstance(cause, KafkaError) else cause}") from None

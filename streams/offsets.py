@@ -1,0 +1,78 @@
+"""How far each stage has read, from Kafka's own offsets."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
+from confluent_kafka.admin import AdminClient, OffsetSpec
+
+from ..schemas.settings import Settings
+from .clients import TIMEOUT, kafka_errors
+from .topics import READS, Topic, group_of, partition_counts
+
+Place = tuple[Topic, int]
+
+
+class Lag(NamedTuple):
+    workers: int
+    behind: int  # messages not yet handled
+    lost: int  # messages that retention deleted unread
+
+
+class Offsets:
+    def __init__(self, admin: AdminClient, settings: Settings) -> None:
+        self._admin = admin
+        self._settings = settings
+        self._counts = partition_counts(admin, settings)
+
+    def _places(self, topics: Iterable[Topic]) -> dict[Place, TopicPartition]:
+        return {
+            (topic, partition): TopicPartition(topic.of(self._settings), partition)
+            for topic in topics
+            for partition in range(self._counts.get(topic, 0))
+        }
+
+    def _list(self, topics: Iterable[Topic], spec: OffsetSpec) -> dict[Place, int]:
+        if not (places := self._places(topics)):
+            return {}
+        with kafka_errors("cannot read the topics' offsets"):
+            answers = self._admin.list_offsets(dict.fromkeys(places.values(), spec), request_timeout=TIMEOUT)
+            return {place: answers[partition].result().offset for place, partition in places.items()}
+
+    def starts(self, topics: Iterable[Topic]) -> dict[Place, int]:
+        return self._list(topics, OffsetSpec.earliest())
+
+    def ends(self, topics: Iterable[Topic]) -> dict[Place, int]:
+        return self._list(topics, OffsetSpec.latest())
+
+    def committed(self, stage: str) -> dict[Place, int]:
+        if not (places := self._places(READS[stage])):
+            return {}
+        group = group_of(self._settings, stage)
+        request = ConsumerGroupTopicPartitions(group, list(places.values()))
+        with kafka_errors(f"cannot read the offsets of {group}"):
+            answer = self._admin.list_consumer_group_offsets([request], request_timeout=TIMEOUT)[
+                group
+            ].result()
+        found = {
+            (partition.topic, partition.partition): partition.offset for partition in answer.topic_partitions
+        }
+        return {
+            place: max(0, found[partition.topic, partition.partition]) for place, partition in places.items()
+        }
+
+    def lags(self, stages: Iterable[str] = READS) -> dict[str, Lag]:
+        groups = {stage: group_of(self._settings, stage) for stage in stages}
+        topics = {topic for stage in groups for topic in READS[stage]}
+        described = self._admin.describe_consumer_groups(list(groups.values()), request_timeout=TIMEOUT)
+        committed = {stage: self.committed(stage) for stage in groups}
+        starts, ends = self.starts(topics), self.ends(topics)
+        with kafka_errors("cannot describe the consumer groups"):
+            return {
+                stage: Lag(
+                    workers=len(described[group].result().members),
+                    behind=sum(max(0, ends[p] - max(at, starts[p])) for p, at in committed[stage].items()),
+                    lost=sum(max(0, starts[p] - at) for p, at in committed[stage].items()),
+                )
+                for stage, group in groups.items()
+            }

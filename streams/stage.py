@@ -1,0 +1,295 @@
+"""The one safe way to run a Faust stage. For every batch:
+
+1. The handler gets the raw messages.
+2. It returns only when all that it sent has been delivered, and all that it stored is durable.
+3. The offsets are committed.
+
+A crash at any point repeats the batch, so what a handler writes must be idempotent. If the handler raises, the
+batch is split until the message that fails alone is found, and that one goes to `dead`. A message that takes the
+whole process down is found by a count of tries, kept beside the committed offset. Errors of the broker,
+ClickHouse or the disk never blame a message: they end the process, for the supervisor to restart.
+"""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from typing import Any, NamedTuple
+
+from faust.types import TP
+
+from ..schemas.errors import MessageError, ServiceError
+from ..schemas.messages import Dead
+from ..schemas.outcomes import moment
+from ..schemas.settings import Settings
+from .app import make_app
+from .outbox import Outbox, Parcel
+from .polls import Mark, Poll, PollConsumer
+from .topics import READS, Topic
+
+BATCH_TRIES = 2
+SINGLE_TRIES = 3
+_STOP_WAIT = 10.0
+
+log = logging.getLogger(__name__)
+
+
+class Message(NamedTuple):
+    topic: Topic
+    partition: int
+    offset: int
+    at: float
+    key: bytes
+    value: bytes
+
+    @property
+    def place(self) -> str:
+        """Unique in its topic. The time keeps it so when the topic is deleted and made again."""
+        return f"{self.partition}-{self.offset}-{round(self.at * 1000):x}"
+
+
+Handler = Callable[[list[Message]], Awaitable[None]]
+
+
+class Stage:
+    def __init__(
+        self, settings: Settings, name: str, instance: str, *, batch: int = 1000, linger: float = 0.02
+    ) -> None:
+        """`instance` stays the same across restarts, so that the group need not wait for the old process."""
+        self.settings = settings
+        self.name = name
+        self.instance = instance
+        self.outbox = Outbox(settings)
+        self.on_revoked: Callable[[], None] = lambda: None
+        self.on_assigned: Callable[[set[int]], None] = lambda partitions: None
+        self.on_stop: Callable[[], Awaitable[None]] | None = None
+        self._app = make_app(settings, name, instance, batch)
+        self._consumer: PollConsumer = self._app.consumer  # type: ignore[assignment]
+        self._consumer.linger = linger
+        self._marks: dict[TP, Mark] = {}
+        self._noted: dict[TP, int] = {}  # partitions whose committed mark counts a try of ours
+        self._proven: set[TP] = set()
+        self._handling: asyncio.Task[None] | None = None
+        self._assigned = False
+        self._stopping = asyncio.Event()
+        self._failure: BaseException | None = None
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    def holds_lease(self) -> bool:
+        """True while no other worker can have been given this one's partitions."""
+        return self._assigned and self._consumer.silence() < self.settings.kafka.session_timeout * 2 / 3
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        """Runs work beside the agent. If it raises, the stage ends with that error."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._reap)
+        return task
+
+    def _reap(self, task: asyncio.Task[Any]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and task.exception():
+            self._failure = self._failure or task.exception()
+            self.stop()
+
+    def bury(self, parcel: Parcel, message: Message, reason: str, *, part: str = "") -> None:
+        """Sends a message, or the numbered part of one, to `dead`."""
+        room = self.settings.kafka.max_message_bytes // 2
+        dead = Dead(
+            id=f"{self.name}:{message.topic}:{part or message.place}",
+            at=moment(message.at),
+            stage=self.name,
+            topic=message.topic,
+            partition=message.partition,
+            offset=message.offset,
+            reason=reason[:2000].encode(errors="replace").decode(),
+            key=message.key[:1000],
+            value=message.value[:room],
+            truncated=len(message.value) > room,
+        )
+        parcel.send(Topic.DEAD, dead.id, dead)
+
+    async def run(self, handle: Handler) -> None:
+        """Runs until `stop`, or raises what made going on unsafe."""
+        app = self._app
+        names = [topic.of(self.settings) for topic in READS[self.name]]
+
+        async def agent(polls: AsyncIterator[Poll]) -> None:
+            async for poll in polls:
+                poll.taken = True
+                if poll.epoch == self._consumer.epoch and not self._stopping.is_set():
+                    self._handling = self.spawn(self._take(poll, handle))
+                    await asyncio.wait([self._handling])
+                poll.finished.set()
+
+        app.agent(app.topic(*names, acks=False), name=self.name)(agent)  # type: ignore[arg-type]
+        app.on_partitions_revoked.connect(self._revoked)  # type: ignore[arg-type]
+        app.on_partitions_assigned.connect(self._given)  # type: ignore[arg-type]
+        self.spawn(app.start())
+        self.spawn(self._watch())
+        await self._stopping.wait()
+        await self._wind_down()
+        if self._failure:
+            raise self._failure
+
+    async def _wind_down(self) -> None:
+        await self._finish_batch(_STOP_WAIT / 2)
+        steps = [self._acquit, *([self.on_stop] if self.on_stop else []), self._app.stop]
+        for step in steps:
+            await asyncio.wait([self.spawn(_awaited(step))], timeout=_STOP_WAIT)
+        for task in self._tasks:
+            task.cancel()
+
+    async def _finish_batch(self, patience: float) -> None:
+        if self._handling and (await asyncio.wait([self._handling], timeout=patience))[1]:
+            self._handling.cancel()
+            await self._acquit()
+
+    async def _revoked(self, sender: Any, partitions: set[TP], **signal: Any) -> None:
+        self._assigned = False
+        self.on_revoked()
+        await self._finish_batch(self.settings.kafka.session_timeout / 3)
+
+    async def _given(self, sender: Any, partitions: set[TP], **signal: Any) -> None:
+        self._assigned = True
+        self.on_assigned({partition.partition for partition in partitions})
+        self.spawn(self._consumer.beat())
+
+    async def _watch(self) -> None:
+        """Faust only notes a crash, and a failed join leaves it rebalancing for good."""
+        patience = 4 * self.settings.kafka.session_timeout + 30
+        stuck = 0
+        while not self._app.crashed and not self._consumer.crashed:
+            await asyncio.sleep(1)
+            # While the broker is away there is nothing to gain from a restart, and fetched pages to lose.
+            waiting = len(self.outbox.producer) > 0
+            healthy = self.holds_lease() and not self._app.rebalancing
+            stuck = 0 if healthy or waiting else stuck + 1
+            if stuck > patience:
+                raise ServiceError(f"could not join the group {self._app.conf.id} in {patience:.0f} s")
+        raise ServiceError(
+            f"the Kafka consumer failed: {self._app.crash_reason or self._consumer.crash_reason!r}"
+        )
+
+    async def _take(self, poll: Poll, handle: Handler) -> None:
+        if poll.marks:
+            self._marks, self._noted = poll.marks, {}
+        await self._report_losses(poll)
+        batches = {
+            partition: [self._message(record) for record in records]
+            for partition, records in poll.records.items()
+        }
+        if any(self._marks[partition].tries >= BATCH_TRIES for partition in batches):
+            await self._take_singly(batches, handle)
+            return
+        if not batches or not await self._note_try(
+            {p: 1 + self._marks[p].tries for p in batches.keys() - self._proven}
+        ):
+            return
+        await self._isolate([message for batch in batches.values() for message in batch], handle)
+        await self._commit({partition: Mark(batch[-1].offset + 1) for partition, batch in batches.items()})
+        self._proven.update(batches)
+
+    async def _take_singly(self, batches: dict[TP, list[Message]], handle: Handler) -> None:
+        for partition, batch in batches.items():
+            for message in batch:
+                tries = max(self._marks[partition].tries, BATCH_TRIES)
+                if tries >= BATCH_TRIES + SINGLE_TRIES:
+                    await self._give_up(message, f"the {self.name} stage died {SINGLE_TRIES} times on it")
+                elif await self._note_try({partition: tries + 1}):
+                    await self._isolate([message], handle)
+                else:
+                    return
+                if not await self._commit({partition: Mark(message.offset + 1)}):
+                    return
+
+    async def _isolate(self, messages: list[Message], handle: Handler) -> None:
+        try:
+            await handle(messages)
+        except (ServiceError, OSError):
+            raise
+        except Exception as error:
+            if len(messages) == 1:
+                known = isinstance(error, MessageError)
+                await self._give_up(messages[0], str(error) if known else f"{type(error).__name__}: {error}")
+                return
+        else:
+            return
+        middle = len(messages) // 2
+        await self._isolate(messages[:middle], handle)
+        await self._isolate(messages[middle:], handle)
+
+    async def _give_up(self, message: Message, reason: str) -> None:
+        log.warning("%s[%d] at %d is dead: %s", message.topic, message.partition, message.offset, reason)
+        if message.topic is not Topic.DEAD:  # which would go round for ever
+            parcel = self.outbox.parcel()
+            self.bury(parcel, message, reason)
+            await parcel.delivered()
+
+    async def _note_try(self, tries: dict[TP, int]) -> bool:
+        self._noted.update(tries)
+        return await self._store({p: Mark(self._marks[p].offset, count) for p, count in tries.items()})
+
+    async def _acquit(self) -> dict[TP, int]:
+        """Takes back the try that is counted against the messages in hand."""
+        noted, self._noted = self._noted, {}
+        if noted:
+            await self._consumer.store(
+                {partition: Mark(self._marks[partition].offset) for partition in noted}
+            )
+        return noted
+
+    @contextlib.asynccontextmanager
+    async def waiting(self) -> AsyncIterator[None]:
+        """For a handler's long wait on something else: a crash meanwhile is not its messages' fault."""
+        noted = await self._acquit()
+        yield
+        await self._note_try(noted)
+
+    async def _commit(self, marks: dict[TP, Mark]) -> bool:
+        self._marks.update(marks)
+        self._noted = {partition: tries for partition, tries in self._noted.items() if partition not in marks}
+        return await self._store(marks)
+
+    async def _store(self, marks: dict[TP, Mark]) -> bool:
+        if not marks or await self._consumer.store(marks):
+            return True
+        self._consumer.new_epoch()
+        return False
+
+    async def _report_losses(self, poll: Poll) -> None:
+        """A gap before a poll is a transaction's marker, or messages that retention deleted unread."""
+        gaps = [p for p, records in poll.records.items() if records[0].offset > self._marks[p].offset]
+        if not gaps and not poll.marks:
+            return
+        for partition, start in (await self._consumer.starts([*{*gaps, *poll.marks}])).items():
+            offset = self._marks[partition].offset
+            if start <= offset:
+                continue
+            reason = (
+                f"LOST: retention deleted {start - offset:,} messages of {partition.topic}[{partition.partition}] "
+                f"before the {self.name} stage read them. Raise the retention, or keep the stage running"
+            )
+            log.error(reason)
+            parcel = self.outbox.parcel()
+            gap = Message(self._topic(partition.topic), partition.partition, offset, time.time(), b"", b"")
+            self.bury(parcel, gap, reason, part=f"lost-{partition.partition}-{offset}")
+            await parcel.delivered()
+            await self._commit({partition: Mark(start)})
+
+    def _topic(self, name: str) -> Topic:
+        return Topic(name.removeprefix(self.settings.name + "."))
+
+    def _message(self, record: Any) -> Message:
+        at = max(record.timestamp or 0, 0) / 1000
+        topic = self._topic(record.topic)
+        return Message(topic, record.partition, record.offset, at, record.key or b"", record.value or b"")
+
+
+async def _awaited(step: Callable[[], Awaitable[Any]]) -> None:
+    with contextlib.suppress(asyncio.CancelledError):
+        await step()

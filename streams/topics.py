@@ -1,0 +1,166 @@
+"""The topics of a crawl. tidecrawl creates and checks them itself, since a wrong setting can lose URLs."""
+
+import time
+from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from aiokafka.partitioner import murmur2
+from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    NewTopic,
+    ResourceType,
+)
+
+from ..schemas.errors import ServiceError, SettingError
+from ..schemas.settings import DAY, MIB, Kafka, Settings
+from .clients import TIMEOUT, kafka_errors
+
+TOMBSTONE_LIFE = DAY
+
+
+class Topic(StrEnum):
+    URLS = "urls"
+    ADMITTED = "admitted"
+    FRONTIER_STATE = "frontier-state"
+    FETCHED = "fetched"
+    PAGES = "pages"
+    ITEMS = "items"
+    OUTCOMES = "outcomes"
+    DEAD = "dead"
+    CONTROL = "control"
+    STATUS = "status"
+
+    def of(self, settings: Settings) -> str:
+        return f"{settings.name}.{self}"
+
+
+READS = {
+    "gate": (Topic.URLS,),
+    "fetch": (Topic.ADMITTED,),
+    "extract": (Topic.FETCHED,),
+    "sink": (Topic.PAGES, Topic.OUTCOMES, Topic.DEAD),
+}
+"""Each stage, in the order of the flow, with the topics that it consumes."""
+
+COMPACTED = (Topic.FRONTIER_STATE, Topic.CONTROL, Topic.STATUS)
+_SINGLE = (Topic.DEAD, Topic.CONTROL, Topic.STATUS)
+
+
+def group_of(settings: Settings, stage: str) -> str:
+    return f"{settings.name}.{stage}"
+
+
+@lru_cache(maxsize=65_536)
+def partition_of(domain: str, partitions: int) -> int:
+    """Where Kafka's own partitioner puts this key."""
+    return int(murmur2(domain.encode()) & 0x7FFFFFFF) % partitions
+
+
+class Plan(NamedTuple):
+    partitions: int
+    config: dict[str, str]
+
+
+def plan(settings: Settings, topic: Topic) -> Plan:
+    partitions = 1 if topic in _SINGLE else settings.kafka.partitions
+    config: dict[str, float | str] = {"max.message.bytes": settings.kafka.max_message_bytes}
+    if topic in COMPACTED:
+        # Never "compact,delete": deletion by age would erase the queue.
+        config["cleanup.policy"] = "compact"
+        config["delete.retention.ms"] = TOMBSTONE_LIFE * 1000
+        config["segment.bytes"] = max(
+            settings.kafka.max_message_bytes, (16 if topic in _SINGLE else 64) * MIB
+        )
+        config["segment.ms"] = 600_000 if topic is Topic.STATUS else DAY * 1000 / 4
+    else:
+        retention = settings.cache.retention if topic is Topic.FETCHED else settings.kafka.retention
+        config["cleanup.policy"] = "delete"
+        config["retention.ms"] = retention * 1000
+        config["retention.bytes"] = settings.cache.max_bytes // partitions if topic is Topic.FETCHED else -1
+        config["segment.bytes"] = max(settings.kafka.max_message_bytes, 128 * MIB)
+        config["segment.ms"] = max(60, min(DAY, retention / 4)) * 1000
+    if topic is Topic.URLS:
+        # A producer's own clock must not decide when its URLs expire, or in which minute they count.
+        config["message.timestamp.type"] = "LogAppendTime"
+    text = {key: value if isinstance(value, str) else str(int(value)) for key, value in config.items()}
+    return Plan(partitions, text)
+
+
+def partition_counts(admin: AdminClient, settings: Settings) -> dict[Topic, int]:
+    """Of the crawl's topics that exist."""
+    with kafka_errors("cannot list Kafka's topics"):
+        found = admin.list_topics(timeout=TIMEOUT).topics
+    return {
+        topic: len(found[topic.of(settings)].partitions) for topic in Topic if topic.of(settings) in found
+    }
+
+
+def ensure_topics(admin: AdminClient, settings: Settings) -> None:
+    """Creates what is missing, and refuses a layout that would send a domain to the wrong worker."""
+    counts = partition_counts(admin, settings)
+    _check_partitions(settings, counts)
+    missing = [topic for topic in Topic if topic not in counts]
+    if not missing:
+        return
+    _create(admin, settings, missing)
+    deadline = time.monotonic() + TIMEOUT
+    while len(counts := partition_counts(admin, settings)) < len(Topic) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    _check_partitions(settings, counts)
+
+
+def _check_partitions(settings: Settings, counts: dict[Topic, int]) -> None:
+    for topic in (Topic.ADMITTED, Topic.FRONTIER_STATE):
+        if topic in counts and counts[topic] != settings.kafka.partitions:
+            raise SettingError(
+                f"{topic.of(settings)} has {counts[topic]} partitions, but kafka.partitions is "
+                f"{settings.kafka.partitions}. The count decides which worker owns a domain and cannot change: "
+                f"set kafka.partitions={counts[topic]}, or start another crawl with --name"
+            )
+
+
+def _create(admin: AdminClient, settings: Settings, topics: list[Topic]) -> None:
+    plans = {topic.of(settings): plan(settings, topic) for topic in topics}
+    wanted = [
+        NewTopic(name, partitions, settings.kafka.replication or -1, config=config)
+        for name, (partitions, config) in plans.items()
+    ]
+    for name, answer in admin.create_topics(wanted, request_timeout=2 * TIMEOUT).items():
+        try:
+            answer.result()
+        except KafkaException as error:
+            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                raise ServiceError(f"cannot create the topic {name}: {error.args[0].str()}") from None
+
+
+def align_topics(admin: AdminClient, settings: Settings) -> None:
+    """Brings existing topics in line with the settings.
+
+    A number that is at its default changes nothing, so that a forgotten `--config` cannot shorten retention.
+    """
+    defaults = Settings(kafka=Kafka(partitions=settings.kafka.partitions))
+    resources = [ConfigResource(ResourceType.TOPIC, topic.of(settings)) for topic in Topic]
+    changes = []
+    with kafka_errors("cannot check the topics' settings"):
+        answers = admin.describe_configs(resources, request_timeout=TIMEOUT)
+        for topic, resource in zip(Topic, resources, strict=True):
+            actual = answers[resource].result()
+            usual = plan(defaults, topic).config
+            entries = [
+                ConfigEntry(key, value, incremental_operation=AlterConfigOpType.SET)
+                for key, value in plan(settings, topic).config.items()
+                if key in actual
+                and actual[key].value != value
+                and (value != usual[key] or key == "cleanup.policy")
+            ]
+            if entries:
+                changes.append(ConfigResource(ResourceType.TOPIC, resource.name, incremental_configs=entries))
+    if changes:
+        with kafka_errors("cannot change the topics' settings"):
+            for answer in admin.incremental_alter_configs(changes, request_timeout=TIMEOUT).values():
+                answer.result()
