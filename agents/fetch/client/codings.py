@@ -16,7 +16,7 @@ from .failures import FetchError
 MAX_LAYERS = 4
 MAX_MEMBERS = 4096  # gzip members or zstd frames in one layer: empty ones cost time and give no output
 _STEP = 256 * 1024
-_PROBE = 512
+_PROBE = 1024
 _ZSTD_SLICE = 128  # zstandard has no output limit, but this much input gives at most 4 MiB
 
 _GZIP_MAGIC = b"\x1f\x8b\x08"
@@ -43,6 +43,27 @@ class _Deflate:
             yield piece
             if not data and len(piece) < _STEP:
                 return
+
+
+class _Gzip(_Deflate):
+    """Like a browser, it ignores the checksum, which some servers get wrong or leave out."""
+
+    TRAILER = 8
+
+    def __init__(self, probe: bytes) -> None:
+        super().__init__()
+        flags = int.from_bytes(probe[3:4])
+        self._skip = 10
+        if flags & 4:  # an extra field
+            self._skip += 2 + int.from_bytes(probe[10:12], "little")
+        for text in (8, 16):  # a file name, a comment
+            if flags & text:
+                self._skip = probe.find(b"\0", self._skip) + 1
+        self._skip += flags & 2  # the header's checksum
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        data, self._skip = data[self._skip :], max(0, self._skip - len(data))
+        return super().feed(data)
 
 
 class _Brotli:
@@ -83,7 +104,7 @@ def _zlib() -> _Deflate:
 
 def _by_magic(probe: bytes) -> _Codec | None:
     if probe.startswith(_GZIP_MAGIC):
-        return _Deflate(16 + zlib.MAX_WBITS)
+        return _Gzip(probe)
     return _Zstd() if _ZSTD_MAGIC.match(probe) else None
 
 
@@ -130,6 +151,7 @@ class _Layer:
                 if len(data) < _PROBE and not last:
                     self._held = data
                     return
+                data = data[_Gzip.TRAILER :] if isinstance(self._codec, _Gzip) else data
                 self._choose(data[:_PROBE])
                 continue
             for piece in self._codec.feed(data):

@@ -52,6 +52,12 @@ def explain(error: BaseException, host: str) -> tuple[Failure, str]:
     reason = os.strerror(number) if number else "the connection was closed or refused"
     if met(aiohttp.ClientProxyConnectionError):
         return Failure.PROXY, f"cannot connect to the proxy ({reason}): check fetch.proxy"
+    if met(aiohttp.ClientConnectorError) and met(ConnectionResetError):
+        # Only the TLS handshake comes between connecting and having a connection.
+        return Failure.TLS, (
+            f"{host} hung up during the TLS handshake. A server with only legacy TLS can do that: "
+            f"if it always does, add {host} to fetch.insecure_hosts"
+        )
     if met(aiohttp.ClientConnectorError):
         return Failure.CONNECT, f"cannot connect to {host}: {reason}"
     if met(aiohttp.ClientPayloadError):

@@ -24,6 +24,7 @@ from .addresses import AddressGuard, refusal
 from .codings import Decoder, wire_limit
 from .connector import Connector
 from .failures import FetchError, explain, proxy_refusal
+from .redirects import REDIRECTS
 from .resolver import Resolver
 from .tls import Tls
 from .wire import EXCHANGE, ExactRequest, Exchange
@@ -31,6 +32,8 @@ from .wire import EXCHANGE, ExactRequest, Exchange
 ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 PROXY_DNS_WAIT = 2.0
+REDIRECT_BODY_WAIT = 1.0
+REDIRECT_BODY_BYTES = 64 * 1024
 
 _URL = re.compile(r"https?://(?:([^/ ]*)@)?[!-.0-~]+/[!-~]*")
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
@@ -153,10 +156,23 @@ class Fetcher:
         self, reply: httpx.Response, exchange: Exchange, response: Response, limit: int, truncate: bool
     ) -> None:
         head = exchange.head
-        assert head is not None and isinstance(reply.stream, httpx.AsyncByteStream)
+        assert head is not None
         if head.status == 407 and not exchange.target.startswith("/"):
             raise FetchError(Failure.PROXY, proxy_refusal(head.status, exchange.host))
         response.status, response.headers = head.status, head.headers
+        if head.status in REDIRECTS and response.header("location"):
+            # A browser never looks at this body, so no fault in it counts. Reading it saves the connection.
+            with suppress(FetchError, TimeoutError, httpx.TransportError):
+                async with asyncio.timeout(REDIRECT_BODY_WAIT):
+                    await self._read_body(reply, exchange, response, min(limit, REDIRECT_BODY_BYTES), True)
+        else:
+            await self._read_body(reply, exchange, response, limit, truncate)
+
+    async def _read_body(
+        self, reply: httpx.Response, exchange: Exchange, response: Response, limit: int, truncate: bool
+    ) -> None:
+        head = exchange.head
+        assert head is not None and isinstance(reply.stream, httpx.AsyncByteStream)
         decoder = Decoder(head.headers, limit)
         most = wire_limit(limit)
         if not truncate and (head.length or 0) > (most if decoder.labelled else limit):

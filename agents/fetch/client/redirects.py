@@ -26,7 +26,7 @@ MAX_EMPTY_TEXT = 100  # bytes of visible text, such as "Redirecting…", on a pa
 
 _HINT = re.compile(rb"-(?i:equiv\s*+=\s*+[\"']?\s*+refresh)")
 _REFRESH = re.compile(
-    r"\s*+(?=[\d.])(\d*+)[\d.]*+(?=[\s;,])\s*+[;,]?\s*+(?:url\s*+=\s*+)?(.+)", re.I | re.S | re.A
+    r"\s*+(?=[\d.])(\d*+)[\d.]*+(?=[\s;,])\s*+[;,]?\s*+(?:url\s*+=\s*+)?(.*)", re.I | re.S | re.A
 )
 _TOKEN = re.compile(
     r"<!--(?:-?>|.*?(?:--!?>|\Z))"

@@ -14,9 +14,9 @@ from aiohttp import ClientRequest, ClientResponse
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 from aiohttp.http import StreamWriter
-from aiohttp.http_exceptions import HttpProcessingError
 
 from ..response import Failure
+from .chunks import ChunkReader
 from .failures import FetchError
 from .head import Head, HeadReader
 
@@ -24,6 +24,8 @@ from .head import Head, HeadReader
 # server does. Apache and Node.js close after 5 seconds.
 IDLE_SECONDS = 4.0
 MAX_IDLE_SECONDS = 15.0
+
+_LAST_CHUNK = b"0\r\n\r\n"
 
 
 @dataclass(slots=True)
@@ -46,7 +48,8 @@ class ExactRequest(ClientRequest):
     async def send(self, conn: Connection) -> ClientResponse:
         if conn.protocol is None or conn.transport is None or conn.closed:
             raise ConnectionResetError
-        fields = "".join(f"{name}: {value}\r\n" for name, value in self.headers.items())
+        # httpx lowers the names, and some servers and firewalls know only the usual spelling.
+        fields = "".join(f"{name.title()}: {value}\r\n" for name, value in self.headers.items())
         conn.transport.write(f"GET {EXCHANGE.get().target} HTTP/1.1\r\n{fields}\r\n".encode("latin-1"))
         self.response = ClientResponse(
             self.method,
@@ -64,18 +67,18 @@ class ExactRequest(ClientRequest):
 
 
 class Wire(ResponseHandler):
-    """One connection. It reads each head itself, and leaves the body to aiohttp."""
+    """One connection. It reads heads and chunks itself, and shows aiohttp only well-formed ones."""
 
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         super().__init__(loop)
         self.exchange: Exchange | None = None
-        self._reader = HeadReader()
+        self._reader, self._chunks = HeadReader(), ChunkReader()
         self._left: int | None = None  # bytes of the body still to come, if its length is known
         self._fresh_until = 0.0
 
     def begin(self, exchange: Exchange) -> None:
         self.exchange, exchange.wire = exchange, self
-        self._reader = HeadReader()
+        self._reader, self._chunks = HeadReader(), ChunkReader()
 
     def rest(self) -> None:
         """Called when the connection goes back to the pool."""
@@ -100,44 +103,53 @@ class Wire(ResponseHandler):
         if exchange is None or self._parser is None or not data:
             super().data_received(data)  # a proxy's answer to CONNECT, early bytes, or a resumed read
             return
-        if exchange.head is None:
-            try:
+        try:
+            if exchange.head is None:
                 whole = self._reader.feed(data)
-            except FetchError as error:
-                exchange.error = error
-                self.abort()
-                return
-            if whole is None:
-                return
-            exchange.head, data = whole
-            self._left = exchange.head.length
-            super().data_received(exchange.head.framing())
-        self._body_received(exchange, data)
+                if whole is None:
+                    return
+                exchange.head, data = whole
+                self._left = exchange.head.length
+                super().data_received(exchange.head.framing())
+            self._body_received(exchange.head, data)
+        except FetchError as error:
+            exchange.error = error
+            if self._payload is not None:
+                self._payload.set_exception(error)
+            self.abort()
 
-    def _body_received(self, exchange: Exchange, data: bytes) -> None:
+    def _body_received(self, head: Head, data: bytes) -> None:
         if self._left is not None:
             if len(data) > self._left:  # more than Content-Length, or a 408 on an idle connection
                 self.force_close()
                 data = data[: self._left]
             self._left -= len(data)
+        elif head.chunked:
+            content = self._chunks.feed(data)
+            data = b"%x\r\n%b\r\n" % (len(content), content) if content else b""
+            if self._chunks.done:
+                data, self._left = data + _LAST_CHUNK, 0
+            if self._chunks.surplus:
+                self.force_close()
         if data:
-            payload = self._payload
             super().data_received(data)
-            if isinstance(self.exception(), HttpProcessingError) and payload and not payload.is_eof():
-                exchange.error = FetchError(Failure.BAD_RESPONSE, "the body's chunked framing is broken")
-                payload.set_exception(exchange.error)
 
     def connection_lost(self, exc: BaseException | None) -> None:
         exchange = self.exchange
-        if exchange is not None and exchange.error is None:
-            if exchange.head is None and exc is None:
-                with suppress(FetchError):
-                    if head := self._reader.at_close():
-                        exchange.head = head
-                        super().data_received(head.framing())
-            elif exchange.head and exchange.head.ends_at_close and isinstance(exc, ConnectionError):
-                # aiohttp takes a reset for the end of such a body.
-                exchange.error = FetchError(
-                    Failure.DISCONNECTED, f"{exchange.host} reset the connection in the middle of the body"
-                )
+        if exchange is not None and exchange.error is None and self.transport is not None:
+            self._server_closed(exchange, exc)
         super().connection_lost(exc)
+
+    def _server_closed(self, exchange: Exchange, error: BaseException | None) -> None:
+        """Settles what the server's close means, where aiohttp would judge it otherwise than a browser."""
+        if exchange.head is None:
+            with suppress(FetchError):
+                if head := self._reader.at_close():
+                    exchange.head = head
+                    super().data_received(head.framing())
+        elif self._chunks.has_all_content and not self._chunks.done:
+            super().data_received(_LAST_CHUNK)
+        elif exchange.head.ends_at_close and isinstance(error, ConnectionError):
+            exchange.error = FetchError(
+                Failure.DISCONNECTED, f"{exchange.host} reset the connection in the middle of the body"
+            )
