@@ -30,7 +30,8 @@ class Connector(TCPConnector):
     def __init__(self, settings: Fetch, guard: AddressGuard, names: Resolver, tls: Tls) -> None:
         # The resolver given here is never asked; it only keeps aiohttp from starting a second c-ares.
         super().__init__(limit=0, keepalive_timeout=MAX_IDLE_SECONDS, resolver=ThreadedResolver())
-        self._factory = partial[ResponseHandler](Wire, loop=self._loop)
+        protocol: type[ResponseHandler] = Wire
+        self._factory = partial(protocol, loop=self._loop)
         self._guard, self._names, self._tls = guard, names, tls
         self._proxied = bool(settings.proxy)
         # A request holds two sockets while IPv6 and IPv4 race.
