@@ -30,6 +30,7 @@ _NON_LATIN = {
 }
 _LATIN = {"windows-1250", "windows-1252", "windows-1254", "windows-1257", "iso-8859-2", "iso-8859-15"}
 _ALIKE = {"gb18030": "gbk", "koi8-r": "koi8-u", "iso-8859-8-i": "iso-8859-8"}
+_DETECTOR_NAMES = {"gb18030": "gbk", "cp874": "windows-874"}
 # Where the standard's tables, which follow Windows, differ from Python's.
 _RESPELT = {
     "euc-jp": dict(
@@ -70,10 +71,8 @@ def decode(body: bytes, content_type: str = "", *, host: str = "", markup: bool 
     for bom, name in _BOMS.items():
         if body.startswith(bom):
             return Decoded(decode_as(body[len(bom) :], name), name)
-    header = _CHARSET.search(content_type)
-    labels = [header[1]] if header else []
-    names = [name for label in labels if (name := encoding_named(label))]
-    if wide := utf_16_of(body, names):
+    names = [name for label in _CHARSET.findall(content_type)[:1] if (name := encoding_named(label))]
+    if wide := _utf_16_of(body, names):
         return Decoded(decode_as(body, wide), wide)
     if markup and (declared := next(filter(None, map(encoding_named, _labels_in(body))), "")):
         names.append(declared)
@@ -88,7 +87,7 @@ def encoding_named(label: str) -> str:
     return {"x-user-defined": "windows-1252", "replacement": ""}.get(name, name)
 
 
-def utf_16_of(body: bytes, names: list[str]) -> str:
+def _utf_16_of(body: bytes, names: list[str]) -> str:
     """Which UTF-16 a body without a BOM is in, if any."""
     if body[:4:2] != b"\0\0" and body[1:4:2] == b"\0\0" and body.startswith(b"<"):
         return "utf-16le"
@@ -122,20 +121,22 @@ def _choose(body: bytes, names: list[str], host: str) -> str:
     if not evidence:
         return names[0] if names else "utf-8"
     if _is_utf_8(body):
-        # A few characters of a double-byte encoding can pass for two-byte UTF-8 by chance.
-        chance = evidence < _EVIDENCE and max(body) < 0xE0 and names and names[0] in _MULTI_BYTE
-        return names[0] if chance and _fits(body, names[0]) else "utf-8"
+        # A few characters of a double-byte encoding can pass for two-byte or damaged UTF-8 by chance.
+        doubtful = evidence < _EVIDENCE and (max(body) < 0xE0 or not _fits(body, "utf-8"))
+        double_byte = names and names[0] in _MULTI_BYTE
+        return names[0] if doubtful and double_byte and _fits(body, names[0]) else "utf-8"
     sample = _sample(body)
     guess = _guess(sample, host)
     for name in names:
-        if name == "utf-8" or name == "iso-2022-jp":
+        if name in ("utf-8", "iso-2022-jp"):
             continue
         if _ALIKE.get(name, name) == guess:
             return name
         seconded = guess in (_ALIKE.get(other, other) for other in names)
         if _fits(sample, name) and not _overruled(name, guess, seconded, evidence):
             return name
-    return guess
+    # The two differ in a few Ukrainian letters, and the detector always names the wider.
+    return "koi8-r" if guess == "koi8-u" and decode_as(body, guess) == decode_as(body, "koi8-r") else guess
 
 
 def _overruled(name: str, guess: str, seconded: bool, evidence: int) -> bool:
@@ -145,11 +146,14 @@ def _overruled(name: str, guess: str, seconded: bool, evidence: int) -> bool:
         return True  # many servers send Latin-1 unasked
     if evidence < _EVIDENCE:
         return False
-    if guess in _MULTI_BYTE:
-        return True
     if name in _MULTI_BYTE:
-        return seconded
-    return guess in _NON_LATIN and (name in _LATIN or name in _NON_LATIN) and evidence >= 4 * _EVIDENCE
+        # The detector mistakes kanji for Chinese, but tells the two Japanese encodings apart.
+        return seconded or {name, guess} == {"shift_jis", "euc-jp"}
+    if guess in _MULTI_BYTE and name not in _NON_LATIN:
+        return True
+    if evidence < 4 * _EVIDENCE:
+        return False
+    return guess in _MULTI_BYTE or (guess in _NON_LATIN and name in _LATIN | _NON_LATIN)
 
 
 def _is_utf_8(body: bytes) -> bool:
@@ -197,7 +201,7 @@ def _detect(sample: bytes, host: str) -> str:
     detector = chardetng_py.EncodingDetector()
     detector.feed(sample, last=False)
     guess = detector.guess(tld=hint, allow_utf8=False)
-    return encoding_named(guess) or {"cp874": "windows-874"}.get(guess, "windows-1252")
+    return _DETECTOR_NAMES.get(guess.lower()) or encoding_named(guess)
 
 
 def decode_as(body: bytes, name: str) -> str:

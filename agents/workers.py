@@ -108,17 +108,19 @@ class WorkerPool:
 
     async def _run(self, worker: "_Worker", job: bytes) -> Any:
         try:
-            result, error = await worker.exchange(job, self._patience, self._max_memory)
-        except BaseException:
+            result, raised = await worker.exchange(job, self._patience, self._max_memory)
+        except BaseException as error:
             self._discard(worker)
+            if isinstance(error, GivenUp):
+                self._check_open()  # closing the pool kills workers, and no call is to blame for that
             raise
         # Freed memory seldom goes back to the system, and must not be held against the next call.
         if worker.memory() > (worker.memory_at_start + self._max_memory) / 2:
             self._discard(worker)
         else:
             self._idle.append(worker)
-        if error is not None:
-            raise error
+        if raised is not None:
+            raise raised
         return result
 
     async def _take(self, fresh: bool = False) -> "_Worker":
@@ -142,9 +144,12 @@ class WorkerPool:
             "Check that tidecrawl is fully installed and that the machine has free memory."
         )
 
-    def _spawn(self) -> "_Worker":
+    def _check_open(self) -> None:
         if not self._open:
             raise ServiceError(f"the workers for {self._function} are not running")
+
+    def _spawn(self) -> "_Worker":
+        self._check_open()
         try:
             worker = _Worker(self._function, self._prepare, self._deadline)
         except OSError as error:
@@ -291,7 +296,7 @@ def _answer(work: Callable[..., object], arguments: tuple[object, ...], deadline
         return _frame((work(*arguments), None))
     except TidecrawlError as error:
         # Pickle calls an exception's class with its `args`, which not every constructor takes.
-        kind = next(kind for kind in type(error).__mro__ if kind.__init__ is Exception.__init__)
+        kind = next(kind for kind in type(error).__mro__ if "__init__" not in vars(kind))
         return _frame((None, kind(str(error))))
     except MemoryError:
         return _frame((None, GivenUp("memory", "it needed more memory than the machine would give")))

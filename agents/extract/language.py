@@ -5,10 +5,21 @@ from functools import cache
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-_SAMPLE = 1200
-_TAG = re.compile(r"\s*([a-z]{2})(?![a-z])")
-# Country codes and withdrawn codes that pages give as their language.
-_MEANT = {"jp": "ja", "cn": "zh", "iw": "he", "in": "id", "cz": "cs", "dk": "da", "gr": "el", "ua": "uk"}
+_SLICE = 400
+_LIKELY = 0.4  # names the language of a page that declares none
+_CERTAIN = 0.95  # overrules a declaration
+_ENOUGH = 60  # bytes of letters, without which nothing overrules one
+
+_TAG = re.compile(r"\s*([a-z]{2,3})(?![a-z])")
+# Country codes, withdrawn codes and three-letter codes that pages give as their language.
+_MEANT = {"jp": "ja", "cn": "zh", "cz": "cs", "dk": "da", "gr": "el", "ua": "uk", "kr": "ko", "vn": "vi"}
+_MEANT |= {"iw": "he", "in": "id", "jpn": "ja", "eng": "en", "fil": "tl"}
+# The detector confuses the members of each, so it never overrules one with another.
+_SIBLINGS = ({"no", "nb", "nn", "da"}, {"bs", "hr", "sr"}, {"id", "ms"}, {"es", "gl", "an"})
+_JAPANESE_ENCODINGS = ("shift_jis", "euc-jp", "iso-2022-jp")
+_KANA = re.compile(r"[\u3041-\u3096\u30a1-\u30fa\uff66-\uff9d]")
+_HAN = re.compile(r"[\u4e00-\u9fff]")
+_NOT_WORDS = re.compile(r"https?://\S+|[\d_]+")
 
 
 @cache
@@ -18,11 +29,36 @@ def _identifier() -> LanguageIdentifier:
     return identifier
 
 
-def language_of(text: str, declared: str) -> str:
+def language_of(text: str, declared: str, encoding: str) -> str:
+    """Empty if nothing is declared and the text is too short to tell."""
     tag = _TAG.match(declared.lower())
     code = _MEANT.get(tag[1], tag[1]) if tag else ""
-    odds = dict(_identifier().rank(text[:_SAMPLE]))
-    best = max(odds, key=odds.__getitem__)
-    if code:
-        return best if odds[best] > 0.9 else code
-    return best if odds[best] > 0.3 else ""
+    code = code if len(code) == 2 else ""
+    sample = _NOT_WORDS.sub(" ", _sample(text))
+    letters = "".join(filter(str.isalpha, sample))
+    if not letters:
+        return code
+    kana, han = len(_KANA.findall(letters)), len(_HAN.findall(letters))
+    # One of these characters says as much as three Latin letters, such as those of quoted code.
+    if 4 * (kana + han) > len(letters) and (
+        8 * kana > han or (_is_kanji(letters) and (code == "ja" or encoding in _JAPANESE_ENCODINGS))
+    ):
+        return "ja"
+    best: str
+    best, odds = _identifier().classify(sample)
+    if not code:
+        return best if odds >= _LIKELY else ""
+    confusable = any({best, code} <= siblings for siblings in _SIBLINGS)
+    return best if odds >= _CERTAIN and len(letters.encode()) >= _ENOUGH and not confusable else code
+
+
+def _sample(text: str) -> str:
+    """From three places, since a page may open with a notice in another language."""
+    if len(text) <= 3 * _SLICE:
+        return text
+    return " ".join(text[len(text) * third // 3 :][:_SLICE] for third in range(3))
+
+
+def _is_kanji(letters: str) -> bool:
+    """Whether Japan's character set has nearly all of them. The detector reads any Han text as Chinese."""
+    return letters.encode("cp932", "replace").count(b"?") <= len(letters) // 50

@@ -46,7 +46,7 @@ def read_body(packed: bytes, at: datetime, url: str, content_type: str, language
         language = declared_language(tree) or language
     content = _tidy(content)
     content.encoding = encoding
-    content.language = language_of(f"{content.title}\n{content.text}", language)
+    content.language = language_of(f"{content.title}\n{content.text}", language, encoding)
     if content.text:
         return content
     if tree is not None and looks_scripted(tree):

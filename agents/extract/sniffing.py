@@ -23,7 +23,7 @@ _SIGNATURES = {
 _HEADER = 1445
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 # More tags than the standard's, which is wary of running scripts: here markup must not pass for text.
-_TAGS = "html|head|body|title|meta|link|script|style|iframe|h[1-6]|div|font|table|a|b|br|p|main|article|section|ul"
+_TAGS = "html|head|body|title|meta|link|script|style|iframe|h[1-6]|div|font|table|a|b|br|p|main|article|ul"
 _OPENS_HTML = re.compile(rf"\s*<(?:!doctype\s+html|!--|(?:{_TAGS})[\s/>])", re.IGNORECASE)
 _HAS_HTML = re.compile(r"<(?:!doctype\s+html|html[\s>]|head>|body[\s>])", re.IGNORECASE)
 _XML_ROOT = re.compile(r"<([A-Za-z][\w:.-]*)")

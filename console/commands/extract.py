@@ -15,8 +15,8 @@ from ..options import with_settings
 if TYPE_CHECKING:
     from ...agents.extract.extractor import Extractor
 
-# What a server would send. The extension `.html` says little of a saved page, so the rest are sniffed.
-_TYPES = {".txt": "text/plain", ".xhtml": "application/xhtml+xml"}
+# What a server would send. Other files are sniffed.
+_TYPES = {".html": "text/html", ".htm": "text/html", ".txt": "text/plain", ".xhtml": "application/xhtml+xml"}
 
 
 @with_settings

@@ -1,0 +1,210 @@
+import asyncio
+import random
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+import pytest
+
+from benchmarks.extraction import article_f1, articles
+from tidecrawl.agents.extract.content import Content
+from tidecrawl.agents.extract.extractor import Extractor
+from tidecrawl.agents.extract.reading import read_body
+from tidecrawl.schemas.bodies import pack
+from tidecrawl.schemas.errors import MessageError
+from tidecrawl.schemas.messages import Fetched, Page, Request, Result
+from tidecrawl.schemas.settings import Extract, Settings
+
+AT = datetime(2024, 5, 1, 20, tzinfo=UTC)
+URL = "https://www.example.jp/news/tides"
+EN = "The tide comes in twice a day, and the boats of the harbour leave only when the water is high enough."
+JA = "潮の満ち引きは一日に二回あり、港の漁師はその時刻を見てから船を出します。"
+DE = (
+    "Die Flut kommt zweimal am Tag, und die Boote verlassen den Hafen erst, wenn das Wasser hoch genug steht."
+)
+ZH = "潮水每天涨落两次，港口的渔民看好时间以后才出海，这是他们多年的习惯。"
+STORY = "\n".join(f"Day {day}. {EN}" for day in range(4))
+ARTICLE = f"""<!doctype html><html lang="en-GB"><head><title>Tides | Harbour News</title>
+<meta name="author" content="Ada Marsh"><meta name="description" content="Why boats wait.">
+<meta property="article:published_time" content="2024-03-05T10:00:00Z">
+<link rel="canonical" href="../tides#a">
+</head><body><nav><a href="/">Home</a></nav><article>{"".join(f"<p>{p}</p>" for p in STORY.splitlines())}
+</article><footer>All rights reserved</footer></body></html>"""
+
+
+def read(body, content_type="text/html", language=""):
+    return read_body(
+        pack(body if isinstance(body, bytes) else body.encode()), AT, URL, content_type, language
+    )
+
+
+def fetched(packed, content_type="text/html"):
+    request = Request(id="r", url=URL, at=0, submitted="example.jp", depth=5, hops=2, meta={"k": "v"})
+    headers = [("content-type", content_type)]
+    return Fetched(id="f", at=AT, request=request, status=200, headers=headers, body=packed)
+
+
+async def test_a_fetch_becomes_a_page_an_outcome_or_an_error():
+    messages = [fetched(pack(ARTICLE.encode())), fetched(pack(b"x"), "image/png"), fetched(b"not zstd")]
+    async with Extractor(Settings(extract=Extract(workers=1))) as extractor:
+        page, outcome, error = await asyncio.gather(*map(extractor.read, messages), return_exceptions=True)
+    assert page == Page(
+        fetch_id="f",
+        fetched_at=AT,
+        extracted_at=page.extracted_at,
+        extractor=page.extractor,
+        url=URL,
+        submitted_url="example.jp",
+        host="www.example.jp",
+        site="example.jp",
+        depth=2,
+        title=page.title,
+        text=STORY,
+        language="en",
+        date="2024-03-05",
+        author="Ada Marsh",
+        description="Why boats wait.",
+        canonical_url="https://www.example.jp/tides",
+        encoding="utf-8",
+        meta={"k": "v"},
+    )
+    assert page.title.startswith("Tides")
+    assert (outcome.id, outcome.at, outcome.reason) == ("r:unread:f", AT, "unsupported_type")
+    assert isinstance(error, MessageError)
+
+
+async def test_a_page_past_the_deadline_costs_that_page():
+    slow = "".join(f"<div><p>{n} <b>x</b></p></div>" for n in range(200_000))
+    messages = [fetched(pack(body.encode())) for body in (ARTICLE, slow, ARTICLE)]
+    async with Extractor(Settings(extract=Extract(workers=1, deadline=0.3))) as extractor:
+        before, outcome, after = await asyncio.gather(*map(extractor.read, messages))
+    assert (outcome.outcome, outcome.reason) == (Result.UNREAD, "deadline")
+    assert before.text == after.text == STORY
+
+
+def test_the_parent_imports_no_parser():
+    code = "import sys, tidecrawl.agents.extract.extractor; print({'trafilatura', 'lxml'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+XHTML = '<?xml version="1.0"?><html xmlns="http://www.w3.org/1999/xhtml"><script src="a"/><p>Hi.</p></html>'
+TEXTS = {
+    "one sentence": ("<p>Closed today.</p>", "text/html", "Closed today."),
+    "no tags": ("Closed today.", "text/html", "Closed today."),
+    "inline tags": ("<div>今日は<b>晴れ</b>です。</div>", "text/html", "今日は晴れです。"),
+    "product": ("<nav>Home</nav><h1>Mug</h1><span>$12</span><div>Blue</div>", "text/html", "Mug\n$12\nBlue"),
+    "list": ("<ul><li>Apples<li>Pears</ul>", "text/html", "- Apples\n- Pears"),
+    "only navigation": ("<nav><a href=a>Apples</a></nav>", "text/html", "Apples"),
+    "ruby": ("<p><ruby>潮<rp>(</rp><rt>しお</rt><rp>)</rp></ruby>が引く</p>", "text/html", "潮が引く"),
+    "early end tag": ("<html><body></body></html><p>Hi.</p>", "text/html", "Hi."),
+    "unclosed fonts": ("<font size=2>" * 999 + "<p>Hi.</p>", "text/html", "Hi."),
+    "unclosed divs": ("<div>" * 999 + "<p>Hi.</p>", "text/html", "Hi."),
+    "all in noscript": (f"<body><noscript><p>{EN * 6}</p></noscript>", "text/html", EN * 6),
+    "xhtml": (XHTML, "application/xhtml+xml", "Hi."),
+    "xhtml as xml": (XHTML, "text/xml", "Hi."),
+    "xhtml sniffed": (XHTML, "", "Hi."),
+    "html sniffed": ("\n <P>Hi.</P>", "", "Hi."),
+    "html after a warning": ("Notice <html><body><p>Hi.", "*/*", "Notice\nHi."),
+    "text sniffed": ("1 < 2", "", "1 < 2"),
+    "text stays text": ("<p>a</p>\r\n  b\0", "Text/Plain; charset=utf-8", "<p>a</p>\n  b"),
+    "repeated header": ("<p>Hi.</p>", "text/plain, text/html", "Hi."),
+    "utf-16": ("<p>潮</p>".encode("utf-16"), "", "潮"),
+}
+
+
+@pytest.mark.parametrize(("body", "content_type", "text"), TEXTS.values(), ids=TEXTS)
+def test_text(body, content_type, text):
+    assert read(body, content_type).text == text
+
+
+NOISE = random.Random(1).randbytes(4000)
+SHELL = "<title>App</title><div id=app></div><noscript>Turn on JavaScript.</noscript><script src=a></script>"
+UNREAD = {
+    "empty": ("", "text/html", "no_text", "empty"),
+    "blank": ("<html><body> &nbsp; </body></html>", "text/html", "no_text", "has no text"),
+    "scripts only": (SHELL, "text/html", "no_text", "JavaScript"),
+    "json": ("{}", "application/json", "unsupported_type", "application/json"),
+    "feed": ("<?xml version='1.0'?><rss><title>A</title></rss>", "", "unsupported_type", "xml"),
+    "pdf sniffed": ("%PDF-1.7 text", "", "unsupported_type", "application/pdf"),
+    "pdf called html": ("%PDF-1.7 text", "text/html", "binary", "application/pdf"),
+    "noise called html": (NOISE, "text/html", "binary", "binary"),
+    "noise called text": (NOISE, "text/plain", "binary", "binary"),
+    "zeros": (bytes(99), "", "binary", "binary"),
+}
+
+
+@pytest.mark.parametrize(("body", "content_type", "reason", "words"), UNREAD.values(), ids=UNREAD)
+def test_unread(body, content_type, reason, words):
+    unread = read(body, content_type)
+    assert unread.reason == reason
+    assert words in unread.detail
+
+
+FIELDS = [
+    ("title", "<title> High\n tide </title>", "High tide"),
+    ("title", "<title>Tides | Harbour</title><h1>Tides</h1>", "Tides"),
+    ("title", "<title>満潮の時刻が変わります｜港新聞</title><h1>港新聞</h1>", "満潮の時刻が変わります"),
+    ("title", "<title>満潮の時刻</title><h1>お知らせ</h1>", "満潮の時刻"),
+    ("title", "<h1>Tides</h1><svg><title>Icon</title></svg>", "Tides"),
+    ("author", "<meta name=author content=山田太郎>", "山田太郎"),
+    ("date", "<div>2024年3月5日（火）</div>", "2024-03-05"),
+    ("date", "<div>公開日：令和６年３月５日</div>", "2024-03-05"),
+    ("date", "<div>2024年3月5日</div><div>2024年3月6日</div>", ""),
+    ("date", "<div>2024年13月5日</div>", ""),
+    ("date", "<meta property=article:published_time content=2024-05-02T05:00+09:00>", "2024-05-02"),
+    ("canonical_url", "", ""),
+    ("text", "<link rel=canonical href=http://[><meta property=og:image content=//[>", EN),
+    ("canonical_url", "<base href=/a/><link rel=Canonical href=b>", "https://www.example.jp/a/b"),
+    ("canonical_url", "<meta property=og:url content=//example.com/潮>", "https://example.com/%E6%BD%AE"),
+    ("canonical_url", "<link rel=canonical href=javascript:a>", ""),
+]
+
+
+@pytest.mark.parametrize(("field", "markup", "value"), FIELDS)
+def test_field(field, markup, value):
+    assert getattr(read(f"{markup}<p>{EN}</p>"), field) == value
+
+
+@pytest.mark.parametrize(
+    ("declared", "text", "language"),
+    [
+        ("", EN, "en"),
+        ("", JA, "ja"),
+        ("", ZH, "zh"),
+        ("", "12345", ""),
+        ("en", JA, "ja"),
+        ("en", "お知らせ", "ja"),
+        ("en-US", DE, "de"),
+        ("ja", EN, "en"),
+        ("ja", ZH, "zh"),
+        ("ja", "株式会社山田商店 東京都港区芝公園 代表取締役 山田太郎 資本金一億円", "ja"),
+        ("jp", "2024", "ja"),
+        ("pt_BR", "Menu", "pt"),
+        ("{{lang}}", DE, "de"),
+    ],
+)
+def test_language(declared, text, language):
+    assert read(f'<html lang="{declared}"><p>{text}</p>').language == language
+
+
+def test_the_header_declares_a_language_too():
+    assert read("Menu", "text/plain", "fr-CA").language == "fr"
+
+
+def test_no_field_holds_a_nul_a_lone_surrogate_or_an_escape_code():
+    data = r'{"@context": "https://schema.org", "@type": "Article", "headline": "A\u0000\ud800\u001b[2J"}'
+    content = read(f'<script type="application/ld+json">{data}</script><p>a\0b &#xD800; &#27; {EN}</p>')
+    assert content.title.startswith("A")
+    assert all(getattr(content, name).isprintable() for name in Content.__struct_fields__)
+
+
+def test_article_f1_by_hand():
+    assert article_f1([("a b c d e", "a b c d"), ("", "a b c d")]) == pytest.approx(0.5)
+
+
+def test_real_articles(shared_data):
+    pairs = [
+        (getattr(read(body), "text", ""), truth["articleBody"])
+        for body, truth in articles(shared_data / "web")
+    ]
+    assert article_f1(pairs) >= 0.958
