@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import psutil
 import pytest
@@ -50,6 +51,12 @@ def create(broker, topic):
     admin.create_topics([NewTopic(topic, 1)])[topic].result(60)
 
 
+def first_message(broker, topic):
+    with closing(Consumer(client(broker, **{"group.id": "g"}))) as consumer:
+        consumer.assign([TopicPartition(topic, 0, 0)])
+        return consumer.poll(120).value()
+
+
 def kill(node):
     node.process().kill()
     assert wait_until(lambda: not node.running() and is_free(node.record().port), 60)
@@ -83,6 +90,8 @@ def test_a_killed_broker_comes_back_once_on_its_port_with_its_messages(tmp_path)
         producer.commit_transaction(120)
         assert producer.list_topics("absent", timeout=60).topics["absent"].error
         del producer
+        # A commit's marker is written after the reply, and Kafka can lose it to a kill in between.
+        assert first_message(broker, "big") == body
 
         kill(node)
         port = node.record().port
@@ -92,10 +101,7 @@ def test_a_killed_broker_comes_back_once_on_its_port_with_its_messages(tmp_path)
             assert sorted(threads.map(lambda each: each.revive(), [broker, second])) == [False, True]
 
         assert "absent" not in topics(broker)
-        consumer = Consumer(client(broker, **{"group.id": "g"}))
-        consumer.assign([TopicPartition("big", 0, 0)])
-        assert consumer.poll(120).value() == body
-        consumer.close()
+        assert first_message(broker, "big") == body
     assert not broker.revive() and not node.running()
     assert (node.folder / "data" / ".kafka_cleanshutdown").exists()
 
