@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, get_args, get_origin
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -125,7 +126,7 @@ def _from_flags(assignments: Sequence[str]) -> Iterator[tuple[str, str, Any]]:
     for assignment in assignments:
         key, equals, value = assignment.partition("=")
         if not equals:
-            raise SettingError(f"--set {assignment}: write it as section.key=value")
+            raise SettingError(f"--set {assignment.partition(' ')[0]}: write it as section.key=value")
         yield "--set", key.strip(), value
 
 
@@ -146,7 +147,7 @@ def _convert(source: str, key: str, value: Any) -> Any:
     try:
         parsed = _parse(setting, value) if isinstance(value, str) else value
         return msgspec.convert(parsed, setting.annotated, strict=False)
-    except (ValueError, msgspec.ValidationError) as error:
+    except (ValueError, OverflowError, msgspec.ValidationError) as error:
         shown = "that" if setting.secret else repr(value)
         raise SettingError(f"{source}: {key} cannot be {shown}: {error}") from None
 
@@ -163,12 +164,36 @@ def _parse(setting: Setting, text: str) -> Any:
     return text
 
 
+def _is_address(text: str) -> bool:
+    try:
+        ipaddress.ip_address(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _is_http(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
 def _check(settings: Settings) -> None:
     """What a value's type and range do not catch."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", settings.name):
         raise SettingError(f"the name {settings.name!r} must be 1 to 64 letters, digits, _ or -")
     if settings.name.lower() in ("system", "information_schema"):
         raise SettingError(f"the name {settings.name!r} is one of ClickHouse's own databases: choose another")
+    if not settings.data:
+        raise SettingError("the data folder's name is empty")
+    for server in settings.fetch.nameservers:
+        if not (_is_address(server) or _is_address(server.rpartition(":")[0].strip("[]"))):
+            raise SettingError(f"fetch.nameservers: {server!r} is not an IP address, with or without a port")
+    for host in settings.fetch.insecure_hosts:
+        if not re.fullmatch(r"(\*\.)?[^\s/:*]+|\[[0-9A-Fa-f:]+\]", host):
+            raise SettingError(f"fetch.insecure_hosts: {host!r} is not a host such as old.example.com")
     for network in settings.fetch.allow_networks:
         try:
             ipaddress.ip_network(network, strict=False)
@@ -180,12 +205,13 @@ def _check(settings: Settings) -> None:
         raise SettingError("fetch.user_agent must start with the crawler's name, and be one line of ASCII")
     if not re.fullmatch(r"[ -~]*", settings.fetch.accept_language):
         raise SettingError("fetch.accept_language must be one line of ASCII, such as ja,en;q=0.5")
-    if settings.fetch.proxy and not re.match(r"https?://[^/]", settings.fetch.proxy):
+    if settings.fetch.proxy and not _is_http(settings.fetch.proxy):
         raise SettingError("fetch.proxy must be an HTTP proxy's URL, such as http://proxy:3128")
-    if settings.clickhouse.url and not re.match(r"https?://[^/]", settings.clickhouse.url):
+    if settings.clickhouse.url and not _is_http(settings.clickhouse.url):
         raise SettingError("clickhouse.url must name the server's HTTP interface, such as http://host:8123")
     for server in filter(None, settings.kafka.servers.split(",")):
-        if not re.fullmatch(r"\s*(\[[0-9A-Fa-f:]+\]|[\w.-]+):\d{1,5}\s*", server):
+        match = re.fullmatch(r"\s*(?:\[[0-9A-Fa-f:]+\]|[\w.-]+):(\d{1,5})\s*", server)
+        if match is None or not 0 < int(match[1]) < 65_536:
             raise SettingError("kafka.servers must be host:port, or several separated by commas")
     for key in ("fetch.ca_file", "kafka.ca_file", "kafka.cert_file", "kafka.key_file", "clickhouse.ca_file"):
         section, name = key.split(".")

@@ -62,7 +62,7 @@ class Fetch(Section, frozen=True):
     )
     timeout: Annotated[float, seconds("The total time for one response, from DNS to last byte.", 0.05)] = 30.0
     max_bytes: Annotated[int, size("The decoded size of one page. A larger one fails.")] = 10 * MIB
-    max_redirects: Annotated[int, count("Redirects in one chain.", 0)] = 20
+    max_redirects: Annotated[int, Meta(ge=0, le=100, description="Redirects in one chain.")] = 20
     max_lag: Annotated[
         int,
         count(

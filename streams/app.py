@@ -1,5 +1,6 @@
 """Faust's settings for a stage: one app and one group, with no web server, producer, table or topic of its own."""
 
+import logging
 import ssl
 from typing import Any
 
@@ -18,6 +19,7 @@ class _ConsumerOnly(BootStrategy):
 
 
 class _App(faust.App):
+    logger = logging.getLogger("faust.app")
     BootStrategy = _ConsumerOnly
 
 

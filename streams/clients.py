@@ -40,7 +40,8 @@ def connect(settings: Settings) -> AdminClient:
     """An admin client that has reached the cluster. Raises ServiceError with the brokers' own reason."""
     errors: list[KafkaError] = []
     with kafka_errors("cannot set up the connection to Kafka"):
-        admin = AdminClient(_common(settings) | {"error_cb": errors.append})
+        config: dict[str, Any] = {"error_cb": errors.append, **_common(settings)}
+        admin = AdminClient(config)
     answer = admin.describe_cluster(request_timeout=TIMEOUT)
     while not answer.done():
         admin.poll(0.01)

@@ -8,9 +8,6 @@ from .stage import Stage
 from .topics import Topic
 
 
-ALLOWED_HOST = b"allowed-host/"
-
-
 async def follow_control(stage: Stage, apply: Callable[[list[Entry]], None]) -> None:
     """Returns once all that is there has been applied, and goes on applying changes while the stage runs."""
     follower = Follower(stage.settings, Topic.CONTROL, live=True)

@@ -11,11 +11,13 @@ event than most stages do. So its acks are off, and a whole poll travels to the 
 
 import asyncio
 import contextlib
+import logging
 import time
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import aiokafka.errors
+from aiokafka.consumer.fetcher import READ_COMMITTED
 from aiokafka.structs import OffsetAndMetadata
 from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread, Consumer
 from faust.types import TP
@@ -37,11 +39,13 @@ class Poll:
     epoch: int
     records: dict[TP, list[Any]]
     marks: dict[TP, Mark]  # of every assigned partition, in an epoch's first poll
+    passed: dict[TP, int]  # positions reached with no message: past a transaction's marker, say
     taken: bool = False
     finished: asyncio.Event = field(default_factory=asyncio.Event)
 
 
 class _Thread(AIOKafkaConsumerThread):
+    logger = logging.getLogger("faust.consumer")
     heard = (0.0, 0.0)  # when the last answered heartbeat was sent, by the monotonic and the wall clock
 
     async def on_start(self) -> None:
@@ -49,6 +53,7 @@ class _Thread(AIOKafkaConsumerThread):
         consumer = self._ensure_consumer()
         # A partition that is left out of a fetch waits this long for the next one.
         consumer._fetcher._fetch_max_wait_ms = _FETCH_WAIT_MS
+        consumer._fetcher._isolation_level = READ_COMMITTED
         coordinator = consumer._coordinator
         beat = coordinator._do_heartbeat
 
@@ -81,6 +86,14 @@ class _Thread(AIOKafkaConsumerThread):
             marks[TP(*partition)] = mark
         return marks
 
+    async def positions(self) -> dict[TP, int]:
+        subscription = self._ensure_consumer()._subscription
+        if subscription.reassignment_in_progress:
+            return {}
+        assignment = subscription.subscription.assignment
+        states = {TP(*partition): assignment.state_value(partition) for partition in assignment.tps}
+        return {partition: state.position for partition, state in states.items() if state.has_valid_position}
+
     async def store(self, marks: dict[TP, Mark]) -> None:
         await self._ensure_consumer().commit(
             {
@@ -96,10 +109,12 @@ class _Thread(AIOKafkaConsumerThread):
 
 
 class PollConsumer(Consumer):
+    logger = logging.getLogger("faust.consumer")
     _thread: _Thread
     linger = 0.0
     epoch = 0
     _rewound = -1
+    _next: dict[TP, int]
     _serial = 0
     _last: Poll | None = None
 
@@ -125,7 +140,9 @@ class PollConsumer(Consumer):
         return await self._ask(self._thread.store, marks) is not False
 
     async def starts(self, partitions: list[TP]) -> dict[TP, int]:
-        return await self._ask(self._thread.starts, partitions) or {}
+        while (starts := await self._ask(self._thread.starts, partitions)) is False:
+            await asyncio.sleep(0.5)
+        return dict(starts)
 
     async def _ask(self, method: Any, *arguments: Any) -> Any:
         try:
@@ -158,12 +175,15 @@ class PollConsumer(Consumer):
             if not (marks := await self._ask(self._thread.rewind)):
                 await asyncio.sleep(0.2)
                 return {}
-            self._rewound = epoch
+            self._rewound, self._next = epoch, {partition: mark.offset for partition, mark in marks.items()}
         records = await self._gather(active_partitions, 0 if marks else timeout)
-        if not records and not marks:
+        positions = {} if records else await self._ask(self._thread.positions) or {}
+        passed = {partition: at for partition, at in positions.items() if at > self._next.get(partition, at)}
+        self._next |= passed | {partition: batch[-1].offset + 1 for partition, batch in records.items()}
+        if not (records or marks or passed):
             return {}
-        self._last = Poll(epoch, records, marks)
-        return {next(iter(records or marks)): [self._last]}
+        self._last = Poll(epoch, records, marks, passed)
+        return {next(iter(records or marks or passed)): [self._last]}
 
     async def _gather(self, partitions: set[TP] | None, timeout: float) -> dict[TP, list[Any]]:
         """Once something has come, waits `linger` for more: each poll costs a delivery and a commit."""

@@ -179,6 +179,7 @@ class Stage:
         if poll.marks:
             self._marks, self._noted = poll.marks, {}
         await self._report_losses(poll)
+        await self._commit({partition: Mark(offset) for partition, offset in poll.passed.items()})
         batches = {
             partition: [self._message(record) for record in records]
             for partition, records in poll.records.items()
@@ -264,9 +265,9 @@ class Stage:
     async def _report_losses(self, poll: Poll) -> None:
         """A gap before a poll is a transaction's marker, or messages that retention deleted unread."""
         gaps = [p for p, records in poll.records.items() if records[0].offset > self._marks[p].offset]
-        if not gaps and not poll.marks:
+        if not (doubtful := {*gaps, *poll.marks, *poll.passed}):
             return
-        for partition, start in (await self._consumer.starts([*{*gaps, *poll.marks}])).items():
+        for partition, start in (await self._consumer.starts(list(doubtful))).items():
             offset = self._marks[partition].offset
             if start <= offset:
                 continue

@@ -236,8 +236,8 @@ class StateLog:
         if abreast:
             self._position.at = time.time()
         batch.put(_POSITION, msgspec.msgpack.encode(self._position))
-        unlogged = WriteOptions()
-        unlogged.disable_wal = True  # the topic is the write-ahead log
+        unlogged = WriteOptions()  # the topic is the write-ahead log
+        unlogged.disable_wal = True  # type: ignore[assignment, method-assign]
         copy = self._copy
         try:
             copy.write(batch, unlogged)

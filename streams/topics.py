@@ -21,6 +21,7 @@ from ..schemas.settings import DAY, MIB, Kafka, Settings
 from .clients import TIMEOUT, kafka_errors
 
 TOMBSTONE_LIFE = DAY
+ALLOWED_HOST = b"allowed-host/"  # a key on `control`, followed by the host
 
 
 class Topic(StrEnum):

@@ -1,6 +1,14 @@
+import uuid
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
+
+from tests.crawls import Crawl
+from tidecrawl.infra.broker import kafka_for
+from tidecrawl.schemas.settings import Kafka, Settings
+from tidecrawl.streams import clients
+from tidecrawl.streams.topics import ensure_topics
 
 
 @pytest.fixture(scope="session")
@@ -9,3 +17,26 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("needs the public test data in ../shared/data, which is not part of the repository")
     return folder
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    """The address of a real broker, shared by all tests. Each uses a crawl name of its own."""
+    with kafka_for(Settings(data=str(tmp_path_factory.mktemp("kafka")))) as broker:
+        yield broker.settings.kafka.servers
+
+
+@pytest.fixture
+def live_settings(kafka, tmp_path):
+    """The settings of a new crawl whose topics exist."""
+    settings = Settings(name=f"t{uuid.uuid4().hex[:10]}", data=str(tmp_path / "data"))
+    settings = replace(settings, kafka=Kafka(servers=kafka, partitions=3, session_timeout=6))
+    ensure_topics(clients.connect(settings), settings)
+    return settings
+
+
+@pytest.fixture
+def crawl(kafka, tmp_path):
+    """The command line, on a new crawl with short delays."""
+    with Crawl.quick(tmp_path, kafka) as crawl:
+        yield crawl

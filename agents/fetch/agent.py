@@ -10,10 +10,10 @@ from ...schemas.messages import Admitted
 from ...schemas.settings import Settings
 from ...streams import clients
 from ...streams.codecs import decode
-from ...streams.control import ALLOWED_HOST, follow_control
+from ...streams.control import follow_control
 from ...streams.follow import Entry
 from ...streams.stage import Message, Stage
-from ...streams.topics import Topic
+from ...streams.topics import ALLOWED_HOST, Topic
 from .client import Fetcher
 from .dispatch import Dispatcher
 from .pressure import BackPressure

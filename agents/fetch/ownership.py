@@ -30,7 +30,7 @@ def _machine() -> str:
 
 
 def _started(process: psutil.Process) -> int:
-    return round(process.create_time() - psutil.boot_time())
+    return int(process.create_time() - psutil.boot_time())
 
 
 def this_process(timeout: float) -> OwnerRecord:

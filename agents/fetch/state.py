@@ -116,13 +116,13 @@ class State:
         return self._get(OwnerRecord, OWNER)
 
     def put_url(self, fingerprint: bytes, record: UrlRecord | None) -> None:
-        self.log.put(URL + fingerprint, record and _encode(record))
+        self.log.put(URL + fingerprint, _encode(record) if record else None)
 
     def put_robots(self, origin: str, record: RobotsRecord | None) -> None:
-        self.log.put(ROBOTS + origin.encode(), record and _encode(record))
+        self.log.put(ROBOTS + origin.encode(), _encode(record) if record else None)
 
     def put_host(self, name: str, record: HostRecord | None) -> None:
-        self.log.put(HOST + name.encode(), record and _encode(record))
+        self.log.put(HOST + name.encode(), _encode(record) if record else None)
 
     def put_owner(self, record: OwnerRecord) -> None:
         self.log.put(OWNER, _encode(record))
@@ -157,7 +157,7 @@ class State:
         if due is None or due > now:
             return []
         end = _timer(kind, now, b"")
-        keys = []
+        keys: list[bytes] = []
         for key, _ in self.log.scan(self._earliest[kind]):
             if key >= end or len(keys) == limit:
                 break

@@ -77,8 +77,7 @@ class Visitor:
         response = await self._fetcher.get(
             request.url,
             headers={"cookie": cookie} if cookie else {},
-            # One byte more lets the parser see that the last line was cut.
-            max_bytes=MAX_ROBOTS_BYTES + 1 if for_robots else None,
+            max_bytes=MAX_ROBOTS_BYTES if for_robots else None,
             truncate=for_robots,
         )
         end = time.time()

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 
 from ...schemas.messages import Admitted, Outcome, Request
 from ...schemas.settings import Settings
@@ -22,7 +23,7 @@ def make_stage(settings: Settings, instance: str) -> Stage:
     return Stage(settings, "gate", instance, batch=2000)
 
 
-async def run(stage: Stage) -> None:
+async def run(stage: Stage, folder: Path) -> None:
     async def handle(messages: list[Message]) -> None:
         lines = ((m, line) for m in messages for line in read_message(m.value, m.place, m.at))
         while chunk := list(islice(lines, _LINES_AT_ONCE)):

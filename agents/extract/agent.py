@@ -1,0 +1,44 @@
+"""The extract stage: `fetched` in; `pages` out, or an outcome that says why a response gave none."""
+
+import asyncio
+from pathlib import Path
+
+from ...schemas.errors import MessageError
+from ...schemas.messages import Fetched, Page, Purpose, Result
+from ...schemas.outcomes import outcome_of
+from ...schemas.settings import Settings
+from ...streams.codecs import decode
+from ...streams.stage import Message, Stage
+from ...streams.topics import Topic
+from .extractor import Extractor
+
+
+def make_stage(settings: Settings, instance: str) -> Stage:
+    return Stage(settings, "extract", instance, batch=200, linger=0.1)
+
+
+async def run(stage: Stage, folder: Path) -> None:
+    async def read(fetched: Fetched) -> None:
+        result = await extractor.read(fetched)
+        parcel = stage.outbox.parcel()
+        parcel.send(Topic.PAGES if isinstance(result, Page) else Topic.OUTCOMES, result.url, result)
+        try:
+            await parcel.delivered()
+        except MessageError as error:
+            reason, detail = "too_large_for_kafka", f"its text does not fit: {error}"
+            outcome = outcome_of(
+                fetched.request, Result.UNREAD, reason, detail, at=fetched.at, key=fetched.id
+            )
+            parcel = stage.outbox.parcel()
+            parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+            await parcel.delivered()
+
+    async def handle(messages: list[Message]) -> None:
+        responses = [decode(Fetched, message.value) for message in messages]
+        reads = (read(fetched) for fetched in responses if fetched.request.purpose is Purpose.PAGE)
+        for result in await asyncio.gather(*reads, return_exceptions=True):
+            if isinstance(result, BaseException):
+                raise result
+
+    async with Extractor(stage.settings) as extractor:
+        await stage.run(handle)

@@ -1,0 +1,58 @@
+"""The sink stage: `pages`, `outcomes` and `dead` into ClickHouse. It waits out an outage of any length."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TypeVar
+
+from ...infra.store import StoreError, open_store
+from ...schemas.messages import Dead, Outcome, Page
+from ...schemas.settings import Settings
+from ...streams.codecs import decode
+from ...streams.stage import Message, Stage
+from ...streams.topics import Topic
+from .rows import write
+
+T = TypeVar("T")
+
+_LONGEST_PAUSE = 5.0
+
+log = logging.getLogger(__name__)
+
+
+def make_stage(settings: Settings, instance: str) -> Stage:
+    # ClickHouse wants few, large inserts.
+    return Stage(settings, "sink", instance, batch=10_000, linger=1.0)
+
+
+async def run(stage: Stage, folder: Path) -> None:
+    async def handle(messages: list[Message]) -> None:
+        pages = [decode(Page, message.value) for message in messages if message.topic is Topic.PAGES]
+        outcomes = [decode(Outcome, message.value) for message in messages if message.topic is Topic.OUTCOMES]
+        dead = [decode(Dead, message.value) for message in messages if message.topic is Topic.DEAD]
+        await _patiently(stage, lambda: write(store, pages, outcomes, dead))
+
+    with ExitStack() as stack:
+        store = await asyncio.to_thread(stack.enter_context, open_store(stage.settings, owner=True))
+        await stage.run(handle)
+
+
+async def _patiently(stage: Stage, call: Callable[[], T]) -> T:
+    pause = 0.0
+    while True:
+        try:
+            result = await asyncio.to_thread(call)
+        except StoreError as error:
+            if not error.passing:
+                raise
+            if not pause:
+                log.warning("%s. Results wait in Kafka until it is back", error)
+            pause = min(_LONGEST_PAUSE, 2 * pause or 0.5)
+            async with stage.waiting():
+                await asyncio.sleep(pause)
+        else:
+            if pause:
+                log.warning("ClickHouse is back")
+            return result

@@ -1,0 +1,116 @@
+"""`crawl` and `submit`: URLs in, with and without running the stages."""
+
+import time
+from typing import Annotated
+
+import typer
+
+from ...schemas.errors import InputError, TidecrawlError
+from ...schemas.messages import MAX_PRIORITY
+from ...schemas.settings import Settings
+from ..options import with_settings
+from ..printing import print_lines
+
+Urls = Annotated[list[str] | None, typer.Argument(metavar="[URL]...", show_default=False)]
+Source = Annotated[
+    str | None,
+    typer.Option(
+        "--from", metavar="FILE", help="Text, CSV, TSV, JSON lines or xlsx, or .gz of one; - is stdin."
+    ),
+]
+Column = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The file's column of URLs, by name or number.")
+]
+Depth = Annotated[int, typer.Option(min=0, max=1_000_000, metavar="N", help="Links to follow from each URL.")]
+Force = Annotated[bool, typer.Option("--force", help="Fetch URLs even if they have been seen.")]
+Priority = Annotated[
+    int, typer.Option(min=-MAX_PRIORITY, max=MAX_PRIORITY, metavar="N", help="Higher goes first on its host.")
+]
+
+
+@with_settings
+def crawl(
+    settings: Settings,
+    urls: Urls = None,
+    source: Source = None,
+    column: Column = None,
+    depth: Depth = 0,
+    force: Force = False,
+    priority: Priority = 0,
+) -> None:
+    """Submit URLs and run every stage until nothing is due. With no URL, resume."""
+    from ...schemas.messages import AllowedHost
+    from ...schemas.outcomes import moment
+    from ...streams.codecs import encode
+    from ...streams.progress import Progress
+    from ...streams.submitter import Submitter
+    from ...streams.topics import ALLOWED_HOST, READS, Topic
+    from .. import summary
+    from ..display import Display
+    from ..seeds import Choices, Seeds
+    from ..services import check_clickhouse, connected, say, supervised
+    from ..watching import final_totals, until_interrupted, watch
+
+    seeds = Seeds(urls or [], source, column, Choices(depth, force, priority))
+    check_clickhouse(settings)
+    began, stopped = time.time(), list[bool]()
+    with (
+        connected(settings, create=seeds.given) as services,
+        Progress(services.admin, services.settings) as progress,
+    ):
+        submitter = Submitter(services.settings)
+        for host in seeds.typed_hosts():
+            submitter.send(Topic.CONTROL, ALLOWED_HOST + host.encode(), encode(AllowedHost(host=host)))
+        submitter.flush()
+        with supervised(services, READS, share=True) as supervisor, until_interrupted(stopped):
+            with submitter:
+                for submission in seeds:
+                    submitter.submit(submission)
+            if seeds.given:
+                say(seeds.tally())
+            display = Display(services.settings, progress, moment(min(began, submitter.first_at)))
+            watch(supervisor, progress, display, progress.is_done)
+        totals = final_totals(settings, moment(min(began, submitter.first_at)))
+        progress.refresh()
+    print_lines(summary.results(totals, time.time() - began))
+    if waiting := progress.total("queued") + progress.total("retrying"):
+        print_lines([f"{summary.counted(waiting, 'URL')} still waiting:", *summary.parked(progress)])
+    if stopped and not seeds.finished:
+        raise TidecrawlError(
+            f"stopped after the first {seeds.good:,} URLs: give the same input again for the rest"
+        )
+    if stopped or waiting:
+        print_lines([f"{'Stopped. ' * bool(stopped)}`tidecrawl crawl` resumes."])
+    elif totals.pages:
+        say("`tidecrawl export pages` writes the pages, and `tidecrawl why URL` tells one URL's story.")
+    else:
+        say("`tidecrawl why URL` tells what became of a URL.")
+
+
+@with_settings
+def submit(
+    settings: Settings,
+    urls: Urls = None,
+    source: Source = None,
+    column: Column = None,
+    depth: Depth = 0,
+    force: Force = False,
+    priority: Priority = 0,
+) -> None:
+    """Produce URLs to the `urls` topic, for a crawl that runs now or later."""
+    from ...streams.submitter import Submitter
+    from ..seeds import Choices, Seeds
+    from ..services import connected
+
+    seeds = Seeds(urls or [], source, column, Choices(depth, force, priority))
+    if not seeds.given:
+        raise InputError("give URLs, --from FILE, or - to read standard input")
+    with connected(settings, create=True) as services:
+        try:
+            with Submitter(services.settings) as submitter:
+                for submission in seeds:
+                    submitter.submit(submission)
+        except (InputError, KeyboardInterrupt):
+            print_lines([seeds.tally()])
+            raise
+    print_lines([seeds.tally()])

@@ -1,0 +1,43 @@
+"""`run`: stages that go on until they are stopped."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+import typer
+
+from ...schemas.errors import InputError
+from ...schemas.settings import Settings
+from ..options import with_settings
+
+
+@with_settings
+def run(
+    settings: Settings,
+    stages: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[STAGE]...", help="gate, fetch, extract or sink; all by default."),
+    ] = None,
+) -> None:
+    """Run stages until stopped. The same command on more machines makes a cluster."""
+    from ...streams.progress import Progress
+    from ...streams.topics import READS, Topic
+    from ..display import Display
+    from ..services import check_clickhouse, connected, say, supervised
+    from ..watching import until_interrupted, watch
+
+    if unknown := [stage for stage in stages or [] if stage not in READS and stage != "all"]:
+        raise InputError(f"there is no stage {unknown[0]!r}: choose from {', '.join(READS)}")
+    everything = not stages or "all" in stages
+    chosen = list(READS) if everything or not stages else stages
+    if "sink" in chosen:
+        check_clickhouse(settings)
+    since = datetime.now(UTC)
+    with (
+        connected(settings, create=True) as services,
+        Progress(services.admin, services.settings) as progress,
+        supervised(services, chosen, share=everything) as supervisor,
+        until_interrupted([]),
+    ):
+        servers = services.settings.kafka.servers
+        say(f"Running {', '.join(chosen)}. Produce URLs to the topic {Topic.URLS.of(settings)} at {servers}.")
+        watch(supervisor, progress, Display(services.settings, progress, since), lambda: False)

@@ -1,0 +1,44 @@
+"""What `crawl`, `demo` and `status` say of results and of what is still waiting."""
+
+import time
+from collections.abc import Iterator
+
+from ..infra.store.reports import Totals
+from ..schemas.units import show_bytes, show_seconds
+from ..streams.progress import Progress
+
+_MOST_REASONS = 5
+_MOST_HOSTS = 10
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def results(totals: Totals, seconds: float) -> Iterator[str]:
+    items = f" and {counted(totals.items, 'item')}" if totals.items else ""
+    yield (
+        f"{counted(totals.pages, 'page')}{items} from {counted(totals.requests, 'request')} "
+        f"({show_bytes(totals.bytes)}) in {show_seconds(seconds)}"
+    )
+    for kind in ("unchanged", "redirected", "duplicate", "disallowed", "dropped", "failed", "unread"):
+        reasons = [f"{n:,} {reason}" for (outcome, reason), n in totals.outcomes.items() if outcome == kind]
+        if reasons:
+            more = ", …" if len(reasons) > _MOST_REASONS else ""
+            yield f"  {totals.count(kind):,} {kind}: {', '.join(reasons[:_MOST_REASONS])}{more}"
+    if seen := totals.outcomes.get(("duplicate", "seen")):
+        were, them = ("was", "it") if seen == 1 else ("were", "them")
+        yield f"{counted(seen, 'URL')} {were} already seen and not fetched again; --force fetches {them} anyway."
+    if totals.outcomes.get(("failed", "address_refused")):
+        yield "Addresses that are not public are refused; --allow-network CIDR lets a range through."
+
+
+def parked(progress: Progress) -> Iterator[str]:
+    now, hosts = time.time(), progress.parked()
+    for host in hosts[:_MOST_HOSTS]:
+        wait = f"for {show_seconds(host.until - now)}" if host.until > now else "until the crawl runs again"
+        yield f"  {host.host}: {counted(host.urls, 'URL')} parked {wait} ({host.reason})"
+    if len(hosts) > _MOST_HOSTS:
+        yield "  and more hosts"
+    if retrying := progress.total("retrying"):
+        yield f"  {counted(retrying, 'URL')} to be tried again"
