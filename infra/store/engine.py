@@ -5,6 +5,7 @@ formats, and chDB's own streaming repeats a format's header with every block. A 
 written by ClickHouse INTO OUTFILE, to a pipe.
 """
 
+import importlib
 import os
 import re
 import select
@@ -14,6 +15,7 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from .errors import Refusal, StoreError
 from .statement import Statement, parameter_text
@@ -27,17 +29,15 @@ class Engine:
     """A process can have one folder open at a time. With none, nothing can be stored."""
 
     def __init__(self, folder: Path | None) -> None:
-        import chdb
-
         if "?" in str(folder):
             raise StoreError(
                 f"embedded ClickHouse cannot use {folder}: choose a path with no ?", passing=False
             )
-        self._chdb = chdb
         self._path = str(folder or ":memory:")
         try:
-            # chDB shuts down with its last connection.
-            self._anchor = chdb.connect(self._path)
+            with _named_zone():
+                self._chdb: Any = importlib.import_module("chdb")
+                self._anchor = self._chdb.connect(self._path)  # chDB shuts down with its last connection
         except RuntimeError as error:
             refusal = Refusal(str(error))
             raise StoreError(
@@ -126,6 +126,23 @@ class Engine:
             producer.join()
         if failures:
             raise failures[0]
+
+
+@contextmanager
+def _named_zone() -> Iterator[None]:
+    """ClickHouse cannot start if TZ holds a rule, such as JST-9, rather than a zone's name."""
+    zone = os.environ.get("TZ", "UTC")
+    try:
+        ZoneInfo(zone.removeprefix(":"))
+        usable = True
+    except (KeyError, ValueError, OSError):
+        usable = False
+        os.environ["TZ"] = "UTC"
+    try:
+        yield
+    finally:
+        if not usable:
+            os.environ["TZ"] = zone
 
 
 def _query(session: Any, sql: str, format: str, parameters: dict[str, str]) -> bytes:

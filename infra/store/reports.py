@@ -1,6 +1,5 @@
 """The fixed queries behind summaries and commands. What a user typed only ever travels as a parameter."""
 
-from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -45,7 +44,8 @@ def totals(store: Store, since: datetime) -> Totals:
                 count() AS number, 0 AS size
             FROM outcomes WHERE at >= {_SINCE} AND purpose != 'robots' GROUP BY outcome, reason
             UNION ALL SELECT 'requests', '', '', count(), sum(bytes) FROM fetches WHERE fetched_at >= {_SINCE}
-            UNION ALL SELECT 'pages', '', '', count(), 0 FROM extraction_rows FINAL WHERE fetched_at >= {_SINCE}
+            UNION ALL SELECT 'pages', '', '', count(), 0
+            FROM extraction_rows FINAL WHERE fetched_at >= {_SINCE}
             UNION ALL SELECT 'items', '', '', count(), 0 FROM items WHERE fetched_at >= {_SINCE}
         ) ORDER BY number DESC, kind, why
         """,
@@ -70,21 +70,25 @@ def minutes(store: Store, start: datetime, end: datetime) -> dict[datetime, dict
 
 
 def first_activity(store: Store) -> datetime | None:
-    """The first request; in a crawl that has made none, the first outcome, which may be timed by a producer."""
-    for table, column in (("fetch_rows", "fetched_at"), ("outcome_rows", "at")):
-        if rows := store.rows(f"SELECT {column} FROM {table} ORDER BY {column} LIMIT 1"):
-            return _time(rows[0][column])
-    return None
+    times = [
+        _time(row[column])
+        for table, column in (("fetch_rows", "fetched_at"), ("outcome_rows", "at"))
+        for row in store.rows(f"SELECT {column} FROM {table} ORDER BY {column} LIMIT 1")
+    ]
+    return min(times, default=None)
 
 
-def outcomes_about(store: Store, urls: Iterable[str], limit: int) -> list[dict[str, Any]]:
-    """The newest outcomes in which any spelling of these URLs was requested, submitted or redirected to."""
+def outcomes_about(store: Store, urls: list[str], limit: int) -> list[dict[str, Any]]:
+    """Outcomes in which any spelling of these URLs was requested, submitted or redirected to.
+
+    Of each kind it takes `limit`: the URLs' own before others', and the newest first.
+    """
     rows = store.rows(
         "SELECT * FROM outcome_rows FINAL "
-        "WHERE (at, id) IN (SELECT DISTINCT at, id FROM outcome_keys WHERE url_key IN {keys:Array(UUID)}) "
-        # Duplicates go last, so that a URL submitted without end still shows how its fetches went.
-        "ORDER BY outcome = 'duplicate', at DESC LIMIT {limit:UInt32}",
+        "WHERE (at, id) IN (SELECT at, id FROM outcome_keys WHERE url_key IN {keys:Array(UUID)}) "
+        "ORDER BY url IN {urls:Array(String)} DESC, at DESC LIMIT {limit:UInt32} BY outcome",
         keys=[url_key(url) for url in urls],
+        urls=urls,
         limit=limit,
     )
     return [row | {"at": _time(row["at"])} for row in rows]
