@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ...infra.store.story import Event, Story
 
 _ENDINGS = {
-    "unknown": "Nothing is recorded for {url}. It was never submitted, or has not had its turn yet.",
+    "unknown": "No outcome is recorded for {url}.",
     "pending": "No page yet: it redirects to {url}, which has no outcome yet.",
     "fetched": "No page yet: {url} was fetched, and waits to be extracted.",
     "waiting": "Waiting: {url} will be tried again{why}",
@@ -36,26 +36,37 @@ def why(
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object.")] = False,
 ) -> None:
     """Tell what happened to a URL, through its redirects, up to its page or the reason there is none."""
-    from ...infra.store import open_store
-    from ...infra.store.story import story_of
+    from ...infra.store import NoCrawlError, open_store
+    from ...infra.store.story import Story, spellings, story_of
 
     if not url.strip():
         raise InputError("the URL is empty: try tidecrawl why https://example.com/")
-    with open_store(settings) as store:
-        story = story_of(store, url)
-    notes = _notes(settings, story)
+    try:
+        with open_store(settings) as store:
+            story = story_of(store, url)
+    except NoCrawlError:
+        if not (settings.kafka.servers or (settings.folder / "kafka").is_dir()):
+            raise
+        story = Story(
+            url=spellings(url)[0], final_url=spellings(url)[0], state="unknown"
+        )  # only submitted so far
+    notes = _notes(settings, story, spellings(url))
     if as_json:
         print_json(msgspec.structs.asdict(story) | {"notes": notes})
     else:
         print_lines([*_lines(story, report_zone(settings)), *notes])
 
 
-def _notes(settings: Settings, story: "Story") -> list[str]:
+def _notes(settings: Settings, story: "Story", spellings: list[str]) -> list[str]:
     """Sentences to follow the story."""
+    from ..waiting import waits_for
+
     notes = []
+    if story.state in ("unknown", "pending", "waiting", "fetched") or story.reason == "queued":
+        notes.append(waits_for(settings, spellings if story.state == "unknown" else [story.final_url]))
     if story.truncated:
         notes.append("Only the newest outcomes of each kind are shown. The table `outcomes` has them all.")
-    return notes
+    return list(filter(None, notes))
 
 
 def _lines(story: "Story", zone: tzinfo) -> Iterator[str]:

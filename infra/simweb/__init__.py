@@ -1,5 +1,6 @@
 """A simulated web on loopback, for tests, benchmarks and the demo: many hosts and a log of every request."""
 
+from .audit import peak_concurrency, violations
 from .behaviours import Article, Bytes, CookieGate, Hang, Redirect, Sequence, Slow, Status, Text
 from .exchange import Behaviour, Hit
 from .hostile import (
@@ -50,4 +51,6 @@ __all__ = [
     "Text",
     "Tls",
     "WrongLength",
+    "peak_concurrency",
+    "violations",
 ]

@@ -1,0 +1,82 @@
+"""Writes docs/settings.md and docs/schemas/ from the typed settings and messages. `--check` only compares."""
+
+import json
+import sys
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+import msgspec
+
+from tidecrawl.schemas import messages, state
+from tidecrawl.schemas.config import Setting, catalogue
+from tidecrawl.schemas.units import show_bytes
+
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+
+INTRODUCTION = """\
+# Settings
+
+<!-- Written by scripts/reference.py from schemas/settings.py. -->
+
+Later sources win: the defaults, a TOML file, the environment, the command line.
+
+| Source | Example |
+|---|---|
+| `--config crawl.toml` | `[politeness]`, then `delay = 2` |
+| Environment | `TIDECRAWL_POLITENESS__DELAY=2` |
+| Command line | `--set politeness.delay=2` |
+
+A time is in seconds, or has a unit: `500ms`, `10m`, `12h`, `7d`. A size is in bytes, or has a unit: `10MiB`, `2GB`.
+A list is separated by commas, or is an array in TOML. Give secrets through the environment, since other users can
+see a command line. An unknown name is refused, with the nearest known one.
+
+Settings are read when a command starts, and are not stored. The exceptions are those of topics: `kafka.partitions`
+is fixed when the crawl is made, and retention and size limits stay as they were last set to something other than the
+default, so that a forgotten `--config` deletes nothing.
+"""
+
+
+def _default(setting: Setting) -> str:
+    value = setting.default
+    if setting.unit == "bytes" and value:
+        return show_bytes(value)
+    if setting.unit == "seconds":
+        return f"{value / 86_400:g} d" if value >= 86_400 else f"{value:g} s"
+    if value in ("", ()):
+        return "none"
+    return f"`{value}`" if isinstance(value, str) else json.dumps(value)
+
+
+def _settings_page() -> Iterator[str]:
+    yield INTRODUCTION
+    for section, settings in groupby(catalogue().items(), lambda item: item[0].rpartition(".")[0]):
+        yield f"## {section or 'The crawl'}\n\n| Setting | Default | Meaning |\n|---|---|---|"
+        yield from (
+            f"| `{name}` | {_default(setting)} | {setting.description} |" for name, setting in settings
+        )
+        yield ""
+
+
+def _files() -> Iterator[tuple[Path, str]]:
+    yield DOCS / "settings.md", "\n".join(_settings_page())
+    for module in (messages, state):
+        for name, kind in vars(module).items():
+            if "v" in getattr(kind, "__struct_fields__", ()) and kind.__module__ == module.__name__:
+                schema = {
+                    "$schema": "https://json-schema.org/draft/2020-12/schema",
+                    **msgspec.json.schema(kind),
+                }
+                yield (
+                    DOCS / "schemas" / f"{name}.json",
+                    json.dumps(schema, indent=1, ensure_ascii=False) + "\n",
+                )
+
+
+if __name__ == "__main__":
+    for path, text in _files():
+        if "--check" not in sys.argv:
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text)
+        elif not path.exists() or path.read_text() != text:
+            sys.exit(f"{path.name} is out of date: run .venv/bin/python scripts/reference.py")
