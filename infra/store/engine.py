@@ -9,7 +9,9 @@ import importlib
 import os
 import re
 import select
+import tempfile
 import threading
+import time
 import uuid
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
@@ -56,9 +58,7 @@ class Engine:
         parameters = {name: parameter_text(value) for name, value in statement.parameters.items()}
         with self._session(statement.database) as session:
             if statement.data:
-                with session.send_insert(statement.sql, statement.format) as insert:
-                    insert.append(statement.data)
-                    insert.finish()
+                _insert(session, statement)
             elif statement.streamed and _only_reads(session, statement.sql):
                 yield from self._stream(session, statement, parameters)
             else:
@@ -143,6 +143,20 @@ def _named_zone() -> Iterator[None]:
     finally:
         if not usable:
             os.environ["TZ"] = zone
+            time.tzset()
+
+
+def _insert(session: Any, statement: Statement) -> None:
+    """Not by chDB's send_insert, which reports success when the table refuses the rows, as on a full disk."""
+    target, keyword, settings = statement.sql.partition(" SETTINGS ")
+    try:
+        with tempfile.TemporaryFile() as file:
+            file.write(statement.data)
+            file.seek(0)
+            source = f"FROM INFILE '/dev/fd/{file.fileno()}'"
+            _query(session, f"{target} {source}{keyword}{settings} FORMAT {statement.format}", "TSV", {})
+    except OSError as error:
+        raise Refusal(f"Code: 75. cannot write a temporary file (see TMPDIR): {error.strerror}") from None
 
 
 def _query(session: Any, sql: str, format: str, parameters: dict[str, str]) -> bytes:
