@@ -98,13 +98,16 @@ class Worker:
             await parcel.delivered()
             await asyncio.sleep(_TICK)
 
+    def _is_ready(self, partition: int) -> bool:
+        return partition in self.tenures and self.tenures[partition].ready.is_set()
+
     async def take_in(self, messages: list[Message]) -> None:
         batches = defaultdict(list)
         for message in messages:
             batches[message.partition].append(decode(Admitted, message.value))
-        if not all(self.tenures[partition].ready.is_set() for partition in batches):
+        if not all(map(self._is_ready, batches)):
             async with self._stage.waiting():
-                while not all(self.tenures[partition].ready.is_set() for partition in batches):
+                while not all(map(self._is_ready, batches)):
                     await asyncio.sleep(0.05)
         tenures = [self.tenures[partition] for partition in batches]
         parcel = self._stage.outbox.parcel()

@@ -27,6 +27,11 @@ def key_of(request: Request) -> bytes:
     return fingerprint(request.url)
 
 
+def spare_key_of(request: Request) -> bytes:
+    """For a chain with cookies that finds no room behind its URL's record, and so needs one of its own."""
+    return blake2b(f"{request.id} {request.url}".encode(), digest_size=16, person=b"spare").digest()
+
+
 def _comes_back(request: Request) -> bool:
     """A redirect to a URL that its own chain has been at, as when a server checks a cookie."""
     return bool(request.chain) and dedup_key(request.url) in map(dedup_key, request.chain)
@@ -56,7 +61,8 @@ def consider(
     if record.step is Step.DONE:
         if is_seen(record, request, now, ttl):
             return Decision(None, "seen")
-        return Decision(_queued(_remember(record, record.request), request, order))
+        # The old answer goes, or it would be judged again at its turn by the new request's time to live.
+        return Decision(_queued(_remember(replace(record, seen_at=0), record.request), request, order))
     room = len(record.behind) < _MOST_BEHIND
     forced_again = request.force and in_flight and not any(other.force for other in record.behind)
     if _comes_back(request) or forced_again or (request.cookies and room):

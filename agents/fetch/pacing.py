@@ -51,5 +51,5 @@ def _http_date(text: str) -> float | None:
     try:
         moment = email.utils.parsedate_to_datetime(text)
         return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
+    except Exception:  # which kind depends on the text and on Python's patch level
         return None

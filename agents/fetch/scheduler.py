@@ -84,7 +84,7 @@ class Scheduler:
             domain = domain_of(host.name)
             if host.not_before > now:
                 self._push(host, host.not_before)
-                self._let_in(domain)
+                self._let_in(domain, now)
             elif self._busy.get(domain, 0) >= self._cap:
                 host.due = float("-inf")  # which no heap entry matches and no wake-up beats
                 self._crowded.setdefault(domain, deque()).append(host)
@@ -108,7 +108,7 @@ class Scheduler:
         self._busy[domain] -= 1
         if not self._busy[domain]:
             del self._busy[domain]
-        self._let_in(domain)
+        self._let_in(domain, now)
 
     def forget_idle(self, now: float) -> None:
         """An idle host is remembered for a while, with its delay, and always until its wait is over."""
@@ -123,12 +123,15 @@ class Scheduler:
                 host.idle_since = None
                 del self.hosts[host.name]
 
-    def _let_in(self, domain: str) -> None:
-        if crowd := self._crowded.get(domain):
+    def _let_in(self, domain: str, now: float) -> None:
+        """Offers a free place to the first in line that can use it."""
+        while crowd := self._crowded.get(domain):
             host = crowd.popleft()
             self._push(host, host.not_before)
             if not crowd:
                 del self._crowded[domain]
+            if host.not_before <= now:
+                return
 
     def _push(self, host: Host, due: float) -> None:
         host.due, host.idle_since = due, None

@@ -64,6 +64,10 @@ def decode_record(kind: type[R], value: bytes) -> R:
     return record
 
 
+def size_of(record: msgspec.Struct) -> int:
+    return len(_encode(record))
+
+
 def _timer(kind: bytes, due: float, key: bytes) -> bytes:
     return kind + _NUMBER.pack(int(due * 1000) + 1) + key
 
@@ -114,6 +118,11 @@ class State:
 
     def owner(self) -> OwnerRecord | None:
         return self._get(OwnerRecord, OWNER)
+
+    def durable_owner(self) -> OwnerRecord | None:
+        """What other workers see, whatever this one has yet to deliver."""
+        value = self.log.applied(OWNER)
+        return None if value is None else decode_record(OwnerRecord, value)
 
     def put_url(self, fingerprint: bytes, record: UrlRecord | None) -> None:
         self.log.put(URL + fingerprint, _encode(record) if record else None)

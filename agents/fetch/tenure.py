@@ -54,11 +54,12 @@ class Tenure:
             StateLog(stage.settings, stage.outbox, Topic.FRONTIER_STATE, partition, shared.folder)
         )
         self._me = ownership.this_process(stage.settings.fetch.timeout)
-        self._claimed = False
+        self._before = before
+        self._claimed = self._claiming = False
         self._safe_until = 0.0
         self._writer: asyncio.Task[None] | None = None
         self._reported: Backlog | None = None
-        self._work = stage.spawn(self._begin(before))
+        self._work = stage.spawn(self._begin())
 
     @property
     def active(self) -> bool:
@@ -72,12 +73,20 @@ class Tenure:
     async def still_ours(self) -> None:
         """Returns when no other owner can have started. If one has, the caller is cancelled instead."""
         while not self.active and time.time() >= self._safe_until:
+            if self._claiming and self._shared.stage.holds_lease():
+                return  # it cannot be active before its claim is written
             await asyncio.sleep(0.1)
 
-    async def _begin(self, before: "Tenure | None") -> None:
+    async def _outlast_predecessor(self) -> None:
+        """It has the local copy open until it ends."""
+        if self._before:
+            await self._before.ended()
+            self._before = None
+
+    async def _begin(self) -> None:
         assigned_at, state, stage = time.time(), self._state, self._shared.stage
-        if before:
-            await before.ended()
+        follows_own = self._before is not None
+        await self._outlast_predecessor()
         await state.open(self._shared.admin)
         told = False
         while (quiet_at := ownership.quiet_since(last := state.owner(), assigned_at, time.time())) is None:
@@ -86,6 +95,8 @@ class Tenure:
             told = True
             await asyncio.sleep(0.5)
             await state.log.catch_up()
+        if follows_own:  # an earlier owner's late release can hide this worker's own requests
+            quiet_at = time.time()
         if last:
             self._me.doubt_at = last.doubt_at if last.released_at is not None else quiet_at
         manners = Manners(self._settings, state, quiet_at, self._me.doubt_at)
@@ -103,9 +114,10 @@ class Tenure:
             await asyncio.sleep(0.05)
         self._safe_until = time.time() + ownership.GRACE
         self._writer = stage.spawn(state.log.write_forever(self.still_ours))
-        self._claimed = True
+        self._claimed = self._claiming = True
         state.put_owner(self._me)
         await state.log.sync()
+        self._claiming = False
         self._resume()
 
     def _queued(self, host: str, place: bytes) -> None:
@@ -119,6 +131,7 @@ class Tenure:
     def suspend(self) -> None:
         """The group is rebalancing. Requests in flight go on, and no new one starts."""
         self.ready.clear()
+        self._claiming = False
         if not self.ending:
             self._work.cancel()
 
@@ -127,7 +140,7 @@ class Tenure:
 
         async def check() -> None:
             await self._state.log.catch_up()
-            if ownership.is_same(self._state.owner(), self._me):
+            if ownership.is_same(self._state.durable_owner(), self._me):
                 self._resume()
             else:
                 self._safe_until = 0
@@ -176,6 +189,7 @@ class Tenure:
 
     async def _end(self, work: asyncio.Task[None], patience: float) -> None:
         await asyncio.wait([work])
+        await self._outlast_predecessor()
         if self.visits:
             await asyncio.wait(self.visits, timeout=max(0, min(patience, self._safe_until - time.time())))
         if cut_short := list(self.visits):
@@ -195,3 +209,5 @@ class Tenure:
             self._writer.cancel()
             await asyncio.wait([self._writer])
         self._state.log.close()
+        if self._claimed:  # an ended tenure is kept, but its hosts need not be
+            del self.frontier, self._visitor

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...schemas.errors import UrlError
 from ...schemas.messages import Lineage, Request, Result, Submission
 from ...schemas.settings import Fetch
-from ...schemas.urls import normalise
+from ...schemas.urls import MAX_URL_LENGTH, normalise
 from .client import cookies_after, redirect_target
 from .response import PASSING, Response
 
@@ -63,7 +63,7 @@ def _redirect(request: Request, response: Response, target: str, settings: Fetch
     try:
         target = normalise(target)
     except UrlError:
-        target = target[:2000]  # the gate gives it its outcome
+        target = target[: MAX_URL_LENGTH + 1]  # still no URL, so the gate gives it its outcome
     # Coming back once is how a server checks a cookie. Without a cookie, or a second time, it is a loop.
     if chain.count(target) > bool(cookies):
         return Verdict(Result.FAILED, "redirect_loop", f"it redirects back to {target}")

@@ -7,6 +7,7 @@
 A crash before 3 repeats the fetch, which is then counted as the second request that it is.
 """
 
+import logging
 import time
 import uuid
 from collections.abc import Awaitable, Callable
@@ -15,7 +16,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ...schemas import bodies
-from ...schemas.errors import MessageError, UrlError
+from ...schemas.errors import MessageError, ServiceError, UrlError
 from ...schemas.messages import Admitted, Fetch, Fetched, Purpose, Request, Result, RobotsAnswer
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.settings import Settings
@@ -26,13 +27,15 @@ from ...streams.outbox import Outbox, Parcel
 from ...streams.topics import Topic
 from . import pacing, robots
 from .client import Fetcher, cookie_header, cookies_after, redirect_target
-from .frontier import Frontier, Visit
+from .frontier import Frontier, Visit, failure_of
 from .response import Failure, Response
 from .robots_rules import MAX_ROBOTS_BYTES
 from .scheduler import Host
 from .verdict import Verdict, judge
 
 _SURELY_FITS = 60_000
+
+log = logging.getLogger(__name__)
 
 
 class Exchange(NamedTuple):
@@ -58,6 +61,41 @@ class Visitor:
         self._still_ours = still_ours
 
     async def visit(self, visit: Visit) -> None:
+        try:
+            await self._carry_out(visit)
+        except (ServiceError, OSError):
+            raise
+        except Exception as error:  # left in the queue, its URL would end the stage after every restart
+            await self._give_up(visit, error)
+        await self._frontier.state.log.sync()
+        self._frontier.end_visit(visit, time.time())
+
+    async def _give_up(self, visit: Visit, error: Exception) -> None:
+        frontier, now = self._frontier, time.time()
+        if isinstance(error, MessageError):
+            reason, detail = "too_large_for_kafka", str(error)
+        else:
+            reason, detail = "internal_error", f"{type(error).__name__}: {error}"
+            log.error("a visit to %s failed", visit.host.name, exc_info=error)
+        ended = {skip.key: skip.request for skip in visit.skips}
+        if visit.record:
+            ended[visit.key] = visit.record.request
+            frontier.manners.after_response(visit.host, Response(), 0, now, error=True)
+        await self._still_ours()
+        parcel = self._outbox.parcel()
+        for request in ended.values():
+            if request.purpose is not Purpose.ROBOTS:  # whose origin stops waiting by itself
+                outcome = failure_of(request, reason, detail, now)
+                parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+                _forget_chain(parcel, request)
+        await parcel.delivered()
+        for key, request in ended.items():
+            if request.purpose is Purpose.ROBOTS:
+                frontier.state.put_url(key, None)
+            else:
+                frontier.finish(key, now, seen_at=0)
+
+    async def _carry_out(self, visit: Visit) -> None:
         if visit.record is None:
             await self._skip(visit)
         elif visit.robots_first:
@@ -67,8 +105,6 @@ class Visitor:
         else:
             exchange = await self._get(visit.host, visit.record.request)
             await self._settle(visit.key, visit.record, exchange, own=True)
-        await self._frontier.state.log.sync()
-        self._frontier.end_visit(visit, time.time())
 
     async def _get(self, host: Host, request: Request) -> Exchange:
         cookie = cookie_header(request.cookies, request.url) if request.cookies else ""

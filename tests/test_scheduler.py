@@ -1,0 +1,86 @@
+from collections import Counter
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tidecrawl.agents.fetch.scheduler import Scheduler
+from tidecrawl.schemas.urls import domain_of
+
+NAMES = ["a.one.com", "b.one.com", "c.one.com", "d.one.com", "two.com"]
+ACTIONS = st.sampled_from(["add", "add", "take", "take", "release", "hold", "wait"])
+STEPS = st.tuples(ACTIONS, st.sampled_from(NAMES), st.sampled_from([0, 1, 7, 400]))
+
+
+@settings(deadline=None, max_examples=200)
+@given(st.integers(1, 3), st.lists(STEPS, min_size=20, max_size=60))
+def test_never_early_never_overlapping_and_never_idle_with_work_due(cap, steps):
+    scheduler, now = Scheduler(cap), 0.0
+    work, floors, busy = Counter(), Counter(), []
+
+    def has_room(name):
+        return name not in busy and sum(domain_of(other) == domain_of(name) for other in busy) < cap
+
+    def take_all():
+        while host := scheduler.take(now):
+            assert now >= floors[host.name]
+            assert has_room(host.name)
+            busy.append(host.name)
+        assert not [name for name in +work if has_room(name) and floors[name] <= now]
+
+    def hold(name, seconds):
+        floors[name] = scheduler.host(name).not_before = max(floors[name], now + seconds)
+
+    def release(seconds):
+        name = busy.pop(0)
+        work[name] = max(0, work[name] - 1)
+        hold(name, seconds)
+        scheduler.release(scheduler.host(name), now, now if work[name] else None)
+
+    for action, name, seconds in steps:
+        if action == "add":
+            work[name] += 1
+            scheduler.wake(scheduler.host(name), now)
+        elif action == "take":
+            take_all()
+        elif action == "release" and busy:
+            release(seconds)
+        elif action == "hold":
+            hold(name, seconds)
+            scheduler.wake(scheduler.host(name), now)
+        elif action == "wait":
+            now += seconds
+            scheduler.forget_idle(now)
+    for _ in range(200):
+        now += 500
+        take_all()
+        while busy:
+            release(1)
+    assert not +work
+    scheduler.forget_idle(now)
+    assert not scheduler.hosts
+
+
+def crowded():
+    scheduler = Scheduler(1)
+    for name in NAMES[:4]:
+        scheduler.wake(scheduler.host(name), 0)
+    return scheduler
+
+
+def test_hosts_of_a_full_domain_take_turns():
+    scheduler, turns = crowded(), Counter()
+    for now in range(40):
+        host = scheduler.take(now)
+        assert scheduler.take(now) is None
+        turns[host.name] += 1
+        scheduler.release(host, now + 1, now + 1)
+    assert turns == dict.fromkeys(NAMES[:4], 10)
+
+
+def test_a_host_postponed_in_line_does_not_hold_up_its_domain():
+    scheduler = crowded()
+    first = scheduler.take(0)
+    assert scheduler.take(0) is None
+    scheduler.host("b.one.com").not_before = 3600
+    scheduler.release(first, 1, None)
+    assert scheduler.take(1).name == "c.one.com"
