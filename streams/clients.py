@@ -1,9 +1,10 @@
 """How confluent-kafka's clients reach the brokers. They do everything but a stage's own reading."""
 
 import logging
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 from confluent_kafka.admin import AdminClient
@@ -11,7 +12,16 @@ from confluent_kafka.admin import AdminClient
 from ..schemas.errors import ServiceError
 from ..schemas.settings import Settings
 
+T = TypeVar("T")
+
 TIMEOUT = 15.0
+_NO_LEADER_YET = (
+    KafkaError.NOT_LEADER_FOR_PARTITION,
+    KafkaError.LEADER_NOT_AVAILABLE,
+    KafkaError.OFFSET_NOT_AVAILABLE,
+    KafkaError.FENCED_LEADER_EPOCH,
+    KafkaError.UNKNOWN_LEADER_EPOCH,
+)
 
 log = logging.getLogger("rdkafka")
 
@@ -89,6 +99,18 @@ def reader(settings: Settings, **more: Any) -> Consumer:
         }
         | more
     )
+
+
+def from_leader(ask: Callable[[], T]) -> T:
+    """Asks again while a partition has no leader, as when it is new or its broker has just started."""
+    deadline = time.monotonic() + TIMEOUT
+    while True:
+        try:
+            return ask()
+        except KafkaException as error:
+            if error.args[0].code() not in _NO_LEADER_YET or time.monotonic() > deadline:
+                raise
+        time.sleep(0.05)
 
 
 @contextmanager

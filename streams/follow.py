@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from confluent_kafka import KafkaError, TopicPartition
@@ -60,7 +61,8 @@ class Follower:
 
     def end(self) -> int:
         with clients.kafka_errors(f"cannot read {self._place.topic}"):
-            return int(self._consumer.get_watermark_offsets(self._place, timeout=clients.TIMEOUT)[1])
+            ask = partial(self._consumer.get_watermark_offsets, self._place, timeout=clients.TIMEOUT)
+            return int(clients.from_leader(ask)[1])
 
     def catch_up(self) -> Iterator[list[Entry]]:
         """All up to the partition's present end, in chunks."""

@@ -7,7 +7,7 @@ from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from ..schemas.settings import Settings
-from .clients import TIMEOUT, kafka_errors
+from .clients import TIMEOUT, from_leader, kafka_errors
 from .topics import READS, Topic, group_of, partition_counts
 
 Place = tuple[Topic, int]
@@ -35,9 +35,13 @@ class Offsets:
     def _list(self, topics: Iterable[Topic], spec: OffsetSpec) -> dict[Place, int]:
         if not (places := self._places(topics)):
             return {}
-        with kafka_errors("cannot read the topics' offsets"):
+
+        def ask() -> dict[Place, int]:
             answers = self._admin.list_offsets(dict.fromkeys(places.values(), spec), request_timeout=TIMEOUT)
             return {place: answers[partition].result().offset for place, partition in places.items()}
+
+        with kafka_errors("cannot read the topics' offsets"):
+            return from_leader(ask)
 
     def starts(self, topics: Iterable[Topic]) -> dict[Place, int]:
         return self._list(topics, OffsetSpec.earliest())

@@ -1,6 +1,7 @@
 """Sending from asyncio, with proof of delivery. Nothing counts as sent until `delivered` has returned."""
 
 import asyncio
+import contextlib
 from typing import Any
 
 import msgspec
@@ -33,7 +34,9 @@ class Outbox:
         pause = 0.004
         while len(self.producer):
             await asyncio.sleep(pause)
-            pause = 0.004 if self.producer.poll(0) else min(0.05, pause * 1.2)
+            # A fatal error is raised here, and then reported for each message that it failed.
+            with contextlib.suppress(KafkaException):
+                pause = 0.004 if self.producer.poll(0) else min(0.05, pause * 1.2)
 
 
 class Parcel:

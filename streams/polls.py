@@ -176,9 +176,14 @@ class PollConsumer(Consumer):
                 await asyncio.sleep(0.2)
                 return {}
             self._rewound, self._next = epoch, {partition: mark.offset for partition, mark in marks.items()}
-        records = await self._gather(active_partitions, 0 if marks else timeout)
-        positions = {} if records else await self._ask(self._thread.positions) or {}
-        passed = {partition: at for partition, at in positions.items() if at > self._next.get(partition, at)}
+        try:
+            records = await self._gather(active_partitions, 0 if marks else timeout)
+            positions = {} if records else await self._ask(self._thread.positions) or {}
+        except BaseException:
+            self.new_epoch()  # what was gathered is gone, and Faust may restart its fetcher
+            raise
+        # A position goes back when the committed offset was past the end of the log.
+        passed = {partition: at for partition, at in positions.items() if at != self._next.get(partition, at)}
         self._next |= passed | {partition: batch[-1].offset + 1 for partition, batch in records.items()}
         if not (records or marks or passed):
             return {}

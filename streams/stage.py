@@ -17,6 +17,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from typing import Any, NamedTuple
 
+from confluent_kafka import KafkaException
 from faust.types import TP
 
 from ..schemas.errors import MessageError, ServiceError
@@ -31,6 +32,7 @@ from .topics import READS, Topic
 BATCH_TRIES = 2
 SINGLE_TRIES = 3
 _STOP_WAIT = 10.0
+_OUTAGES = (ServiceError, OSError, KafkaException)
 
 log = logging.getLogger(__name__)
 
@@ -98,8 +100,11 @@ class Stage:
 
     def bury(self, parcel: Parcel, message: Message, reason: str, *, part: str = "") -> None:
         """Sends a message, or the numbered part of one, to `dead`."""
-        room = self.settings.kafka.max_message_bytes // 2
-        dead = Dead(
+        dead = self._dead(message, reason, part, self.settings.kafka.max_message_bytes // 2)
+        parcel.send(Topic.DEAD, dead.id, dead)
+
+    def _dead(self, message: Message, reason: str, part: str, room: int) -> Dead:
+        return Dead(
             id=f"{self.name}:{message.topic}:{part or message.place}",
             at=moment(message.at),
             stage=self.name,
@@ -111,7 +116,6 @@ class Stage:
             value=message.value[:room],
             truncated=len(message.value) > room,
         )
-        parcel.send(Topic.DEAD, dead.id, dead)
 
     async def run(self, handle: Handler) -> None:
         """Runs until `stop`, or raises what made going on unsafe."""
@@ -124,6 +128,8 @@ class Stage:
                 if poll.epoch == self._consumer.epoch and not self._stopping.is_set():
                     self._handling = self.spawn(self._take(poll, handle))
                     await asyncio.wait([self._handling])
+                    if self._handling.cancelled():
+                        self._consumer.new_epoch()
                 poll.finished.set()
 
         app.agent(app.topic(*names, acks=False), name=self.name)(agent)  # type: ignore[arg-type]
@@ -131,15 +137,17 @@ class Stage:
         app.on_partitions_assigned.connect(self._given)  # type: ignore[arg-type]
         self.spawn(app.start())
         self.spawn(self._watch())
-        await self._stopping.wait()
-        await self._wind_down()
+        try:
+            await self._stopping.wait()
+        finally:
+            self.stop()
+            await self._wind_down()
         if self._failure:
             raise self._failure
 
     async def _wind_down(self) -> None:
         await self._finish_batch(_STOP_WAIT / 2)
-        steps = [self._acquit, *([self.on_stop] if self.on_stop else []), self._app.stop]
-        for step in steps:
+        for step in filter(None, [self.on_stop, self._app.stop]):
             await asyncio.wait([self.spawn(_awaited(step))], timeout=_STOP_WAIT)
         for task in self._tasks:
             task.cancel()
@@ -147,7 +155,8 @@ class Stage:
     async def _finish_batch(self, patience: float) -> None:
         if self._handling and (await asyncio.wait([self._handling], timeout=patience))[1]:
             self._handling.cancel()
-            await self._acquit()
+        # A commit waits for as long as the broker is away.
+        await asyncio.wait([self.spawn(self._acquit())], timeout=patience)
 
     async def _revoked(self, sender: Any, partitions: set[TP], **signal: Any) -> None:
         self._assigned = False
@@ -161,7 +170,7 @@ class Stage:
 
     async def _watch(self) -> None:
         """Faust only notes a crash, and a failed join leaves it rebalancing for good."""
-        patience = 4 * self.settings.kafka.session_timeout + 30
+        patience = _join_patience(self.settings)
         stuck = 0
         while not self._app.crashed and not self._consumer.crashed:
             await asyncio.sleep(1)
@@ -211,14 +220,16 @@ class Stage:
     async def _isolate(self, messages: list[Message], handle: Handler) -> None:
         try:
             await handle(messages)
-        except (ServiceError, OSError):
-            raise
-        except Exception as error:
+        except (Exception, asyncio.CancelledError) as error:
+            _heed_cancellation()
+            if _is_outage(error):
+                raise
             if len(messages) == 1:
                 known = isinstance(error, MessageError)
                 await self._give_up(messages[0], str(error) if known else f"{type(error).__name__}: {error}")
                 return
         else:
+            _heed_cancellation()
             return
         middle = len(messages) // 2
         await self._isolate(messages[:middle], handle)
@@ -226,9 +237,15 @@ class Stage:
 
     async def _give_up(self, message: Message, reason: str) -> None:
         log.warning("%s[%d] at %d is dead: %s", message.topic, message.partition, message.offset, reason)
-        if message.topic is not Topic.DEAD:  # which would go round for ever
-            parcel = self.outbox.parcel()
-            self.bury(parcel, message, reason)
+        if message.topic is Topic.DEAD:  # which would go round for ever
+            return
+        parcel = self.outbox.parcel()
+        self.bury(parcel, message, reason)
+        try:
+            await parcel.delivered()
+        except MessageError:  # the topic's own limit is lower than the setting
+            parcel, dead = self.outbox.parcel(), self._dead(message, reason, "", 1000)
+            parcel.send(Topic.DEAD, dead.id, dead)
             await parcel.delivered()
 
     async def _note_try(self, tries: dict[TP, int]) -> bool:
@@ -259,6 +276,7 @@ class Stage:
     async def _store(self, marks: dict[TP, Mark]) -> bool:
         if not marks or await self._consumer.store(marks):
             return True
+        self._noted = {}  # another member may move these marks on
         self._consumer.new_epoch()
         return False
 
@@ -267,8 +285,10 @@ class Stage:
         gaps = [p for p, records in poll.records.items() if records[0].offset > self._marks[p].offset]
         if not (doubtful := {*gaps, *poll.marks, *poll.passed}):
             return
-        for partition, start in (await self._consumer.starts(list(doubtful))).items():
+        for partition, earliest in (await self._consumer.starts(list(doubtful))).items():
             offset = self._marks[partition].offset
+            in_hand = poll.records.get(partition)
+            start = min(earliest, in_hand[0].offset) if in_hand else earliest
             if start <= offset:
                 continue
             reason = (
@@ -289,6 +309,22 @@ class Stage:
         at = max(record.timestamp or 0, 0) / 1000
         topic = self._topic(record.topic)
         return Message(topic, record.partition, record.offset, at, record.key or b"", record.value or b"")
+
+
+def _join_patience(settings: Settings) -> float:
+    return 4 * settings.kafka.session_timeout + 30
+
+
+def _heed_cancellation() -> None:
+    """What a handler returns or raises after it was cancelled says nothing about its messages."""
+    if (task := asyncio.current_task()) and task.cancelling():
+        raise asyncio.CancelledError
+
+
+def _is_outage(error: BaseException) -> bool:
+    if isinstance(error, BaseExceptionGroup):
+        return error.subgroup(_OUTAGES) is not None
+    return isinstance(error, _OUTAGES)
 
 
 async def _awaited(step: Callable[[], Awaitable[Any]]) -> None:

@@ -190,13 +190,15 @@ class StateLog:
             self._dirty.clear()
             self._sent, self._fresh = self._fresh, {}
             self._sent_applied, self._fresh_applied = self._fresh_applied, asyncio.Event()
-            parcel = self._outbox.parcel()
+            parcel, known = self._outbox.parcel(), self._position.offset
             for key, value in self._sent.items():
                 parcel.send_bytes(name, key, value, self._partition)
             try:
                 await parcel.delivered()
             except MessageError as error:
                 raise ServiceError(str(error)) from None
+            if min(parcel.offsets) < known:
+                raise self._broken(ServiceError(f"{name} was cut short, or deleted and made again"))
             async with self._applying:
                 start, end = self._position.offset, self._position.offset + len(self._sent)
                 if min(parcel.offsets) == start and max(parcel.offsets) == end - 1:

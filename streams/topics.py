@@ -157,7 +157,7 @@ def align_topics(admin: AdminClient, settings: Settings) -> None:
                 for key, value in plan(settings, topic).config.items()
                 if key in actual
                 and actual[key].value != value
-                and (value != usual[key] or key == "cleanup.policy")
+                and (value != usual[key] or key in ("cleanup.policy", "message.timestamp.type"))
             ]
             if entries:
                 changes.append(ConfigResource(ResourceType.TOPIC, resource.name, incremental_configs=entries))
