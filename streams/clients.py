@@ -21,6 +21,9 @@ _NO_LEADER_YET = (
     KafkaError.OFFSET_NOT_AVAILABLE,
     KafkaError.FENCED_LEADER_EPOCH,
     KafkaError.UNKNOWN_LEADER_EPOCH,
+    KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
+    KafkaError.COORDINATOR_NOT_AVAILABLE,
+    KafkaError.NOT_COORDINATOR,
 )
 
 log = logging.getLogger("rdkafka")
@@ -102,7 +105,7 @@ def reader(settings: Settings, **more: Any) -> Consumer:
 
 
 def from_leader(ask: Callable[[], T]) -> T:
-    """Asks again while a partition has no leader, as when it is new or its broker has just started."""
+    """Asks again while a partition or group has no leader, as when it is new or its broker has just started."""
     deadline = time.monotonic() + TIMEOUT
     while True:
         try:

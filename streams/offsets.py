@@ -1,6 +1,7 @@
 """How far each stage has read, from Kafka's own offsets."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import NamedTuple
 
 from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
@@ -55,9 +56,11 @@ class Offsets:
         group = group_of(self._settings, stage)
         request = ConsumerGroupTopicPartitions(group, list(places.values()))
         with kafka_errors(f"cannot read the offsets of {group}"):
-            answer = self._admin.list_consumer_group_offsets([request], request_timeout=TIMEOUT)[
-                group
-            ].result()
+            answer = from_leader(
+                lambda: self._admin.list_consumer_group_offsets([request], request_timeout=TIMEOUT)[
+                    group
+                ].result()
+            )
         found = {
             (partition.topic, partition.partition): partition.offset for partition in answer.topic_partitions
         }
@@ -65,16 +68,20 @@ class Offsets:
             place: max(0, found[partition.topic, partition.partition]) for place, partition in places.items()
         }
 
+    def _members(self, group: str) -> int:
+        return len(
+            self._admin.describe_consumer_groups([group], request_timeout=TIMEOUT)[group].result().members
+        )
+
     def lags(self, stages: Iterable[str] = READS) -> dict[str, Lag]:
         groups = {stage: group_of(self._settings, stage) for stage in stages}
         topics = {topic for stage in groups for topic in READS[stage]}
-        described = self._admin.describe_consumer_groups(list(groups.values()), request_timeout=TIMEOUT)
         committed = {stage: self.committed(stage) for stage in groups}
         starts, ends = self.starts(topics), self.ends(topics)
         with kafka_errors("cannot describe the consumer groups"):
             return {
                 stage: Lag(
-                    workers=len(described[group].result().members),
+                    workers=from_leader(partial(self._members, group)),
                     behind=sum(max(0, ends[p] - max(at, starts[p])) for p, at in committed[stage].items()),
                     lost=sum(max(0, starts[p] - at) for p, at in committed[stage].items()),
                 )
