@@ -222,6 +222,15 @@ class ParkedHost(Struct, kw_only=True):
     reason: str
 
 
+class FloodedHost(Struct, kw_only=True):
+    """A host that receives URLs faster than politeness lets them be fetched."""
+
+    host: str
+    urls: int
+    arriving: float  # URLs a second
+    draining: float
+
+
 class Backlog(Struct, kw_only=True):
     """On `status`: the latest state of one frontier partition, from the worker that owns it."""
 
@@ -235,6 +244,7 @@ class Backlog(Struct, kw_only=True):
     in_flight: int = 0
     next_due: float | None = None  # when there is next something to do
     parked: list[ParkedHost] = []  # the largest few
+    flooded: list[FloodedHost] = []  # the largest few
 
 
 class AllowedHost(Struct, kw_only=True):

@@ -98,6 +98,15 @@ class Dedup(Section, frozen=True):
     ttl: Annotated[float, seconds("How long a fetched URL counts as seen.")] = 7 * DAY
 
 
+class Queue(Section, frozen=True):
+    """Caps on a host that gets more URLs than politeness lets through. What is cut has an outcome."""
+
+    max_age: Annotated[
+        float, seconds("A URL that has waited this long is dropped. 0 lets it wait for ever.")
+    ] = 0.0
+    max_per_host: Annotated[int, count("URLs in one host's queue. 0 is no cap.", 0)] = 0
+
+
 class Extract(Section, frozen=True):
     deadline: Annotated[
         float, seconds("Parsing time for one page. Past it, the page is given up.", 0.001)
@@ -120,6 +129,12 @@ class Kafka(Section, frozen=True):
         int,
         count("Partitions of each topic, and so the most workers of one stage. Fixed once the topics exist."),
     ] = 12
+    manage_topics: Annotated[
+        bool,
+        about(
+            "Create and adjust topics. Off, they are only checked; `tidecrawl topics` prints what is needed."
+        ),
+    ] = True
     replication: Annotated[int, count("Copies of each partition. 0 takes the broker's default.", 0)] = 0
     retention: Annotated[float, seconds("How long topics other than `fetched` keep messages.", 1)] = 14 * DAY
     max_message_bytes: Annotated[
@@ -142,6 +157,33 @@ class Kafka(Section, frozen=True):
     ca_file: Annotated[str, about("A PEM file of the authorities that sign the brokers' certificates.")] = ""
     cert_file: Annotated[str, about("A PEM client certificate, for brokers that ask for one.")] = ""
     key_file: Annotated[str, about("The PEM key of that certificate.")] = ""
+
+
+class Source(Section, frozen=True):
+    """Existing topics to read URLs from, on the same brokers."""
+
+    topics: Annotated[tuple[str, ...], about("Their names. With any, the `bridge` stage runs too.")] = ()
+    url_path: Annotated[str, about("Where the URL is in a message, such as `payload.links[*].href`.")] = "url"
+    meta: Annotated[tuple[str, ...], about("Fields to carry as `meta`, each a path or `name=path`.")] = ()
+    start: Annotated[
+        str,
+        about("Where to begin, the first time: `earliest`, `latest`, or a time such as `2026-01-31T00:00Z`."),
+    ] = "earliest"
+    schema_registry: Annotated[
+        str, secret("A schema registry's URL, for Avro. It needs the `avro` extra.")
+    ] = ""
+
+
+class Monitor(Section, frozen=True):
+    port: Annotated[
+        int,
+        Meta(
+            ge=0,
+            le=65_535,
+            description="The first port for `/health` and `/metrics`, one a process. 0 is off.",
+        ),
+    ] = 0
+    address: Annotated[str, about("The address that they listen on.")] = "127.0.0.1"
 
 
 class Local(Section, frozen=True):
@@ -167,6 +209,12 @@ class ClickHouse(Section, frozen=True):
     username: Annotated[str, about("Overrides the one in the URL.")] = ""
     password: Annotated[str, secret("Overrides the one in the URL.")] = ""
     ca_file: Annotated[str, about("A PEM file of the authorities that sign the server's certificate.")] = ""
+    retention: Annotated[
+        float, seconds("How long fetches, outcomes and dead letters are kept. 0 is for ever.")
+    ] = 90 * DAY
+    page_retention: Annotated[
+        float, seconds("How long a page or item is kept after its last fetch. 0 is for ever.")
+    ] = 365 * DAY
 
 
 class Stats(Section, frozen=True):
@@ -185,9 +233,12 @@ class Settings(Section, frozen=True):
     politeness: Politeness = field(default_factory=Politeness)
     fetch: Fetch = field(default_factory=Fetch)
     dedup: Dedup = field(default_factory=Dedup)
+    queue: Queue = field(default_factory=Queue)
     extract: Extract = field(default_factory=Extract)
     cache: Cache = field(default_factory=Cache)
     kafka: Kafka = field(default_factory=Kafka)
+    source: Source = field(default_factory=Source)
+    monitor: Monitor = field(default_factory=Monitor)
     local: Local = field(default_factory=Local)
     clickhouse: ClickHouse = field(default_factory=ClickHouse)
     stats: Stats = field(default_factory=Stats)

@@ -5,7 +5,7 @@ from typing import Self
 
 from confluent_kafka.admin import AdminClient
 
-from ..schemas.messages import Backlog, ParkedHost
+from ..schemas.messages import Backlog, FloodedHost, ParkedHost
 from ..schemas.settings import Settings
 from .codecs import decode
 from .follow import Follower
@@ -49,6 +49,11 @@ class Progress:
     def parked(self) -> list[ParkedHost]:
         return sorted(
             (host for each in self.backlogs.values() for host in each.parked), key=lambda h: -h.urls
+        )
+
+    def flooded(self) -> list[FloodedHost]:
+        return sorted(
+            (host for each in self.backlogs.values() for host in each.flooded), key=lambda h: -h.urls
         )
 
     def _nothing_due(self) -> bool:

@@ -14,6 +14,7 @@ import asyncio
 import contextlib
 import logging
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from typing import Any, NamedTuple
 
@@ -66,6 +67,8 @@ class Stage:
         self.on_revoked: Callable[[], None] = lambda: None
         self.on_assigned: Callable[[set[int]], None] = lambda partitions: None
         self.on_stop: Callable[[], Awaitable[None]] | None = None
+        self.counts: Counter[str] = Counter()  # since the process began, for /metrics
+        self.gauges: dict[str, Callable[[], float]] = {}
         self._app = make_app(settings, name, instance, batch)
         self._consumer: PollConsumer = self._app.consumer  # type: ignore[assignment]
         self._consumer.linger = linger
@@ -102,6 +105,7 @@ class Stage:
         """Sends a message, or the numbered part of one, to `dead`."""
         dead = self._dead(message, reason, part, self.settings.kafka.max_message_bytes // 2)
         parcel.send(Topic.DEAD, dead.id, dead)
+        self.counts["dead_letters"] += 1
 
     def _dead(self, message: Message, reason: str, part: str, room: int) -> Dead:
         return Dead(
@@ -230,6 +234,7 @@ class Stage:
                 return
         else:
             _heed_cancellation()
+            self.counts["messages"] += len(messages)
             return
         middle = len(messages) // 2
         await self._isolate(messages[:middle], handle)
@@ -296,6 +301,7 @@ class Stage:
                 f"before the {self.name} stage read them. Raise the retention, or keep the stage running"
             )
             log.error(reason)
+            self.counts["lost_messages"] += start - offset
             parcel = self.outbox.parcel()
             gap = Message(self._topic(partition.topic), partition.partition, offset, time.time(), b"", b"")
             self.bury(parcel, gap, reason, part=f"lost-{partition.partition}-{offset}")

@@ -46,6 +46,16 @@ async def run(stage: Stage, folder: Path) -> None:
         Shared(stage, admin, fetcher, RulesCache(settings.fetch.user_agent), folder, dispatcher.nudge)
     )
     stage.on_revoked, stage.on_assigned, stage.on_stop = worker.revoked, worker.assigned, worker.stop
+    stage.gauges = {
+        "in_flight": lambda: sum(len(tenure.visits) for tenure in worker.tenures.values()),
+        "partitions": lambda: sum(tenure.ready.is_set() for tenure in worker.tenures.values()),
+        "queued_urls": lambda: sum(
+            tenure.frontier.state.totals.queued
+            for tenure in list(worker.tenures.values())
+            if tenure.ready.is_set()
+        ),
+        "held_back": lambda: pressure.holding,
+    }
     stage.spawn(pressure.watch(admin))
     stage.spawn(dispatcher.run(worker.tenures.values()))
     stage.spawn(worker.keep_time())

@@ -154,6 +154,7 @@ class Tenure:
     def start(self, visit: Visit) -> None:
         task = self._shared.stage.spawn(self._visitor.visit(visit))
         self.visits.add(task)
+        self._shared.stage.counts["requests"] += visit.record is not None
         task.add_done_callback(self._visited)
 
     def _visited(self, task: asyncio.Task[None]) -> None:
