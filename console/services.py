@@ -1,8 +1,10 @@
 """Brings up what a command needs: Kafka, the crawl's topics, and its stages."""
 
+import logging
 import sys
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from confluent_kafka.admin import AdminClient
@@ -11,10 +13,16 @@ from msgspec.structs import replace
 from ..infra.broker import Broker, kafka_for
 from ..infra.store import open_store
 from ..infra.supervisor import Supervisor
-from ..schemas.errors import InputError
+from ..schemas.errors import InputError, SettingError
 from ..schemas.settings import Kafka, Settings
 from ..streams import clients
-from ..streams.topics import Topic, align_topics, ensure_topics, partition_counts
+from ..streams.review import Finding, review
+from ..streams.sources import Sources
+from ..streams.topics import BRIDGE, Topic, align_topics, ensure_topics, partition_counts, stages_of
+
+_SETTLING = 3.0
+
+log = logging.getLogger(__name__)
 
 
 class Services(NamedTuple):
@@ -45,14 +53,54 @@ def connected(settings: Settings, *, create: bool) -> Iterator[Services]:
         counts = partition_counts(admin, broker.settings)
         if not counts and not create:
             raise absent
-        kafka = broker.settings.kafka
-        if kafka.partitions == Kafka().partitions and Topic.FRONTIER_STATE in counts:
-            # The count was chosen when the crawl was made, and need not be said again.
-            broker.settings = replace(
-                broker.settings, kafka=replace(kafka, partitions=counts[Topic.FRONTIER_STATE])
-            )
-        ensure_topics(admin, broker.settings)
+        broker.settings = adopt_partitions(admin, broker.settings)
+        try:
+            ensure_topics(admin, broker.settings)
+        except (clients.AccessError, SettingError):
+            refuse_faults(review(admin, broker.settings, stages_of(settings)))
+            raise
         yield Services(broker, admin)
+
+
+def adopt_partitions(admin: AdminClient, settings: Settings) -> Settings:
+    """The count was chosen when the crawl was made, and need not be said again."""
+    count = partition_counts(admin, settings).get(Topic.FRONTIER_STATE)
+    if count and settings.kafka.partitions == Kafka().partitions:
+        return replace(settings, kafka=replace(settings.kafka, partitions=count))
+    return settings
+
+
+def refuse_faults(findings: list[Finding]) -> None:
+    for finding in findings:
+        if not finding.fatal:
+            log.warning("%s", finding.text)
+    if faults := [f"  {finding.text}" for finding in findings if finding.fatal]:
+        mend = "`tidecrawl topics`, with the same options, prints the topics and ACLs that it needs."
+        raise SettingError("\n".join(["Kafka is not ready for this crawl:", *faults, mend]))
+
+
+def check_source(settings: Settings) -> None:
+    from ..agents.bridge.reading import Reader
+
+    Reader(settings)
+
+
+def _prepare(services: Services, stages: list[str]) -> None:
+    admin, settings = services.admin, services.settings
+    deadline = 0.0
+    if settings.kafka.manage_topics:
+        with suppress(clients.AccessError):  # the review tells whether they can be used as they are
+            align_topics(admin, settings)
+            deadline = time.monotonic() + _SETTLING
+    if not services.broker.local or BRIDGE in stages:
+        findings = review(admin, settings, stages)
+        # A change takes a moment to reach every broker.
+        while any(finding.fatal for finding in findings) and time.monotonic() < deadline:
+            time.sleep(0.2)
+            findings = review(admin, settings, stages)
+        refuse_faults(findings)
+    if BRIDGE in stages:
+        Sources(admin, settings).pin()
 
 
 def check_clickhouse(settings: Settings) -> None:
@@ -64,7 +112,8 @@ def check_clickhouse(settings: Settings) -> None:
 
 @contextmanager
 def supervised(services: Services, stages: Iterable[str], *, share: bool) -> Iterator[Supervisor]:
-    align_topics(services.admin, services.settings)
+    stages = list(stages)
+    _prepare(services, stages)
     with Supervisor(services.broker, stages, f"{__package__}.worker", share=share) as supervisor:
         if borrowed := supervisor.borrowed():
             say(

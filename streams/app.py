@@ -1,5 +1,6 @@
 """Faust's settings for a stage: one app and one group, with no web server, producer, table or topic of its own."""
 
+import asyncio
 import logging
 import ssl
 from typing import Any
@@ -8,6 +9,7 @@ import faust
 from faust.app.base import BootStrategy
 
 from ..schemas.settings import MIB, Settings
+from .access import guard, verify
 from .polls import PollConsumer
 from .topics import group_of
 
@@ -21,6 +23,14 @@ class _ConsumerOnly(BootStrategy):
 class _App(faust.App):
     logger = logging.getLogger("faust.app")
     BootStrategy = _ConsumerOnly
+    guarded: tuple[Settings, str]
+
+    async def start(self) -> None:
+        """On a secured cluster this lasts as long as the stage, and raises AccessError once it is shut out."""
+        if self.guarded[0].kafka.protocol != "plaintext":
+            await asyncio.to_thread(verify, *self.guarded)
+        await super().start()
+        await guard(*self.guarded)
 
 
 def make_app(settings: Settings, stage: str, instance: str, batch: int) -> faust.App:
@@ -49,6 +59,7 @@ def make_app(settings: Settings, stage: str, instance: str, batch: int) -> faust
         value_serializer="raw",
         web_enabled=False,
     )
+    app.guarded = settings, stage
     app.transport.Consumer = PollConsumer  # type: ignore[misc]
     return app
 

@@ -1,6 +1,7 @@
 """How confluent-kafka's clients reach the brokers. They do everything but a stage's own reading."""
 
 import logging
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,8 +26,31 @@ _NO_LEADER_YET = (
     KafkaError.COORDINATOR_NOT_AVAILABLE,
     KafkaError.NOT_COORDINATOR,
 )
+_DENIED = (
+    KafkaError.TOPIC_AUTHORIZATION_FAILED,
+    KafkaError.GROUP_AUTHORIZATION_FAILED,
+    KafkaError.CLUSTER_AUTHORIZATION_FAILED,
+    KafkaError.SASL_AUTHENTICATION_FAILED,
+    KafkaError.POLICY_VIOLATION,
+)
+# A broker that dies during a handshake gives the same codes as one that refuses it, so the words decide.
+_REFUSED_LOGIN = re.compile(r"authentication failed|unsupported sasl mechanism|certificate|unknown ca", re.I)
 
 log = logging.getLogger("rdkafka")
+
+
+class AccessError(ServiceError):
+    """Kafka refused the credentials or an operation, which no retry mends."""
+
+    passing = False
+
+
+def is_denial(error: object) -> bool:
+    if not isinstance(error, KafkaError):
+        return False
+    if error.code() in (KafkaError._AUTHENTICATION, KafkaError._SSL):
+        return bool(_REFUSED_LOGIN.search(error.str()))
+    return error.code() in _DENIED
 
 
 def _common(settings: Settings) -> dict[str, Any]:
@@ -58,8 +82,16 @@ def connect(settings: Settings) -> AdminClient:
     answer = admin.describe_cluster(request_timeout=TIMEOUT)
     while not answer.done():
         admin.poll(0.01)
-        if any(error.code() in (KafkaError._AUTHENTICATION, KafkaError._SSL) for error in errors):
-            break
+        if refusal := next(filter(is_denial, errors), None):
+            tls = refusal.code() == KafkaError._SSL
+            mend = (
+                "ca_file, kafka.cert_file and the broker's name"
+                if tls
+                else "username, kafka.password and kafka.sasl_mechanism"
+            )
+            raise AccessError(
+                f"cannot log in to Kafka at {settings.kafka.servers}: {refusal.str()}. Check kafka.{mend}"
+            )
     if answer.done() and answer.exception() is None:
         return admin
     causes = [error.str() for error in errors if error.code() != KafkaError._ALL_BROKERS_DOWN]
@@ -122,4 +154,8 @@ def kafka_errors(doing: str) -> Iterator[None]:
         yield
     except KafkaException as error:
         cause = error.args[0]
+        if is_denial(cause):
+            raise AccessError(
+                f"{doing}: {cause.str()}. `tidecrawl topics` prints the ACLs to grant"
+            ) from None
         raise ServiceError(f"{doing}: {cause.str() if isinstance(cause, KafkaError) else cause}") from None

@@ -9,7 +9,8 @@ from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from ..schemas.settings import Settings
 from .clients import TIMEOUT, from_leader, kafka_errors
-from .topics import READS, Topic, group_of, partition_counts
+from .sources import Sources
+from .topics import BRIDGE, READS, Topic, group_of, partition_counts, stages_of
 
 Place = tuple[Topic, int]
 
@@ -73,7 +74,18 @@ class Offsets:
             self._admin.describe_consumer_groups([group], request_timeout=TIMEOUT)[group].result().members
         )
 
-    def lags(self, stages: Iterable[str] = READS) -> dict[str, Lag]:
+    def lags(self, stages: Iterable[str] | None = None) -> dict[str, Lag]:
+        """Of all the crawl's stages by default."""
+        chosen = stages_of(self._settings) if stages is None else list(stages)
+        bridge = {BRIDGE: self._bridge_lag()} if BRIDGE in chosen else {}
+        return bridge | self._own_lags(stage for stage in chosen if stage != BRIDGE)
+
+    def _bridge_lag(self) -> Lag:
+        with kafka_errors("cannot describe the consumer groups"):
+            workers = from_leader(partial(self._members, group_of(self._settings, BRIDGE)))
+        return Lag(workers, *Sources(self._admin, self._settings).lag())
+
+    def _own_lags(self, stages: Iterable[str]) -> dict[str, Lag]:
         groups = {stage: group_of(self._settings, stage) for stage in stages}
         topics = {topic for stage in groups for topic in READS[stage]}
         committed = {stage: self.committed(stage) for stage in groups}

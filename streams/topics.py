@@ -1,6 +1,7 @@
 """The topics of a crawl. tidecrawl creates and checks them itself, since a wrong setting can lose URLs."""
 
 import time
+from collections.abc import Iterator
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from confluent_kafka.admin import (
     ResourceType,
 )
 
-from ..schemas.errors import ServiceError, SettingError
+from ..schemas.errors import SettingError
 from ..schemas.settings import DAY, MIB, Kafka, Settings
 from .clients import TIMEOUT, kafka_errors
 
@@ -48,8 +49,15 @@ READS = {
 }
 """Each stage, in the order of the flow, with the topics that it consumes."""
 
+BRIDGE = "bridge"
+"""The stage that reads `source.topics`, and none of the crawl's own."""
+
 COMPACTED = (Topic.FRONTIER_STATE, Topic.CONTROL, Topic.STATUS)
 _SINGLE = (Topic.DEAD, Topic.CONTROL, Topic.STATUS)
+
+
+def stages_of(settings: Settings) -> list[str]:
+    return [BRIDGE, *READS] if settings.source.topics else list(READS)
 
 
 def group_of(settings: Settings, stage: str) -> str:
@@ -88,41 +96,70 @@ def plan(settings: Settings, topic: Topic) -> Plan:
     if topic is Topic.URLS:
         # A producer's own clock must not decide when its URLs expire, or in which minute they count.
         config["message.timestamp.type"] = "LogAppendTime"
+    if settings.kafka.replication >= 3:
+        config["min.insync.replicas"] = 2
     text = {key: value if isinstance(value, str) else str(int(value)) for key, value in config.items()}
     return Plan(partitions, text)
 
 
-def partition_counts(admin: AdminClient, settings: Settings) -> dict[Topic, int]:
-    """Of the crawl's topics that exist."""
+class Shape(NamedTuple):
+    partitions: int
+    replicas: int
+
+
+def shapes(admin: AdminClient) -> dict[str, Shape]:
+    """Of every topic that this user may see."""
     with kafka_errors("cannot list Kafka's topics"):
         found = admin.list_topics(timeout=TIMEOUT).topics
     return {
-        topic: len(found[topic.of(settings)].partitions) for topic in Topic if topic.of(settings) in found
+        name: Shape(len(topic.partitions), min(len(each.replicas) for each in topic.partitions.values()))
+        for name, topic in found.items()
+        if topic.partitions
     }
 
 
+def partition_counts(admin: AdminClient, settings: Settings) -> dict[Topic, int]:
+    """Of the crawl's topics that exist."""
+    found = shapes(admin)
+    return {topic: found[topic.of(settings)].partitions for topic in Topic if topic.of(settings) in found}
+
+
+def shape_faults(settings: Settings, topic: Topic, shape: Shape) -> Iterator[str]:
+    name, kafka = topic.of(settings), settings.kafka
+    if topic in (Topic.ADMITTED, Topic.FRONTIER_STATE) and shape.partitions != kafka.partitions:
+        yield (
+            f"{name} has {shape.partitions} partitions, but kafka.partitions is {kafka.partitions}. "
+            "The count decides which worker owns a domain and cannot change: "
+            f"set kafka.partitions={shape.partitions}, or start another crawl with --name"
+        )
+    if topic in (Topic.CONTROL, Topic.STATUS) and shape.partitions != 1:
+        yield f"{name} has {shape.partitions} partitions, but only one is read: make it again with one"
+    if shape.replicas < kafka.replication:
+        yield (
+            f"{name} has a replication factor of {shape.replicas}, but kafka.replication is {kafka.replication}: "
+            "add replicas with kafka-reassign-partitions.sh, or lower the setting"
+        )
+
+
 def ensure_topics(admin: AdminClient, settings: Settings) -> None:
-    """Creates what is missing, and refuses a layout that would send a domain to the wrong worker."""
-    counts = partition_counts(admin, settings)
-    _check_partitions(settings, counts)
-    missing = [topic for topic in Topic if topic not in counts]
-    if not missing:
+    """Creates what is missing, if it may, and refuses a layout that would send a domain to the wrong worker."""
+    if not (missing := _check_shapes(admin, settings)):
         return
+    if not settings.kafka.manage_topics:
+        raise SettingError(f"kafka.manage_topics is off, and {missing[0].of(settings)} does not exist")
     _create(admin, settings, missing)
     deadline = time.monotonic() + TIMEOUT
-    while len(counts := partition_counts(admin, settings)) < len(Topic) and time.monotonic() < deadline:
+    while _check_shapes(admin, settings) and time.monotonic() < deadline:
         time.sleep(0.05)
-    _check_partitions(settings, counts)
 
 
-def _check_partitions(settings: Settings, counts: dict[Topic, int]) -> None:
-    for topic in (Topic.ADMITTED, Topic.FRONTIER_STATE):
-        if topic in counts and counts[topic] != settings.kafka.partitions:
-            raise SettingError(
-                f"{topic.of(settings)} has {counts[topic]} partitions, but kafka.partitions is "
-                f"{settings.kafka.partitions}. The count decides which worker owns a domain and cannot change: "
-                f"set kafka.partitions={counts[topic]}, or start another crawl with --name"
-            )
+def _check_shapes(admin: AdminClient, settings: Settings) -> list[Topic]:
+    """Gives the topics that are missing."""
+    found = shapes(admin)
+    present = {topic: found[topic.of(settings)] for topic in Topic if topic.of(settings) in found}
+    if faults := [text for topic, shape in present.items() for text in shape_faults(settings, topic, shape)]:
+        raise SettingError("\n".join(faults))
+    return [topic for topic in Topic if topic not in present]
 
 
 def _create(admin: AdminClient, settings: Settings, topics: list[Topic]) -> None:
@@ -132,11 +169,12 @@ def _create(admin: AdminClient, settings: Settings, topics: list[Topic]) -> None
         for name, (partitions, config) in plans.items()
     ]
     for name, answer in admin.create_topics(wanted, request_timeout=2 * TIMEOUT).items():
-        try:
-            answer.result()
-        except KafkaException as error:
-            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                raise ServiceError(f"cannot create the topic {name}: {error.args[0].str()}") from None
+        with kafka_errors(f"cannot create the topic {name}"):
+            try:
+                answer.result()
+            except KafkaException as error:
+                if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                    raise
 
 
 def align_topics(admin: AdminClient, settings: Settings) -> None:
@@ -157,7 +195,7 @@ def align_topics(admin: AdminClient, settings: Settings) -> None:
                 for key, value in plan(settings, topic).config.items()
                 if key in actual
                 and actual[key].value != value
-                and (value != usual[key] or key in ("cleanup.policy", "message.timestamp.type"))
+                and (value != usual.get(key) or key in ("cleanup.policy", "message.timestamp.type"))
             ]
             if entries:
                 changes.append(ConfigResource(ResourceType.TOPIC, resource.name, incremental_configs=entries))

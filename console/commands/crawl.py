@@ -38,31 +38,33 @@ def crawl(
     force: Force = False,
     priority: Priority = 0,
 ) -> None:
-    """Submit URLs and run every stage until nothing is due. With no URL, resume."""
+    """Submit URLs and run every stage until nothing is due. With no URL, resume, or read source.topics."""
     from ...schemas.messages import AllowedHost
     from ...schemas.outcomes import moment
     from ...streams.codecs import encode
     from ...streams.progress import Progress
     from ...streams.submitter import Submitter
-    from ...streams.topics import ALLOWED_HOST, READS, Topic
+    from ...streams.topics import ALLOWED_HOST, Topic, stages_of
     from .. import summary
     from ..display import Display
     from ..seeds import Choices, Seeds
-    from ..services import check_clickhouse, connected, say, supervised
+    from ..services import check_clickhouse, check_source, connected, say, supervised
     from ..watching import final_totals, until_interrupted, watch
 
     seeds = Seeds(urls or [], source, column, Choices(depth, force, priority))
+    if settings.source.topics:
+        check_source(settings)
     check_clickhouse(settings)
     began, stopped = time.time(), list[bool]()
     with (
-        connected(settings, create=seeds.given) as services,
+        connected(settings, create=seeds.given or bool(settings.source.topics)) as services,
         Progress(services.admin, services.settings) as progress,
     ):
         submitter = Submitter(services.settings)
         for host in seeds.typed_hosts():
             submitter.send(Topic.CONTROL, ALLOWED_HOST + host.encode(), encode(AllowedHost(host=host)))
         submitter.flush()
-        with supervised(services, READS, share=True) as supervisor, until_interrupted(stopped):
+        with supervised(services, stages_of(settings), share=True) as supervisor, until_interrupted(stopped):
             with submitter:
                 for submission in seeds:
                     submitter.submit(submission)

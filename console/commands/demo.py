@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from msgspec.structs import replace
 
-from ...schemas.settings import Settings
+from ...schemas.settings import Settings, Source
 from ..options import with_settings
 from ..printing import print_lines
 
@@ -45,6 +45,7 @@ def demo(
             )
         if settings.name == Settings().name and (settings.kafka.servers or settings.clickhouse.url):
             settings = replace(settings, name="demo")
+        settings = replace(settings, source=Source())
         check_clickhouse(settings)
         web = stack.enter_context(SimWeb(demo_hosts(), keep_log=False))
         fetch = replace(

@@ -15,20 +15,22 @@ def run(
     settings: Settings,
     stages: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[STAGE]...", help="gate, fetch, extract or sink; all by default."),
+        typer.Argument(metavar="[STAGE]...", help="bridge, gate, fetch, extract or sink; all by default."),
     ] = None,
 ) -> None:
     """Run stages until stopped. The same command on more machines makes a cluster."""
     from ...streams.progress import Progress
-    from ...streams.topics import READS, Topic
+    from ...streams.topics import BRIDGE, READS, Topic, stages_of
     from ..display import Display
-    from ..services import check_clickhouse, connected, say, supervised
+    from ..services import check_clickhouse, check_source, connected, say, supervised
     from ..watching import until_interrupted, watch
 
-    if unknown := [stage for stage in stages or [] if stage not in READS and stage != "all"]:
-        raise InputError(f"there is no stage {unknown[0]!r}: choose from {', '.join(READS)}")
+    if unknown := [stage for stage in stages or [] if stage not in (BRIDGE, *READS, "all")]:
+        raise InputError(f"there is no stage {unknown[0]!r}: choose from {', '.join([BRIDGE, *READS])}")
     everything = not stages or "all" in stages
-    chosen = list(READS) if everything or not stages else stages
+    chosen = stages_of(settings) if everything or not stages else stages
+    if BRIDGE in chosen:
+        check_source(settings)
     if "sink" in chosen:
         check_clickhouse(settings)
     since = datetime.now(UTC)

@@ -1,0 +1,1 @@
+"""The bridge: URLs from a company's own topics."""
