@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 
 from ..infra.store.reports import Totals
+from ..schemas.messages import FloodedHost
 from ..schemas.units import show_bytes, show_seconds
 from ..streams.progress import Progress
 
@@ -31,6 +32,36 @@ def results(totals: Totals, seconds: float) -> Iterator[str]:
         yield f"{counted(seen, 'URL')} {were} already seen and not fetched again; --force fetches {them} anyway."
     if totals.outcomes.get(("failed", "address_refused")):
         yield "Addresses that are not public are refused; --allow-network CIDR lets a range through."
+    if totals.lost:
+        yield lost(totals.lost)
+
+
+def lost(messages: int) -> str:
+    return (
+        f"LOST: retention deleted {counted(messages, 'message')} unread; `tidecrawl dead --reason LOST:` says "
+        "where. Submit the input again, and raise kafka.retention, cache.retention or cache.max_bytes."
+    )
+
+
+def drain_seconds(host: FloodedHost) -> float | None:
+    """How long its queue would take if no more URLs came."""
+    return host.urls / host.draining if host.draining > 0 else None
+
+
+def flooded(hosts: list[FloodedHost]) -> Iterator[str]:
+    if not hosts:
+        return
+    yield "Flooded: these hosts get URLs faster than politeness lets them be fetched."
+    for host in hosts[:_MOST_HOSTS]:
+        seconds = drain_seconds(host)
+        drain = "not draining" if seconds is None else f"{show_seconds(seconds)} to drain if no more come"
+        yield (
+            f"  {host.host}: {counted(host.urls, 'URL')}, {host.arriving:,.2f} a second in and "
+            f"{host.draining:,.2f} out; {drain}"
+        )
+    if len(hosts) > _MOST_HOSTS:
+        yield "  and more hosts"
+    yield "  Send fewer, or cap their queues with queue.max_age or queue.max_per_host."
 
 
 def parked(progress: Progress) -> Iterator[str]:

@@ -4,10 +4,11 @@ import asyncio
 import logging
 from collections.abc import Callable
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
-from ...infra.store import StoreError, open_store
+from ...infra.store import Store, StoreError, open_store, retention
 from ...schemas.messages import Dead, Outcome, Page
 from ...schemas.settings import Settings
 from ...streams.codecs import decode
@@ -18,6 +19,7 @@ from .rows import write
 T = TypeVar("T")
 
 _LONGEST_PAUSE = 5.0
+_EXPIRY_PAUSE = 600.0
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +38,19 @@ async def run(stage: Stage, folder: Path) -> None:
 
     with ExitStack() as stack:
         store = await asyncio.to_thread(stack.enter_context, open_store(stage.settings, owner=True))
+        # Before anything else, so that even the shortest run leaves its retention for the next.
+        await asyncio.to_thread(retention.remember, store, stage.settings.clickhouse)
+        stage.spawn(_keep_expiring(store))
         await stage.run(handle)
+
+
+async def _keep_expiring(store: Store) -> None:
+    while True:
+        try:
+            await asyncio.to_thread(retention.expire, store, datetime.now(UTC))
+        except StoreError as error:  # no reason to stop storing results
+            log.warning("Old rows were not deleted this time: %s", error)
+        await asyncio.sleep(_EXPIRY_PAUSE)
 
 
 async def _patiently(stage: Stage, call: Callable[[], T]) -> T:

@@ -1,22 +1,29 @@
-"""`status`: each stage's lag, and the frontier's backlog."""
+"""`status`: each stage's lag, the frontier's backlog, what was lost, and disk use."""
 
 from collections.abc import Iterator
+from datetime import tzinfo
 from typing import Annotated, Any
 
 import typer
 
 from ...schemas.settings import Settings
+from ...schemas.units import show_bytes, show_seconds
 from ..options import with_settings
 from ..printing import print_json, print_lines, table
+from ..times import report_zone
 
 
 @with_settings
 def status(
     settings: Settings, as_json: Annotated[bool, typer.Option("--json", help="One JSON object.")] = False
 ) -> None:
-    """Show how far each stage is behind, and what waits in the frontier."""
+    """Show how far each stage is behind, what waits in the frontier, and what is on disk."""
+    from msgspec.structs import asdict
+
+    from ...infra.store.failures import messages_lost
     from ...streams.progress import Progress
-    from .. import summary
+    from ...streams.topics import Topic
+    from .. import summary, usage
     from ..services import connected
 
     with (
@@ -25,6 +32,13 @@ def status(
     ):
         progress.refresh()
         lags = progress.offsets.lags()
+        # Taken first, so that a notice that the sink stores meanwhile is found in one place or both.
+        unstored = progress.offsets.committed("sink").get((Topic.DEAD, 0), 0)
+        stored = usage.stored(settings)
+        notices = stored.notices | usage.notices_in_kafka(services.settings, 0 if stored.error else unstored)
+        topics = usage.topic_use(settings, progress.offsets, local=not settings.kafka.servers)
+        replayable = usage.replayable(services.settings, progress.offsets)
+    reported = sum(map(messages_lost, notices.values()))
     report = {
         "name": settings.name,
         "kafka": services.settings.kafka.servers,
@@ -34,11 +48,21 @@ def status(
         "backlog": {field: progress.total(field) for field in ("queued", "retrying", "in_flight", "hosts")},
         "next_due": progress.next_due(),
         "parked": progress.parked(),
+        "flooded": [
+            asdict(host) | {"drain_seconds": summary.drain_seconds(host)} for host in progress.flooded()
+        ],
+        "dead_letters": stored.dead_letters,
+        "lost": {"unnoticed": sum(lag.lost for lag in lags.values()), "reported": reported},
+        "replayable": replayable,
+        "disk": {"topics": topics, "tables": stored.tables, **usage.folder_use(settings)},
+        "clickhouse": {"error": stored.error, "free": stored.free, **stored.retention},
     }
     if as_json:
         print_json(report)
     else:
-        print_lines([*_lines(report), *summary.parked(progress)])
+        print_lines([*_lines(report), *summary.parked(progress), *summary.flooded(progress.flooded())])
+        print_lines(["", *_kept(report, report_zone(settings))])
+        print_lines([*_unnoticed(report), *[summary.lost(reported)] * bool(reported)])
 
 
 def _lines(report: dict[str, Any]) -> Iterator[str]:
@@ -46,7 +70,43 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     yield f"Crawl {report['name']}, on Kafka at {report['kafka']}"
     rows = [[name, str(stage["workers"] or "stopped"), f"{stage['lag']:,}"] for name, stage in stages.items()]
     yield from table([["stage", "workers", "lag"], *rows])
-    for name, stage in stages.items():
+    yield "Backlog: {queued:,} queued on {hosts:,} hosts, {in_flight:,} in flight".format(**report["backlog"])
+    if report["dead_letters"]:
+        yield f"Dead letters: {report['dead_letters']:,}; `tidecrawl dead` lists them."
+
+
+def _unnoticed(report: dict[str, Any]) -> Iterator[str]:
+    for name, stage in report["stages"].items():
         if stage["lost"]:
             yield f"LOST: retention deleted {stage['lost']:,} messages before the {name} stage read them."
-    yield "Backlog: {queued:,} queued on {hosts:,} hosts, {in_flight:,} in flight".format(**report["backlog"])
+
+
+def _kept(report: dict[str, Any], zone: tzinfo) -> Iterator[str]:
+    disk, clickhouse, replayable = report["disk"], report["clickhouse"], report["replayable"]
+    rows = [["topic", "messages", "disk"]]
+    for name, use in disk["topics"].items():
+        rows.append([name, f"{use['messages']:,}", "?" if use["bytes"] is None else show_bytes(use["bytes"])])
+    if disk["tables"]:
+        rows += [["", "", ""], ["table", "rows", "disk"]]
+        rows += [[name, f"{use['rows']:,}", show_bytes(use["bytes"])] for name, use in disk["tables"].items()]
+    yield from table(rows)
+    yield ""
+    if any(use["bytes"] is None for use in disk["topics"].values()):
+        yield "Topics' sizes on your own Kafka are not known here; its kafka-log-dirs.sh tells them."
+    yield f"Local state takes {show_bytes(disk['state'])}, and {show_bytes(disk['free'])} is free there."
+    if clickhouse["error"]:
+        yield f"Tables and dead letters are not shown: {clickhouse['error']}"
+    elif disk["tables"]:
+        rest, pages = (
+            show_seconds(clickhouse[name]) if clickhouse[name] else "ever"
+            for name in ("retention", "page_retention")
+        )
+        free = "" if clickhouse["free"] is None else f", and has {show_bytes(clickhouse['free'])} free"
+        yield f"ClickHouse keeps pages for {pages} and other rows for {rest}{free}."
+    if replayable["oldest"] is None:
+        yield "There is no response to replay."
+    else:
+        oldest, whole = (
+            f"{replayable[key].astimezone(zone):%Y-%m-%d %H:%M:%S %Z}" for key in ("oldest", "complete_since")
+        )
+        yield f"Responses are replayable from {oldest}{f', with gaps until {whole}' * (whole != oldest)}."

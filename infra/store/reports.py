@@ -5,6 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from .errors import StoreError
+from .failures import loss_notices, messages_lost
 from .statement import url_key
 from .store import Store
 
@@ -21,6 +23,14 @@ COUNTERS = (
     "duplicates",
     "bytes",
 )
+_STORED_IN = {
+    "pages": ("page_rows",),
+    "fetches": ("fetch_rows", "extraction_rows"),
+    "outcomes": ("outcome_rows", "outcome_keys"),
+    "dead": ("dead_rows", "resent_rows"),
+    "items": ("item_rows",),
+    "stats_per_minute": ("minute_rows",),
+}
 _SINCE = "{since:DateTime64(6, 'UTC')}"
 
 
@@ -29,6 +39,7 @@ class Totals(Struct, frozen=True, kw_only=True):
     items: int = 0
     requests: int = 0
     bytes: int = 0
+    lost: int = 0  # messages that retention deleted unread
     outcomes: dict[tuple[str, str], int] = {}  # by outcome and reason, the most frequent first
 
     def count(self, outcome: str) -> int:
@@ -54,6 +65,7 @@ def totals(store: Store, since: datetime) -> Totals:
     return Totals(
         **{row["source"]: row["number"] for row in rows if row["source"] != "outcomes"},
         bytes=sum(row["size"] for row in rows),
+        lost=sum(map(messages_lost, loss_notices(store, since).values())),
         outcomes={(row["kind"], row["why"]): row["number"] for row in rows if row["source"] == "outcomes"},
     )
 
@@ -72,7 +84,7 @@ def minutes(store: Store, start: datetime, end: datetime) -> dict[datetime, dict
 def first_activity(store: Store) -> datetime | None:
     times = [
         _time(row[column])
-        for table, column in (("fetch_rows", "fetched_at"), ("outcome_rows", "at"))
+        for table, column in (("fetch_rows", "fetched_at"), ("outcome_rows", "at"), ("minute_rows", "minute"))
         for row in store.rows(f"SELECT {column} FROM {table} ORDER BY {column} LIMIT 1")
     ]
     return min(times, default=None)
@@ -102,6 +114,28 @@ def page_at(store: Store, url: str, site: str) -> dict[str, Any] | None:
         key=url_key(url),
     )
     return rows[0] | {"fetched_at": _time(rows[0]["fetched_at"])} if rows else None
+
+
+def table_sizes(store: Store) -> dict[str, dict[str, int]]:
+    """Bytes on disk and rows, by public table. Rows include those that a merge will replace."""
+    sizes = {name: {"bytes": 0, "rows": 0} for name in _STORED_IN}
+    rows = store.rows(
+        "SELECT table, sum(bytes_on_disk) AS size, sum(rows) AS number FROM system.parts "
+        "WHERE database = currentDatabase() AND active GROUP BY table"
+    )
+    for row in rows:
+        for name, tables in _STORED_IN.items():
+            sizes[name]["bytes"] += row["size"] * (row["table"] in tables)
+            sizes[name]["rows"] += row["number"] * (row["table"] == tables[0])
+    return sizes
+
+
+def free_bytes(store: Store) -> int | None:
+    """On ClickHouse's disks. None if the user may not ask."""
+    try:
+        return int(store.rows("SELECT sum(free_space) AS free FROM system.disks")[0]["free"])
+    except StoreError:
+        return None
 
 
 def _time(text: str) -> datetime:

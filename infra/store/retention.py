@@ -1,0 +1,88 @@
+"""Deletes old rows, so that a long crawl's disk use is bounded.
+
+Not by ClickHouse's TTL, which could delete a minute's rows before its counters are copied. Whole months are
+dropped. What is left takes a rewrite of the parts that hold it, so that waits until enough is overdue.
+"""
+
+from datetime import UTC, datetime, timedelta
+
+from ...schemas.settings import ClickHouse
+from .statement import time_text
+from .store import Store
+
+SLACK = 0.1  # of the retention
+
+# By setting: each table, with the column that gives a row's age.
+_TABLES = {
+    "retention": {
+        "fetch_rows": "fetched_at",
+        "extraction_rows": "fetched_at",
+        "outcome_rows": "at",
+        "outcome_keys": "at",
+        "dead_rows": "at",
+        "resent_rows": "at",
+    },
+    "page_retention": {"page_rows": "fetched_at", "item_rows": "fetched_at"},
+}
+
+
+def in_force(store: Store) -> dict[str, float]:
+    """Seconds, by setting. 0 is for ever."""
+    chosen = {row["setting"]: row["seconds"] for row in store.rows("SELECT * FROM retention_rows FINAL")}
+    return {name: float(chosen.get(name, getattr(ClickHouse(), name))) for name in _TABLES}
+
+
+def remember(store: Store, settings: ClickHouse) -> None:
+    """A setting that is at its default changes nothing, so that a forgotten `--config` cannot shorten it."""
+    now = time_text(datetime.now(UTC))
+    rows = [
+        {"setting": name, "seconds": getattr(settings, name), "at": now}
+        for name, seconds in in_force(store).items()
+        if getattr(settings, name) not in (seconds, getattr(ClickHouse(), name))
+    ]
+    store.insert("retention_rows", rows)
+
+
+def expire(store: Store, now: datetime) -> None:
+    """Starts the deletions that are due, which ClickHouse finishes by itself. Safe to repeat or interrupt."""
+    for name, seconds in in_force(store).items():
+        if not 0 < seconds < now.timestamp():
+            continue
+        tables = _TABLES[name]
+        cutoff = (now.astimezone(UTC) - timedelta(seconds=seconds)).replace(second=0, microsecond=0)
+        overdue = cutoff - timedelta(seconds=seconds * SLACK)
+        due = any(_has_older(store, table, column, overdue) for table, column in tables.items())
+        if not due or tables.keys() & _busy(store):
+            continue
+        if name == "retention":
+            store.execute(
+                f"INSERT INTO minute_rows SELECT * FROM counted_minutes WHERE minute < {_literal(cutoff)}"
+            )
+        for table, column in tables.items():
+            _delete(store, table, column, cutoff)
+
+
+def _delete(store: Store, table: str, column: str, cutoff: datetime) -> None:
+    months = store.rows(
+        f"SELECT DISTINCT partition_id AS month FROM system.parts WHERE database = currentDatabase() "
+        f"AND table = '{table}' AND active AND match(partition_id, '^[0-9]+$') AND month < '{cutoff:%Y%m}'"
+    )
+    for row in months:
+        store.execute(
+            f"ALTER TABLE {table} DROP PARTITION ID '{row['month']}' SETTINGS max_partition_size_to_drop = 0"
+        )
+    if _has_older(store, table, column, cutoff):
+        store.execute(f"ALTER TABLE {table} DELETE WHERE {column} < {_literal(cutoff)}")
+
+
+def _has_older(store: Store, table: str, column: str, moment: datetime) -> bool:
+    return bool(store.rows(f"SELECT 1 FROM {table} WHERE {column} < {_literal(moment)} LIMIT 1"))
+
+
+def _busy(store: Store) -> set[str]:
+    rows = store.rows("SELECT table FROM system.mutations WHERE database = currentDatabase() AND NOT is_done")
+    return {row["table"] for row in rows}
+
+
+def _literal(moment: datetime) -> str:
+    return f"toDateTime64('{time_text(moment)}', 6, 'UTC')"
