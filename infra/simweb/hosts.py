@@ -17,6 +17,8 @@ class Tls:
 
     cert: str | Path
     key: str | Path | None = None
+    legacy: bool = False
+    """Speaks TLS 1.0 only."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Host:
     routes: Mapping[str, Behaviour] = field(default_factory=dict)
     default: Behaviour = field(default_factory=Article)
     tls: Tls | None = None
+    alias: str | None = None
+    """For a host with no name: a name that resolves to its address."""
 
     def behaviour(self, target: str) -> Behaviour:
         path = target.partition("?")[0]

@@ -7,6 +7,7 @@ import socket
 import ssl
 import time
 import traceback
+import warnings
 from collections import deque
 from dataclasses import replace
 from functools import partial
@@ -75,6 +76,10 @@ class Server:
             if host.tls:
                 context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
                 context.load_cert_chain(host.tls.cert, host.tls.key)
+                if host.tls.legacy:
+                    context.set_ciphers("ALL:@SECLEVEL=0")
+                    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                        context.minimum_version = context.maximum_version = ssl.TLSVersion.TLSv1
                 listener = _bind(_LOCALHOST if host.name else name, 0)
                 places.append(Place("https", name, await self._listen(listener, index, context)))
             elif host.name:
@@ -82,7 +87,12 @@ class Server:
                 places.append(Place("http", name, port))
             else:
                 places.append(Place("http", name, await self._listen(_bind(name, port), index)))
-        self._dns, _ = await loop.create_datagram_endpoint(partial(NameServer, names), (_LOCALHOST, 0))
+        aliases = {
+            host.alias: _address(n) for n, host in enumerate(self.hosts) if host.alias and not host.name
+        }
+        self._dns, _ = await loop.create_datagram_endpoint(
+            partial(NameServer, names, aliases), (_LOCALHOST, 0)
+        )
         return places, self._dns.get_extra_info("sockname")[1]
 
     async def _listen(
