@@ -49,6 +49,10 @@ async def _run(name: str, assignment: Assignment) -> NoReturn:
         stage = agent.make_stage(assignment.settings, assignment.instance)
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stage.stop)
+        if assignment.settings.monitor.port:
+            from ..infra.monitor import serve
+
+            serve(stage, assignment.settings.monitor, assignment.instance)
         await agent.run(stage, Path(assignment.folder))
         status = 0
     except TidecrawlError as error:
