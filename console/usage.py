@@ -12,6 +12,7 @@ from typing import Any
 from msgspec import Struct
 
 from ..infra.store import NoCrawlError, open_store, retention
+from ..infra.store.embedded import has_database
 from ..infra.store.failures import Letters, Selection, loss_notices
 from ..infra.store.reports import free_bytes, table_sizes
 from ..schemas.errors import MessageError, TidecrawlError
@@ -49,6 +50,8 @@ def stored(settings: Settings) -> Stored:
 
 def _ask_store(settings: Settings) -> Stored:
     try:
+        if not (settings.clickhouse.url or has_database(settings.folder / "clickhouse")):
+            return Stored(dead_letters=0)  # without the cost of starting the engine
         with open_store(settings) as store:
             notices = loss_notices(store)
             return Stored(

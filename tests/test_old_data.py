@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
 
+from tests.crawls import until
 from tidecrawl.agents.gate.admit import read_message
 from tidecrawl.infra.store import migrate, open_store
 from tidecrawl.infra.store.story import story_of
@@ -59,6 +60,16 @@ def made_recent(value, seconds):
     if isinstance(value, dict):
         return {key: made_recent(inner, seconds) for key, inner in value.items()}
     return value + seconds if isinstance(value, float) and abs(value - CAPTURED) < 30 * DAY else value
+
+
+def skip_to_end(admin, settings, stage):
+    """False if it did not take, as while a new broker has no group coordinator."""
+    offsets = Offsets(admin, settings)
+    committed, ends = offsets.committed(stage), offsets.ends(READS[stage])
+    marks = [TopicPartition(topic.of(settings), number, end) for (topic, number), end in ends.items()]
+    group = ConsumerGroupTopicPartitions(group_of(settings, stage), marks)
+    admin.alter_consumer_group_offsets([group])[group.group_id].result()
+    return committed == ends
 
 
 def test_the_first_migration_is_unchanged():
@@ -116,15 +127,7 @@ def test_an_old_crawl_resumes(live_settings, crawl, monkeypatch):
                 submitter.send(Topic(topic), key, value, partition)
     # The gate and the frontier had read everything. The other two stages read their topics again.
     admin = clients.connect(live_settings)
-    for stage in ("gate", "fetch"):
-        ends = Offsets(admin, live_settings).ends(READS[stage])
-        marks = [
-            TopicPartition(topic.of(live_settings), number, end) for (topic, number), end in ends.items()
-        ]
-        group = ConsumerGroupTopicPartitions(group_of(live_settings, stage), marks)
-        clients.from_leader(
-            lambda group=group: admin.alter_consumer_group_offsets([group])[group.group_id].result()
-        )
+    until(lambda: all([skip_to_end(admin, live_settings, stage) for stage in ("gate", "fetch")]), "commits")
 
     result = crawl.run("crawl", "--from", crawl.file([f"{ONE}/tide", f"{ONE}/private/more", f"{TWO}/3"]))
 

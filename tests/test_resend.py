@@ -99,7 +99,7 @@ def test_letters_go_back_once_to_where_they_came_from(live_settings):
     with Submitter(live_settings) as submitter:
         submitter.send(Topic.FETCHED, b"k", b"start and end", 1)
         submitter.send(Topic.URLS, b"k", b"http://good.test/\n{bad line", 0)
-    wanted = Request(id="1", url=SITE, at=0)
+    wanted = Request(id="1", url=SITE, at=1.5)
     stale = Admitted(
         requests=[wanted, replace(wanted, purpose=Purpose.ROBOTS)], robots=[RobotsAnswer(origin=SITE, at=0)]
     )

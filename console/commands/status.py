@@ -26,15 +26,14 @@ def status(
     from .. import summary, usage
     from ..services import connected
 
+    stored = usage.stored(settings)
     with (
         connected(settings, create=False) as services,
         Progress(services.admin, services.settings) as progress,
     ):
         progress.refresh()
         lags = progress.offsets.lags()
-        # Taken first, so that a notice that the sink stores meanwhile is found in one place or both.
         unstored = progress.offsets.committed("sink").get((Topic.DEAD, 0), 0)
-        stored = usage.stored(settings)
         notices = stored.notices | usage.notices_in_kafka(services.settings, 0 if stored.error else unstored)
         topics = usage.topic_use(settings, progress.offsets, local=not settings.kafka.servers)
         replayable = usage.replayable(services.settings, progress.offsets)
