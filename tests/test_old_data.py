@@ -127,7 +127,7 @@ def test_an_old_crawl_resumes(live_settings, crawl, monkeypatch):
                 submitter.send(Topic(topic), key, value, partition)
     # The gate and the frontier had read everything. The other two stages read their topics again.
     admin = clients.connect(live_settings)
-    until(lambda: all([skip_to_end(admin, live_settings, stage) for stage in ("gate", "fetch")]), "commits")
+    until(lambda: all(skip_to_end(admin, live_settings, stage) for stage in ("gate", "fetch")), "commits")
 
     result = crawl.run("crawl", "--from", crawl.file([f"{ONE}/tide", f"{ONE}/private/more", f"{TWO}/3"]))
 
