@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient
 
 from ..schemas.errors import ServiceError
@@ -134,6 +134,31 @@ def reader(settings: Settings, **more: Any) -> Consumer:
         }
         | more
     )
+
+
+class Commits:
+    """A group's committed offsets, read by a consumer that never joins it.
+
+    AdminClient.list_consumer_group_offsets crashes the process when the group's coordinator has moved
+    (librdkafka issue 5040).
+    """
+
+    def __init__(self, settings: Settings, group: str) -> None:
+        self._group = group
+        self._consumer = reader(settings, **{"group.id": group})
+
+    def of(self, partitions: list[TopicPartition]) -> dict[tuple[str, int], int]:
+        """Leaves out the partitions that have none."""
+
+        def ask() -> dict[tuple[str, int], int]:
+            answers = self._consumer.committed(partitions, timeout=TIMEOUT)
+            if failed := next((each for each in answers if each.error), None):
+                raise KafkaException(failed.error)
+            return {(each.topic, each.partition): each.offset for each in answers if each.offset >= 0}
+
+        with kafka_errors(f"cannot read the offsets of {self._group}"):
+            self._consumer.poll(0)  # its errors and log lines would pile up
+            return from_leader(ask)
 
 
 def from_leader(ask: Callable[[], T]) -> T:

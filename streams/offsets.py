@@ -1,14 +1,14 @@
 """How far each stage has read, from Kafka's own offsets."""
 
 from collections.abc import Iterable
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
-from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
+from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from ..schemas.settings import Settings
-from .clients import TIMEOUT, from_leader, kafka_errors
+from .clients import TIMEOUT, Commits, from_leader, kafka_errors
 from .sources import Sources
 from .topics import BRIDGE, READS, Topic, group_of, partition_counts, stages_of
 
@@ -26,6 +26,11 @@ class Offsets:
         self._admin = admin
         self._settings = settings
         self._counts = partition_counts(admin, settings)
+        self._commits: dict[str, Commits] = {}
+
+    @cached_property
+    def _sources(self) -> Sources:
+        return Sources(self._admin, self._settings)
 
     def _places(self, topics: Iterable[Topic]) -> dict[Place, TopicPartition]:
         return {
@@ -54,20 +59,10 @@ class Offsets:
     def committed(self, stage: str) -> dict[Place, int]:
         if not (places := self._places(READS[stage])):
             return {}
-        group = group_of(self._settings, stage)
-        request = ConsumerGroupTopicPartitions(group, list(places.values()))
-        with kafka_errors(f"cannot read the offsets of {group}"):
-            answer = from_leader(
-                lambda: self._admin.list_consumer_group_offsets([request], request_timeout=TIMEOUT)[
-                    group
-                ].result()
-            )
-        found = {
-            (partition.topic, partition.partition): partition.offset for partition in answer.topic_partitions
-        }
-        return {
-            place: max(0, found[partition.topic, partition.partition]) for place, partition in places.items()
-        }
+        if stage not in self._commits:
+            self._commits[stage] = Commits(self._settings, group_of(self._settings, stage))
+        found = self._commits[stage].of(list(places.values()))
+        return {place: found.get((each.topic, each.partition), 0) for place, each in places.items()}
 
     def _members(self, group: str) -> int:
         return len(
@@ -83,7 +78,7 @@ class Offsets:
     def _bridge_lag(self) -> Lag:
         with kafka_errors("cannot describe the consumer groups"):
             workers = from_leader(partial(self._members, group_of(self._settings, BRIDGE)))
-        return Lag(workers, *Sources(self._admin, self._settings).lag())
+        return Lag(workers, *self._sources.lag())
 
     def _own_lags(self, stages: Iterable[str]) -> dict[str, Lag]:
         groups = {stage: group_of(self._settings, stage) for stage in stages}

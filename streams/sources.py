@@ -9,7 +9,7 @@ from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from ..schemas.errors import SettingError
 from ..schemas.settings import Settings
-from .clients import TIMEOUT, from_leader, is_denial, kafka_errors
+from .clients import TIMEOUT, Commits, from_leader, is_denial, kafka_errors
 from .topics import BRIDGE, group_of
 
 Part = tuple[str, int]  # a topic's full name, and a partition
@@ -35,6 +35,7 @@ class Sources:
         self._admin = admin
         self._source = settings.source
         self._group = group_of(settings, BRIDGE)
+        self._commits = Commits(settings, self._group)
 
     def _parts(self) -> list[Part]:
         """Asked for each time, since a topic's owner may add partitions."""
@@ -63,14 +64,7 @@ class Sources:
         """The committed offsets, and the first offset to read of each partition that has none."""
         if not (parts := self._parts()):
             return {}, {}
-        request = ConsumerGroupTopicPartitions(self._group, [TopicPartition(*part) for part in parts])
-        ask = self._admin.list_consumer_group_offsets
-        with kafka_errors(f"cannot read the offsets of {self._group}"):
-            answer = from_leader(lambda: ask([request], request_timeout=TIMEOUT)[self._group].result())
-            for each in answer.topic_partitions:
-                if each.error:
-                    raise KafkaException(each.error)
-        committed = {(p.topic, p.partition): p.offset for p in answer.topic_partitions if p.offset >= 0}
+        committed = self._commits.of([TopicPartition(*part) for part in parts])
         begun = {topic for topic, _ in committed}
         # All that is in a partition added since the first time came after that time.
         added = self.starts(part for part in parts if part[0] in begun and part not in committed)
