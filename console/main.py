@@ -12,10 +12,12 @@ from .commands.crawl import crawl, submit
 from .commands.demo import demo
 from .commands.export import export
 from .commands.extract import extract
+from .commands.resend import dead, failed
 from .commands.run import run
 from .commands.sql import sql
 from .commands.stats import stats
 from .commands.status import status
+from .commands.topics import topics
 from .commands.urls import urls
 from .commands.why import why
 from .logs import start_logging
@@ -32,6 +34,7 @@ app = typer.Typer(
 for panel, commands in {
     "Crawl": (crawl, submit, run, demo),
     "Look": (status, stats, why, sql, export),
+    "Operate": (dead, failed, topics),
     "Try without services": (urls, extract),
 }.items():
     for command in commands:

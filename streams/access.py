@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
-from functools import partial
 from typing import Any, NamedTuple
 
 from confluent_kafka import KafkaError, KafkaException, TopicCollection
@@ -11,7 +10,8 @@ from confluent_kafka.admin import AdminClient
 
 from ..schemas.errors import ServiceError
 from ..schemas.settings import Settings
-from .clients import TIMEOUT, AccessError, connect, from_leader, is_denial, kafka_errors
+from .clients import TIMEOUT, AccessError, connect, is_denial, kafka_errors
+from .groups import describe_groups
 from .topics import BRIDGE, Topic, group_of
 
 _OWN = ("Read", "Write", "Describe", "DescribeConfigs")
@@ -44,17 +44,14 @@ def missing_acls(admin: AdminClient, settings: Settings, stages: Iterable[str]) 
         wanted |= dict.fromkeys(settings.source.topics, _READER)
     options: dict[str, Any] = {"include_authorized_operations": True, "request_timeout": TIMEOUT}
 
-    def of_group(group: str) -> list[str]:
-        return _lacking(admin.describe_consumer_groups([group], **options)[group], _READER)
-
     with kafka_errors("cannot check the ACLs"):
         answers = admin.describe_topics(TopicCollection(list(wanted)), **options)
         for name, operations in wanted.items():
             if lacking := _lacking(answers[name], operations):
                 yield f"no ACL allows {', '.join(lacking)} on the topic {name}"
-        for group in (group_of(settings, stage) for stage in stages):
-            if lacking := from_leader(partial(of_group, group)):
-                yield f"no ACL allows {', '.join(lacking)} on the group {group}"
+    for name, group in describe_groups(settings, [group_of(settings, stage) for stage in stages]).items():
+        if lacking := [operation for operation in _READER if operation not in group.allowed]:
+            yield f"no ACL allows {', '.join(lacking)} on the group {name}"
 
 
 def _lacking(answer: Future[Any], operations: tuple[str, ...]) -> list[str]:
@@ -63,7 +60,7 @@ def _lacking(answer: Future[Any], operations: tuple[str, ...]) -> list[str]:
     except KafkaException as error:
         if is_denial(error.args[0]):
             return list(operations)
-        if error.args[0].code() in (KafkaError.UNKNOWN_TOPIC_OR_PART, KafkaError.GROUP_ID_NOT_FOUND):
+        if error.args[0].code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
             return []
         raise
     names = {operation.name.replace("_", "") for operation in granted or []}

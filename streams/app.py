@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import ssl
 from typing import Any
 
 import faust
@@ -10,6 +9,7 @@ from faust.app.base import BootStrategy
 
 from ..schemas.settings import MIB, Settings
 from .access import guard, verify
+from .groups import tls_context
 from .polls import PollConsumer
 from .topics import group_of
 
@@ -66,11 +66,7 @@ def make_app(settings: Settings, stage: str, instance: str, batch: int) -> faust
 
 def _credentials(settings: Settings) -> Any:
     kafka = settings.kafka
-    context = None
-    if kafka.protocol.endswith("ssl"):
-        context = ssl.create_default_context(cafile=kafka.ca_file or None)
-        if kafka.cert_file:
-            context.load_cert_chain(kafka.cert_file, kafka.key_file or None)
+    context = tls_context(kafka)
     if kafka.protocol.startswith("sasl"):
         # Without the context here, Faust sends the password in the clear.
         return faust.SASLCredentials(

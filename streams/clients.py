@@ -137,21 +137,22 @@ def reader(settings: Settings, **more: Any) -> Consumer:
 
 
 class Commits:
-    """A group's committed offsets, read by a consumer that never joins it.
-
-    AdminClient.list_consumer_group_offsets crashes the process when the group's coordinator has moved
-    (librdkafka issue 5040).
-    """
+    """A group's committed offsets, through a consumer that never joins it. groups.py says why not the admin client."""
 
     def __init__(self, settings: Settings, group: str) -> None:
         self._group = group
-        self._consumer = reader(settings, **{"group.id": group})
+        self._connect = lambda: reader(settings, **{"group.id": group})
+        self._consumer = self._connect()
 
     def of(self, partitions: list[TopicPartition]) -> dict[tuple[str, int], int]:
         """Leaves out the partitions that have none."""
 
         def ask() -> dict[tuple[str, int], int]:
-            answers = self._consumer.committed(partitions, timeout=TIMEOUT)
+            try:
+                answers = self._consumer.committed(partitions, timeout=TIMEOUT / 3)
+            except KafkaException:  # one that is not in the group does not find a restarted coordinator again
+                self._consumer = self._connect()
+                answers = self._consumer.committed(partitions, timeout=TIMEOUT)
             if failed := next((each for each in answers if each.error), None):
                 raise KafkaException(failed.error)
             return {(each.topic, each.partition): each.offset for each in answers if each.offset >= 0}
@@ -159,6 +160,10 @@ class Commits:
         with kafka_errors(f"cannot read the offsets of {self._group}"):
             self._consumer.poll(0)  # its errors and log lines would pile up
             return from_leader(ask)
+
+    def set(self, offsets: list[TopicPartition]) -> None:
+        """Kafka allows it only while the group has no member. Raises KafkaException."""
+        from_leader(lambda: self._consumer.commit(offsets=offsets, asynchronous=False))
 
 
 def from_leader(ask: Callable[[], T]) -> T:

@@ -1,14 +1,15 @@
 """How far each stage has read, from Kafka's own offsets."""
 
 from collections.abc import Iterable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
-from confluent_kafka import TopicPartition
+from confluent_kafka import KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from ..schemas.settings import Settings
-from .clients import TIMEOUT, Commits, from_leader, kafka_errors
+from .clients import TIMEOUT, Commits, connect, from_leader, kafka_errors
+from .groups import describe_groups
 from .sources import Sources
 from .topics import BRIDGE, READS, Topic, group_of, partition_counts, stages_of
 
@@ -45,7 +46,13 @@ class Offsets:
 
         def ask() -> dict[Place, int]:
             answers = self._admin.list_offsets(dict.fromkeys(places.values(), spec), request_timeout=TIMEOUT)
-            return {place: answers[partition].result().offset for place, partition in places.items()}
+            try:
+                return {place: answers[partition].result().offset for place, partition in places.items()}
+            except KafkaException:
+                # After a broker's restart, an admin client can keep asking with the old leader's epoch.
+                self._admin = connect(self._settings)
+                self.__dict__.pop("_sources", None)
+                raise
 
         with kafka_errors("cannot read the topics' offsets"):
             return from_leader(ask)
@@ -64,33 +71,22 @@ class Offsets:
         found = self._commits[stage].of(list(places.values()))
         return {place: found.get((each.topic, each.partition), 0) for place, each in places.items()}
 
-    def _members(self, group: str) -> int:
-        return len(
-            self._admin.describe_consumer_groups([group], request_timeout=TIMEOUT)[group].result().members
-        )
-
     def lags(self, stages: Iterable[str] | None = None) -> dict[str, Lag]:
         """Of all the crawl's stages by default."""
         chosen = stages_of(self._settings) if stages is None else list(stages)
-        bridge = {BRIDGE: self._bridge_lag()} if BRIDGE in chosen else {}
-        return bridge | self._own_lags(stage for stage in chosen if stage != BRIDGE)
-
-    def _bridge_lag(self) -> Lag:
-        with kafka_errors("cannot describe the consumer groups"):
-            workers = from_leader(partial(self._members, group_of(self._settings, BRIDGE)))
-        return Lag(workers, *self._sources.lag())
-
-    def _own_lags(self, stages: Iterable[str]) -> dict[str, Lag]:
-        groups = {stage: group_of(self._settings, stage) for stage in stages}
-        topics = {topic for stage in groups for topic in READS[stage]}
-        committed = {stage: self.committed(stage) for stage in groups}
+        groups = describe_groups(self._settings, [group_of(self._settings, stage) for stage in chosen])
+        committed = {stage: self.committed(stage) for stage in chosen if stage != BRIDGE}
+        topics = {topic for stage in committed for topic in READS[stage]}
         starts, ends = self.starts(topics), self.ends(topics)
-        with kafka_errors("cannot describe the consumer groups"):
-            return {
-                stage: Lag(
-                    workers=from_leader(partial(self._members, group)),
-                    behind=sum(max(0, ends[p] - max(at, starts[p])) for p, at in committed[stage].items()),
-                    lost=sum(max(0, starts[p] - at) for p, at in committed[stage].items()),
-                )
-                for stage, group in groups.items()
-            }
+
+        def behind_and_lost(stage: str) -> tuple[int, int]:
+            if stage == BRIDGE:
+                return self._sources.lag()
+            places = committed[stage].items()
+            behind = sum(max(0, ends[place] - max(at, starts[place])) for place, at in places)
+            return behind, sum(max(0, starts[place] - at) for place, at in places)
+
+        return {
+            stage: Lag(groups[group_of(self._settings, stage)].members, *behind_and_lost(stage))
+            for stage in chosen
+        }

@@ -49,7 +49,13 @@ class _Thread(AIOKafkaConsumerThread):
     heard = (0.0, 0.0)  # when the last answered heartbeat was sent, by the monotonic and the wall clock
 
     async def on_start(self) -> None:
-        await super().on_start()
+        while True:
+            try:
+                await super().on_start()
+                break
+            except aiokafka.errors.KafkaConnectionError:  # the stage's watchdog bounds this wait
+                await self._ensure_consumer().stop()
+                await asyncio.sleep(1)
         consumer = self._ensure_consumer()
         # A partition that is left out of a fetch waits this long for the next one.
         consumer._fetcher._fetch_max_wait_ms = _FETCH_WAIT_MS

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from confluent_kafka import ConsumerGroupTopicPartitions, IsolationLevel, KafkaException, TopicPartition
+from confluent_kafka import IsolationLevel, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from ..schemas.errors import SettingError
@@ -78,12 +78,9 @@ class Sources:
         if not (first := self.positions()[1]):
             return
         places = [TopicPartition(*part, offset) for part, offset in first.items()]
-        request = ConsumerGroupTopicPartitions(self._group, places)
         with kafka_errors(f"cannot set the offsets of {self._group}"):
             try:
-                self._admin.alter_consumer_group_offsets([request], request_timeout=TIMEOUT)[
-                    self._group
-                ].result()
+                self._commits.set(places)
             except KafkaException as error:  # a group with members refuses, and they commit these themselves
                 if is_denial(error.args[0]):
                     raise

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import fastavro
 import pytest
-from confluent_kafka import ConsumerGroupTopicPartitions, Producer, TopicPartition
+from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import NewPartitions, NewTopic
 from msgspec.structs import replace
 
@@ -193,8 +193,7 @@ def test_a_crawl_reads_transactions_tombstones_and_avro_and_a_redelivery_counts_
         send(short, [web.url(0, "/lost"), web.url(0, "/lost-too"), web.url(0, "/kept")])
         for answer in admin.delete_records([TopicPartition(short, 0, 2)]).values():
             answer.result()
-        rewind = ConsumerGroupTopicPartitions(group, [TopicPartition(table, 0, 0)])
-        admin.alter_consumer_group_offsets([rewind])[group].result()
+        clients.Commits(Settings(kafka=Kafka(servers=kafka)), group).set([TopicPartition(table, 0, 0)])
         bridge = crawl.status()["stages"]["bridge"]
         assert (bridge["lag"], bridge["lost"]) == (10, 2)
         assert f"LOST: retention deleted 2 messages of {short}[0]" in crawl.run("crawl").stderr

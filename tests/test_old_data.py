@@ -7,7 +7,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import msgspec
-from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
+from confluent_kafka import TopicPartition
 
 from tests.crawls import until
 from tidecrawl.agents.gate.admit import read_message
@@ -67,8 +67,7 @@ def skip_to_end(admin, settings, stage):
     offsets = Offsets(admin, settings)
     committed, ends = offsets.committed(stage), offsets.ends(READS[stage])
     marks = [TopicPartition(topic.of(settings), number, end) for (topic, number), end in ends.items()]
-    group = ConsumerGroupTopicPartitions(group_of(settings, stage), marks)
-    admin.alter_consumer_group_offsets([group])[group.group_id].result()
+    clients.Commits(settings, group_of(settings, stage)).set(marks)
     return committed == ends
 
 

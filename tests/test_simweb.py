@@ -167,7 +167,7 @@ def test_bodies(web, serve, behaviour, part, count):
         (sim.WrongLength(), http.client.IncompleteRead),
         (sim.ResetMidBody(), ConnectionResetError),
         (sim.Disconnect(), http.client.RemoteDisconnected),
-        (sim.HugeHeaders(), http.client.HTTPException),
+        (sim.HugeHeaders(count=40, size=100_000), http.client.LineTooLong),
     ],
 )
 def test_broken_responses(web, serve, behaviour, error):

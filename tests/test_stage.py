@@ -7,11 +7,12 @@ import random
 
 import psutil
 import pytest
-from confluent_kafka import ConsumerGroupTopicPartitions, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka import KafkaError, KafkaException, Producer, TopicPartition
 
 from tests.stages import Rig, eventually, numbered
 from tidecrawl.schemas.errors import MessageError, ServiceError
 from tidecrawl.schemas.settings import MIB
+from tidecrawl.streams import clients
 from tidecrawl.streams.stage import BATCH_TRIES, SINGLE_TRIES
 from tidecrawl.streams.topics import Topic, group_of
 
@@ -166,8 +167,7 @@ async def test_messages_deleted_unread_are_reported_with_their_count(rig):
 
 async def test_an_offset_past_the_end_of_the_log_is_taken_back(rig):
     group = group_of(rig.settings, "gate")
-    request = ConsumerGroupTopicPartitions(group, [TopicPartition(Topic.URLS.of(rig.settings), 0, 50)])
-    rig.admin.alter_consumer_group_offsets([request])[group].result()
+    clients.Commits(rig.settings, group).set([TopicPartition(Topic.URLS.of(rig.settings), 0, 50)])
     assert rig.committed() == 50
     async with rig.running():
         await eventually(lambda: rig.committed() == 0)
