@@ -11,12 +11,16 @@ from typing import NamedTuple
 
 from aiokafka import errors
 from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.protocol.admin import DescribeGroupsRequest_v3, DescribeGroupsResponse_v3
 
 from ..schemas.errors import ServiceError
 from ..schemas.settings import Kafka, Settings
 from .clients import TIMEOUT
 
 _OPERATIONS = {"Read": 3, "Describe": 8}  # their bits in a response
+
+# aiokafka 0.14 reads this response as an older one, which has no rights in it.
+DescribeGroupsRequest_v3.RESPONSE_TYPE = DescribeGroupsResponse_v3
 
 
 class Group(NamedTuple):

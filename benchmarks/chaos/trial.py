@@ -4,6 +4,7 @@ import contextlib
 import heapq
 import itertools
 import random
+import re
 import time
 from collections import Counter, defaultdict
 from pathlib import Path
@@ -191,6 +192,9 @@ def _judge(crawl, web, urls, faults):
             complaints.append(
                 f"repeated: {hit.host}{hit.target}, {hit.end - near.start:+.1f} s from {near.name}"
             )
+
+    for log in crawl.folder.glob("*.err"):  # an outage is told in a sentence, and anything else is a defect
+        complaints += [f"{log.name}: {line}" for line in re.findall(r"Traceback|SIGABRT|SIGSEGV", log.read_text())]
 
     floor = lambda host: CRAWL_DELAY if host == web.host(0) else DELAY  # noqa: E731
     complaints += violations(web.log(), floor, lambda hit: hit.path.startswith("/private/"))
