@@ -7,6 +7,7 @@ process while that coordinator is moving or starting (librdkafka issue 5040).
 import asyncio
 import ssl
 import time
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from aiokafka import errors
@@ -38,11 +39,11 @@ def tls_context(kafka: Kafka) -> ssl.SSLContext | None:
 
 
 def describe_groups(settings: Settings, names: list[str]) -> dict[str, Group]:
-    """Blocking, so not for an event loop's own thread."""
     deadline = time.monotonic() + TIMEOUT
     while True:
         try:
-            return asyncio.run(_describe(settings.kafka, names))
+            with ThreadPoolExecutor(1) as thread:  # the caller's may have an event loop already
+                return thread.submit(asyncio.run, _describe(settings.kafka, names)).result()
         except (errors.KafkaError, OSError) as error:
             if time.monotonic() > deadline:
                 raise ServiceError(f"cannot describe the consumer groups: {error!r}") from None
