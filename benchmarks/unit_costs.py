@@ -141,9 +141,11 @@ def main() -> None:
         else Host(default=generated)
         for first in range(width)
     ]
-    with tempfile.TemporaryDirectory() as folder, SimWeb(hosts) as web, Crawl(
-        folder, {"fetch.allow_networks": "127.0.0.0/8", "fetch.nameservers": web.nameserver}
-    ) as crawl:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        SimWeb(hosts) as web,
+        Crawl(folder, {"fetch.allow_networks": "127.0.0.0/8", "fetch.nameservers": web.nameserver}) as crawl,
+    ):
         running = crawl.start("run")
         until(lambda: "Running" in running.stderr, "the stages", 600)
         crawl_batch(crawl, web, range(warm_up))

@@ -141,7 +141,7 @@ class Commits:
 
     def __init__(self, settings: Settings, group: str) -> None:
         self._group = group
-        self._connect = lambda: reader(settings, **{"group.id": group})
+        self._connect: Callable[[], Consumer] = lambda: reader(settings, **{"group.id": group})
         self._consumer = self._connect()
 
     def of(self, partitions: list[TopicPartition]) -> dict[tuple[str, int], int]:

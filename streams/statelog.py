@@ -16,7 +16,16 @@ from pathlib import Path
 import msgspec
 from confluent_kafka import TopicCollection
 from confluent_kafka.admin import AdminClient
-from rocksdict import BlockBasedOptions, Cache, DBCompressionType, Options, Rdict, WriteBatch, WriteOptions
+from rocksdict import (
+    BlockBasedIndexType,
+    BlockBasedOptions,
+    Cache,
+    DBCompressionType,
+    Options,
+    Rdict,
+    WriteBatch,
+    WriteOptions,
+)
 
 from ..schemas.errors import MessageError, ServiceError
 from ..schemas.settings import MIB, Settings
@@ -50,10 +59,17 @@ def _open(folder: Path) -> Rdict:
     table = BlockBasedOptions()
     table.set_block_cache(_block_cache())
     table.set_bloom_filter(10, False)
+    # In the shared cache, and in small pieces, so that their memory does not grow with the queue.
+    table.set_index_type(BlockBasedIndexType.two_level_index_search())
+    table.set_partition_filters(True)
+    table.set_cache_index_and_filter_blocks(True)
+    table.set_pin_top_level_index_and_filter(True)
+    table.set_pin_l0_filter_and_index_blocks_in_cache(True)
     options = Options(raw_mode=True)
     options.create_if_missing(True)
     options.set_block_based_table_factory(table)
     options.set_write_buffer_size(8 * MIB)
+    options.set_max_write_buffer_number(2)
     options.set_max_bytes_for_level_base(64 * MIB)
     options.set_compression_type(DBCompressionType.lz4())
     options.set_keep_log_file_num(2)
@@ -66,7 +82,7 @@ class StateLog:
     def __init__(
         self, settings: Settings, outbox: Outbox, topic: Topic, partition: int, folder: Path
     ) -> None:
-        self._settings = settings
+        self.settings = settings
         self._outbox = outbox
         self._topic = topic
         self._partition = partition
@@ -96,10 +112,10 @@ class StateLog:
                 raise ServiceError(f"cannot open {self._folder}: {error}") from None
 
     def _describe(self, admin: AdminClient) -> tuple[str, int]:
-        name = self._topic.of(self._settings)
+        name = self._topic.of(self.settings)
         with kafka_errors(f"cannot describe {name}"):
             topic = admin.describe_topics(TopicCollection([name]), request_timeout=TIMEOUT)[name].result()
-        with Follower(self._settings, self._topic, self._partition) as follower:
+        with Follower(self.settings, self._topic, self._partition) as follower:
             return str(topic.topic_id), follower.end()
 
     def _try_copy(self, end: int) -> str:
@@ -151,6 +167,10 @@ class StateLog:
             return self._sent[key]
         return self.applied(key)
 
+    def is_settled(self, key: bytes) -> bool:
+        """Whether the indexes reflect the key's newest value."""
+        return key not in self._fresh and key not in self._sent
+
     def applied(self, key: bytes) -> bytes | None:
         copy = self._copy
         try:
@@ -159,14 +179,15 @@ class StateLog:
             raise self._broken(error) from None
         return value
 
-    def scan(self, start: bytes) -> Iterator[tuple[bytes, bytes]]:
+    def scan(self, start: bytes, *, backwards: bool = False) -> Iterator[tuple[bytes, bytes]]:
         """Applied keys from `start` on, in order. Drop it before the next await."""
         cursor = self._copy.iter()
         try:
-            cursor.seek(start)
+            (cursor.seek_for_prev if backwards else cursor.seek)(start)
+            step = cursor.prev if backwards else cursor.next
             while cursor.valid():
                 yield cursor.key(), cursor.value()
-                cursor.next()
+                step()
             cursor.status()
         except Exception as error:
             raise self._broken(error) from None
@@ -183,7 +204,7 @@ class StateLog:
             await self._sent_applied.wait()
 
     async def write_forever(self, permission: Callable[[], Awaitable[None]]) -> None:
-        name = self._topic.of(self._settings)
+        name = self._topic.of(self.settings)
         while True:
             await self._dirty.wait()
             await permission()
@@ -215,7 +236,7 @@ class StateLog:
 
     async def _read_rest(self) -> None:
         while True:
-            follower = Follower(self._settings, self._topic, self._partition, self._position.offset)
+            follower = Follower(self.settings, self._topic, self._partition, self._position.offset)
             chunks = follower.catch_up()
             while entries := await asyncio.to_thread(_next_chunk, chunks):
                 self._apply(

@@ -37,6 +37,11 @@ class Dispatcher:
 
     def _start_visits(self, tenures: Collection[Tenure]) -> float:
         """Gives the time until there may be more to start."""
+        for tenure in tenures:  # cuts need no request, so nothing holds them back
+            may_cut = tenure.ready.is_set() and tenure.frontier.may_cut and tenure.active
+            if may_cut and (cut := tenure.frontier.cut(time.time())):
+                tenure.start(cut)
+                return 0
         if self._pressure.holding:
             return _RECHECK
         free = self._slots - sum(len(tenure.visits) for tenure in tenures)

@@ -7,40 +7,24 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ...schemas.errors import MessageError
-from ...schemas.messages import (
-    MAX_PRIORITY,
-    Admitted,
-    Backlog,
-    Outcome,
-    ParkedHost,
-    Purpose,
-    Request,
-    Result,
-    RobotsAnswer,
-)
+from ...schemas.messages import Admitted, Backlog, Outcome, ParkedHost, Purpose, Result, RobotsAnswer
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.settings import Settings
-from ...schemas.state import ROBOTS, URL, Step, UrlRecord
+from ...schemas.state import Step, UrlRecord
 from ...schemas.urls import fingerprint, host_of, origin_of
 from . import dedup, robots
+from .caps import Caps, Skip
+from .floods import Floods
+from .intake import Intake, check, duplicate_of
 from .manners import Manners
 from .scheduler import Host, Scheduler
-from .state import EXPIRIES, RETRIES, State, size_of
+from .state import RETRIES, State
+from .upkeep import run_timers
 
 _SKIPS_A_VISIT = 200
 _PLANNING_TIME = 0.02  # a robots.txt can be slow to match, and the event loop waits meanwhile
-_TIMERS_A_TICK = 5000
 _PARKED_AFTER = 60.0
-_LATEST = 1e11  # seconds; indexes and dates have room for a few times this
 _UNANSWERED = "robots.txt redirects to a host that has not answered yet"
-
-
-class Skip(NamedTuple):
-    """A queued URL that ends without a request."""
-
-    key: bytes
-    request: Request
-    outcome: Outcome
 
 
 class Visit(NamedTuple):
@@ -51,6 +35,7 @@ class Visit(NamedTuple):
     key: bytes = b""
     record: UrlRecord | None = None
     robots_first: bool = False
+    cut: bool = False  # the skips are what the caps cut, of any hosts, and it takes no host's turn
 
 
 class Frontier:
@@ -60,8 +45,14 @@ class Frontier:
         self.scheduler = Scheduler(settings.politeness.domain_concurrency)
         self.in_flight: set[bytes] = set()
         self._ttl = settings.dedup.ttl
-        # A record must fit in a message even after it has grown, or the log could never be written again.
-        self._room = settings.kafka.max_message_bytes * 3 // 4
+        self._floods = Floods(settings, state.length, self.scheduler.hosts)
+        self._intake = Intake(settings, state, self.in_flight, self._floods)
+        self._caps = Caps(settings.queue, state)
+        self._asking: set[bytes] = (
+            set()
+        )  # URLs whose robots.txt is being fetched, and which share its failure
+        self._cutting = False
+        self.may_cut = False
         self._rules = rules
         self._parked: dict[str, Host] = {}
 
@@ -72,33 +63,8 @@ class Frontier:
 
     def take_in(self, admitted: Admitted, now: float) -> list[Outcome]:
         """Stores the new requests, and gives the outcomes of those that end here. Raises MessageError."""
-        _check(admitted)
-        state, outcomes = self.state, []
-        for request in admitted.requests:
-            if request.cookies and state.url(dedup.spare_key_of(request)):
-                continue  # a redelivery
-            key = dedup.key_of(request)
-            known = state.url(key)
-            record, duplicate = dedup.consider(
-                known,
-                request,
-                now=now,
-                ttl=self._ttl,
-                order=state.next_order(),
-                in_flight=key in self.in_flight,
-            )
-            if duplicate == "queued" and request.cookies and known and request.purpose is not Purpose.ROBOTS:
-                # Only its own cookies may lead on from here. It queues after the others, whose answer may do.
-                key, duplicate = dedup.spare_key_of(request), ""
-                last = replace(request, priority=min(request.priority, known.request.priority))
-                record = UrlRecord(request=last, step=Step.QUEUED, order=state.next_order())
-            if record and size_of(record) > self._room:
-                outcomes.append(too_large(request, "its record in the queue", now))
-                continue
-            if record:
-                state.put_url(key, record)
-            if duplicate and known and request.purpose is not Purpose.ROBOTS:
-                outcomes.append(_duplicate(request, duplicate, known))
+        check(admitted)
+        state, outcomes = self.state, self._intake.store(admitted.requests, now)
         for answer in admitted.robots:
             host = self.scheduler.host(host_of(answer.origin))
             if not self.learn_robots(host, answer):
@@ -123,7 +89,7 @@ class Frontier:
         record = robots.record_of(answer)
         if record is None:
             return False
-        if len(record.body) > self._room:
+        if len(record.body) > self._intake.room:
             raise MessageError(f"{answer.origin}/robots.txt is too large for kafka.max_message_bytes")
         rules = self._rules.rules(record)  # first, so that an unreadable one is never stored
         self.state.put_robots(answer.origin, record)
@@ -136,12 +102,16 @@ class Frontier:
         """For a host taken from the scheduler. If there is nothing to do there now, it is given back."""
         self.manners.recall(host)
         skips: list[Skip] = []
+        passed = False
         again, deadline = now, time.monotonic() + _PLANNING_TIME
         for place, key in self.state.queue(host.name, host.cursor, _SKIPS_A_VISIT):
-            if not skips:
+            if not skips and not passed:
                 host.cursor = place
             elif time.monotonic() > deadline:
                 break
+            if self._cutting and key in self.in_flight:
+                passed, again = True, now + 0.1
+                continue
             record = self.state.url(key)
             if record is None or record.step is not Step.QUEUED:
                 again = now + 0.1  # its newest state has yet to reach the index
@@ -155,8 +125,7 @@ class Frontier:
             elif skips or host.not_before > now:
                 break
             else:
-                if not step.robots_first:
-                    self.in_flight.add(key)
+                (self._asking if step.robots_first else self.in_flight).add(key)
                 return step
         if skips:
             self.in_flight.update(skip.key for skip in skips)
@@ -169,9 +138,11 @@ class Frontier:
         request = record.request
         if request.purpose is Purpose.ROBOTS:
             return Visit(host, [], key, record)
+        if overdue := self._caps.overdue(key, request, now):
+            return overdue
         shared = (request.cookies and self.state.url(dedup.key_of(request))) or record
         if dedup.is_seen(shared, request, now, self._ttl):
-            return Skip(key, request, _duplicate(request, "seen", shared))
+            return Skip(key, request, duplicate_of(request, "seen", shared))
         origin = origin_of(request.url)
         known = self.state.robots(origin)
         if known and known.awaited:  # until the answer comes, or `tick` gives up on it
@@ -185,6 +156,16 @@ class Frontier:
             return Visit(host, [], key, record)
         detail = f"{origin}/robots.txt disallows it"
         return Skip(key, request, outcome_of(request, Result.DISALLOWED, "robots", detail, at=moment(now)))
+
+    def cut(self, now: float) -> Visit | None:
+        """The next batch of URLs that are past the queue's caps. One is under way at a time."""
+        skips = [] if self._cutting else self._caps.cuts(self.in_flight | self._asking, now)
+        self.may_cut = False
+        if not skips:
+            return None
+        self._cutting = True
+        self.in_flight.update(skip.key for skip in skips)
+        return Visit(Host(host_of(skips[0].request.url)), skips, cut=True)
 
     def finish(self, key: bytes, now: float, *, seen_at: float | None, redirected: bool = False) -> None:
         """Ends the request for a URL. With `seen_at` None, what was known of the URL stands."""
@@ -202,10 +183,16 @@ class Frontier:
         self.in_flight.discard(key)
 
     def end_visit(self, visit: Visit, now: float) -> None:
+        if visit.cut:
+            self._cutting, self.may_cut = False, True
+            return
+        self._asking.discard(visit.key)
         self.in_flight.discard(visit.key)
-        self._release(visit.host, now, now)
+        # Behind a million other hosts, its rules could be out of date again before its first page.
+        known = visit.robots_first and visit.record and self.state.robots(origin_of(visit.record.request.url))
+        self._release(visit.host, now, now, resume=bool(known and not known.awaited and known.due > now))
 
-    def _release(self, host: Host, now: float, again: float) -> None:
+    def _release(self, host: Host, now: float, again: float, *, resume: bool = False) -> None:
         waiting = self.state.length(host.name) > 0
         if not waiting:
             host.cursor = b"\xff"
@@ -213,38 +200,25 @@ class Frontier:
             self._parked[host.name] = host
         else:
             self._parked.pop(host.name, None)
-        self.scheduler.release(host, now, again if waiting else None)
+        self.scheduler.release(host, now, again if waiting else None, resume=resume)
 
     def tick(self, now: float) -> None:
-        """Queues the URLs whose next try is due, and deletes the records that have expired."""
-        state = self.state
-        for key in state.timers(RETRIES, now, _TIMERS_A_TICK):
-            record = state.url(key[1:])
-            if record and record.step is Step.RETRYING and record.due <= now:
-                state.put_url(key[1:], replace(record, step=Step.QUEUED, due=0))
-        for key in state.timers(EXPIRIES, now, _TIMERS_A_TICK):
-            if not state.is_due(key, now):
-                continue
-            if key.startswith(ROBOTS) and (known := state.robots(key[1:].decode())) and known.awaited:
-                self._lacks_robots(key[1:].decode(), _UNANSWERED, now)
-                continue
-            record = state.url(key[1:]) if key.startswith(URL) else None
-            if record is None:
-                state.log.put(key, None)
-            elif record.step is Step.DONE:
-                # dedup.ttl may have been raised since the record was written.
-                until = record.seen_at + dedup.ttl_of(record.request, self._ttl)
-                state.put_url(key[1:], replace(record, due=until) if record.seen_at and until > now else None)
+        for origin in run_timers(self.state, self._ttl, now):
+            self._lacks_robots(origin, _UNANSWERED, now)
+        self.may_cut = self._caps.are_set
+        self._floods.review(now)
         self.scheduler.forget_idle(now)
 
     def backlog(self, partition: int, worker: str, in_flight: int, now: float) -> Backlog:
-        times = [self.scheduler.next_due(), self.state.next_timer(RETRIES), now if in_flight else None]
+        times = [
+            self.scheduler.next_due() if self.state.totals.queued else None,  # the caps may have cut all
+            self.state.next_timer(RETRIES),
+            now if in_flight or self.state.overfull else None,
+        ]
         parked = [
-            ParkedHost(
-                host=name, urls=self.state.length(name), until=host.due, reason=host.reason or "its delay"
-            )
+            ParkedHost(host=name, urls=urls, until=host.due, reason=host.reason or "its delay")
             for name, host in islice(self._parked.items(), 500)
-            if host.due is not None and host.due > now
+            if host.due is not None and host.due > now and (urls := self.state.length(name))
         ]
         return Backlog(
             partition=partition,
@@ -256,44 +230,5 @@ class Frontier:
             in_flight=in_flight,
             next_due=min((when for when in times if when is not None), default=None),
             parked=sorted(parked, key=lambda host: -host.urls)[:10],
+            flooded=self._floods.flooded,
         )
-
-
-def _check(admitted: Admitted) -> None:
-    """Refuses what could not be indexed or visited. Once in the log, it would stop every later owner too."""
-    urls = [answer.origin for answer in admitted.robots]
-    times = [answer.at for answer in admitted.robots]
-    for request in admitted.requests:
-        if abs(request.priority) > MAX_PRIORITY:
-            raise MessageError(f"priority {request.priority} is beyond ±{MAX_PRIORITY:,}")
-        urls += [request.url, *request.chain]
-        times += [request.at, request.ttl or 0]
-        if request.purpose is Purpose.ROBOTS:
-            urls.append(request.reply)
-    for url in urls:
-        if not (url.startswith(("http://", "https://")) and url.isprintable() and host_of(url)):
-            raise MessageError(f"{url[:200]!r} is not a normalised URL: send it through the `urls` topic")
-    for seconds in times:
-        if not 0 <= seconds <= _LATEST:
-            raise MessageError(f"{seconds} is not a usable time in seconds")
-
-
-def failure_of(request: Request, reason: str, detail: str, now: float) -> Outcome:
-    """For a request that tidecrawl itself could not handle. Short enough for any broker."""
-    request = replace(request, url=request.url[:8000], submitted=request.submitted[:2000])
-    detail = detail[:500].encode(errors="replace").decode()
-    return outcome_of(request, Result.FAILED, reason, detail, at=moment(now))
-
-
-def too_large(request: Request, what: str, now: float) -> Outcome:
-    return failure_of(
-        request, "too_large_for_kafka", f"{what} is too large: raise kafka.max_message_bytes", now
-    )
-
-
-def _duplicate(request: Request, reason: str, known: UrlRecord) -> Outcome:
-    if reason == "seen":
-        detail = f"it was fetched at {moment(known.seen_at):%Y-%m-%d %H:%M:%S} UTC; --force fetches it again"
-    else:
-        detail = "it was already waiting to be fetched"
-    return outcome_of(request, Result.DUPLICATE, reason, detail, at=moment(request.at))

@@ -6,42 +6,29 @@ A host that waits is an entry in a heap. It holds no slot and no task, so slow h
 import heapq
 from collections import deque
 
+from msgspec import Struct
+
 from ...schemas.urls import domain_of
 
 _IDLE_MEMORY = 300.0
+_SPARE_ENTRIES = 1000
 
 
-class Host:
-    """There may be millions, so it holds as little as it can."""
+class Host(Struct, gc=False, eq=False):
+    """There may be millions, so it holds as little as it can, and the garbage collector does not visit it."""
 
-    __slots__ = (
-        "busy",
-        "crawl_delays",
-        "cursor",
-        "delay",
-        "due",
-        "idle_since",
-        "last_end",
-        "name",
-        "not_before",
-        "postponed",
-        "reason",
-        "woken",
-    )
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.not_before = 0.0  # no request may start before this
-        self.last_end = 0.0
-        self.delay: float | None = None  # None until the first visit
-        self.crawl_delays: dict[str, float] | None = None
-        self.postponed = 0  # times in a row that its robots.txt could not be had
-        self.reason = ""  # for its present wait, if that is more than its delay
-        self.cursor = b""  # nothing in its queue sorts before this
-        self.due: float | None = None  # set while it is in the heap or waits for its domain
-        self.idle_since: float | None = None
-        self.busy = False
-        self.woken = False
+    name: str
+    not_before: float = 0.0  # no request may start before this
+    last_end: float = 0.0
+    delay: float | None = None  # None until the first visit
+    crawl_delays: dict[str, float] | None = None
+    postponed: int = 0  # times in a row that its robots.txt could not be had
+    reason: str = ""  # for its present wait, if that is more than its delay
+    cursor: bytes = b""  # nothing in its queue sorts before this
+    due: float | None = None  # set while it is in a heap or waits for its domain
+    idle_since: float | None = None
+    busy: bool = False
+    woken: bool = False
 
 
 class Scheduler:
@@ -49,6 +36,7 @@ class Scheduler:
         self.hosts: dict[str, Host] = {}
         self._cap = domain_concurrency
         self._heap: list[tuple[float, str]] = []
+        self._resuming: list[tuple[float, str]] = []  # a heap of hosts that go first once they are due
         self._busy: dict[str, int] = {}  # by domain
         self._crowded: dict[str, deque[Host]] = {}  # due, but their domain is at its cap
         self._idle: deque[tuple[float, Host]] = deque()
@@ -68,7 +56,10 @@ class Scheduler:
             self._push(host, due)
 
     def next_due(self) -> float | None:
-        heap = self._heap
+        due, resuming = self._first(self._heap), self._first(self._resuming)
+        return due if resuming is None or (due is not None and due < resuming) else resuming
+
+    def _first(self, heap: list[tuple[float, str]]) -> float | None:
         while heap:
             due, name = heap[0]
             host = self.hosts.get(name)
@@ -79,8 +70,8 @@ class Scheduler:
 
     def take(self, now: float) -> Host | None:
         """The host that has been due the longest. It is the caller's until `release`."""
-        while (due := self.next_due()) is not None and due <= now:
-            host = self.hosts[heapq.heappop(self._heap)[1]]
+        while heap := self._heap_due(now):
+            host = self.hosts[heapq.heappop(heap)[1]]
             domain = domain_of(host.name)
             if host.not_before > now:
                 self._push(host, host.not_before)
@@ -94,14 +85,26 @@ class Scheduler:
                 return host
         return None
 
-    def release(self, host: Host, now: float, again: float | None) -> None:
-        """`again` is when to look at the host next, unless it is woken; None if it has nothing queued."""
+    def _heap_due(self, now: float) -> list[tuple[float, str]] | None:
+        for heap in (self._resuming, self._heap):
+            if (due := self._first(heap)) is not None and due <= now:
+                return heap
+        return None
+
+    def release(self, host: Host, now: float, again: float | None, *, resume: bool = False) -> None:
+        """`again` is when to look at the host next, unless it is woken; None if it has nothing queued.
+
+        With `resume` its turn is not over, so it does not go to the back of the line.
+        """
         host.busy = False
         if host.woken:
             again = now
         if again is None:
             host.idle_since = now
             self._idle.append((now, host))
+        elif resume:
+            host.due = max(again, host.not_before)
+            heapq.heappush(self._resuming, (host.due, host.name))
         else:
             self._push(host, max(again, host.not_before))
         domain = domain_of(host.name)
@@ -136,3 +139,8 @@ class Scheduler:
     def _push(self, host: Host, due: float) -> None:
         host.due, host.idle_since = due, None
         heapq.heappush(self._heap, (due, host.name))
+        if len(self._heap) > 2 * len(self.hosts) + _SPARE_ENTRIES:  # most were left by hosts that moved
+            hosts = self.hosts
+            self._heap = sorted(
+                {(at, name) for at, name in self._heap if name in hosts and hosts[name].due == at}
+            )

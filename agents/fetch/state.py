@@ -5,13 +5,13 @@ The indexes exist only in the local copy, and are derived from the records as th
     Q host 00 priority order fingerprint     a queued URL
     C host                                   how many of those the host has
     T due key                                a URL that waits for its next try
+    W at key                                 a waiting URL by its age, only if queue.max_age is set
     X due key                                a record to be deleted
     N                                        totals
 """
 
 import struct
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import islice
@@ -27,7 +27,8 @@ from ...schemas.urls import host_of
 from ...streams.statelog import Changes, StateLog
 
 LAYOUT = 1
-RETRIES, EXPIRIES = b"T", b"X"
+_AGED_LAYOUT = 1000  # added, so that setting queue.max_age rebuilds a copy that lacks its index
+RETRIES, AGES, EXPIRIES = b"T", b"W", b"X"
 
 R = TypeVar("R", bound=msgspec.Struct)
 
@@ -72,16 +73,23 @@ def _timer(kind: bytes, due: float, key: bytes) -> bytes:
     return kind + _NUMBER.pack(int(due * 1000) + 1) + key
 
 
-def _index_key(key: bytes, value: bytes) -> bytes | None:
+def _entries(key: bytes, value: bytes | None, aged: bool) -> tuple[bytes, ...]:
+    if not value:
+        return ()
     if not key.startswith(URL):
         due = decode_record(_Due, value).due
-        return _timer(EXPIRIES, due, key) if due else None
+        return (_timer(EXPIRIES, due, key),) if due else ()
     record = decode_record(UrlRecord, value)
-    if record.step is not Step.QUEUED:
-        return _timer(RETRIES if record.step is Step.RETRYING else EXPIRIES, record.due, key)
+    if record.step is Step.DONE:
+        return (_timer(EXPIRIES, record.due, key),)
     request = record.request
-    rank = 0 if request.purpose is Purpose.ROBOTS else 1 + MAX_PRIORITY - request.priority
-    return b"Q%b\0%b%b" % (host_of(request.url).encode(), _PLACE.pack(rank, record.order), key[1:])
+    errand = request.purpose is Purpose.ROBOTS
+    if record.step is Step.RETRYING:
+        entry = _timer(RETRIES, record.due, key)
+    else:
+        rank = 0 if errand else 1 + MAX_PRIORITY - request.priority
+        entry = b"Q%b\0%b%b" % (host_of(request.url).encode(), _PLACE.pack(rank, record.order), key[1:])
+    return (entry, _timer(AGES, request.at, key)) if aged and not errand else (entry,)
 
 
 class State:
@@ -90,11 +98,16 @@ class State:
         self.totals = Totals()
         self.on_queued: Callable[[str, bytes], None] = lambda host, place: None
         # Deleted keys slow a seek until they are compacted away, so scans start where the last one ended.
-        self._earliest = {RETRIES: RETRIES, EXPIRIES: EXPIRIES}
+        self._earliest = {kind: kind for kind in (RETRIES, AGES, EXPIRIES)}
         self._order = 0
+        self._aged = bool(log.settings.queue.max_age)
+        self._cap = log.settings.queue.max_per_host or float("inf")
+        self.overfull: dict[
+            str, bytes
+        ] = {}  # hosts past the cap, each with a place that none of its URLs follows
 
     async def open(self, admin: AdminClient) -> None:
-        await self.log.open(admin, self._index, LAYOUT)
+        await self.log.open(admin, self._index, LAYOUT + self._aged * _AGED_LAYOUT)
         if stored := self.log.applied(b"N"):
             self.totals = decode_record(Totals, stored)
         await self.log.catch_up()
@@ -141,14 +154,28 @@ class State:
         return _NUMBER.unpack(stored)[0] if stored else 0
 
     def hosts(self, after: str, limit: int) -> list[str]:
-        """Hosts with a queue, in the order of their names."""
-        keys = (key for key, _ in islice(self.log.scan(b"C" + after.encode() + b"\0"), limit))
-        return [key[1:].decode() for key in keys if key.startswith(b"C")]
+        """Hosts with a queue, in the order of their names. Notes those that are past the cap."""
+        names = []
+        for key, length in islice(self.log.scan(b"C" + after.encode() + b"\0"), limit):
+            if not key.startswith(b"C"):
+                break
+            names.append(key[1:].decode())
+            if _NUMBER.unpack(length)[0] > self._cap:
+                self.overfull[names[-1]] = _END
+        return names
 
     def queue(self, host: str, cursor: bytes, limit: int) -> Iterator[tuple[bytes, bytes]]:
         """The first of a host's queue from `cursor` on, as (place, fingerprint)."""
         prefix = b"Q%b\0" % host.encode()
         for key, _ in islice(self.log.scan(prefix + cursor), min(limit, self.length(host))):
+            if not key.startswith(prefix):
+                return
+            yield key[len(prefix) : -16], key[-16:]
+
+    def tail(self, host: str, limit: int) -> Iterator[tuple[bytes, bytes]]:
+        """The last of an overfull host's queue, backwards, as (place, fingerprint)."""
+        prefix = b"Q%b\0" % host.encode()
+        for key, _ in islice(self.log.scan(prefix + self.overfull[host] + _END * 17, backwards=True), limit):
             if not key.startswith(prefix):
                 return
             yield key[len(prefix) : -16], key[-16:]
@@ -179,30 +206,37 @@ class State:
 
     def _index(self, changes: Iterable[tuple[bytes, bytes | None, bytes | None]]) -> Changes:
         # The end marks keep a scan of one index from wading through the deleted keys of the next.
-        index: Changes = {RETRIES + _END: b"", EXPIRIES + _END: b""}
-        lengths: Counter[bytes] = Counter()
+        index: Changes = {kind + _END: b"" for kind in self._earliest}
+        lengths: dict[bytes, int] = {}
+        firsts: dict[bytes, bytes] = {}
         for key, old, new in changes:
-            before, after = old and _index_key(key, old), new and _index_key(key, new)
-            if before == after:
-                continue
-            for entry, change in ((before, -1), (after, 1)):
-                if not entry:
-                    continue
-                index[entry] = b"" if change > 0 else None
-                kind = entry[:1]
-                if kind == b"Q":
-                    host, _, place = entry[1:-16].partition(b"\0")
-                    lengths[host] += change
+            before, after = _entries(key, old, self._aged), _entries(key, new, self._aged)
+            for entries, others, change in ((before, after, -1), (after, before, 1)):
+                for entry in entries:
+                    if entry in others:
+                        continue
+                    index[entry] = b"" if change > 0 else None
+                    kind = entry[:1]
+                    if kind == b"Q":
+                        host, _, place = entry[1:-16].partition(b"\0")
+                        lengths[host] = lengths.get(host, 0) + change
+                        if change > 0 and place < firsts.get(host, _END):
+                            firsts[host] = place
+                        continue
+                    self.totals.retrying += change if kind == RETRIES else 0
                     if change > 0:
-                        self.on_queued(host.decode(), place)
-                    continue
-                self.totals.retrying += change if kind == RETRIES else 0
-                if change > 0:
-                    self._earliest[kind] = min(self._earliest[kind], entry)
+                        self._earliest[kind] = min(self._earliest[kind], entry)
         for host, change in lengths.items():
-            was = self.length(host.decode())
+            name = host.decode()
+            was = self.length(name)
             index[b"C" + host] = _NUMBER.pack(was + change) if was + change else None
             self.totals.queued += change
             self.totals.hosts += bool(was + change) - bool(was)
+            if was + change <= self._cap:
+                self.overfull.pop(name, None)
+            elif host in firsts or name not in self.overfull:
+                self.overfull[name] = _END
+            if host in firsts:
+                self.on_queued(name, firsts[host])
         index[b"N"] = _encode(self.totals)
         return index

@@ -27,7 +27,8 @@ from ...streams.outbox import Outbox, Parcel
 from ...streams.topics import Topic
 from . import pacing, robots
 from .client import Fetcher, cookie_header, cookies_after, redirect_target
-from .frontier import Frontier, Visit, failure_of
+from .frontier import Frontier, Visit
+from .intake import failure_of
 from .response import Failure, Response
 from .robots_rules import MAX_ROBOTS_BYTES
 from .scheduler import Host

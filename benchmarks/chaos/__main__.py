@@ -32,8 +32,6 @@ with tempfile.TemporaryDirectory() as scratch:
         say=lambda text: print(text, file=sys.stderr, flush=True),
     )
 print(", ".join(f"{name} ({n})" for name, n in Counter(fault.name for fault in report.faults).items()))
-print(
-    f"{report.urls:,} URLs, {report.requests:,} requests, {report.repeats} repeated; {len(report.complaints)} complaints"
-)
-print(*report.complaints[:50], sep="\n")
+print(f"{report.urls:,} URLs, {report.requests:,} requests, {report.repeats} of them repeated")
+print(f"{len(report.complaints)} complaints", *report.complaints[:50], sep="\n")
 sys.exit(bool(report.complaints))

@@ -194,7 +194,9 @@ def _judge(crawl, web, urls, faults):
             )
 
     for log in crawl.folder.glob("*.err"):  # an outage is told in a sentence, and anything else is a defect
-        complaints += [f"{log.name}: {line}" for line in re.findall(r"Traceback|SIGABRT|SIGSEGV", log.read_text())]
+        complaints += [
+            f"{log.name}: {line}" for line in re.findall(r"Traceback|SIGABRT|SIGSEGV", log.read_text())
+        ]
 
     floor = lambda host: CRAWL_DELAY if host == web.host(0) else DELAY  # noqa: E731
     complaints += violations(web.log(), floor, lambda hit: hit.path.startswith("/private/"))

@@ -1,0 +1,97 @@
+"""Takes requests into one partition's queues, and words the outcomes of those that end without a fetch."""
+
+from msgspec.structs import replace
+
+from ...schemas.errors import MessageError
+from ...schemas.messages import MAX_PRIORITY, Admitted, Outcome, Purpose, Request, Result
+from ...schemas.outcomes import moment, outcome_of
+from ...schemas.settings import Settings
+from ...schemas.state import Step, UrlRecord
+from ...schemas.urls import host_of
+from . import dedup
+from .floods import Floods
+from .state import State, size_of
+
+_LATEST = 1e11  # seconds; indexes and dates have room for a few times this
+
+
+class Intake:
+    def __init__(self, settings: Settings, state: State, in_flight: set[bytes], floods: Floods) -> None:
+        # A record must fit in a message even after it has grown, or the log could never be written again.
+        self.room = settings.kafka.max_message_bytes * 3 // 4
+        self._ttl = settings.dedup.ttl
+        self._state = state
+        self._in_flight = in_flight
+        self._floods = floods
+
+    def store(self, requests: list[Request], now: float) -> list[Outcome]:
+        state, outcomes, arrivals = self._state, [], []
+        for request in requests:
+            if request.cookies and state.url(dedup.spare_key_of(request)):
+                continue  # a redelivery
+            key = dedup.key_of(request)
+            known = state.url(key)
+            record, duplicate = dedup.consider(
+                known,
+                request,
+                now=now,
+                ttl=self._ttl,
+                order=state.next_order(),
+                in_flight=key in self._in_flight,
+            )
+            if duplicate == "queued" and request.cookies and known and request.purpose is not Purpose.ROBOTS:
+                # Only its own cookies may lead on from here. It queues after the others, whose answer may do.
+                key, duplicate = dedup.spare_key_of(request), ""
+                last = replace(request, priority=min(request.priority, known.request.priority))
+                record = UrlRecord(request=last, step=Step.QUEUED, order=state.next_order())
+            if record and size_of(record) > self.room:
+                outcomes.append(too_large(request, "its record in the queue", now))
+                continue
+            if record:
+                state.put_url(key, record)
+                if known is None or known.step is Step.DONE:
+                    arrivals.append(request)
+            if duplicate and known and request.purpose is not Purpose.ROBOTS:
+                outcomes.append(duplicate_of(request, duplicate, known))
+        self._floods.note(arrivals, now)
+        return outcomes
+
+
+def check(admitted: Admitted) -> None:
+    """Refuses what could not be indexed or visited. Once in the log, it would stop every later owner too."""
+    urls = [answer.origin for answer in admitted.robots]
+    times = [answer.at for answer in admitted.robots]
+    for request in admitted.requests:
+        if abs(request.priority) > MAX_PRIORITY:
+            raise MessageError(f"priority {request.priority} is beyond ±{MAX_PRIORITY:,}")
+        urls += [request.url, *request.chain]
+        times += [request.at, request.ttl or 0]
+        if request.purpose is Purpose.ROBOTS:
+            urls.append(request.reply)
+    for url in urls:
+        if not (url.startswith(("http://", "https://")) and url.isprintable() and host_of(url)):
+            raise MessageError(f"{url[:200]!r} is not a normalised URL: send it through the `urls` topic")
+    for seconds in times:
+        if not 0 <= seconds <= _LATEST:
+            raise MessageError(f"{seconds} is not a usable time in seconds")
+
+
+def failure_of(request: Request, reason: str, detail: str, now: float) -> Outcome:
+    """For a request that tidecrawl itself could not handle. Short enough for any broker."""
+    request = replace(request, url=request.url[:8000], submitted=request.submitted[:2000])
+    detail = detail[:500].encode(errors="replace").decode()
+    return outcome_of(request, Result.FAILED, reason, detail, at=moment(now))
+
+
+def too_large(request: Request, what: str, now: float) -> Outcome:
+    return failure_of(
+        request, "too_large_for_kafka", f"{what} is too large: raise kafka.max_message_bytes", now
+    )
+
+
+def duplicate_of(request: Request, reason: str, known: UrlRecord) -> Outcome:
+    if reason == "seen":
+        detail = f"it was fetched at {moment(known.seen_at):%Y-%m-%d %H:%M:%S} UTC; --force fetches it again"
+    else:
+        detail = "it was already waiting to be fetched"
+    return outcome_of(request, Result.DUPLICATE, reason, detail, at=moment(request.at))
