@@ -84,3 +84,23 @@ def test_a_host_postponed_in_line_does_not_hold_up_its_domain():
     scheduler.host("b.one.com").not_before = 3600
     scheduler.release(first, 1, None)
     assert scheduler.take(1).name == "c.one.com"
+
+
+def test_a_resuming_host_goes_first_but_not_early():
+    scheduler = Scheduler(8)
+    for name in NAMES:
+        scheduler.wake(scheduler.host(name), 0)
+    first = scheduler.take(0)
+    first.not_before = 5
+    scheduler.release(first, 1, 1, resume=True)
+    assert [scheduler.take(now).name for now in (4, 5, 5)] == [NAMES[1], NAMES[0], NAMES[2]]
+
+
+def test_a_host_that_moves_often_leaves_few_entries():
+    scheduler = Scheduler(1)
+    host = scheduler.host("two.com")
+    for now in range(5000):
+        scheduler.wake(host, now)
+        scheduler.release(scheduler.take(now), now, 1e6 - now)
+    assert len(scheduler._heap) < 1100
+    assert scheduler.next_due() == 1e6 - 4999
