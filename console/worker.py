@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import importlib
 import logging
 import os
@@ -71,6 +72,8 @@ def main() -> None:
     assignment = msgspec.json.decode(sys.stdin.buffer.readline(), type=Assignment)
     threading.Thread(target=_stop_with_supervisor, daemon=True).start()
     _raise_file_limit()
+    # A full collection walks every queued host, and by default a large batch sets one off every few seconds.
+    gc.set_threshold(20_000, 20, 50)
     uvloop.run(_run(name, assignment))
 
 

@@ -91,6 +91,9 @@ class StateLog:
         self._db: Rdict | None = None
         self._fresh: Changes = {}  # put, and not yet sent
         self._sent: Changes = {}  # sent, and not yet applied
+        # A look-up costs more as the copy grows, so applying a put does not repeat the one that led to it.
+        self._last_read: tuple[bytes, bytes | None] = (b"", None)
+        self._replaced: Changes = {}
         self._fresh_applied = asyncio.Event()
         self._sent_applied = asyncio.Event()
         self._dirty = asyncio.Event()
@@ -165,7 +168,8 @@ class StateLog:
             return self._fresh[key]
         if key in self._sent:
             return self._sent[key]
-        return self.applied(key)
+        self._last_read = key, self.applied(key)
+        return self._last_read[1]
 
     def is_settled(self, key: bytes) -> bool:
         """Whether the indexes reflect the key's newest value."""
@@ -193,6 +197,8 @@ class StateLog:
             raise self._broken(error) from None
 
     def put(self, key: bytes, value: bytes | None) -> None:
+        if self._last_read[0] == key and key not in self._sent:
+            self._replaced[key] = self._last_read[1]
         self._fresh[key] = value
         self._dirty.set()
 
@@ -248,7 +254,10 @@ class StateLog:
                 return
 
     def _apply(self, changes: Changes, offset: int, *, abreast: bool = True) -> None:
-        indexes = self._index((key, self.applied(key), value) for key, value in changes.items())
+        old, self._last_read = self._replaced, (b"", None)
+        indexes = self._index(
+            (key, old.pop(key) if key in old else self.applied(key), value) for key, value in changes.items()
+        )
         batch = WriteBatch(raw_mode=True)
         for key, value in (*changes.items(), *indexes.items()):
             if value is None:

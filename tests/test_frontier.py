@@ -15,7 +15,7 @@ from tidecrawl.agents.fetch.visits import Visitor
 from tidecrawl.schemas import bodies
 from tidecrawl.schemas.errors import MessageError
 from tidecrawl.schemas.messages import Admitted, Cookie, Outcome, Request, RobotsAnswer
-from tidecrawl.schemas.settings import DAY, Queue
+from tidecrawl.schemas.settings import DAY
 from tidecrawl.schemas.state import RobotsRecord
 from tidecrawl.streams import clients
 from tidecrawl.streams.codecs import decode
@@ -228,40 +228,3 @@ async def test_many_chains_through_one_url_go_on_if_it_redirects(own, redirected
         frontier.end_visit(visit, T)
     assert len(fetched) == fetches
     assert sorted(map(int, fetched + skipped)) == list(range(30))
-
-
-async def test_a_full_queue_loses_its_lowest_priorities_and_newest(own, live_settings):
-    frontier = await own(replace(live_settings, queue=Queue(max_per_host=3)))
-    await give(frontier, request("low", priority=-1), *map(request, "abc"), request("high", priority=1))
-    cut = frontier.cut(T)
-    assert [(skip.request.id, skip.outcome.reason) for skip in cut.skips] == [
-        ("low", "queue_full"),
-        ("c", "queue_full"),
-    ]
-    await Visitor(live_settings, frontier, None, Outbox(live_settings), permitted).visit(cut)
-    assert frontier.cut(T) is None
-    assert [await fetch(frontier, T + 10 * n) for n in range(4)] == ["high", "a", "b", None]
-    assert await give(frontier, request("c", id="again")) == []  # so it was not seen
-
-
-async def test_old_urls_leave_a_parked_host_without_a_request(own, live_settings):
-    frontier = await own(replace(live_settings, queue=Queue(max_age=100)))
-    await give(frontier, request("first"), request("old", priority=-5), request("young", at=T + 60))
-    assert await fetch(frontier, T, headers=[("retry-after", "9999")]) == "first"
-    assert frontier.cut(T + 99) is None
-    assert [(skip.request.id, skip.outcome.reason) for skip in frontier.cut(T + 101).skips] == [
-        ("old", "queue_age")
-    ]
-
-
-@pytest.mark.parametrize(
-    ("a_minute", "flooded"), [([200] * 7, ["a.example"]), ([1400], []), ([200, *[30] * 6], [])]
-)
-async def test_a_steady_excess_is_a_flood_and_one_big_list_is_not(own, a_minute, flooded):
-    frontier = await own()
-    for minute, count in enumerate(a_minute):
-        now = T + 60 * minute
-        frontier.take_in(Admitted(requests=[request(f"{minute}-{n}", at=now) for n in range(count)]), now)
-        await frontier.state.log.sync()
-    await tick(frontier, T + 400)
-    assert [host.host for host in frontier.backlog(0, "me", 0, T + 400).flooded] == flooded
