@@ -8,11 +8,13 @@ from typing import Annotated
 import typer
 
 from ..schemas.errors import TidecrawlError
+from .commands.advise import advise
 from .commands.crawl import crawl, submit
 from .commands.demo import demo
 from .commands.export import export
 from .commands.extract import extract
 from .commands.resend import dead, failed
+from .commands.rules import rules
 from .commands.run import run
 from .commands.sql import sql
 from .commands.stats import stats
@@ -34,11 +36,12 @@ app = typer.Typer(
 for panel, commands in {
     "Crawl": (crawl, submit, run, demo),
     "Look": (status, stats, why, sql, export),
-    "Operate": (dead, failed, topics),
+    "Operate": (advise, dead, failed, topics),
     "Try without services": (urls, extract),
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.add_typer(rules, name="rules", rich_help_panel="Operate")
 
 
 def _show_version(asked: bool) -> None:
@@ -60,8 +63,13 @@ def _command_first(arguments: list[str]) -> list[str]:
     while start < len(arguments) and arguments[start].partition("=")[0] in FLAGS:
         start += 1 if "=" in arguments[start] else 2
     early, rest = arguments[:start], arguments[start:]
-    groups = {group.name for group in app.registered_groups}
-    words = 2 if rest[:1] and rest[0] in groups and rest[1:] and not rest[1].startswith("-") else 1
+    words = 1
+    if rest[:1] == ["rules"] and rest[1:2] not in (["-h"], ["--help"]):
+        inner = _command_first(rest[1:])
+        rest, words = (
+            ["rules", *(inner if inner and not inner[0].startswith("-") else ["list", *rest[1:]])],
+            2,
+        )
     return [*rest[:words], *early, *rest[words:]]
 
 

@@ -35,6 +35,8 @@ class Seeds:
         self.finished = False
         self._typed = [_typed(url) for url in urls]
         self._choices = choices
+        if choices.depth:
+            say("--depth is recorded with each URL, but this version follows no links.")
         self._source = "standard input" if source == "-" else source
         self._rest = self._from_file(source, column) if source else iter(())
         self._first = list(itertools.islice(self._rest, 0 if source == "-" else 1))

@@ -19,6 +19,7 @@ from ..streams import clients
 from ..streams.review import Finding, review
 from ..streams.sources import Sources
 from ..streams.topics import BRIDGE, Topic, align_topics, ensure_topics, partition_counts, stages_of
+from .ruling import publish_config_rules
 
 _SETTLING = 3.0
 
@@ -101,6 +102,8 @@ def _prepare(services: Services, stages: list[str]) -> None:
         refuse_faults(findings)
     if BRIDGE in stages:
         Sources(admin, settings).pin()
+    if settings.rule is not None:
+        publish_config_rules(admin, settings, settings.rule)
 
 
 def check_clickhouse(settings: Settings) -> None:

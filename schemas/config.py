@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from .errors import SettingError
+from .rules import Rule, read_rule
 from .settings import Section, Settings
 from .units import parse_bytes, parse_seconds
 
@@ -49,6 +50,8 @@ def catalogue() -> dict[str, Setting]:
             if isinstance(field.type, type) and issubclass(field.type, Section):
                 yield from walk(field.type, f"{field.name}.")
                 continue
+            if field.name == "rule":
+                continue
             kind, meta = get_args(field.type)
             extra = meta.extra or {}
             yield (
@@ -78,7 +81,8 @@ def load_settings(
         *_from_environment(environment or {}),
         *_from_flags(assignments),
     ):
-        values[key] = _convert(source, key, value)
+        is_rules = key == "rule" and source == str(file)
+        values[key] = _rules(source, value) if is_rules else _convert(source, key, value)
     if networks:
         added = _convert("--allow-network", "fetch.allow_networks", ",".join(networks))
         values["fetch.allow_networks"] = (*values.get("fetch.allow_networks", ()), *added)
@@ -106,10 +110,18 @@ def _from_file(file: Path | None) -> Iterator[tuple[str, str, Any]]:
     except tomllib.TOMLDecodeError as error:
         raise SettingError(f"{file} is not valid TOML: {error}") from None
     for name, value in document.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and name != "rule":
             yield from ((str(file), f"{name}.{key}", inner) for key, inner in value.items())
         else:
             yield str(file), name, value
+
+
+def _rules(file: str, tables: Any) -> tuple[Rule, ...]:
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise SettingError(f"{file}: write each rule as a table of its own, under [[rule]]")
+    return tuple(
+        read_rule(table | {"source": "config"}, f"{file}, rule {n}") for n, table in enumerate(tables, 1)
+    )
 
 
 def _from_environment(environment: Mapping[str, str]) -> Iterator[tuple[str, str, Any]]:
@@ -140,6 +152,10 @@ def _nearest(key: str) -> str:
 def _convert(source: str, key: str, value: Any) -> Any:
     setting = catalogue().get(key)
     if setting is None:
+        if key == "rules":
+            raise SettingError(
+                f"{source}: write each rule under [[rule]]; [rules] holds the settings for all of them"
+            )
         nearest = _nearest(key)
         if source.startswith(_PREFIX):
             nearest += f" ({_PREFIX}{nearest.upper().replace('.', '__')})"

@@ -3,6 +3,7 @@
 TidecrawlError        the command ends with status 1 and this message, without a traceback
 ├── InputError        bad usage or input: status 2
 │   ├── SettingError
+│   ├── RuleError
 │   └── UrlError
 ├── MessageError      one Kafka message cannot be used: it goes to `dead`
 └── ServiceError      Kafka, ClickHouse or the disk failed: never a message's fault
@@ -18,6 +19,10 @@ class InputError(TidecrawlError):
 
 
 class SettingError(InputError):
+    pass
+
+
+class RuleError(InputError):
     pass
 
 

@@ -86,6 +86,8 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     chain: list[str] = []  # the URLs that redirected here, in order
     cookies: list[Cookie] = []  # set along that chain
     reply: str = ""  # who waits for the answer
+    rules: list[str] = []  # the ids of those that stripped parameters
+    unstripped: str = ""  # `url` before they did
 
     @property
     def submitted_url(self) -> str:
@@ -172,6 +174,8 @@ class Outcome(Struct, kw_only=True):
     depth: int = 0  # links still to follow
     meta: dict[str, str] = {}
     fetch: Fetch | None = None  # set if it took a request
+    rules: list[str] = []  # the ids of those that stripped its parameters or dropped it
+    unstripped_url: str = ""  # `url` before any were stripped
 
 
 class Page(Struct, kw_only=True):
@@ -196,6 +200,7 @@ class Page(Struct, kw_only=True):
     description: str
     canonical_url: str
     encoding: str
+    signature: str = ""  # the same for two pages with the same content
     meta: dict[str, str] = {}
 
 

@@ -40,4 +40,6 @@ def outcome_of(
         depth=request.depth,
         meta=request.meta,
         fetch=fetch,
+        rules=request.rules,
+        unstripped_url=request.unstripped,
     )

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from .rules import Rule
+
 DAY = 86_400.0
 MIB = 1 << 20
 GIB = 1 << 30
@@ -105,6 +107,49 @@ class Queue(Section, frozen=True):
         float, seconds("A URL that has waited this long is dropped. 0 lets it wait for ever.")
     ] = 0.0
     max_per_host: Annotated[int, count("URLs in one host's queue. 0 is no cap.", 0)] = 0
+
+
+class Rules(Section, frozen=True):
+    strip_tracking: Annotated[
+        bool, about("Strip advertising parameters, such as `utm_source` and `gclid`.")
+    ] = True
+    strip_sessions: Annotated[bool, about("Strip session ids, such as `PHPSESSID` and `;jsessionid=`.")] = (
+        True
+    )
+    drop_files: Annotated[
+        bool, about("Drop pages whose file type holds no text, such as `.jpg` and `.zip`.")
+    ] = True
+    learn: Annotated[bool, about("Learn which parameters do not change a page, and strip them.")] = True
+    sample: Annotated[
+        float,
+        Meta(
+            ge=0,
+            le=1,
+            description="The share of URLs that keep a learned parameter. More finds a mistake sooner.",
+        ),
+    ] = 0.02
+
+
+class Breaker(Section, frozen=True):
+    enabled: Annotated[bool, about("Pause hosts that mostly fail, and path prefixes that lead nowhere.")] = (
+        True
+    )
+    pause: Annotated[
+        float, seconds("The wait before the first probe. It doubles while probes fail.", 0.05)
+    ] = 30.0
+    max_pause: Annotated[float, seconds("The longest wait between probes.", 0.05)] = 6 * 3600.0
+    max_age: Annotated[float, seconds("A URL that has been held back this long fails. 0 is never.")] = 7 * DAY
+
+
+class Lanes(Section, frozen=True):
+    slow_after: Annotated[float, seconds("A response that takes longer counts as slow.", 0.01)] = 5.0
+    slow_share: Annotated[
+        float, Meta(gt=0, le=1, description="The share of `fetch.concurrency` that slow hosts may hold.")
+    ] = 0.2
+    slow_timeout: Annotated[
+        float,
+        seconds("`fetch.timeout` for slow hosts; 0 is the same. A longer one also lengthens a take-over."),
+    ] = 0.0
 
 
 class Extract(Section, frozen=True):
@@ -234,6 +279,9 @@ class Settings(Section, frozen=True):
     fetch: Fetch = field(default_factory=Fetch)
     dedup: Dedup = field(default_factory=Dedup)
     queue: Queue = field(default_factory=Queue)
+    rules: Rules = field(default_factory=Rules)
+    breaker: Breaker = field(default_factory=Breaker)
+    lanes: Lanes = field(default_factory=Lanes)
     extract: Extract = field(default_factory=Extract)
     cache: Cache = field(default_factory=Cache)
     kafka: Kafka = field(default_factory=Kafka)
@@ -242,6 +290,7 @@ class Settings(Section, frozen=True):
     local: Local = field(default_factory=Local)
     clickhouse: ClickHouse = field(default_factory=ClickHouse)
     stats: Stats = field(default_factory=Stats)
+    rule: tuple[Rule, ...] | None = None  # the config file's [[rule]] tables; None if it does not mention any
 
     @property
     def folder(self) -> Path:

@@ -13,6 +13,8 @@ URL = b"u"  # then the URL's fingerprint
 ROBOTS = b"r"  # then the origin
 HOST = b"h"  # then the host
 OWNER = b"o"
+BUDGET = b"b"  # then the rule's id and the site
+SWEPT = b"s"
 
 
 class Step(IntEnum):
@@ -30,6 +32,9 @@ class UrlRecord(Struct, kw_only=True, omit_defaults=True):
     seen_at: float = 0  # when it last had a final answer
     redirected: bool = False  # that answer was a redirect
     behind: list[Request] = []  # for the same URL, to be considered when this one ends
+    priority: int | None = None  # a rule's, in place of the request's 0
+    held: bool = False  # RETRYING for a rule or a breaker, not after a try
+    excused: int = 0  # failures that were put down to its host, and cost no try
     earlier: list[str] = []  # ids of the latest requests before this one, to recognise a redelivery
     v: int = FORMAT
 
@@ -42,6 +47,27 @@ class RobotsRecord(Struct, kw_only=True, omit_defaults=True):
     v: int = FORMAT
 
 
+class Hold(Struct):
+    """A path prefix that leads nowhere."""
+
+    since: float
+    until: float
+    rounds: int = 1
+
+
+class Health(Struct, kw_only=True, omit_defaults=True):
+    """What a host's latest responses showed. A host with nothing to show has none."""
+
+    recent: list[bytes] = []  # for each, the URL's fingerprint if it failed and nothing if it did not
+    trips: int = 0  # pauses since it was last well
+    open_since: float = 0  # set while the breaker is open
+    suspects: list[bytes] = []  # URLs that tripped or probed it, and wait aside
+    misses: dict[str, int] = {}  # in a row, by path prefix
+    holds: dict[str, Hold] = {}
+    slowness: int = 0
+    slow: bool = False
+
+
 class HostRecord(Struct, kw_only=True, omit_defaults=True):
     """Kept only for a host that needs more care than `politeness.delay`."""
 
@@ -52,6 +78,22 @@ class HostRecord(Struct, kw_only=True, omit_defaults=True):
     reason: str = ""
     postponed: int = 0
     crawl_delays: dict[str, float] = {}  # by origin
+    health: Health | None = None
+    v: int = FORMAT
+
+
+class BudgetRecord(Struct, kw_only=True, omit_defaults=True):
+    """A site's requests today under one rule."""
+
+    due: float  # the end of the day, in UTC
+    spent: int
+    v: int = FORMAT
+
+
+class SweptRecord(Struct, kw_only=True, omit_defaults=True):
+    """The rules that the whole queue has been put through."""
+
+    digest: int
     v: int = FORMAT
 
 

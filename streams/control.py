@@ -1,21 +1,64 @@
-"""The `control` topic: what the operator has decided, read in full by every stage that obeys it."""
+"""The `control` topic: what the operator and the learner have decided, read in full by every stage that obeys it."""
 
 import asyncio
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Iterable
 
+import msgspec
+
+from ..schemas.errors import InputError, MessageError
+from ..schemas.rulebook import Rulebook, scope_of
+from ..schemas.rules import LEARNED, RULE, Learned, Rule, read_rule
+from ..schemas.settings import Settings
+from .codecs import decode
 from .follow import Entry, Follower
-from .stage import Stage
-from .topics import Topic
+from .topics import ALLOWED_HOST, Topic
+
+log = logging.getLogger(__name__)
 
 
-async def follow_control(stage: Stage, apply: Callable[[list[Entry]], None]) -> None:
-    """Returns once all that is there has been applied, and goes on applying changes while the stage runs."""
-    follower = Follower(stage.settings, Topic.CONTROL, live=True)
-    apply(await asyncio.to_thread(lambda: [entry for chunk in follower.catch_up() for entry in chunk]))
+class Control:
+    def __init__(self, settings: Settings) -> None:
+        self.book = Rulebook(settings.rules)
+        self.allowed_hosts: set[str] = set()
+        self.position = 0
+        self.on_change: Callable[[set[str]], None] = lambda scopes: None
+        self._settings = settings
 
-    async def keep_up() -> None:
+    def apply(self, entries: Iterable[Entry]) -> None:
+        scopes: set[str] = set()
+        for offset, key, value in entries:
+            self.position = offset + 1
+            name = key.partition(b"/")[2].decode(errors="replace")
+            try:
+                if key.startswith(ALLOWED_HOST):
+                    (self.allowed_hosts.add if value else self.allowed_hosts.discard)(name)
+                elif key.startswith(RULE):
+                    rule = _checked(decode(Rule, value), name) if value else None
+                    scopes.update(scope_of(each) for each in (rule, self.book.rules.get(name)) if each)
+                    self.book.put(name, rule)
+                elif key.startswith(LEARNED):
+                    self.book.put_learned(name, decode(Learned, value) if value else None)
+            except (MessageError, InputError) as error:  # written by something other than `tidecrawl rules`
+                log.warning("ignoring the message at offset %d of `control`: %s", offset, error)
+        self.on_change(scopes)
+
+    def load(self) -> "Control":
+        """Reads all that is there now."""
+        with Follower(self._settings, Topic.CONTROL, offset=self.position) as follower:
+            for chunk in follower.catch_up():
+                self.apply(chunk)
+        return self
+
+    async def follow(self) -> None:
+        """Applies changes as they come, for ever."""
+        follower = Follower(self._settings, Topic.CONTROL, offset=self.position, live=True)
         while True:
             if entries := await asyncio.to_thread(follower.poll, 0.5):
-                apply(entries)
+                self.apply(entries)
 
-    stage.spawn(keep_up())
+
+def _checked(rule: Rule, id: str) -> Rule:
+    """Only a pattern can make a stage fail, and checking all the rest would slow a large import."""
+    rule = msgspec.structs.replace(rule, id=id)
+    return read_rule(msgspec.to_builtins(rule), f"rule {id}") if rule.glob or rule.pattern else rule

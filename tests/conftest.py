@@ -40,3 +40,18 @@ def crawl(kafka, tmp_path):
     """The command line, on a new crawl with short delays."""
     with Crawl.quick(tmp_path, kafka) as crawl:
         yield crawl
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Times and gzip headers differ between the test processes, which must agree on every test's name."""
+    return argname if isinstance(val, bytes | float) else None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Some tests log lone surrogates on purpose, and a report with one cannot be sent between processes."""
+    report = yield
+    report.sections = [
+        (name, text.encode(errors="backslashreplace").decode()) for name, text in report.sections
+    ]
+    return report

@@ -48,7 +48,9 @@ async def test_a_fetch_becomes_a_page_an_outcome_or_an_error():
     messages = [fetched(pack(ARTICLE.encode())), fetched(pack(b"x"), "image/png"), fetched(b"not zstd")]
     async with Extractor(Settings(extract=Extract(workers=1))) as extractor:
         page, outcome, error = await asyncio.gather(*map(extractor.read, messages), return_exceptions=True)
+    assert len(page.signature) == 24
     assert page == Page(
+        signature=page.signature,
         fetch_id="f",
         fetched_at=AT,
         extracted_at=page.extracted_at,

@@ -15,6 +15,7 @@ from tidecrawl.agents.fetch.visits import Visitor
 from tidecrawl.schemas import bodies
 from tidecrawl.schemas.errors import MessageError
 from tidecrawl.schemas.messages import Admitted, Cookie, Outcome, Request, RobotsAnswer
+from tidecrawl.schemas.rulebook import Rulebook
 from tidecrawl.schemas.settings import DAY
 from tidecrawl.schemas.state import RobotsRecord
 from tidecrawl.streams import clients
@@ -37,11 +38,11 @@ async def own(live_settings, tmp_path):
     """Makes a new owner of partition 0, with a local copy of its own."""
     opened = []
 
-    async def own(settings=live_settings, quiet_at=0.0, doubt_at=0.0):
+    async def own(settings=live_settings, quiet_at=0.0, doubt_at=0.0, book=None):
         log = StateLog(settings, Outbox(settings), Topic.FRONTIER_STATE, 0, tmp_path / str(len(opened)))
         state = State(log)
         await state.open(clients.connect(settings))
-        manners = Manners(settings, state, quiet_at, doubt_at)
+        manners = Manners(settings, state, quiet_at, doubt_at, book or Rulebook())
         frontier = Frontier(settings, state, manners, robots.RulesCache("tidecrawl"))
         state.on_queued = frontier.queued
         for name in state.hosts("", 100):

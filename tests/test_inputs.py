@@ -4,6 +4,7 @@ import json
 import os
 import random
 import zipfile
+from functools import partial
 
 import openpyxl
 import pytest
@@ -14,6 +15,8 @@ from tidecrawl.console.commands.urls import urls
 from tidecrawl.console.inputs import Entry, Problem, read_submissions
 from tidecrawl.schemas.errors import InputError
 from tidecrawl.schemas.messages import Submission
+
+gzipped = partial(gzip.compress, mtime=0)
 
 A, B, C = "https://a.example/x", "https://b.example/y", "https://c.example/z"
 
@@ -90,7 +93,7 @@ def workbook(**sheets):
         (json.dumps([A, {"url": B, "meta": {"a": "}"}}, 5], indent=1), [A, B, 9]),
         (json.dumps({"url": A}, indent=2) + "\n" + json.dumps({"url": B}, indent=2), [A, B]),
         (f'["{A}",\n"{B}"', [A, B, 2]),
-        (gzip.compress(f"{A}\n".encode()) + gzip.compress(B.encode()), [A, B]),
+        (gzipped(f"{A}\n".encode()) + gzipped(B.encode()), [A, B]),
     ],
     ids=short,
 )
@@ -138,7 +141,7 @@ def test_encodings(read, encoding, word):
 
 @pytest.mark.parametrize("encoding", ["cp932", "euc_jp"])
 def test_japanese_that_comes_late(read, encoding):
-    last = read(gzip.compress((f"{A}/{'p' * 300}\r\n" * 2000 + f"{B}/日本語").encode(encoding)))[-1]
+    last = read(gzipped((f"{A}/{'p' * 300}\r\n" * 2000 + f"{B}/日本語").encode(encoding)))[-1]
     assert (last.line, last.text) == (2001, f"{B}/日本語")
 
 
@@ -174,7 +177,7 @@ def test_workbook_sheets_and_links(read):
         two=[["id", "url"], ["z", '=HYPERLINK("https://c.example/"&A2,"open")']],
         three=[[("Home page", A)], [("Shop", B)]],
     )
-    items = read(gzip.compress(content))
+    items = read(gzipped(content))
     assert summary(items) == [A, B, C, A, B, 1]
     assert [item.sheet for item in items] == ["one", "one", "two", "three", "three", "notes"]
 
@@ -198,7 +201,7 @@ def archive():
     ("content", "words"),
     [
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "old .xls"),
-        (gzip.compress(f"{A}\n".encode() * 9)[:-9], "cut short"),
+        (gzipped(f"{A}\n".encode() * 9)[:-9], "cut short"),
         (random.Random(1).randbytes(4000), "not text"),
         (archive(), "unzip"),
         (workbook(s=[[A]])[:-40], "xlsx"),

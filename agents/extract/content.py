@@ -12,6 +12,7 @@ class Content(Struct, kw_only=True):
     author: str = ""
     description: str = ""
     canonical_url: str = ""
+    signature: str = ""
 
 
 class Unread(Struct):

@@ -14,7 +14,7 @@ from ..workers import GivenUp, WorkerPool
 from .content import Content, Unread
 
 # Raise the number when the same body would give a different page.
-VERSION = f"1+trafilatura-{version('trafilatura')}"
+VERSION = f"2+trafilatura-{version('trafilatura')}"
 
 
 class Extractor:

@@ -15,6 +15,7 @@ from .content import Content, Unread
 from .language import language_of
 from .main_text import looks_scripted, main_text, parse
 from .metadata import declared_language, describe
+from .signature import offer_of, signature
 
 _READ = (sniffing.HTML, sniffing.XHTML, sniffing.TEXT)
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -37,10 +38,11 @@ def read_body(packed: bytes, at: datetime, url: str, content_type: str, language
         return _unsupported(kind, Content(encoding=encoding))
 
     if kind == sniffing.TEXT:
-        tree = None
+        tree, offer = None, ""
         content = Content(text=re.sub(r"\r\n?|[\x0b\x0c\x85]", "\n", source))
     else:
         tree = parse(source, xml=kind == sniffing.XHTML)
+        offer = offer_of(tree)
         content = describe(tree, url, at)
         content.text = main_text(tree)
         language = declared_language(tree) or language
@@ -48,6 +50,7 @@ def read_body(packed: bytes, at: datetime, url: str, content_type: str, language
     content.encoding = encoding
     content.language = language_of(f"{content.title}\n{content.text}", language, encoding)
     if content.text:
+        content.signature = signature(content.title, content.text, offer)
         return content
     if tree is not None and looks_scripted(tree):
         return Unread("no_text", "the page has scripts but no text: it seems to need JavaScript", content)

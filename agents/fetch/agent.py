@@ -10,10 +10,9 @@ from ...schemas.messages import Admitted
 from ...schemas.settings import Settings
 from ...streams import clients
 from ...streams.codecs import decode
-from ...streams.control import follow_control
-from ...streams.follow import Entry
+from ...streams.control import Control
 from ...streams.stage import Message, Stage
-from ...streams.topics import ALLOWED_HOST, Topic
+from ...streams.topics import Topic
 from .client import Fetcher
 from .dispatch import Dispatcher
 from .pressure import BackPressure
@@ -30,24 +29,28 @@ def make_stage(settings: Settings, instance: str) -> Stage:
 
 async def run(stage: Stage, folder: Path) -> None:
     settings = stage.settings
-    allowed: set[str] = set()
-
-    def obey(entries: list[Entry]) -> None:
-        for _, key, value in entries:
-            if key.startswith(ALLOWED_HOST):
-                (allowed.add if value else allowed.discard)(key.removeprefix(ALLOWED_HOST).decode())
-
-    await follow_control(stage, obey)
+    control = await asyncio.to_thread(Control(settings).load)
+    stage.spawn(control.follow())
     admin = await asyncio.to_thread(clients.connect, settings)
-    fetcher = Fetcher(settings.fetch, allowed.__contains__)
+    fetcher = Fetcher(settings.fetch, control.allowed_hosts.__contains__)
     pressure = BackPressure(settings)
     dispatcher = Dispatcher(settings, pressure)
     worker = Worker(
-        Shared(stage, admin, fetcher, RulesCache(settings.fetch.user_agent), folder, dispatcher.nudge)
+        Shared(
+            stage,
+            admin,
+            fetcher,
+            RulesCache(settings.fetch.user_agent),
+            control.book,
+            folder,
+            dispatcher.nudge,
+        )
     )
     stage.on_revoked, stage.on_assigned, stage.on_stop = worker.revoked, worker.assigned, worker.stop
+    control.on_change = worker.rules_changed
     stage.gauges = {
         "in_flight": lambda: sum(len(tenure.visits) for tenure in worker.tenures.values()),
+        "slow_in_flight": lambda: sum(len(tenure.slow_visits) for tenure in worker.tenures.values()),
         "partitions": lambda: sum(tenure.ready.is_set() for tenure in worker.tenures.values()),
         "queued_urls": lambda: sum(
             tenure.frontier.state.totals.queued
@@ -71,6 +74,10 @@ class Worker:
         self._shared = shared
         self._stage = shared.stage
         self._stopping = False
+
+    def rules_changed(self, scopes: set[str]) -> None:
+        for tenure in self.tenures.values():
+            tenure.rules_changed(scopes)
 
     def revoked(self) -> None:
         """Faust revokes every partition at each rebalance, so nothing is given up until the new list comes."""

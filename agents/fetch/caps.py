@@ -2,25 +2,17 @@
 
 from collections.abc import Set
 from itertools import islice
-from typing import NamedTuple
 
-from ...schemas.messages import Outcome, Purpose, Request, Result
+from ...schemas.messages import Purpose, Request, Result
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.settings import Queue
 from ...schemas.state import URL
+from .skips import Skip
 from .state import AGES, State
 
 _CUTS_AT_ONCE = 1000
 # The head of a flooded queue is always just too old. Without slack, its host would never get to a request.
 _SLACK = 2.0
-
-
-class Skip(NamedTuple):
-    """A queued URL that ends without a request."""
-
-    key: bytes
-    request: Request
-    outcome: Outcome
 
 
 class Caps:

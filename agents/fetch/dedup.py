@@ -94,7 +94,14 @@ def finish(record: UrlRecord, *, now: float, ttl: float, order: int) -> UrlRecor
 def _queued(record: UrlRecord, request: Request, order: int) -> UrlRecord:
     # A redirect goes ahead of others of its priority: its cookies and tokens are fresh only now.
     return replace(
-        record, request=request, step=Step.QUEUED, order=order >> bool(request.chain), due=0, tries=0
+        record,
+        request=request,
+        step=Step.QUEUED,
+        order=order >> bool(request.chain),
+        due=0,
+        tries=0,
+        held=False,
+        excused=0,
     )
 
 

@@ -15,6 +15,7 @@ _RECHECK = 0.25
 class Dispatcher:
     def __init__(self, settings: Settings, pressure: BackPressure) -> None:
         self._slots = settings.fetch.concurrency
+        self._slow_slots = max(1, int(self._slots * settings.lanes.slow_share))
         self._cap = RateCap(settings.fetch.rate)
         self._pressure = pressure
         self._nudged = asyncio.Event()
@@ -41,11 +42,17 @@ class Dispatcher:
             may_cut = tenure.ready.is_set() and tenure.frontier.may_cut and tenure.active
             if may_cut and (cut := tenure.frontier.cut(time.time())):
                 tenure.start(cut)
+            if may_cut and (cut or tenure.frontier.may_cut):
+                self._start_requests(tenures)
                 return 0
+        return self._start_requests(tenures)
+
+    def _start_requests(self, tenures: Collection[Tenure]) -> float:
         if self._pressure.holding:
             return _RECHECK
         free = self._slots - sum(len(tenure.visits) for tenure in tenures)
-        due = {tenure: _due(tenure) for tenure in tenures if tenure.ready.is_set()}
+        slow_free = self._slow_slots - sum(len(tenure.slow_visits) for tenure in tenures)
+        due = {tenure: _due(tenure, slow_free > 0) for tenure in tenures if tenure.ready.is_set()}
         for _ in range(_STARTS_AT_ONCE):
             if free <= 0 or not due:
                 return _RECHECK
@@ -54,17 +61,18 @@ class Dispatcher:
                 return wait
             if not tenure.active:
                 return _RECHECK
-            host = tenure.frontier.scheduler.take(now)
+            host = tenure.frontier.scheduler.take(now, slow=slow_free > 0)
             if host and (visit := tenure.frontier.plan(host, now)):
                 tenure.start(visit)
                 free -= 1
+                slow_free -= visit.slow
                 if visit.record:
                     self._cap.spend(now)
                     self._pressure.fetches += 1
-            due[tenure] = _due(tenure)
+            due[tenure] = _due(tenure, slow_free > 0)
         return 0
 
 
-def _due(tenure: Tenure) -> float:
-    due = tenure.frontier.scheduler.next_due()
+def _due(tenure: Tenure, slow: bool) -> float:
+    due = tenure.frontier.scheduler.next_due(slow=slow)
     return float("inf") if due is None else due

@@ -1,5 +1,6 @@
 """One partition's frontier: takes requests in, and says what to do at each host whose turn has come."""
 
+import random
 import time
 from itertools import islice
 from typing import NamedTuple
@@ -9,15 +10,18 @@ from msgspec.structs import replace
 from ...schemas.errors import MessageError
 from ...schemas.messages import Admitted, Backlog, Outcome, ParkedHost, Purpose, Result, RobotsAnswer
 from ...schemas.outcomes import moment, outcome_of
-from ...schemas.settings import Settings
+from ...schemas.settings import DAY, Settings
 from ...schemas.state import Step, UrlRecord
 from ...schemas.urls import fingerprint, host_of, origin_of
 from . import dedup, robots
-from .caps import Caps, Skip
+from .caps import Caps
+from .care import Care
 from .floods import Floods
 from .intake import Intake, check, duplicate_of
 from .manners import Manners
+from .obedience import Restraints, Sweep, diversion, ttl_of
 from .scheduler import Host, Scheduler
+from .skips import Skip
 from .state import RETRIES, State
 from .upkeep import run_timers
 
@@ -35,7 +39,8 @@ class Visit(NamedTuple):
     key: bytes = b""
     record: UrlRecord | None = None
     robots_first: bool = False
-    cut: bool = False  # the skips are what the caps cut, of any hosts, and it takes no host's turn
+    cut: bool = False  # the skips come from the caps or a sweep, of any hosts, and it takes no host's turn
+    slow: bool = False  # it holds a slot of the slow lane
 
 
 class Frontier:
@@ -46,7 +51,11 @@ class Frontier:
         self.in_flight: set[bytes] = set()
         self._ttl = settings.dedup.ttl
         self._floods = Floods(settings, state.length, self.scheduler.hosts)
-        self._intake = Intake(settings, state, self.in_flight, self._floods)
+        self._book = manners.book
+        self.intake = Intake(settings, state, self.in_flight, self._floods, self._book)
+        self.care = Care(settings.breaker, state, manners)
+        self.sweep = Sweep(self._book, state, self.scheduler)
+        self._restraints = Restraints(state)
         self._caps = Caps(settings.queue, state)
         self._asking: set[bytes] = (
             set()
@@ -64,7 +73,7 @@ class Frontier:
     def take_in(self, admitted: Admitted, now: float) -> list[Outcome]:
         """Stores the new requests, and gives the outcomes of those that end here. Raises MessageError."""
         check(admitted)
-        state, outcomes = self.state, self._intake.store(admitted.requests, now)
+        state, outcomes = self.state, self.intake.store(admitted.requests, now)
         for answer in admitted.robots:
             host = self.scheduler.host(host_of(answer.origin))
             if not self.learn_robots(host, answer):
@@ -89,7 +98,7 @@ class Frontier:
         record = robots.record_of(answer)
         if record is None:
             return False
-        if len(record.body) > self._intake.room:
+        if len(record.body) > self.intake.room:
             raise MessageError(f"{answer.origin}/robots.txt is too large for kafka.max_message_bytes")
         rules = self._rules.rules(record)  # first, so that an unreadable one is never stored
         self.state.put_robots(answer.origin, record)
@@ -101,6 +110,13 @@ class Frontier:
     def plan(self, host: Host, now: float) -> Visit | None:
         """For a host taken from the scheduler. If there is nothing to do there now, it is given back."""
         self.manners.recall(host)
+        came_fast = not host.slow
+        self.manners.choose_lane(host)
+        if came_fast and host.slow:  # it must wait for a slot of its own lane
+            self._release(host, now, now)
+            return None
+        if probe := self._probe_from_tail(host, now):
+            return probe
         skips: list[Skip] = []
         passed = False
         again, deadline = now, time.monotonic() + _PLANNING_TIME
@@ -125,24 +141,52 @@ class Frontier:
             elif skips or host.not_before > now:
                 break
             else:
-                (self._asking if step.robots_first else self.in_flight).add(key)
-                return step
+                return self._begin(step, now)
         if skips:
             self.in_flight.update(skip.key for skip in skips)
             return Visit(host, skips)
         self._release(host, now, again)
         return None
 
+    def _begin(self, visit: Visit, now: float) -> Visit:
+        (self._asking if visit.robots_first else self.in_flight).add(visit.key)
+        if visit.record and not visit.robots_first and visit.record.request.purpose is not Purpose.ROBOTS:
+            self._restraints.spend(visit.host, self._book.ruling(visit.record.request), now)
+        return visit._replace(slow=visit.host.slow)
+
+    def _probe_from_tail(self, host: Host, now: float) -> Visit | None:
+        """Every other probe, in case only the head of the queue is forbidden."""
+        if not (host.health and host.health.open_since) or host.health.trips % 2 or host.not_before > now:
+            return None
+        for _, key in list(self.state.tail(host.name, _SKIPS_A_VISIT)) if host.health.trips else []:
+            record = self.state.url(key)
+            untried = record and not record.excused and key not in host.health.suspects
+            if record and untried and record.step is Step.QUEUED and key not in self.in_flight:
+                step = self._step(host, key, record, now)
+                return self._begin(step, now) if isinstance(step, Visit) else None
+        return None
+
     def _step(self, host: Host, key: bytes, record: UrlRecord, now: float) -> Visit | Skip | float:
         """What to do about one URL, or the time until which it must wait."""
         request = record.request
+        start = self.manners.ruled_start(host, now)
         if request.purpose is Purpose.ROBOTS:
-            return Visit(host, [], key, record)
-        if overdue := self._caps.overdue(key, request, now):
-            return overdue
+            if paused := self._book.for_host(host.name, "pause"):
+                host.reason = f"the rule {paused.id} pauses it"
+                return now + DAY
+            return start if start > now else Visit(host, [], key, record)
+        ruling = self._book.ruling(request)
+        if skip := self._caps.overdue(key, request, now) or diversion(key, request, ruling):
+            return skip
         shared = (request.cookies and self.state.url(dedup.key_of(request))) or record
-        if dedup.is_seen(shared, request, now, self._ttl):
-            return Skip(key, request, duplicate_of(request, "seen", shared))
+        if dedup.is_seen(shared, request, now, ttl_of(ruling, self._ttl)):
+            return Skip(key, request, duplicate_of(request, "seen", shared, ruling))
+        if wait := self._restraints.wait(host, key, request, ruling, now) or self.care.objection(
+            host, key, request, now
+        ):
+            return wait
+        if start > now:
+            return start
         origin = origin_of(request.url)
         known = self.state.robots(origin)
         if known and known.awaited:  # until the answer comes, or `tick` gives up on it
@@ -158,9 +202,12 @@ class Frontier:
         return Skip(key, request, outcome_of(request, Result.DISALLOWED, "robots", detail, at=moment(now)))
 
     def cut(self, now: float) -> Visit | None:
-        """The next batch of URLs that are past the queue's caps. One is under way at a time."""
-        skips = [] if self._cutting else self._caps.cuts(self.in_flight | self._asking, now)
-        self.may_cut = False
+        """The next batch of URLs that the caps or new rules take out. One is under way at a time."""
+        busy = self.in_flight | self._asking
+        skips = [] if self._cutting else self._caps.cuts(busy, now)
+        if not (skips or self._cutting) and self.sweep.is_due(now):
+            skips = self.sweep.step(busy, now)
+        self.may_cut = self.sweep.is_due(now) and not (skips or self._cutting)
         if not skips:
             return None
         self._cutting = True
@@ -176,6 +223,14 @@ class Frontier:
                 key, dedup.finish(record, now=now, ttl=self._ttl, order=self.state.next_order())
             )
         self.in_flight.discard(key)
+
+    def set_aside(self, skip: Skip) -> None:
+        if record := self.state.url(skip.key):
+            order = random.getrandbits(60) if skip.shuffle else record.order
+            self.state.put_url(
+                skip.key, replace(record, step=Step.RETRYING, held=True, due=skip.until, order=order)
+            )
+        self.in_flight.discard(skip.key)
 
     def retry(self, key: bytes, due: float) -> None:
         if record := self.state.url(key):
@@ -203,9 +258,9 @@ class Frontier:
         self.scheduler.release(host, now, again if waiting else None, resume=resume)
 
     def tick(self, now: float) -> None:
-        for origin in run_timers(self.state, self._ttl, now):
+        for origin in run_timers(self.state, self._book, self._ttl, now):
             self._lacks_robots(origin, _UNANSWERED, now)
-        self.may_cut = self._caps.are_set
+        self.may_cut = self._caps.are_set or self.sweep.is_running
         self._floods.review(now)
         self.scheduler.forget_idle(now)
 
@@ -213,7 +268,7 @@ class Frontier:
         times = [
             self.scheduler.next_due() if self.state.totals.queued else None,  # the caps may have cut all
             self.state.next_timer(RETRIES),
-            now if in_flight or self.state.overfull else None,
+            now if in_flight or self.state.overfull or self.sweep.is_running else None,
         ]
         parked = [
             ParkedHost(host=name, urls=urls, until=host.due, reason=host.reason or "its delay")

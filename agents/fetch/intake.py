@@ -5,24 +5,29 @@ from msgspec.structs import replace
 from ...schemas.errors import MessageError
 from ...schemas.messages import MAX_PRIORITY, Admitted, Outcome, Purpose, Request, Result
 from ...schemas.outcomes import moment, outcome_of
+from ...schemas.rulebook import Rulebook, Ruling
 from ...schemas.settings import Settings
 from ...schemas.state import Step, UrlRecord
 from ...schemas.urls import host_of
 from . import dedup
 from .floods import Floods
+from .obedience import priority_of, ttl_of
 from .state import State, size_of
 
 _LATEST = 1e11  # seconds; indexes and dates have room for a few times this
 
 
 class Intake:
-    def __init__(self, settings: Settings, state: State, in_flight: set[bytes], floods: Floods) -> None:
+    def __init__(
+        self, settings: Settings, state: State, in_flight: set[bytes], floods: Floods, book: Rulebook
+    ) -> None:
         # A record must fit in a message even after it has grown, or the log could never be written again.
         self.room = settings.kafka.max_message_bytes * 3 // 4
         self._ttl = settings.dedup.ttl
         self._state = state
         self._in_flight = in_flight
         self._floods = floods
+        self._book = book
 
     def store(self, requests: list[Request], now: float) -> list[Outcome]:
         state, outcomes, arrivals = self._state, [], []
@@ -31,11 +36,12 @@ class Intake:
                 continue  # a redelivery
             key = dedup.key_of(request)
             known = state.url(key)
+            ruling = self._book.ruling(request) if self._book.rules else Ruling(request.url)
             record, duplicate = dedup.consider(
                 known,
                 request,
                 now=now,
-                ttl=self._ttl,
+                ttl=ttl_of(ruling, self._ttl),
                 order=state.next_order(),
                 in_flight=key in self._in_flight,
             )
@@ -48,11 +54,12 @@ class Intake:
                 outcomes.append(too_large(request, "its record in the queue", now))
                 continue
             if record:
+                record.priority = priority_of(record.request, ruling)
                 state.put_url(key, record)
                 if known is None or known.step is Step.DONE:
                     arrivals.append(request)
             if duplicate and known and request.purpose is not Purpose.ROBOTS:
-                outcomes.append(duplicate_of(request, duplicate, known))
+                outcomes.append(duplicate_of(request, duplicate, known, ruling))
         self._floods.note(arrivals, now)
         return outcomes
 
@@ -89,9 +96,10 @@ def too_large(request: Request, what: str, now: float) -> Outcome:
     )
 
 
-def duplicate_of(request: Request, reason: str, known: UrlRecord) -> Outcome:
+def duplicate_of(request: Request, reason: str, known: UrlRecord, ruling: Ruling) -> Outcome:
     if reason == "seen":
         detail = f"it was fetched at {moment(known.seen_at):%Y-%m-%d %H:%M:%S} UTC; --force fetches it again"
+        detail += f" (the rule {ruling.ttl.id} sets its time to live)" if ruling.ttl else ""
     else:
         detail = "it was already waiting to be fetched"
     return outcome_of(request, Result.DUPLICATE, reason, detail, at=moment(request.at))

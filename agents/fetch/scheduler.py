@@ -8,6 +8,7 @@ from collections import deque
 
 from msgspec import Struct
 
+from ...schemas.state import Health
 from ...schemas.urls import domain_of
 
 _IDLE_MEMORY = 300.0
@@ -27,6 +28,8 @@ class Host(Struct, gc=False, eq=False):
     cursor: bytes = b""  # nothing in its queue sorts before this
     due: float | None = None  # set while it is in a heap or waits for its domain
     idle_since: float | None = None
+    health: Health | None = None
+    slow: bool = False  # its lane
     busy: bool = False
     woken: bool = False
 
@@ -37,6 +40,7 @@ class Scheduler:
         self._cap = domain_concurrency
         self._heap: list[tuple[float, str]] = []
         self._resuming: list[tuple[float, str]] = []  # a heap of hosts that go first once they are due
+        self._slow: list[tuple[float, str]] = []  # the slow lane's heap
         self._busy: dict[str, int] = {}  # by domain
         self._crowded: dict[str, deque[Host]] = {}  # due, but their domain is at its cap
         self._idle: deque[tuple[float, Host]] = deque()
@@ -55,9 +59,12 @@ class Scheduler:
         elif host.due is None or due < host.due:
             self._push(host, due)
 
-    def next_due(self) -> float | None:
-        due, resuming = self._first(self._heap), self._first(self._resuming)
-        return due if resuming is None or (due is not None and due < resuming) else resuming
+    def next_due(self, *, slow: bool = True) -> float | None:
+        """Without `slow`, here and in `take`, the slow lane is full and its hosts are left out."""
+        firsts = (
+            self._first(heap) for heap in (self._heap, self._resuming, self._slow if slow else []) if heap
+        )
+        return min((due for due in firsts if due is not None), default=None)
 
     def _first(self, heap: list[tuple[float, str]]) -> float | None:
         while heap:
@@ -68,9 +75,9 @@ class Scheduler:
             heapq.heappop(heap)  # it was moved
         return None
 
-    def take(self, now: float) -> Host | None:
+    def take(self, now: float, *, slow: bool = True) -> Host | None:
         """The host that has been due the longest. It is the caller's until `release`."""
-        while heap := self._heap_due(now):
+        while heap := self._heap_due(now, slow):
             host = self.hosts[heapq.heappop(heap)[1]]
             domain = domain_of(host.name)
             if host.not_before > now:
@@ -85,8 +92,9 @@ class Scheduler:
                 return host
         return None
 
-    def _heap_due(self, now: float) -> list[tuple[float, str]] | None:
-        for heap in (self._resuming, self._heap):
+    def _heap_due(self, now: float, slow: bool) -> list[tuple[float, str]] | None:
+        # The slow lane's share bounds it, so it can go first without starving the rest.
+        for heap in (self._resuming, self._slow if slow else [], self._heap):
             if (due := self._first(heap)) is not None and due <= now:
                 return heap
         return None
@@ -102,7 +110,7 @@ class Scheduler:
         if again is None:
             host.idle_since = now
             self._idle.append((now, host))
-        elif resume:
+        elif resume and not host.slow:
             host.due = max(again, host.not_before)
             heapq.heappush(self._resuming, (host.due, host.name))
         else:
@@ -133,14 +141,13 @@ class Scheduler:
             self._push(host, host.not_before)
             if not crowd:
                 del self._crowded[domain]
-            if host.not_before <= now:
+            if host.not_before <= now and not host.slow:  # whose lane may be full
                 return
 
     def _push(self, host: Host, due: float) -> None:
         host.due, host.idle_since = due, None
-        heapq.heappush(self._heap, (due, host.name))
-        if len(self._heap) > 2 * len(self.hosts) + _SPARE_ENTRIES:  # most were left by hosts that moved
+        heap = self._slow if host.slow else self._heap
+        heapq.heappush(heap, (due, host.name))
+        if len(heap) > 2 * len(self.hosts) + _SPARE_ENTRIES:  # most were left by hosts that moved
             hosts = self.hosts
-            self._heap = sorted(
-                {(at, name) for at, name in self._heap if name in hosts and hosts[name].due == at}
-            )
+            heap[:] = sorted({(at, name) for at, name in heap if name in hosts and hosts[name].due == at})

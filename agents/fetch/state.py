@@ -22,7 +22,21 @@ from confluent_kafka.admin import AdminClient
 
 from ...schemas.errors import ServiceError
 from ...schemas.messages import FORMAT, MAX_PRIORITY, Purpose
-from ...schemas.state import HOST, OWNER, ROBOTS, URL, HostRecord, OwnerRecord, RobotsRecord, Step, UrlRecord
+from ...schemas.state import (
+    BUDGET,
+    HOST,
+    OWNER,
+    ROBOTS,
+    SWEPT,
+    URL,
+    BudgetRecord,
+    HostRecord,
+    OwnerRecord,
+    RobotsRecord,
+    Step,
+    SweptRecord,
+    UrlRecord,
+)
 from ...schemas.urls import host_of
 from ...streams.statelog import Changes, StateLog
 
@@ -87,7 +101,7 @@ def _entries(key: bytes, value: bytes | None, aged: bool) -> tuple[bytes, ...]:
     if record.step is Step.RETRYING:
         entry = _timer(RETRIES, record.due, key)
     else:
-        rank = 0 if errand else 1 + MAX_PRIORITY - request.priority
+        rank = 0 if errand else 1 + MAX_PRIORITY - (request.priority or record.priority or 0)
         entry = b"Q%b\0%b%b" % (host_of(request.url).encode(), _PLACE.pack(rank, record.order), key[1:])
     return (entry, _timer(AGES, request.at, key)) if aged and not errand else (entry,)
 
@@ -102,9 +116,8 @@ class State:
         self._order = 0
         self._aged = bool(log.settings.queue.max_age)
         self._cap = log.settings.queue.max_per_host or float("inf")
-        self.overfull: dict[
-            str, bytes
-        ] = {}  # hosts past the cap, each with a place that none of its URLs follows
+        # Hosts past the cap, each with a place that none of its URLs follows.
+        self.overfull: dict[str, bytes] = {}
 
     async def open(self, admin: AdminClient) -> None:
         await self.log.open(admin, self._index, LAYOUT + self._aged * _AGED_LAYOUT)
@@ -129,6 +142,12 @@ class State:
     def host(self, name: str) -> HostRecord | None:
         return self._get(HostRecord, HOST + name.encode())
 
+    def budget(self, account: str) -> BudgetRecord | None:
+        return self._get(BudgetRecord, BUDGET + account.encode())
+
+    def swept(self) -> SweptRecord | None:
+        return self._get(SweptRecord, SWEPT)
+
     def owner(self) -> OwnerRecord | None:
         return self._get(OwnerRecord, OWNER)
 
@@ -145,6 +164,12 @@ class State:
 
     def put_host(self, name: str, record: HostRecord | None) -> None:
         self.log.put(HOST + name.encode(), _encode(record) if record else None)
+
+    def put_budget(self, account: str, record: BudgetRecord) -> None:
+        self.log.put(BUDGET + account.encode(), _encode(record))
+
+    def put_swept(self, record: SweptRecord) -> None:
+        self.log.put(SWEPT, _encode(record))
 
     def put_owner(self, record: OwnerRecord) -> None:
         self.log.put(OWNER, _encode(record))
@@ -173,12 +198,21 @@ class State:
             yield key[len(prefix) : -16], key[-16:]
 
     def tail(self, host: str, limit: int) -> Iterator[tuple[bytes, bytes]]:
-        """The last of an overfull host's queue, backwards, as (place, fingerprint)."""
+        """The last of a host's queue, backwards, as (place, fingerprint)."""
         prefix = b"Q%b\0" % host.encode()
-        for key, _ in islice(self.log.scan(prefix + self.overfull[host] + _END * 17, backwards=True), limit):
+        for key, _ in islice(
+            self.log.scan(prefix + self.overfull.get(host, _END) + _END * 17, backwards=True), limit
+        ):
             if not key.startswith(prefix):
                 return
             yield key[len(prefix) : -16], key[-16:]
+
+    def retrying(self, cursor: bytes) -> Iterator[tuple[bytes, bytes]]:
+        """The URLs that wait aside, from `cursor` on, as (cursor, fingerprint)."""
+        for key, _ in self.log.scan(max(cursor, self._earliest[RETRIES])):
+            if key >= RETRIES + _END:
+                return
+            yield key, key[-16:]
 
     def next_timer(self, kind: bytes) -> float | None:
         first = self._earliest[kind] = next(self.log.scan(self._earliest[kind]), (kind + _END,))[0]

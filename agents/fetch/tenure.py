@@ -11,6 +11,7 @@ from confluent_kafka.admin import AdminClient
 from msgspec.structs import replace
 
 from ...schemas.messages import Backlog
+from ...schemas.rulebook import Rulebook
 from ...streams.outbox import Parcel
 from ...streams.stage import Stage
 from ...streams.statelog import StateLog
@@ -35,6 +36,7 @@ class Shared(NamedTuple):
     admin: AdminClient
     fetcher: Fetcher
     rules: RulesCache
+    book: Rulebook
     folder: Path
     nudge: Callable[[], None]  # something may have become due
 
@@ -46,6 +48,7 @@ class Tenure:
         stage = shared.stage
         self.partition = partition
         self.visits: set[asyncio.Task[None]] = set()
+        self.slow_visits: set[asyncio.Task[None]] = set()
         self.ready = asyncio.Event()  # set while the partition is known to be this worker's
         self.ending = False
         self._shared = shared
@@ -53,7 +56,9 @@ class Tenure:
         self._state = State(
             StateLog(stage.settings, stage.outbox, Topic.FRONTIER_STATE, partition, shared.folder)
         )
-        self._me = ownership.this_process(stage.settings.fetch.timeout)
+        self._me = ownership.this_process(
+            max(stage.settings.fetch.timeout, stage.settings.lanes.slow_timeout)
+        )
         self._before = before
         self._claimed = self._claiming = False
         self._safe_until = 0.0
@@ -99,7 +104,7 @@ class Tenure:
             quiet_at = time.time()
         if last:
             self._me.doubt_at = last.doubt_at if last.released_at is not None else quiet_at
-        manners = Manners(self._settings, state, quiet_at, self._me.doubt_at)
+        manners = Manners(self._settings, state, quiet_at, self._me.doubt_at, self._shared.book)
         self.frontier = Frontier(self._settings, state, manners, self._shared.rules)
         self._visitor = Visitor(
             self._settings, self.frontier, self._shared.fetcher, stage.outbox, self.still_ours
@@ -128,6 +133,10 @@ class Tenure:
         self.ready.set()
         self._shared.nudge()
 
+    def rules_changed(self, scopes: set[str]) -> None:
+        if hasattr(self, "frontier"):  # one that is made later compares the rules by itself
+            self.frontier.sweep.start(scopes)
+
     def suspend(self) -> None:
         """The group is rebalancing. Requests in flight go on, and no new one starts."""
         self.ready.clear()
@@ -154,11 +163,14 @@ class Tenure:
     def start(self, visit: Visit) -> None:
         task = self._shared.stage.spawn(self._visitor.visit(visit))
         self.visits.add(task)
+        if visit.slow:
+            self.slow_visits.add(task)
         self._shared.stage.counts["requests"] += visit.record is not None
         task.add_done_callback(self._visited)
 
     def _visited(self, task: asyncio.Task[None]) -> None:
         self.visits.discard(task)
+        self.slow_visits.discard(task)
         self._shared.nudge()
 
     def tick(self, parcel: Parcel, now: float) -> None:

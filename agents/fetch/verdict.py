@@ -4,9 +4,11 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 from ...schemas.errors import UrlError
-from ...schemas.messages import Lineage, Request, Result, Submission
+from ...schemas.messages import Request, Result, Submission
+from ...schemas.onward import onward
 from ...schemas.settings import Fetch
 from ...schemas.urls import MAX_URL_LENGTH, normalise
+from .challenges import is_challenge
 from .client import cookies_after, redirect_target
 from .response import PASSING, Response
 
@@ -19,6 +21,7 @@ class Verdict(NamedTuple):
     detail: str = ""
     seen: bool = False  # the server's answer was final, so asking again soon is pointless
     onward: Submission | None = None
+    cause: str = ""  # `detail` without its count of tries
 
 
 def is_passing(response: Response) -> bool:
@@ -36,6 +39,9 @@ def judge(request: Request, response: Response, attempt: int, settings: Fetch) -
     # A redirect or an error is told by its head, whatever became of its body.
     if response.failure and status < 300:
         reason, detail = str(response.failure), response.detail
+    elif is_challenge(response):
+        reason, detail = "challenge", "the server sent a bot check in place of the page"
+        response = Response(status=503)
     elif target := redirect_target(request.url, response):
         return _redirect(request, response, target, settings)
     elif status < 300:
@@ -46,8 +52,8 @@ def judge(request: Request, response: Response, attempt: int, settings: Fetch) -
     if not is_passing(response):
         return Verdict(Result.FAILED, reason, detail, seen=response.failure is None)
     if attempt < settings.tries:
-        return Verdict(Result.WAITING, reason, f"{detail} (try {attempt} of {settings.tries})")
-    return Verdict(Result.FAILED, reason, f"{detail} (gave up after try {attempt})")
+        return Verdict(Result.WAITING, reason, f"{detail} (try {attempt} of {settings.tries})", cause=detail)
+    return Verdict(Result.FAILED, reason, f"{detail} (gave up after try {attempt})", cause=detail)
 
 
 def _phrase(status: int) -> str:
@@ -70,26 +76,11 @@ def _redirect(request: Request, response: Response, target: str, settings: Fetch
     if len(chain) > settings.max_redirects:
         detail = f"more than fetch.max_redirects ({settings.max_redirects}), the last to {target}"
         return Verdict(Result.FAILED, "too_many_redirects", detail)
-    lineage = Lineage(
-        id=f"{request.id.partition('>')[0]}>{len(chain)}",
-        purpose=request.purpose,
-        submitted=request.submitted_url,
-        seed=request.seed,
-        scope=request.scope,
-        parent=request.parent,
-        hops=request.hops,
-        chain=chain,
-        cookies=cookies,
-        reply=request.reply,
-    )
-    onward = Submission(
-        url=target,
-        priority=request.priority,
-        depth=request.depth,
-        force=request.force,
-        ttl=request.ttl,
-        meta=request.meta,
-        tidecrawl=lineage,
-    )
+    id = f"{request.id.partition('>')[0]}>{len(chain)}"
     reason = f"http_{response.status}" if response.status >= 300 else "refresh"
-    return Verdict(Result.REDIRECTED, reason, seen=True, onward=onward)
+    return Verdict(
+        Result.REDIRECTED,
+        reason,
+        seen=True,
+        onward=onward(request, target, id=id, chain=chain, cookies=cookies),
+    )

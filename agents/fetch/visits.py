@@ -25,6 +25,7 @@ from ...schemas.urls import domain_of, host_of, normalise, origin_of, target_of
 from ...streams.codecs import encode
 from ...streams.outbox import Outbox, Parcel
 from ...streams.topics import Topic
+from ..fates import meet_fates
 from . import pacing, robots
 from .client import Fetcher, cookie_header, cookies_after, redirect_target
 from .frontier import Frontier, Visit
@@ -105,7 +106,7 @@ class Visitor:
             await self._run_errand(visit, visit.record.request)
         else:
             exchange = await self._get(visit.host, visit.record.request)
-            await self._settle(visit.key, visit.record, exchange, own=True)
+            await self._settle(visit, visit.record, exchange, own=True)
 
     async def _get(self, host: Host, request: Request) -> Exchange:
         cookie = cookie_header(request.cookies, request.url) if request.cookies else ""
@@ -116,6 +117,7 @@ class Visitor:
             headers={"cookie": cookie} if cookie else {},
             max_bytes=MAX_ROBOTS_BYTES if for_robots else None,
             truncate=for_robots,
+            timeout=(host.slow and self._settings.lanes.slow_timeout) or None,
         )
         end = time.time()
         retry_after = 0.0
@@ -126,21 +128,38 @@ class Visitor:
         return Exchange(response, start, end, retry_after)
 
     async def _skip(self, visit: Visit) -> None:
-        parcel = self._outbox.parcel()
-        for _, request, outcome in visit.skips:
+        frontier, parcel = self._frontier, self._outbox.parcel()
+        rules, now = frontier.manners.book.digest, time.time()
+        successors = [skip.successor for skip in visit.skips if skip.successor]
+        outcomes = frontier.intake.store(successors, now) if successors else []
+        outcomes += await meet_fates(
+            self._outbox,
+            self._settings.name,
+            [(skip.request, skip.fate) for skip in visit.skips if skip.fate],
+        )
+        for outcome in (*outcomes, *(skip.outcome for skip in visit.skips if skip.outcome)):
             parcel.send(Topic.OUTCOMES, outcome.url, outcome)
-            if outcome.outcome is not Result.DUPLICATE:
-                _forget_chain(parcel, request)
+        for skip in visit.skips:
+            if not (skip.until or skip.successor or skip.is_duplicate):
+                _forget_chain(parcel, skip.request)
         await parcel.delivered()
-        for key, _, outcome in visit.skips:
-            self._frontier.finish(
-                key, time.time(), seen_at=None if outcome.outcome is Result.DUPLICATE else 0
-            )
+        await frontier.state.log.sync()  # a successor is durable before its predecessor ends
+        for skip in visit.skips:
+            if not skip.until:
+                frontier.finish(skip.key, time.time(), seen_at=None if skip.is_duplicate else 0)
+            elif rules == frontier.manners.book.digest:
+                frontier.set_aside(skip)
+            else:  # the rule that held it may be gone
+                frontier.in_flight.discard(skip.key)
 
-    async def _settle(self, key: bytes, record: UrlRecord, exchange: Exchange, *, own: bool) -> None:
+    async def _settle(self, visit: Visit, record: UrlRecord, exchange: Exchange, *, own: bool) -> None:
         """`own` is false where the response is that of robots.txt, whose failure the URL shares."""
         request, response, attempt = record.request, exchange.response, record.tries + 1
         verdict = judge(request, response, attempt, self._settings.fetch)
+        key, care = visit.key, self._frontier.care
+        if blamed := care.note(visit.host, key, record, response, verdict, exchange.end):
+            detail = f"{verdict.cause or verdict.detail}; {care.detail(visit.host, exchange.end)}"
+            verdict = Verdict(Result.WAITING, verdict.reason, detail)
         sent = own and response.failure not in (Failure.ADDRESS_REFUSED, Failure.BAD_REQUEST)
         fetch = _fetch_of(exchange, attempt) if sent else None
         parcel = self._outbox.parcel()
@@ -154,9 +173,15 @@ class Visitor:
             at=moment(exchange.start),
             fetch=fetch,
             final_url=verdict.onward.url if verdict.onward else "",
-            key=str(attempt),
+            key=uuid.uuid4().hex if blamed else f"{attempt}.{record.excused}".removesuffix(".0"),
         )
         parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+        if blamed:
+            for excuse in care.excuse(visit.host, blamed, exchange.end):
+                if excuse.request_id != request.id:
+                    parcel.send(Topic.OUTCOMES, excuse.url, excuse)
+            await parcel.delivered()
+            return
         if verdict.onward:
             parcel.send(Topic.URLS, verdict.onward.url, verdict.onward)
         elif verdict.result is Result.FAILED and not verdict.seen:
@@ -226,7 +251,7 @@ class Visitor:
             )
             parcel.send(Topic.OUTCOMES, outcome.url, outcome)
         else:
-            await self._settle(visit.key, record, exchange, own=False)
+            await self._settle(visit, record, exchange, own=False)
         await parcel.delivered()
 
     async def _run_errand(self, visit: Visit, errand: Request) -> None:

@@ -1,18 +1,23 @@
 """The gate stage: `urls` in; `admitted` out, by domain, with `outcomes` and `dead` for the rest."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from ...infra.rule_copy import save_copy
 from ...schemas.messages import Admitted, Outcome, Request
 from ...schemas.settings import Settings
 from ...schemas.urls import domain_of, host_of
 from ...streams.codecs import encode
+from ...streams.control import Control
 from ...streams.outbox import Parcel
 from ...streams.stage import Message, Stage
 from ...streams.topics import Topic, partition_of
+from ..fates import meet_fates
 from .admit import BadLine, read_message
+from .screen import screen
 
 _LINES_AT_ONCE = 5000
 _REQUESTS_A_MESSAGE = 100
@@ -24,22 +29,43 @@ def make_stage(settings: Settings, instance: str) -> Stage:
 
 
 async def run(stage: Stage, folder: Path) -> None:
+    settings = stage.settings
+    control = await asyncio.to_thread(Control(settings).load)
+    stage.spawn(control.follow())
+    stage.spawn(_keep_copy(settings, control))
+
     async def handle(messages: list[Message]) -> None:
         lines = ((m, line) for m in messages for line in read_message(m.value, m.place, m.at))
         while chunk := list(islice(lines, _LINES_AT_ONCE)):
             parcel = stage.outbox.parcel()
-            requests = []
+            requests, ruled = [], []
             for message, line in chunk:
                 if isinstance(line, BadLine):
                     stage.bury(parcel, message._replace(value=line.value), line.reason, part=line.id)
                 elif isinstance(line, Outcome):
                     parcel.send(Topic.OUTCOMES, line.url, line)
                 else:
-                    requests.append(line)
-            _send_by_domain(stage.settings, parcel, requests)
+                    request, fate = screen(line, control.book)
+                    if fate:
+                        ruled.append((request, fate))
+                    else:
+                        requests.append(request)
+            for outcome in await meet_fates(stage.outbox, settings.name, ruled):
+                parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+            _send_by_domain(settings, parcel, requests)
             await parcel.delivered()
 
     await stage.run(handle)
+    save_copy(settings, control.book)
+
+
+async def _keep_copy(settings: Settings, control: Control) -> None:
+    saved = -1
+    while True:
+        if saved != control.position:
+            saved = control.position
+            save_copy(settings, control.book)
+        await asyncio.sleep(5)
 
 
 def _send_by_domain(settings: Settings, parcel: Parcel, requests: list[Request]) -> None:

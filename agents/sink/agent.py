@@ -6,14 +6,16 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ...infra.store import Store, StoreError, open_store, retention
 from ...schemas.messages import Dead, Outcome, Page
 from ...schemas.settings import Settings
 from ...streams.codecs import decode
+from ...streams.control import Control
 from ...streams.stage import Message, Stage
 from ...streams.topics import Topic
+from ..learn.learner import Learner
 from .rows import write
 
 T = TypeVar("T")
@@ -35,12 +37,20 @@ async def run(stage: Stage, folder: Path) -> None:
         outcomes = [decode(Outcome, message.value) for message in messages if message.topic is Topic.OUTCOMES]
         dead = [decode(Dead, message.value) for message in messages if message.topic is Topic.DEAD]
         await _patiently(stage, lambda: write(store, pages, outcomes, dead))
+        # Before the commit, so that a crawl does not end between a contradiction and its mending.
+        await learner.take(pages, outcomes)
+
+    async def ask(query: Callable[[Store], Any]) -> Any:
+        return await _patiently(stage, lambda: query(store))
 
     with ExitStack() as stack:
         store = await asyncio.to_thread(stack.enter_context, open_store(stage.settings, owner=True))
         # Before anything else, so that even the shortest run leaves its retention for the next.
         await asyncio.to_thread(retention.remember, store, stage.settings.clickhouse)
         stage.spawn(_keep_expiring(store))
+        control = await asyncio.to_thread(Control(stage.settings).load)
+        stage.spawn(control.follow())
+        learner = Learner(stage.settings, control.book, stage.outbox, ask)
         await stage.run(handle)
 
 

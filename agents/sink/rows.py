@@ -9,9 +9,16 @@ import msgspec
 from ...infra.store import Store
 from ...infra.store.statement import time_text, url_key, valid_text
 from ...schemas.messages import Dead, Fetch, Outcome, Page, Purpose, Result
+from ...schemas.parameters import shape_of
+from ...schemas.rules import SESSIONS, TRACKING
+from ..learn.evidence import is_refuted
 
 Row = dict[str, Any]
 
+# The table does not keep `text`, and takes such a column only by name.
+_COLUMNS = "url, shape, host, site, fetch_id, fetched_at, signature, title, canonical_url, characters, text"
+_SKETCHED = 10_000  # characters of a page's text that near-duplicates are told by
+_LOSSLESS = (TRACKING, SESSIONS)  # too common to keep a row for each use
 _STEADY_TIME = (Result.DUPLICATE, Result.DROPPED)
 _LOOKUP = 500  # outcomes a query, to stay within a server's limit on a parameter's length
 
@@ -28,6 +35,13 @@ def write(store: Store, pages: list[Page], outcomes: list[Outcome], dead: list[D
     )
     store.insert("page_rows", [_page(page) for page in pages])
     store.insert("extraction_rows", [_extraction(page) for page in pages])
+    store.insert(
+        f"content_rows ({_COLUMNS})",
+        [*map(_content, pages), *(_no_content(each) for each in outcomes if is_refuted(each))],
+    )
+    store.insert(
+        "rule_rows", [_ruled(each, rule) for each in outcomes for rule in each.rules if rule not in _LOSSLESS]
+    )
     store.insert("dead_rows", [_dead(letter) for letter in dead])
 
 
@@ -56,7 +70,15 @@ def _digest(text: str) -> str:
 
 
 def _keys(outcome: Outcome, at: str) -> list[Row]:
-    keys = {url_key(url) for url in {outcome.url, outcome.submitted_url, outcome.final_url}}
+    keys = {
+        url_key(url)
+        for url in {
+            outcome.url,
+            outcome.submitted_url,
+            outcome.final_url,
+            outcome.unstripped_url or outcome.url,
+        }
+    }
     return [{"url_key": key, "id": outcome.id, "at": at} for key in keys]
 
 
@@ -95,6 +117,42 @@ def _page(page: Page) -> Row:
 
 def _extraction(page: Page) -> Row:
     return {"fetch_id": page.fetch_id, "site": page.site, "fetched_at": time_text(page.fetched_at)}
+
+
+def _place(url: str) -> Row:
+    return {"url": url, "shape": shape_of(url) if url.startswith(("http://", "https://")) else ""}
+
+
+def _content(page: Page) -> Row:
+    return _place(page.url) | {
+        "host": page.host,
+        "site": page.site,
+        "fetch_id": page.fetch_id,
+        "fetched_at": time_text(page.fetched_at),
+        "signature": page.signature or _digest(page.title + page.text),
+        "title": page.title[:200],
+        "canonical_url": page.canonical_url,
+        "characters": len(page.text),
+        "text": page.text[:_SKETCHED],
+    }
+
+
+def _no_content(outcome: Outcome) -> Row:
+    fetch = {"fetch_id": outcome.id, "fetched_at": time_text(outcome.at)}
+    return _place(outcome.url) | {"host": outcome.host, "site": outcome.site} | fetch
+
+
+def _ruled(outcome: Outcome, rule: str) -> Row:
+    return {
+        "rule": rule,
+        "request_id": outcome.request_id,
+        "url": outcome.unstripped_url or outcome.url,
+        "submitted_url": outcome.submitted_url,
+        "priority": _signed(outcome.priority, 32),
+        "depth": _unsigned(outcome.depth, 32),
+        "meta": outcome.meta,
+        "at": time_text(outcome.at),
+    }
 
 
 def _dead(letter: Dead) -> Row:

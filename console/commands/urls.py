@@ -25,25 +25,37 @@ def urls(
     ] = None,
 ) -> None:
     """Show what the gate would make of each URL in a file. Nothing is fetched or stored."""
+    from ...agents.fates import ruled_out
     from ...agents.gate.admit import admit
+    from ...agents.gate.screen import screen
+    from ...infra.rule_copy import load_copy
     from ...schemas.messages import Request
     from ..inputs import Problem, read_submissions
 
+    book = load_copy(settings)
     for item in read_submissions(file, column=column):
         url = dropped = None
+        rules: list[str] = []
         if isinstance(item, Problem):
             dropped = item.reason
         elif isinstance(decision := admit(item.submission, str(item.line), 0), Request):
-            url = decision.url
+            request, fate = screen(decision, book)
+            if fate:
+                outcome = ruled_out(request, fate)
+                dropped, rules = f"{outcome.reason}: {outcome.detail}", outcome.rules
+            else:
+                url, rules = request.url, request.rules
         else:
             dropped = f"{decision.reason}: {decision.detail}"
-        result = {"input": item.text, "url": url, "dropped": dropped, "line": item.line}
+        result: dict[str, object] = {"input": item.text, "url": url, "dropped": dropped, "line": item.line}
+        if rules:
+            result["rules"] = rules
         if item.sheet:
             result["sheet"] = item.sheet
         # As bytes: JSON is UTF-8 whatever the locale.
         sys.stdout.buffer.write(_UNSAFE.sub(_escape, json.dumps(result, ensure_ascii=False)).encode() + b"\n")
         sys.stdout.buffer.flush()
-        if dropped:
+        if dropped and not rules:
             sheet = f"sheet {item.sheet!r}, " if item.sheet else ""
             print(f"{sheet}line {item.line}: {dropped}", file=sys.stderr)
 

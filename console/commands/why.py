@@ -92,6 +92,7 @@ def _describe(event: "Event") -> str:
     facts = [f"HTTP {event.status}"] if event.status else []
     if event.reason and event.reason != f"http_{event.status}":
         facts.append(event.reason)
+    facts += [f"rule {rule}" for rule in event.rules]
     if event.submitted_url != event.url:
         facts.append(f"submitted as {event.submitted_url}")
     return f"{where}  ({', '.join(facts)})" if facts else where

@@ -1,7 +1,7 @@
 """A simulated web on loopback, for tests, benchmarks and the demo: many hosts and a log of every request."""
 
 from .audit import peak_concurrency, violations
-from .behaviours import Article, Bytes, CookieGate, Hang, Redirect, Sequence, Slow, Status, Text
+from .behaviours import Article, Bytes, Catalogue, CookieGate, Hang, Redirect, Sequence, Slow, Status, Text
 from .exchange import Behaviour, Hit
 from .hostile import (
     BinaryAsHtml,
@@ -28,6 +28,7 @@ __all__ = [
     "BinaryAsHtml",
     "Bomb",
     "Bytes",
+    "Catalogue",
     "CookieGate",
     "Disconnect",
     "Drip",

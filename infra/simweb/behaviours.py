@@ -3,10 +3,12 @@
 import asyncio
 import gzip
 import math
+import secrets
 import time
 from dataclasses import dataclass, field
 from email.utils import formatdate
 from typing import Literal
+from urllib.parse import parse_qsl
 
 from .articles import article
 from .exchange import Behaviour, Exchange, Headers
@@ -35,6 +37,24 @@ class Article:
         if self.gzip:
             body, headers["Content-Encoding"] = gzip.compress(body, 1, mtime=0), "gzip"
         exchange.reply(200, headers | self.headers, body)
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    """A page that depends on its path and on the parameters that matter. It bears a timestamp and a token."""
+
+    matters: tuple[str, ...] = ()
+
+    def identity(self, target: str) -> str:
+        path, _, query = target.partition("?")
+        return " ".join(
+            [path, *sorted(f"{name}={value}" for name, value in parse_qsl(query) if name in self.matters)]
+        )
+
+    async def respond(self, exchange: Exchange) -> None:
+        body = article(exchange.hit.host + self.identity(exchange.hit.target), 1500, "en", "utf-8")
+        stamp = f"<p>Made at {time.strftime('%Y-%m-%d %H:%M:%S')} for visit a1{secrets.token_hex(15)}.</p></article>"
+        exchange.reply(200, {"Content-Type": "text/html"}, body.replace(b"</article>", stamp.encode()))
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,8 @@ _TABLES = {
         "outcome_keys": "at",
         "dead_rows": "at",
         "resent_rows": "at",
+        "content_rows": "fetched_at",
+        "rule_rows": "at",
     },
     "page_retention": {"page_rows": "fetched_at", "item_rows": "fetched_at"},
 }

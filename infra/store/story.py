@@ -28,6 +28,7 @@ class Event(msgspec.Struct):
     site: str
     request_id: str
     meta: dict[str, str]
+    rules: list[str] = []
 
 
 class Story(msgspec.Struct, kw_only=True):

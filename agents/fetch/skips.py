@@ -1,0 +1,22 @@
+"""A queued URL whose turn passes without a request."""
+
+from typing import NamedTuple
+
+from ...schemas.messages import Outcome, Request, Result
+from ...schemas.rules import Rule
+
+
+class Skip(NamedTuple):
+    """By default the URL ends with the outcome."""
+
+    key: bytes
+    request: Request
+    outcome: Outcome | None
+    until: float = 0  # it waits aside until then instead
+    shuffle: bool = False  # and comes back at a random place in the queue
+    successor: Request | None = None  # it goes on under another URL instead
+    fate: Rule | None = None  # that rule drops or forwards it instead
+
+    @property
+    def is_duplicate(self) -> bool:
+        return self.outcome is not None and self.outcome.outcome is Result.DUPLICATE

@@ -1,0 +1,43 @@
+"""A copy of the rules in the data folder, for `tidecrawl urls`, which uses no services."""
+
+import contextlib
+import os
+from pathlib import Path
+
+import msgspec
+
+from ..schemas.rulebook import Rulebook
+from ..schemas.rules import Learned, Rule
+from ..schemas.settings import Settings
+
+_Copy = tuple[list[Rule], list[Learned]]
+
+
+def _path(settings: Settings) -> Path:
+    return settings.folder / "state" / f"{settings.name}.rules.json"
+
+
+def save_copy(settings: Settings, book: Rulebook) -> None:
+    """It is only a convenience, so a full disk does not stop the caller."""
+    path = _path(settings)
+    draft = path.with_suffix(f".{os.getpid()}")
+    with contextlib.suppress(OSError):
+        if book.rules or book.learned or path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(msgspec.json.encode([list(book.rules.values()), list(book.learned.values())]))
+            draft.replace(path)
+
+
+def load_copy(settings: Settings) -> Rulebook:
+    """The rules as last seen from this folder, with the config file's in place of its earlier ones."""
+    book = Rulebook(settings.rules)
+    rules: list[Rule] = []
+    with contextlib.suppress(OSError, msgspec.DecodeError):
+        rules, learned = msgspec.json.decode(_path(settings).read_bytes(), type=_Copy)
+        for each in learned:
+            book.put_learned(each.id, each)
+    if settings.rule is not None:
+        rules = [*(rule for rule in rules if rule.source != "config"), *settings.rule]
+    for rule in rules:
+        book.put(rule.id, rule)
+    return book

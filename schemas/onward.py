@@ -1,0 +1,21 @@
+"""A request as a new message for `urls`: after a redirect, or for another crawl."""
+
+from typing import Any
+
+from .messages import Lineage, Request, Submission
+
+_INHERITED = ("purpose", "seed", "scope", "parent", "hops", "chain", "cookies", "reply")
+
+
+def onward(request: Request, url: str, **changes: Any) -> Submission:
+    """`changes` are fields of its lineage."""
+    inherited: dict[str, Any] = {name: getattr(request, name) for name in _INHERITED}
+    return Submission(
+        url=url,
+        priority=request.priority,
+        depth=request.depth,
+        force=request.force,
+        ttl=request.ttl,
+        meta=request.meta,
+        tidecrawl=Lineage(submitted=request.submitted_url, **inherited | changes),
+    )

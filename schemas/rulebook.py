@@ -1,0 +1,272 @@
+"""All the rules in force, indexed so that a URL costs about the same with a hundred thousand as with none.
+
+For each effect the most specific rule decides: a host's before a site's before a general one, then the one with
+the longer path, glob or pattern, then `allow` before `drop`. Parameters to strip and keep add up.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from hashlib import blake2b
+from itertools import islice
+from typing import Any
+from zlib import crc32
+
+import re2
+from msgspec import Struct, json
+from msgspec.structs import replace
+
+from .messages import Purpose, Request
+from .parameters import Names, parameters_of, shape_of, without
+from .rules import (
+    FILE_TYPES,
+    FILES,
+    MOST_SEGMENTS,
+    PROBE,
+    SESSION_PARAMETERS,
+    SESSIONS,
+    TRACKING,
+    TRACKING_PARAMETERS,
+    Learned,
+    Rule,
+    Standing,
+    expression_of,
+    quiet,
+)
+from .settings import Rules
+from .urls import dedup_key, host_of, target_of
+
+MOST_PATTERNS = 1000
+"""Globs and patterns for one host, for one site, or for everywhere. They are matched in one pass."""
+
+_SESSION_IN_PATH = re.compile(r";(jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
+_SEGMENT_END = re.compile(r"[/;]|$")
+_FILE_RULE = Rule(id=FILES, action="drop", note="its file type holds no text")
+_names = lru_cache(maxsize=10_000)(Names)
+
+
+class Ruling(Struct):
+    """What the rules say of one URL. Each rule is the one that decides that effect."""
+
+    url: str  # with parameters stripped
+    stripped_by: tuple[str, ...] = ()
+    fate: Rule | None = None  # one that drops or forwards it
+    ttl: Rule | None = None
+    priority: Rule | None = None
+    budget: Rule | None = None
+    pause: Rule | None = None
+
+
+def scope_of(rule: Rule) -> str:
+    return f"={rule.host}" if rule.host else rule.site
+
+
+def scopes_over(host: str) -> Iterator[str]:
+    """From the most specific to the least."""
+    yield f"={host}"
+    while host:
+        yield host
+        host = host.partition(".")[2]
+    yield ""
+
+
+def _rank(rule: Rule) -> tuple[int, bool, str]:
+    return -len(rule.path or rule.glob or rule.pattern), rule.action != "allow", rule.id
+
+
+def _matcher(expressions: list[str]) -> Any:
+    """From a URL's bytes to the indexes of the expressions that match it."""
+    together = re2.Set.SearchSet(quiet())
+    try:
+        for expression in expressions:
+            together.Add(expression)
+        together.Compile()
+    except re2.error:  # each fits in memory, but not all in one automaton
+        singly = [re2.compile(expression.encode(), quiet()) for expression in expressions]
+        return lambda url: [index for index, each in enumerate(singly) if each.search(url)]
+    return together.Match
+
+
+class _Scope:
+    __slots__ = ("by_path", "compiled", "patterned")
+
+    def __init__(self) -> None:
+        self.by_path: dict[str, list[Rule]] = {}  # "" holds those for every path
+        self.patterned: list[Rule] = []
+        self.compiled: Any = None
+
+    def _shelf(self, rule: Rule) -> list[Rule]:
+        if rule.glob or rule.pattern:
+            self.compiled = None
+            return self.patterned
+        return self.by_path.setdefault(dedup_key(rule.path), [])
+
+    def add(self, rule: Rule) -> None:
+        self._shelf(rule).append(rule)
+
+    def remove(self, rule: Rule) -> None:
+        self._shelf(rule).remove(rule)
+
+    def matching(self, url: str, prefixes: list[str]) -> list[Rule]:
+        found = [rule for prefix in prefixes for rule in self.by_path.get(prefix, ())]
+        if self.patterned:
+            self.compiled = self.compiled or _matcher([expression_of(rule) for rule in self.patterned])
+            found += [self.patterned[index] for index in self.compiled(url.encode()) or ()]
+        return sorted(found, key=_rank) if len(found) > 1 else found
+
+
+def _prefixes(url: str) -> list[str]:
+    """Every prefix that the path has in whole segments, with and without the slash that follows."""
+    path = dedup_key(target_of(url).partition("?")[0])
+    ends = [match.start() for match in islice(_SEGMENT_END.finditer(path), MOST_SEGMENTS)]
+    return list({path[:end] for end in ends} | {path[: end + 1] for end in ends})
+
+
+class Rulebook:
+    def __init__(self, settings: Rules | None = None) -> None:
+        self.rules: dict[str, Rule] = {}
+        self.learned: dict[str, Learned] = {}
+        self.digest = 0  # of `rules`
+        self._settings = settings = settings or Rules()
+        self._scopes: dict[str, _Scope] = {}
+        self._shapes: dict[str, dict[str, dict[str, Learned]]] = {}  # by host, shape and parameter
+        lists = {TRACKING: TRACKING_PARAMETERS, SESSIONS: SESSION_PARAMETERS}
+        wanted = {TRACKING: settings.strip_tracking, SESSIONS: settings.strip_sessions}
+        self._default_strips = [(id, Names(names)) for id, names in lists.items() if wanted[id]]
+
+    def put(self, id: str, rule: Rule | None) -> None:
+        if old := self.rules.pop(id, None):
+            self._scopes[scope_of(old)].remove(old)
+            self.digest ^= crc32(json.encode(old))
+        if rule:
+            self.rules[id] = rule
+            self.digest ^= crc32(json.encode(rule))
+            if (scope := scope_of(rule)) not in self._scopes:
+                self._scopes[scope] = _Scope()
+            self._scopes[scope].add(rule)
+
+    def put_learned(self, id: str, learned: Learned | None) -> None:
+        if old := self.learned.pop(id, None):
+            del self._shapes[old.host][old.shape][old.parameter]
+        if learned:
+            self.learned[id] = learned
+            self._shapes.setdefault(learned.host, {}).setdefault(learned.shape, {})[learned.parameter] = (
+                learned
+            )
+
+    def learned_for(self, host: str, shape: str) -> dict[str, Learned]:
+        """By parameter, in force or not."""
+        return self._shapes.get(host, {}).get(shape, {})
+
+    def _scopes_of(self, host: str) -> list[_Scope]:
+        scopes = self._scopes
+        return [scopes[name] for name in scopes_over(host) if name in scopes] if scopes else []
+
+    def for_host(self, host: str, effect: str) -> Rule | None:
+        """The rule that decides an effect for a whole host."""
+        for scope in self._scopes_of(host):
+            for rule in sorted(scope.by_path.get("", ()), key=_rank):
+                if effect in rule.fields():
+                    return rule
+        return None
+
+    def matching(self, url: str) -> list[Rule]:
+        """The most specific first."""
+        if not self._scopes or not (scopes := self._scopes_of(host_of(url))):
+            return []
+        prefixes = _prefixes(url)
+        return [rule for scope in scopes for rule in scope.matching(url, prefixes)]
+
+    def ruling(self, request: Request) -> Ruling:
+        url = request.url
+        ruling, rules = Ruling(url), self.matching(url)
+        decided = None
+        for rule in reversed(rules):
+            decided = rule if rule.action or rule.forward else decided
+            ruling.ttl = rule if rule.ttl is not None else ruling.ttl
+            ruling.priority = rule if rule.priority is not None else ruling.priority
+            ruling.budget = rule if rule.pages_a_day is not None else ruling.budget
+            ruling.pause = rule if rule.pause else ruling.pause
+        if decided:
+            # A URL that came from that crawl, or through it, would go round for ever.
+            returning = decided.forward and f"@{decided.forward}@" in request.id
+            ruling.fate = None if decided.action == "allow" or returning else decided
+        elif self._settings.drop_files and request.purpose is Purpose.PAGE and _is_file(url):
+            ruling.fate = _FILE_RULE
+        if request.purpose is Purpose.PAGE and ("?" in url or ";" in url):
+            stripped, acted = self._strip(request, rules)
+            # A server that redirects in order to add a parameter needs it.
+            if acted and not (request.chain and dedup_key(stripped) in map(dedup_key, request.chain)):
+                ruling.url, ruling.stripped_by = stripped, tuple(acted)
+        return ruling
+
+    def _strip(self, request: Request, rules: list[Rule]) -> tuple[str, dict[str, None]]:
+        url, first = request.url, request.unstripped or request.url
+        acted: dict[str, None] = {}
+        keeps = [_names(rule.keep) for rule in rules if rule.keep]
+        strips = [*((rule.id, _names(rule.strip)) for rule in rules if rule.strip), *self._default_strips]
+
+        def is_kept(name: str) -> bool:
+            return any(name in names for names in keeps)
+
+        def is_listed(name: str, value: str = "") -> bool:
+            for id, names in strips:
+                if name in names and not is_kept(name):
+                    acted[id] = None
+                    return True
+            return False
+
+        if ";" in url:
+            front, mark, query = url.partition("?")
+            url = (
+                _SESSION_IN_PATH.sub(lambda match: "" if is_listed(match[1]) else match[0], front)
+                + mark
+                + query
+            )
+        url = without(url, is_listed)
+        if (
+            not self._settings.learn
+            or (host := host_of(url)) not in self._shapes
+            or request.id.startswith(PROBE)
+        ):
+            return url, acted
+        known = self.learned_for(host, shape_of(url))
+        idle = {
+            pair
+            for pair in parameters_of(url)
+            if _covers(known.get(pair[0]), pair[1]) and not is_kept(pair[0])
+        }
+        for name, value in sorted(idle):
+            # By the URL as it first came, so that the gate and the frontier choose the same sample.
+            is_sample = _dice(f"{name} {first}") < self._settings.sample
+            if is_sample and known[name].standing is Standing.LEARNED:
+                idle.remove((name, value))
+            else:
+                acted[known[name].id] = None
+        return without(url, lambda *pair: pair in idle), acted
+
+
+def _dice(text: str) -> float:
+    return int.from_bytes(blake2b(text.encode(), digest_size=4).digest()) / 2**32
+
+
+def _covers(learned: Learned | None, value: str) -> bool:
+    return learned is not None and learned.in_force and (not learned.values or value in learned.values)
+
+
+def _is_file(url: str) -> bool:
+    name = url.partition("?")[0].rpartition("/")[2]
+    _, dot, ending = name.rpartition(".")
+    # A wiki's page about a file is named File:Something.jpg.
+    return bool(dot) and ending.lower() in FILE_TYPES and ":" not in dedup_key(name)
+
+
+def stripped(request: Request, ruling: Ruling) -> Request:
+    """The request for the ruling's URL, with what is needed to undo that."""
+    return replace(
+        request,
+        url=ruling.url,
+        submitted=request.submitted_url,
+        unstripped=request.unstripped or request.url,
+        rules=list(dict.fromkeys([*request.rules, *ruling.stripped_by])),
+    )

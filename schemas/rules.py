@@ -1,0 +1,220 @@
+"""Rules: what an operator writes, what tidecrawl learns, and the defaults. rulebook.py applies them."""
+
+import difflib
+import re
+from collections.abc import Mapping
+from enum import StrEnum
+from hashlib import blake2b
+from typing import Annotated, Any, Literal
+
+import msgspec
+import re2
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from .errors import RuleError, UrlError
+from .messages import FORMAT, Priority
+from .units import parse_seconds
+from .urls import host_of, normalise, target_of
+
+RULE = b"rule/"  # keys on `control`, followed by the id
+LEARNED = b"learned/"
+PROBE = "probe-"  # starts the id of a request that the learner makes, from which nothing learned is stripped
+
+TRACKING, SESSIONS, FILES = "default-tracking", "default-sessions", "default-files"
+TRACKING_PARAMETERS = (
+    *("utm_*", "gclid", "gclsrc", "gad_source", "gad_campaignid", "gbraid", "wbraid", "dclid", "srsltid"),
+    *(
+        "_ga",
+        "_gl",
+        "fbclid",
+        "igshid",
+        "msclkid",
+        "yclid",
+        "ysclid",
+        "twclid",
+        "ttclid",
+        "li_fat_id",
+        "epik",
+    ),
+    *("mc_cid", "mc_eid", "_hsenc", "_hsmi", "hsa_*", "mkt_tok", "mtm_*", "pk_campaign", "pk_kwd", "s_kwcid"),
+    *("ef_id", "irclickid", "cjevent", "ldtag_cl", "_bdadid", "_bdsid"),
+)
+SESSION_PARAMETERS = ("jsessionid", "phpsessid", "aspsessionid*", "cfid", "cftoken", "oscsid", "zenid")
+FILE_TYPES = frozenset(
+    {"jpg", "jpeg", "png", "gif", "webp", "avif", "bmp", "ico", "tif", "tiff", "heic", "psd"}
+    | {"mp3", "m4a", "wav", "flac", "ogg", "mp4", "m4v", "mov", "avi", "wmv", "flv", "mkv", "webm", "swf"}
+    | {"zip", "rar", "7z", "lzh", "tar", "tgz", "bz2", "xz", "iso", "dmg", "exe", "msi", "apk", "deb", "rpm"}
+    | {"woff", "woff2", "ttf", "otf", "eot", "css"}
+)
+MOST_SEGMENTS = 64
+
+_Seconds = Annotated[float, Meta(ge=0, le=4e9)]
+_Text = Annotated[str, Meta(max_length=2000)]
+_Names = Annotated[tuple[_Text, ...], Meta(max_length=1000)]
+_WHERE = ("site", "host", "path", "glob", "pattern")
+_EFFECTS = ("action", "strip", "keep", "ttl", "delay", "priority", "pages_a_day", "pause", "lane", "forward")
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+
+
+class Rule(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """On `control`. It applies where all of its conditions hold, and everywhere if it has none."""
+
+    id: str = ""
+    site: _Text = ""  # this host and all under it
+    host: _Text = ""
+    path: _Text = ""  # a prefix, in whole segments
+    glob: _Text = ""
+    pattern: _Text = ""  # RE2, sought anywhere in the URL
+    action: Literal["", "drop", "allow"] = ""
+    strip: _Names = ()  # parameters; a final * stands for any ending
+    keep: _Names = ()  # parameters that nothing strips
+    ttl: _Seconds | None = None
+    delay: _Seconds | None = None
+    priority: Priority | None = None
+    pages_a_day: Annotated[int, Meta(ge=0, le=10**12)] | None = None
+    pause: bool = False
+    lane: Literal["", "fast", "slow"] = ""
+    forward: str = ""  # another crawl's name
+    note: _Text = ""
+    source: str = ""  # `config` or `advice`; empty for the command line
+    v: int = FORMAT
+
+    @property
+    def has_place(self) -> bool:
+        """Whether it tells one URL of a host from another."""
+        return bool(self.path or self.glob or self.pattern)
+
+    def fields(self) -> dict[str, Any]:
+        """Its conditions and effects."""
+        found = {name: getattr(self, name) for name in (*_WHERE, *_EFFECTS)}
+        return {
+            name: value for name, value in found.items() if value is not False and value not in (None, "", ())
+        }
+
+
+class Standing(StrEnum):
+    LEARNED = "learned"
+    PINNED = "pinned"  # by the operator: neither sampled nor withdrawn
+    WITHDRAWN = "withdrawn"
+    VETOED = "vetoed"  # by the operator: never learned again
+
+
+class Learned(Struct, frozen=True, kw_only=True):
+    """On `control`: a parameter that was found not to change the pages of one shape of path on one host."""
+
+    v: int = FORMAT
+    id: str
+    host: str
+    shape: str
+    parameter: str
+    values: tuple[str, ...] = ()  # the only ones to strip; empty for any
+    standing: Standing
+    at: float
+    pages: int  # distinct ones that agreed
+    canonical: int = 0  # of those, how many left it out of their rel=canonical
+    examples: tuple[tuple[str, str], ...] = ()  # pairs of URLs with the same content
+    contradiction: tuple[str, str] | None = None
+
+    @property
+    def in_force(self) -> bool:
+        return self.standing in (Standing.LEARNED, Standing.PINNED)
+
+
+def learned_id(host: str, shape: str, parameter: str) -> str:
+    return "learned-" + blake2b(f"{host} {shape} {parameter}".encode(), digest_size=6).hexdigest()
+
+
+def read_rule(fields: Mapping[str, Any], place: str) -> Rule:
+    """A rule as a person wrote it, checked and in its one spelling. Raises RuleError, which names `place`."""
+    try:
+        return _checked(_typed(dict(fields)))
+    except (ValueError, msgspec.ValidationError) as error:
+        raise RuleError(f"{place}: {error}") from None
+
+
+def _typed(fields: dict[str, Any]) -> Rule:
+    if empty := [name for name in _WHERE if isinstance(fields.get(name), str) and not fields[name].strip()]:
+        raise ValueError(f"{empty[0]} is empty, which would make the rule apply everywhere")
+    for action in ("drop", "allow"):
+        if not isinstance(fields.get(action, False), bool):
+            raise ValueError(f"{action} must be true or false, without quotes")
+        if fields.pop(action, False) and fields.setdefault("action", action) != action:
+            raise ValueError("a rule cannot both drop and allow")
+    for name in fields.keys() - set(Rule.__struct_fields__):
+        nearest = difflib.get_close_matches(name, Rule.__struct_fields__, n=1, cutoff=0)[0]
+        raise ValueError(f"a rule has no field {name!r}. Did you mean {nearest}?")
+    for name in ("ttl", "delay"):
+        if isinstance(fields.get(name), str):
+            fields[name] = parse_seconds(fields[name])
+    for name in ("strip", "keep"):
+        if isinstance(fields.get(name), str):
+            fields[name] = [word.strip() for word in fields[name].split(",")]
+    return msgspec.convert(fields, Rule)
+
+
+def _checked(rule: Rule) -> Rule:
+    if not rule.fields().keys() & set(_EFFECTS):
+        raise ValueError(f"the rule does nothing: give it drop, allow or one of {', '.join(_EFFECTS[1:])}")
+    if rule.site and rule.host:
+        raise ValueError("give a site or a host, not both")
+    if sum(map(bool, (rule.path, rule.glob, rule.pattern))) > 1:
+        raise ValueError("give only one of path, glob and pattern")
+    if rule.has_place and (rule.delay is not None or rule.lane):
+        raise ValueError("delay and lane hold for a whole host, so they take no path, glob or pattern")
+    if rule.forward and (rule.action or not _NAME.fullmatch(rule.forward)):
+        raise ValueError("forward takes the name of another crawl, and goes with neither drop nor allow")
+    if any(not name or "*" in name[:-1] for name in (*rule.strip, *rule.keep)):
+        raise ValueError("a parameter's name cannot be empty, and may have a * only at its end")
+    rule = replace(rule, site=_host(rule.site), host=_host(rule.host), path=_path(rule.path))
+    if rule.glob or rule.pattern:
+        try:
+            re2.compile(expression_of(rule), quiet())
+        except re2.error as error:
+            cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
+            raise ValueError(f"{rule.glob or rule.pattern!r} is not an RE2 pattern: {cause}") from None
+    if not rule.id:
+        return replace(rule, id=blake2b(msgspec.json.encode(rule.fields()), digest_size=6).hexdigest())
+    if not _NAME.fullmatch(rule.id) or rule.id.startswith(("default-", "learned-")):
+        raise ValueError(
+            f"the id {rule.id!r} must be letters, digits, . _ or -, and not start default- or learned-"
+        )
+    return rule
+
+
+def _host(text: str) -> str:
+    if not text:
+        return ""
+    if not re.fullmatch(r"[^\s/:*?#@\\,;\"'<>|=]+|\[[0-9A-Fa-f:.]+\]", text.strip()):
+        raise ValueError(f"{text!r} is not a name such as example.com, without scheme, port or path")
+    try:
+        return host_of(normalise(f"http://{text.strip().lstrip('.')}/"))
+    except UrlError:
+        raise ValueError(f"{text!r} is not a valid host name") from None
+
+
+def _path(text: str) -> str:
+    if text and (not text.startswith("/") or re.search(r"[*?#]", text)):
+        raise ValueError(f"the path {text!r} must start with / and have no *, ? or #; a glob can have those")
+    if text.count("/") + text.count(";") >= MOST_SEGMENTS:
+        raise ValueError(f"a path can have at most {MOST_SEGMENTS - 1} segments")
+    return text and target_of(normalise("http://host" + text))
+
+
+def quiet() -> Any:
+    options = re2.Options()
+    options.log_errors = False
+    options.max_mem = 64 << 20
+    return options
+
+
+def expression_of(rule: Rule) -> str:
+    """In a glob, * stands for any text. One that starts with / is for the path and query, others for the URL."""
+    if not rule.glob:
+        return rule.pattern
+    encoded = re.sub(
+        r"[^!-~]", lambda match: "".join(f"%{byte:02X}" for byte in match[0].encode()), rule.glob
+    )
+    body = ".*".join(map(re2.escape, encoded.split("*")))
+    start = "https?://[^/]*" if encoded.startswith("/") else "" if "://" in encoded else "https?://"
+    return f"^{start}{body}$"
