@@ -5,7 +5,6 @@ the longer path, glob or pattern, then `allow` before `drop`. Parameters to stri
 """
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from hashlib import blake2b
 from itertools import islice
@@ -41,6 +40,7 @@ MOST_PATTERNS = 1000
 
 _SESSION_IN_PATH = re.compile(r";(jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
 _SEGMENT_END = re.compile(r"[/;]|$")
+_HEAD = re.compile(r"[^/;?]*")
 _FILE_RULE = Rule(id=FILES, action="drop", note="its file type holds no text")
 _names = lru_cache(maxsize=10_000)(Names)
 
@@ -61,13 +61,13 @@ def scope_of(rule: Rule) -> str:
     return f"={rule.host}" if rule.host else rule.site
 
 
-def scopes_over(host: str) -> Iterator[str]:
+def scopes_over(host: str) -> list[str]:
     """From the most specific to the least."""
-    yield f"={host}"
+    names = ["=" + host, host]
     while host:
-        yield host
         host = host.partition(".")[2]
-    yield ""
+        names.append(host)
+    return names
 
 
 def _rank(rule: Rule) -> tuple[int, bool, str]:
@@ -88,10 +88,11 @@ def _matcher(expressions: list[str]) -> Any:
 
 
 class _Scope:
-    __slots__ = ("by_path", "compiled", "patterned")
+    __slots__ = ("by_path", "compiled", "heads", "patterned")
 
     def __init__(self) -> None:
         self.by_path: dict[str, list[Rule]] = {}  # "" holds those for every path
+        self.heads: set[str] = set()  # the first segments of those paths, which most URLs do not have
         self.patterned: list[Rule] = []
         self.compiled: Any = None
 
@@ -99,6 +100,8 @@ class _Scope:
         if rule.glob or rule.pattern:
             self.compiled = None
             return self.patterned
+        if rule.path:
+            self.heads.add(_head(rule.path))
         return self.by_path.setdefault(dedup_key(rule.path), [])
 
     def add(self, rule: Rule) -> None:
@@ -107,12 +110,21 @@ class _Scope:
     def remove(self, rule: Rule) -> None:
         self._shelf(rule).remove(rule)
 
-    def matching(self, url: str, prefixes: list[str]) -> list[Rule]:
-        found = [rule for prefix in prefixes for rule in self.by_path.get(prefix, ())]
+    def matching(self, url: str, head: str) -> list[Rule]:
+        if head in self.heads or "" in self.heads:
+            found = [rule for prefix in _prefixes(url) for rule in self.by_path.get(prefix, ())]
+        else:
+            found = list(self.by_path.get("", ()))
         if self.patterned:
             self.compiled = self.compiled or _matcher([expression_of(rule) for rule in self.patterned])
-            found += [self.patterned[index] for index in self.compiled(url.encode()) or ()]
+            if indexes := self.compiled(url.encode()):
+                found += [self.patterned[index] for index in indexes]
         return sorted(found, key=_rank) if len(found) > 1 else found
+
+
+def _head(target: str) -> str:
+    head = _HEAD.match(target, 1)[0]  # type: ignore[index]
+    return dedup_key(head) if "%" in head else head
 
 
 def _prefixes(url: str) -> list[str]:
@@ -174,8 +186,10 @@ class Rulebook:
         """The most specific first."""
         if not self._scopes or not (scopes := self._scopes_of(host_of(url))):
             return []
-        prefixes = _prefixes(url)
-        return [rule for scope in scopes for rule in scope.matching(url, prefixes)]
+        head, found = _head(url[url.index("/", 8) :]), []
+        for scope in scopes:
+            found += scope.matching(url, head)
+        return found
 
     def ruling(self, request: Request) -> Ruling:
         url = request.url

@@ -23,6 +23,10 @@ class _ConsumerOnly(BootStrategy):
 class _App(faust.App):
     logger = logging.getLogger("faust.app")
     BootStrategy = _ConsumerOnly
+
+    def _create_directories(self) -> None:
+        """They would be for tables, and land in the user's working directory."""
+
     guarded: tuple[Settings, str]
 
     async def start(self) -> None:

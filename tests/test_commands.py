@@ -57,6 +57,7 @@ def test_with_nothing_configured_crawl_and_demo_bring_and_stop_their_own_service
         assert one.run("crawl", web.url(0)).stdout.startswith("1 page from 1 request")
         assert len(page_hits(web)) == 1
         assert one.status()["stages"]["sink"] == {"workers": 0, "lag": 0, "lost": 0}
+        assert [path.name for path in one.folder.iterdir()] == ["data"]
         assert demo.wait() == 0
         assert two.value("SELECT count() FROM fetches") > 0
         assert "Traceback" not in demo.stderr

@@ -86,7 +86,11 @@ def test_canonical_is_evidence_and_not_truth():
 
 
 def test_a_sample_that_differs_withdraws_its_own_rule_alone():
-    seen = [saw("/p/1?r=x", "other"), saw("/p/1?s=y", "page"), saw("/p/1", "page")]
+    seen = [saw("/p/1?r=x", "other", at=-5), saw("/p/1", "page", at=-9)]
+    changes, probes = found(seen, known(), known(name="s"))
+    assert changes == [] and [probe.url for probe in probes] == [A + "/p/1"]
+    assert found([saw("/p/1", "other"), *seen], known()) == ([], [])  # the page itself had changed
+    seen = [saw("/p/1", "page"), saw("/p/1?s=y", "page", at=-1), *seen]
     [change] = found(seen, known(), known(name="s")).changes
     assert (change.parameter, change.standing, change.contradiction[0]) == ("r", "withdrawn", A + "/p/1?r=x")
     assert found(seen, known("pinned")).changes == []

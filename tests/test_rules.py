@@ -38,6 +38,7 @@ def ruling(book, url, **fields):
             ["/cart", "/cart/", "/cart/x", "/cart?a=1", "/c%61rt;x"],
             ["/cartoons", "/x/cart", "/Cart"],
         ),
+        ({"path": "/"}, ["/", "/x/y"], []),
         ({"path": "/buy/"}, ["/buy/", "/buy/x"], ["/buy", "/buyer"]),
         ({"path": "/買い物"}, ["/買い物/1", "/%e8%b2%b7%e3%81%84%e7%89%a9"], ["/買い物籠"]),
         ({"glob": "/*/print"}, ["/a/print", "/a/b/print"], ["/a/printer", "/print"]),

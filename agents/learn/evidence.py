@@ -83,17 +83,19 @@ def _conflicts(group: list[Sighting], within: float) -> Iterator[tuple[Sighting,
                 yield one, other
 
 
-def _contradicted(sightings: list[Sighting], names: set[str], within: float) -> dict[str, tuple[str, str]]:
-    """Of these parameters, those that may be why two fetches differed, each with the two URLs."""
-    blamed: dict[str, tuple[str, str]] = {}
+def _contradicted(
+    sightings: list[Sighting], names: set[str], within: float
+) -> dict[str, tuple[Sighting, Sighting]]:
+    """Of these parameters, those that may be why two fetches differed, each with the two."""
+    blamed: dict[str, tuple[Sighting, Sighting]] = {}
     pairs = [
-        ({name for name in names if _value(one, name) != _value(other, name)}, (one.url, other.url))
+        ({name for name in names if _value(one, name) != _value(other, name)}, (one, other))
         for group in _grouped(sightings, names)
         for one, other in _conflicts(group, within)
     ]
-    for differing, urls in sorted(pairs, key=lambda pair: len(pair[0])):
+    for differing, both in sorted(pairs, key=lambda pair: len(pair[0])):
         if differing.isdisjoint(blamed):  # else one that is known to matter explains it
-            blamed |= dict.fromkeys(differing, urls)
+            blamed |= dict.fromkeys(differing, both)
     return blamed
 
 
@@ -142,6 +144,7 @@ def _values(pages: list[list[Sighting]], name: str) -> tuple[str, ...]:
 
 def weigh(host: str, shape: str, seen: list[Sighting], known: Mapping[str, Learned], now: float) -> Findings:
     """`seen` is newest first."""
+    first_seen = {dedup_key(each.url): each.at for each in seen}
     seen = list({dedup_key(each.url): each for each in reversed(seen)}.values())[::-1]
     in_force = {name for name, each in known.items() if each.in_force}
     barred = {
@@ -152,13 +155,19 @@ def weigh(host: str, shape: str, seen: list[Sighting], known: Mapping[str, Learn
     }
     # A value that is not stripped is free to matter.
     stripped = [each for each in seen if all(_is_stripped(each, known[name]) for name in in_force)]
-    changes = [
-        replace(known[name], standing=Standing.WITHDRAWN, at=now, contradiction=urls)
-        for name, urls in _contradicted(stripped, in_force, _SAME_TIME).items()
-        if known[name].standing is Standing.LEARNED
-    ]
-    if changes:
-        return Findings(changes, [])
+    changes, confirmations = [], []
+    for name, pair in _contradicted(stripped, in_force, _SAME_TIME).items():
+        older, newer = sorted(pair, key=lambda each: each.at)
+        if known[name].standing is not Standing.LEARNED:
+            continue
+        # The page itself may have changed in between, unless one URL was fetched on both sides of the other.
+        if first_seen[dedup_key(newer.url)] < older.at:
+            urls = older.url, newer.url
+            changes.append(replace(known[name], standing=Standing.WITHDRAWN, at=now, contradiction=urls))
+        else:
+            confirmations.append(Probe(older.url, newer))
+    if changes or confirmations:
+        return Findings(changes, confirmations)
     agreeing = _agreeing(_real(seen))
     candidates = {
         name for name, pages in agreeing.items() if name not in barred and len(pages) > 1
