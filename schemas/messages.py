@@ -15,6 +15,7 @@ MAX_PRIORITY = 1_000_000
 
 Priority = Annotated[int, Meta(ge=-MAX_PRIORITY, le=MAX_PRIORITY)]
 Depth = Annotated[int, Meta(ge=0, le=1_000_000)]
+Words = Annotated[tuple[Annotated[str, Meta(min_length=1, max_length=100)], ...], Meta(max_length=100)]
 
 
 class Purpose(StrEnum):
@@ -36,6 +37,17 @@ class Cookie(Struct, frozen=True, omit_defaults=True):
     secure: bool = False
 
 
+class Walk(Struct, kw_only=True, frozen=True, omit_defaults=True):
+    """What a seed asks of all the pages that are reached from it."""
+
+    id: str = ""  # the seed's request, where there is a `max_pages` to count
+    max_pages: int = 0
+    keywords: tuple[str, ...] = ()
+    languages: tuple[str, ...] = ()
+    sitemaps: bool | None = None
+    since: float = 0  # when it began, if it was forced
+
+
 class Lineage(Struct, kw_only=True, omit_defaults=True):
     """Where a URL that tidecrawl submits to itself comes from."""
 
@@ -49,6 +61,10 @@ class Lineage(Struct, kw_only=True, omit_defaults=True):
     chain: list[str] = []
     cookies: list[Cookie] = []
     reply: str = ""
+    walk: Walk | None = None
+    since: float = 0
+    trail: list[int] = []
+    replayed: bool = False
 
 
 class Submission(Struct, kw_only=True, omit_defaults=True):
@@ -62,6 +78,20 @@ class Submission(Struct, kw_only=True, omit_defaults=True):
         None
     )
     meta: Annotated[dict[str, str], Meta(description="Carried to the results.")] = {}
+    scope: Annotated[
+        str, Meta(description="Where links may lead: `site`, `host`, `path`, `anywhere`, or a URL prefix.")
+    ] = ""
+    max_pages: Annotated[
+        int, Meta(ge=0, le=2**40, description="The most URLs to reach from it, itself included. 0 is no cap.")
+    ] = 0
+    keywords: Annotated[Words, Meta(description="Follow links only from pages with one of these.")] = ()
+    languages: Annotated[Words, Meta(description="Follow links only from pages in one of these.")] = ()
+    sitemaps: Annotated[bool, Meta(description="Whether to read its site's sitemaps and feeds.")] | None = (
+        None
+    )
+    recrawl: Annotated[
+        float, Meta(ge=0, le=4e9, description="Fetch it again and again, at first after this many seconds.")
+    ] = 0
     tidecrawl: Lineage | None = None
     v: int = FORMAT
 
@@ -88,6 +118,11 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     reply: str = ""  # who waits for the answer
     rules: list[str] = []  # the ids of those that stripped parameters
     unstripped: str = ""  # `url` before they did
+    walk: Walk | None = None
+    since: float = 0  # an answer from before this time does not make it seen
+    trail: list[int] = []  # what the spider noted on the way here, to tell a trap
+    recrawl: float = 0  # its first interval, in seconds
+    replayed: bool = False  # a replay sent it, so it is a duplicate without a word if the URL is known
 
     @property
     def submitted_url(self) -> str:
@@ -111,6 +146,9 @@ class Admitted(Struct, kw_only=True):
     v: int = FORMAT
     requests: list[Request] = []
     robots: list[RobotsAnswer] = []
+    uncounted: list[
+        Request
+    ] = []  # links for their seed's partition, which counts `max_pages` and sends them on
     forget: list[str] = []  # URLs whose redirect led to a failure, and so no longer count as seen
 
 
@@ -124,13 +162,43 @@ class Fetched(Struct, kw_only=True):
     status: int
     headers: list[tuple[str, str]]  # lower-case names; values hold the bytes as Latin-1
     body: bytes  # with its Content-Encoding undone, then compressed by `bodies.pack`
+    sitemaps: list[str] = []  # those that robots.txt names, for a seed
+    imported: bool = False  # it came from a WARC file, and took no request
 
     def header(self, name: str) -> str:
         return next((value for key, value in self.headers if key == name), "")
 
 
+class Copy(Struct, kw_only=True):
+    """Where a response stands in `fetched`."""
+
+    fetch_id: str
+    at: datetime  # of the fetch
+    partition: int
+    offset: int
+
+
+class Revisit(Struct, kw_only=True):
+    """On `revisits`: a request whose links are to be followed from the cached copy. A repeat has the same ids."""
+
+    v: int = FORMAT
+    request: Request
+    copy: Copy
+    sitemaps: list[str] = []  # those that robots.txt names, for a seed
+
+
+class Tally(Struct, kw_only=True):
+    """On `tallies`: discovered links that were duplicates, and have no outcome each. A repeat has the same `id`."""
+
+    v: int = FORMAT
+    id: str
+    at: datetime
+    duplicates: int
+
+
 class Result(StrEnum):
     FETCHED = "fetched"
+    IMPORTED = "imported"
     UNCHANGED = "unchanged"
     REDIRECTED = "redirected"
     DUPLICATE = "duplicate"
@@ -176,6 +244,9 @@ class Outcome(Struct, kw_only=True):
     fetch: Fetch | None = None  # set if it took a request
     rules: list[str] = []  # the ids of those that stripped its parameters or dropped it
     unstripped_url: str = ""  # `url` before any were stripped
+    copy: Copy | None = None  # set if its response was stored
+    again: str = ""  # the line for `urls` that undoes what those rules did
+    replayed: str = ""  # the version of what made it, if a replay did
 
 
 class Page(Struct, kw_only=True):
@@ -201,6 +272,9 @@ class Page(Struct, kw_only=True):
     canonical_url: str
     encoding: str
     signature: str = ""  # the same for two pages with the same content
+    noindex: bool = False  # the page asks to be left out of search results
+    markdown: str = ""  # the main text, if `extract.markdown` is on
+    fields: dict[str, str] = {}  # from the functions in `extract.analyses`
     meta: dict[str, str] = {}
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from .messages import Lineage, Request, Submission
 
-_INHERITED = ("purpose", "seed", "scope", "parent", "hops", "chain", "cookies", "reply")
+_INHERITED = [name for name in Lineage.__struct_fields__ if name not in ("id", "submitted")]
 
 
 def onward(request: Request, url: str, **changes: Any) -> Submission:
@@ -17,5 +17,6 @@ def onward(request: Request, url: str, **changes: Any) -> Submission:
         force=request.force,
         ttl=request.ttl,
         meta=request.meta,
+        recrawl=request.recrawl,
         tidecrawl=Lineage(submitted=request.submitted_url, **inherited | changes),
     )

@@ -157,12 +157,47 @@ class Extract(Section, frozen=True):
         float, seconds("Parsing time for one page. Past it, the page is given up.", 0.001)
     ] = 5.0
     workers: Annotated[int, count("Parsing processes. 0 is one a core.", 0)] = 0
+    markdown: Annotated[bool, about("Also give each page's main text as Markdown.")] = False
+    analyses: Annotated[
+        tuple[str, ...], about("Your own functions to run on each page, each as `module:function`.")
+    ] = ()
+
+
+class Spider(Section, frozen=True):
+    graph: Annotated[
+        Literal["walked", "all", "none"],
+        about("Whose links go to the `links` table: pages of a crawl that follows links, all, or none."),
+    ] = "walked"
+
+
+class Search(Section, frozen=True):
+    index: Annotated[bool, about("Index pages for `tidecrawl search`. Off saves CPU and disk.")] = True
 
 
 class Cache(Section, frozen=True):
     retention: Annotated[float, seconds("How far back `fetched` can be replayed.", 1)] = 30 * DAY
     max_bytes: Annotated[int, size("The size cap of `fetched`. The oldest responses go first.", MIB)] = (
         50 * GIB
+    )
+    change_threshold: Annotated[
+        float,
+        Meta(
+            ge=0,
+            le=1,
+            description="A page has changed if more than this share of its words and links has, or any price.",
+        ),
+    ] = 0.0
+
+
+class Recrawl(Section, frozen=True):
+    interval: Annotated[
+        float, seconds("Fetch every page again, at first after this long. 0 only those that ask for it.")
+    ] = 0.0
+    min_interval: Annotated[float, seconds("The shortest interval, for pages that keep changing.", 0.1)] = (
+        3600.0
+    )
+    max_interval: Annotated[float, seconds("The longest interval, for pages that never change.", 0.1)] = (
+        28 * DAY
     )
 
 
@@ -283,7 +318,10 @@ class Settings(Section, frozen=True):
     breaker: Breaker = field(default_factory=Breaker)
     lanes: Lanes = field(default_factory=Lanes)
     extract: Extract = field(default_factory=Extract)
+    spider: Spider = field(default_factory=Spider)
+    search: Search = field(default_factory=Search)
     cache: Cache = field(default_factory=Cache)
+    recrawl: Recrawl = field(default_factory=Recrawl)
     kafka: Kafka = field(default_factory=Kafka)
     source: Source = field(default_factory=Source)
     monitor: Monitor = field(default_factory=Monitor)

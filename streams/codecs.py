@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 import msgspec
 
 from ..schemas.errors import MessageError
-from ..schemas.messages import FORMAT, Admitted, Fetched
+from ..schemas.messages import FORMAT, Admitted, Fetched, Revisit
 
 M = TypeVar("M", bound=msgspec.Struct)
 
-_BINARY = (Admitted, Fetched)
+_BINARY = (Admitted, Fetched, Revisit)
 _json = msgspec.json.Encoder()
 _msgpack = msgspec.msgpack.Encoder()
 

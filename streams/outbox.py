@@ -48,6 +48,7 @@ class Parcel:
         self._error: Exception | None = None
         self._done: asyncio.Future[None] | None = None
         self.offsets: list[int] = []
+        self.partitions: list[int] = []
 
     def send(self, topic: Topic, key: str, message: msgspec.Struct, partition: int = -1) -> None:
         self.send_bytes(self._outbox.names[topic], key.encode(), encode(message), partition)
@@ -74,6 +75,7 @@ class Parcel:
             self._fail(message.topic(), error)
         else:
             self.offsets.append(message.offset())
+            self.partitions.append(message.partition())
         self._open -= 1
         if not self._open and self._done and not self._done.done():
             self._done.set_result(None)

@@ -30,6 +30,9 @@ class Topic(StrEnum):
     ADMITTED = "admitted"
     FRONTIER_STATE = "frontier-state"
     FETCHED = "fetched"
+    REVISITS = "revisits"
+    LINKS = "links"
+    TALLIES = "tallies"
     PAGES = "pages"
     ITEMS = "items"
     OUTCOMES = "outcomes"
@@ -45,7 +48,7 @@ READS = {
     "gate": (Topic.URLS,),
     "fetch": (Topic.ADMITTED,),
     "extract": (Topic.FETCHED,),
-    "sink": (Topic.PAGES, Topic.OUTCOMES, Topic.DEAD),
+    "sink": (Topic.PAGES, Topic.OUTCOMES, Topic.TALLIES, Topic.DEAD),
 }
 """Each stage, in the order of the flow, with the topics that it consumes."""
 
@@ -53,7 +56,7 @@ BRIDGE = "bridge"
 """The stage that reads `source.topics`, and none of the crawl's own."""
 
 COMPACTED = (Topic.FRONTIER_STATE, Topic.CONTROL, Topic.STATUS)
-_SINGLE = (Topic.DEAD, Topic.CONTROL, Topic.STATUS)
+_SINGLE = (Topic.TALLIES, Topic.DEAD, Topic.CONTROL, Topic.STATUS)
 
 
 def stages_of(settings: Settings) -> list[str]:

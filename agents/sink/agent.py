@@ -1,4 +1,4 @@
-"""The sink stage: `pages`, `outcomes` and `dead` into ClickHouse. It waits out an outage of any length."""
+"""The sink stage: results into ClickHouse. It waits out an outage of any length."""
 
 import asyncio
 import logging
@@ -9,14 +9,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ...infra.store import Store, StoreError, open_store, retention
-from ...schemas.messages import Dead, Outcome, Page
 from ...schemas.settings import Settings
-from ...streams.codecs import decode
 from ...streams.control import Control
 from ...streams.stage import Message, Stage
-from ...streams.topics import Topic
 from ..learn.learner import Learner
-from .rows import write
+from .batch import Batch
 
 T = TypeVar("T")
 
@@ -33,12 +30,10 @@ def make_stage(settings: Settings, instance: str) -> Stage:
 
 async def run(stage: Stage, folder: Path) -> None:
     async def handle(messages: list[Message]) -> None:
-        pages = [decode(Page, message.value) for message in messages if message.topic is Topic.PAGES]
-        outcomes = [decode(Outcome, message.value) for message in messages if message.topic is Topic.OUTCOMES]
-        dead = [decode(Dead, message.value) for message in messages if message.topic is Topic.DEAD]
-        await _patiently(stage, lambda: write(store, pages, outcomes, dead))
+        batch = Batch.of(messages)
+        await _patiently(stage, lambda: batch.write(store, stage.settings))
         # Before the commit, so that a crawl does not end between a contradiction and its mending.
-        await learner.take(pages, outcomes)
+        await learner.take(batch.pages, batch.outcomes)
 
     async def ask(query: Callable[[Store], Any]) -> Any:
         return await _patiently(stage, lambda: query(store))

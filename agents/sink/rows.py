@@ -8,7 +8,7 @@ import msgspec
 
 from ...infra.store import Store
 from ...infra.store.statement import time_text, url_key, valid_text
-from ...schemas.messages import Dead, Fetch, Outcome, Page, Purpose, Result
+from ...schemas.messages import Copy, Dead, Fetch, Outcome, Page, Purpose, Result, Tally
 from ...schemas.parameters import shape_of
 from ...schemas.rules import SESSIONS, TRACKING
 from ..learn.evidence import is_refuted
@@ -33,6 +33,7 @@ def write(store: Store, pages: list[Page], outcomes: list[Outcome], dead: list[D
         "fetch_rows",
         [_fetch(each, each.fetch) for each in outcomes if each.fetch and each.purpose != Purpose.ROBOTS],
     )
+    store.insert("copy_rows", [_copy(each, each.copy) for each in outcomes if each.copy])
     store.insert("page_rows", [_page(page) for page in pages])
     store.insert("extraction_rows", [_extraction(page) for page in pages])
     store.insert(
@@ -43,6 +44,14 @@ def write(store: Store, pages: list[Page], outcomes: list[Outcome], dead: list[D
         "rule_rows", [_ruled(each, rule) for each in outcomes for rule in each.rules if rule not in _LOSSLESS]
     )
     store.insert("dead_rows", [_dead(letter) for letter in dead])
+
+
+def write_tallies(store: Store, tallies: list[Tally]) -> None:
+    rows = [
+        {"id": each.id, "at": time_text(each.at), "duplicates": _unsigned(each.duplicates, 32)}
+        for each in tallies
+    ]
+    store.insert("tally_rows", rows)
 
 
 def _first_times(store: Store, outcomes: list[Outcome]) -> dict[str, str]:
@@ -83,7 +92,7 @@ def _keys(outcome: Outcome, at: str) -> list[Row]:
 
 
 def _outcome(outcome: Outcome, at: str) -> Row:
-    return _fields(outcome, "v", "fetch") | {
+    return _fields(outcome, "v", "fetch", "copy", "again") | {
         "at": at,
         "status": _unsigned(outcome.fetch.status, 16) if outcome.fetch else 0,
         "priority": _signed(outcome.priority, 32),
@@ -103,6 +112,18 @@ def _fetch(outcome: Outcome, fetch: Fetch) -> Row:
         "latency_ms": _unsigned(fetch.latency_ms, 32),
         "attempt": _unsigned(fetch.attempt, 32),
         "fetched_at": time_text(fetch.at),
+    }
+
+
+def _copy(outcome: Outcome, copy: Copy) -> Row:
+    return {
+        "url_key": url_key(outcome.url),
+        "url": outcome.url,
+        "site": outcome.site,
+        "fetch_id": copy.fetch_id,
+        "fetched_at": time_text(copy.at),
+        "partition": _signed(copy.partition, 32),
+        "offset": _signed(copy.offset, 64),
     }
 
 
@@ -151,6 +172,7 @@ def _ruled(outcome: Outcome, rule: str) -> Row:
         "priority": _signed(outcome.priority, 32),
         "depth": _unsigned(outcome.depth, 32),
         "meta": outcome.meta,
+        "again": outcome.again,
         "at": time_text(outcome.at),
     }
 

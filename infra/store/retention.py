@@ -23,8 +23,13 @@ _TABLES = {
         "resent_rows": "at",
         "content_rows": "fetched_at",
         "rule_rows": "at",
+        "tally_rows": "at",
     },
-    "page_retention": {"page_rows": "fetched_at", "item_rows": "fetched_at"},
+    "page_retention": {
+        "page_rows": "fetched_at",
+        "copy_rows": "fetched_at",
+        "item_rows": "fetched_at",
+    },
 }
 
 

@@ -1,0 +1,41 @@
+"""What the sink reads at one time, sorted by kind."""
+
+from typing import NamedTuple, Self, TypeVar
+
+from msgspec import Struct
+
+from ...infra.store import Store
+from ...schemas.messages import Dead, Outcome, Page, Tally
+from ...schemas.settings import Settings
+from ...streams.codecs import decode
+from ...streams.stage import Message
+from ...streams.topics import Topic
+from . import rows
+
+M = TypeVar("M", bound=Struct)
+
+
+class Batch(NamedTuple):
+    pages: list[Page]
+    outcomes: list[Outcome]
+    tallies: list[Tally]
+    dead: list[Dead]
+
+    @classmethod
+    def of(cls, messages: list[Message]) -> Self:
+        """Raises MessageError."""
+
+        def read(topic: Topic, kind: type[M]) -> list[M]:
+            return [decode(kind, message.value) for message in messages if message.topic is topic]
+
+        return cls(
+            pages=read(Topic.PAGES, Page),
+            outcomes=read(Topic.OUTCOMES, Outcome),
+            tallies=read(Topic.TALLIES, Tally),
+            dead=read(Topic.DEAD, Dead),
+        )
+
+    def write(self, store: Store, settings: Settings) -> None:
+        """Returns once everything is on disk. After an error, call it again."""
+        rows.write(store, self.pages, self.outcomes, self.dead)
+        rows.write_tallies(store, self.tallies)
