@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from ..schemas.config import load_settings
+from ..schemas.settings import Settings
 
 
 def _option(*names: str, metavar: str, help: str) -> Any:
@@ -18,7 +19,7 @@ def _option(*names: str, metavar: str, help: str) -> Any:
     )
 
 
-def _crawl_options(
+def _settings_of(
     *,
     data: Annotated[
         str | None, _option("--data", metavar="DIR", help="The crawl's folder; ./crawl-data by default.")
@@ -39,34 +40,33 @@ def _crawl_options(
         list[str] | None,
         _option("--allow-network", metavar="CIDR", help="A non-public range that may be fetched."),
     ] = None,
-) -> None:
-    """Only its signature is used."""
+) -> Settings:
+    flags = {"data": data, "name": name, "kafka.servers": kafka, "clickhouse.url": clickhouse}
+    given = [*(assignments or []), *(f"{key}={value}" for key, value in flags.items() if value is not None)]
+    return load_settings(config, os.environ, given, networks or [])
 
 
-_SHARED = inspect.signature(_crawl_options).parameters
 FLAGS = ("--data", "--config", "--set", "--kafka", "--clickhouse", "--name", "--allow-network")
+Command = Callable[..., None]
 
 
-def with_settings(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the shared options, and passes it the result as its first argument, `settings`."""
+def with_group(name: str, make: Callable[..., object]) -> Callable[[Command], Command]:
+    """Gives a command the options that `make` takes, and passes it the result as its argument `name`."""
+    group = inspect.signature(make).parameters
 
-    @functools.wraps(command)
-    def run(**arguments: Any) -> None:
-        given = {key: arguments.pop(key) for key in _SHARED}
-        flags = {
-            "data": given["data"],
-            "name": given["name"],
-            "kafka.servers": given["kafka"],
-            "clickhouse.url": given["clickhouse"],
-        }
-        assignments = [
-            *(given["assignments"] or []),
-            *(f"{key}={value}" for key, value in flags.items() if value is not None),
-        ]
-        command(load_settings(given["config"], os.environ, assignments, given["networks"] or []), **arguments)
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(**arguments: Any) -> None:
+            made = make(**{key: arguments.pop(key) for key in group})
+            command(**{name: made}, **arguments)
 
-    own = list(inspect.signature(command).parameters.values())[1:]
-    parameters = [*own, *_SHARED.values()]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return run
+        own = [each for each in inspect.signature(command).parameters.values() if each.name != name]
+        parameters = [*own, *group.values()]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return decorate
+
+
+with_settings = with_group("settings", _settings_of)

@@ -12,6 +12,7 @@ from ..infra.store import Store
 from ..infra.store.failures import Failure, mark_resent
 from ..schemas.errors import MessageError
 from ..schemas.messages import Admitted, Dead, Purpose, Submission
+from ..schemas.onward import anew
 from ..schemas.settings import Settings
 from ..streams.codecs import decode, encode
 from ..streams.lookup import Lookup
@@ -20,7 +21,7 @@ from ..streams.topics import READS, Topic
 
 _MARKS_AT_ONCE = 5000
 # The gate keeps none of such a line's fields in its outcome.
-_BAD_LINE = {"not_utf8", "invalid_json", "wrong_field", "meta_too_large", "bad_lineage"}
+_BAD_LINE = {"not_utf8", "invalid_json", "wrong_field", "meta_too_large", "bad_lineage", "invalid_scope"}
 
 
 class Tally(msgspec.Struct):
@@ -40,15 +41,10 @@ def resend_failures(settings: Settings, failures: Iterable[Failure]) -> Tally:
             if not each.host or each.reason in _BAD_LINE:
                 tally.skipped["not a URL or a line that can be crawled; correct it and submit it"] += 1
                 continue
-            submitter.submit(
-                Submission(
-                    url=each.submitted_url,
-                    priority=each.priority,
-                    depth=each.depth,
-                    meta=each.meta,
-                    force=True,
-                )
+            plain = Submission(
+                url=each.submitted_url, priority=each.priority, depth=each.depth, meta=each.meta, force=True
             )
+            submitter.submit(anew(each.again, plain))
             tally.resent += 1
     return tally
 

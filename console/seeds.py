@@ -3,40 +3,37 @@
 import itertools
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ..agents.gate.admit import admit
 from ..schemas.errors import InputError, UrlError
 from ..schemas.messages import Outcome, Submission
 from ..schemas.urls import host_of, normalise, with_scheme
+from .choices import idle_option
 from .inputs import Entry, Problem, read_submissions
 from .printing import one_line
 from .services import say
 
-
-class Choices(NamedTuple):
-    """What the command line asks of every URL. A file's own columns come first."""
-
-    depth: int = 0
-    force: bool = False
-    priority: int = 0
+_PLAIN = Submission(url="")
 
 
 class Seeds:
     """Making one checks the arguments and opens the file, so that a mistake is told before anything starts."""
 
-    def __init__(self, urls: list[str], source: str | None, column: str | None, choices: Choices) -> None:
+    def __init__(self, urls: list[str], source: str | None, column: str | None, choices: Submission) -> None:
+        """`choices` has what the command line asks of every URL. A file's own columns come first."""
         if "-" in urls and source is None:
             urls, source = [url for url in urls if url != "-"], "-"
         self.given = bool(urls or source)
         self.good = self.bad = 0
         self.finished = False
         self._typed = [_typed(url) for url in urls]
-        self._choices = choices
-        if choices.depth:
-            say("--depth is recorded with each URL, but this version follows no links.")
+        self._choices = {
+            name: value for name, value in asdict(choices).items() if value != getattr(_PLAIN, name)
+        }
+        if (flag := idle_option(choices)) and not source:
+            raise InputError(f"{flag} does nothing unless links are followed: add --depth N")
         self._source = "standard input" if source == "-" else source
         self._rest = self._from_file(source, column) if source else iter(())
         self._first = list(itertools.islice(self._rest, 0 if source == "-" else 1))
@@ -47,11 +44,9 @@ class Seeds:
         return {host_of(normalise(submission.url)) for submission in self._typed}
 
     def __iter__(self) -> Iterator[Submission]:
-        depth, force, priority = self._choices
         for each in itertools.chain(self._typed, self._first, self._rest):
-            yield replace(
-                each, depth=each.depth or depth, force=each.force or force, priority=each.priority or priority
-            )
+            unset = (name for name in self._choices if getattr(each, name) == getattr(_PLAIN, name))
+            yield replace(each, **{name: self._choices[name] for name in unset})
             self.good += 1
         self.finished = True
         if self.bad and not self.good:

@@ -15,6 +15,8 @@ MAX_PRIORITY = 1_000_000
 
 Priority = Annotated[int, Meta(ge=-MAX_PRIORITY, le=MAX_PRIORITY)]
 Depth = Annotated[int, Meta(ge=0, le=1_000_000)]
+Pages = Annotated[int, Meta(ge=0, le=2**40)]
+Seconds = Annotated[float, Meta(ge=0, le=4e9)]
 Words = Annotated[tuple[Annotated[str, Meta(min_length=1, max_length=100)], ...], Meta(max_length=100)]
 
 
@@ -41,11 +43,11 @@ class Walk(Struct, kw_only=True, frozen=True, omit_defaults=True):
     """What a seed asks of all the pages that are reached from it."""
 
     id: str = ""  # the seed's request, where there is a `max_pages` to count
-    max_pages: int = 0
+    max_pages: Pages = 0
     keywords: tuple[str, ...] = ()
     languages: tuple[str, ...] = ()
     sitemaps: bool | None = None
-    since: float = 0  # when it began, if it was forced
+    since: Seconds = 0  # when it began, if it was forced
 
 
 class Lineage(Struct, kw_only=True, omit_defaults=True):
@@ -62,7 +64,7 @@ class Lineage(Struct, kw_only=True, omit_defaults=True):
     cookies: list[Cookie] = []
     reply: str = ""
     walk: Walk | None = None
-    since: float = 0
+    since: Seconds = 0
     trail: list[int] = []
     replayed: bool = False
 
@@ -82,16 +84,16 @@ class Submission(Struct, kw_only=True, omit_defaults=True):
         str, Meta(description="Where links may lead: `site`, `host`, `path`, `anywhere`, or a URL prefix.")
     ] = ""
     max_pages: Annotated[
-        int, Meta(ge=0, le=2**40, description="The most URLs to reach from it, itself included. 0 is no cap.")
+        Pages, Meta(description="The most URLs to reach from it, itself included. 0 is no cap.")
     ] = 0
     keywords: Annotated[Words, Meta(description="Follow links only from pages with one of these.")] = ()
     languages: Annotated[Words, Meta(description="Follow links only from pages in one of these.")] = ()
     sitemaps: Annotated[bool, Meta(description="Whether to read its site's sitemaps and feeds.")] | None = (
         None
     )
-    recrawl: Annotated[
-        float, Meta(ge=0, le=4e9, description="Fetch it again and again, at first after this many seconds.")
-    ] = 0
+    recrawl: (
+        Annotated[Seconds, Meta(description="Fetch it again, at first after this long. 0 stops that.")] | None
+    ) = None
     tidecrawl: Lineage | None = None
     v: int = FORMAT
 
@@ -121,7 +123,7 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     walk: Walk | None = None
     since: float = 0  # an answer from before this time does not make it seen
     trail: list[int] = []  # what the spider noted on the way here, to tell a trap
-    recrawl: float = 0  # its first interval, in seconds
+    recrawl: float | None = None  # its first interval, in seconds; 0 ends a recrawl
     replayed: bool = False  # a replay sent it, so it is a duplicate without a word if the URL is known
 
     @property
@@ -245,7 +247,7 @@ class Outcome(Struct, kw_only=True):
     rules: list[str] = []  # the ids of those that stripped its parameters or dropped it
     unstripped_url: str = ""  # `url` before any were stripped
     copy: Copy | None = None  # set if its response was stored
-    again: str = ""  # the line for `urls` that undoes what those rules did
+    again: str = ""  # a line for `urls` that asks for it anew, where the fields above would not do
     replayed: str = ""  # the version of what made it, if a replay did
 
 
@@ -321,7 +323,8 @@ class Backlog(Struct, kw_only=True):
     retrying: int = 0  # URLs that wait for their next try
     hosts: int = 0
     in_flight: int = 0
-    next_due: float | None = None  # when there is next something to do
+    next_due: float | None = None  # when there is next something to do, recrawls apart
+    next_recrawl: float | None = None
     parked: list[ParkedHost] = []  # the largest few
     flooded: list[FloodedHost] = []  # the largest few
 

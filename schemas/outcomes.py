@@ -2,8 +2,13 @@
 
 from datetime import UTC, datetime
 
-from .messages import Fetch, Outcome, Request, Result
+import msgspec
+
+from .messages import Fetch, Outcome, Purpose, Request, Result
+from .onward import onward
+from .rules import LOSSLESS
 from .urls import host_of, site_of
+from .walks import follows_links
 
 
 def moment(seconds: float) -> datetime:
@@ -42,4 +47,14 @@ def outcome_of(
         fetch=fetch,
         rules=request.rules,
         unstripped_url=request.unstripped,
+        again=_again(request) if result is Result.FAILED or not LOSSLESS.issuperset(request.rules) else "",
     )
+
+
+def _again(request: Request) -> str:
+    """Without its walk, a link that is sent again would be a seed, with a scope of its own."""
+    unusual = request.force or request.ttl is not None or request.recrawl is not None
+    if not (unusual or follows_links(request) or request.purpose is not Purpose.PAGE):
+        return ""
+    line = onward(request, request.unstripped or request.url, chain=[], cookies=[], replayed=False)
+    return msgspec.json.encode(line).decode()

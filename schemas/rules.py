@@ -41,6 +41,7 @@ TRACKING_PARAMETERS = (
     *("ef_id", "irclickid", "cjevent", "ldtag_cl", "_bdadid", "_bdsid"),
 )
 SESSION_PARAMETERS = ("jsessionid", "phpsessid", "aspsessionid*", "cfid", "cftoken", "oscsid", "zenid")
+LOSSLESS = frozenset({TRACKING, SESSIONS})  # too common to keep each use, so never undone
 FILE_TYPES = frozenset(
     {"jpg", "jpeg", "png", "gif", "webp", "avif", "bmp", "ico", "tif", "tiff", "heic", "psd"}
     | {"mp3", "m4a", "wav", "flac", "ogg", "mp4", "m4v", "mov", "avi", "wmv", "flv", "mkv", "webm", "swf"}

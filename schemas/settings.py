@@ -161,6 +161,9 @@ class Extract(Section, frozen=True):
     analyses: Annotated[
         tuple[str, ...], about("Your own functions to run on each page, each as `module:function`.")
     ] = ()
+    folder: Annotated[
+        str, about("Where your own modules are, beside the working folder. Empty is the config file's.")
+    ] = ""
 
 
 class Spider(Section, frozen=True):

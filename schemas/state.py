@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from msgspec import Struct
 
-from .messages import FORMAT, Request
+from .messages import FORMAT, Copy, Purpose, Request
 
 URL = b"u"  # then the URL's fingerprint
 ROBOTS = b"r"  # then the origin
@@ -15,12 +15,38 @@ HOST = b"h"  # then the host
 OWNER = b"o"
 BUDGET = b"b"  # then the rule's id and the site
 SWEPT = b"s"
+QUOTA = b"q"  # then a hash of a walk, for its count, or of a walk and a URL
 
 
 class Step(IntEnum):
     QUEUED = 1
     RETRYING = 2
     DONE = 3
+
+
+class Cached(Struct, kw_only=True, omit_defaults=True):
+    """A URL's copy in `fetched`, and what tells whether a new response differs from it."""
+
+    copy: Copy
+    purpose: Purpose = Purpose.PAGE
+    etag: str = ""
+    last_modified: str = ""
+    checksum: int  # of the latest response that was no change
+    essence: bytes = b""  # a hash of the copy without its tokens and timestamps, once that has been needed
+
+
+class Reach(Struct, frozen=True, array_like=True):
+    """How a page's links have been followed."""
+
+    manner: int
+    depth: int
+    as_seed: bool
+
+
+class Schedule(Struct, kw_only=True):
+    request: Request  # the one that asked for a recrawl
+    interval: float
+    due: float
 
 
 class UrlRecord(Struct, kw_only=True, omit_defaults=True):
@@ -36,6 +62,10 @@ class UrlRecord(Struct, kw_only=True, omit_defaults=True):
     held: bool = False  # RETRYING for a rule or a breaker, not after a try
     excused: int = 0  # failures that were put down to its host, and cost no try
     earlier: list[str] = []  # ids of the latest requests before this one, to recognise a redelivery
+    target: str = ""  # where it redirected
+    cached: Cached | None = None
+    followed: list[Reach] = []  # since its last answer
+    schedule: Schedule | None = None  # while it has one, the record is not deleted
     v: int = FORMAT
 
 
@@ -87,6 +117,15 @@ class BudgetRecord(Struct, kw_only=True, omit_defaults=True):
 
     due: float  # the end of the day, in UTC
     spent: int
+    v: int = FORMAT
+
+
+class QuotaRecord(Struct, kw_only=True, omit_defaults=True):
+    """How many links a walk with `max_pages` has let in, or what it decided of one."""
+
+    due: float
+    spent: int = 0
+    refused: str = ""  # the id of the first request for a URL that found no room
     v: int = FORMAT
 
 

@@ -2,6 +2,8 @@
 
 from zlib import crc32
 
+from msgspec.structs import astuple
+
 from .errors import UrlError
 from .messages import Purpose, Request, Walk
 from .urls import dedup_key, host_of, normalise, site_of, target_of
@@ -74,5 +76,5 @@ def follows_links(request: Request) -> bool:
 def manner_of(request: Request) -> int:
     """The same for two requests that would follow the same links of a page, given the same depth."""
     walk = request.walk or _PLAIN
-    asked = (scope_of(request), walk.id, walk.keywords, walk.languages, walk.sitemaps, bool(request.recrawl))
+    asked = (request.purpose.value, scope_of(request), astuple(walk), request.recrawl)
     return crc32(repr(asked).encode(errors="replace"))

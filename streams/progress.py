@@ -59,6 +59,9 @@ class Progress:
     def _nothing_due(self) -> bool:
         self.refresh()
         due = self.next_due()
+        # Recrawls that are yet to come are not waited for, or a short interval would never let a crawl end.
+        if any(each.next_recrawl and each.next_recrawl <= time.time() for each in self.backlogs.values()):
+            return False
         return len(self.backlogs) >= self._partitions and (due is None or due > time.time() + HORIZON)
 
     def is_done(self) -> bool:

@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from tidecrawl.agents.fetch import robots
+from tidecrawl.agents.fetch.cache import Cache
 from tidecrawl.agents.fetch.frontier import Frontier
 from tidecrawl.agents.fetch.manners import Manners
 from tidecrawl.agents.fetch.response import Response
@@ -203,9 +204,9 @@ async def test_a_fault_in_one_visit_costs_one_url(own, live_settings):
 
     frontier = await own()
     await give(frontier, request("a"), request("b"))
-    await Visitor(live_settings, frontier, Faulty(), Outbox(live_settings), permitted).visit(
-        turn(frontier, T)
-    )
+    await Visitor(
+        live_settings, frontier, Faulty(), Cache(live_settings, None), Outbox(live_settings), permitted
+    ).visit(turn(frontier, T))
     [entry] = [entry for partition in range(3) for entry in entries(live_settings, Topic.OUTCOMES, partition)]
     outcome = decode(Outcome, entry.value)
     assert (outcome.request_id, outcome.outcome, outcome.reason) == ("a", "failed", "internal_error")

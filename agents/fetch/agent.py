@@ -6,15 +6,20 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
-from ...schemas.messages import Admitted
+from ...schemas.messages import Admitted, Request, Tally
+from ...schemas.outcomes import moment
 from ...schemas.settings import Settings
 from ...streams import clients
 from ...streams.codecs import decode
 from ...streams.control import Control
 from ...streams.stage import Message, Stage
 from ...streams.topics import Topic
+from ..admitting import send_admitted
+from . import quotas
+from .cache import Cache
 from .client import Fetcher
 from .dispatch import Dispatcher
+from .intake import check
 from .pressure import BackPressure
 from .robots import RulesCache
 from .tenure import Shared, Tenure
@@ -33,6 +38,7 @@ async def run(stage: Stage, folder: Path) -> None:
     stage.spawn(control.follow())
     admin = await asyncio.to_thread(clients.connect, settings)
     fetcher = Fetcher(settings.fetch, control.allowed_hosts.__contains__)
+    cache = Cache(settings, admin)
     pressure = BackPressure(settings)
     dispatcher = Dispatcher(settings, pressure)
     worker = Worker(
@@ -40,6 +46,7 @@ async def run(stage: Stage, folder: Path) -> None:
             stage,
             admin,
             fetcher,
+            cache,
             RulesCache(settings.fetch.user_agent),
             control.book,
             folder,
@@ -59,6 +66,8 @@ async def run(stage: Stage, folder: Path) -> None:
         ),
         "held_back": lambda: pressure.holding,
     }
+    await cache.look()
+    stage.spawn(cache.keep_looking())
     stage.spawn(pressure.watch(admin))
     stage.spawn(dispatcher.run(worker.tenures.values()))
     stage.spawn(worker.keep_time())
@@ -66,6 +75,7 @@ async def run(stage: Stage, folder: Path) -> None:
         await stage.run(worker.take_in)
     finally:
         await fetcher.aclose()
+        await cache.aclose()
 
 
 class Worker:
@@ -121,21 +131,33 @@ class Worker:
     async def take_in(self, messages: list[Message]) -> None:
         batches = defaultdict(list)
         for message in messages:
-            batches[message.partition].append(decode(Admitted, message.value))
+            admitted = decode(Admitted, message.value)
+            if admitted.uncounted:
+                check(admitted)
+            batches[message.partition].append((message, admitted))
         if not all(map(self._is_ready, batches)):
             async with self._stage.waiting():
                 while not all(map(self._is_ready, batches)):
                     await asyncio.sleep(0.05)
         tenures = [self.tenures[partition] for partition in batches]
         parcel = self._stage.outbox.parcel()
+        counted: list[Request] = []
         for tenure in tenures:
-            for admitted in batches[tenure.partition]:
-                for outcome in tenure.frontier.take_in(admitted, time.time()):
+            frontier = tenure.frontier
+            for message, admitted in batches[tenure.partition]:
+                passed, refused = quotas.count(frontier.state, admitted.uncounted, time.time())
+                counted += passed
+                frontier.intake.repeated_links = 0
+                for outcome in (*refused, *frontier.take_in(admitted, time.time())):
                     parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+                if repeated := frontier.intake.repeated_links:
+                    tally = Tally(id=f"fetch:{message.place}", at=moment(message.at), duplicates=repeated)
+                    parcel.send(Topic.TALLIES, tally.id, tally)
                 await asyncio.sleep(0)  # responses are being timed meanwhile
         for tenure in tenures:
             await tenure.frontier.state.log.sync()
             # Before the commit, so that no lag together with no backlog always means that the crawl is done.
             if not tenure.looks_busy(time.time()):
                 tenure.report(parcel, time.time())
+        send_admitted(self._stage.settings, parcel, counted, counted=True)  # once their count is durable
         await parcel.delivered()

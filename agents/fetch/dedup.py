@@ -9,10 +9,13 @@ from ...schemas.messages import Purpose, Request
 from ...schemas.settings import DAY
 from ...schemas.state import Step, UrlRecord
 from ...schemas.urls import dedup_key, fingerprint
+from .reaches import covers, goes_further, reach_of
+from .recrawl import changes_schedule
 
 _EARLIER_IDS = 24
 _MOST_BEHIND = 16
 _SHORTEST_MEMORY = 60.0
+_OF_A_WALK = ("depth", "seed", "scope", "parent", "hops", "walk", "trail")
 
 
 class Decision(NamedTuple):
@@ -46,6 +49,12 @@ def is_seen(record: UrlRecord, request: Request, now: float, ttl: float) -> bool
         return False
     if request.cookies and record.redirected:
         return False  # with this chain's cookies it may lead somewhere else
+    if record.seen_at < request.since:
+        return False
+    if record.cached and request.purpose is Purpose.PAGE and record.cached.purpose is not Purpose.PAGE:
+        return False  # nothing has read it as a page
+    if record.schedule and request.parent and request.purpose is Purpose.PAGE:
+        return True  # its own interval says when, not the links to it
     return now < record.seen_at + ttl_of(request, ttl_of(record.request, ttl))
 
 
@@ -54,39 +63,72 @@ def consider(
 ) -> Decision:
     if record is None:
         return Decision(_queued(UrlRecord(request=request, step=Step.QUEUED, order=order), request, order))
+    if request.replayed:
+        unasked = record.step is Step.DONE and not (record.seen_at or record.cached)
+        return Decision(queued_anew(record, request, order) if unasked else None)
     if request.id == record.request.id or request.id in record.earlier:
         return Decision(None)
     if any(request.id == other.id for other in record.behind):
         return Decision(None)
     if record.step is Step.DONE:
-        if is_seen(record, request, now, ttl):
-            return Decision(None, "seen")
-        # The old answer goes, or it would be judged again at its turn by the new request's time to live.
-        return Decision(_queued(_remember(replace(record, seen_at=0), record.request), request, order))
+        if not is_seen(record, request, now, ttl):
+            return Decision(queued_anew(record, request, order))
+        if goes_further(record, request) or changes_schedule(record, request):
+            # It takes a turn in the queue, but no request.
+            return Decision(_queued(_remember(record, record.request), request, order))
+        return Decision(None, "seen")
     room = len(record.behind) < _MOST_BEHIND
     forced_again = request.force and in_flight and not any(other.force for other in record.behind)
     if _comes_back(request) or forced_again or (request.cookies and room):
         return Decision(replace(record, behind=[*record.behind, request]))
-    # It joins the request that is waiting, which takes on whatever more it asks for.
-    joined = replace(
-        record.request,
-        priority=max(record.request.priority, request.priority),
-        depth=max(record.request.depth, request.depth),
-        force=record.request.force or request.force,
-    )
+    joined = _joined(record.request, request)
+    served = (record.request if in_flight else joined, *record.behind)
+    if room and not any(_serves(other, request) for other in served):
+        return Decision(replace(record, behind=[*record.behind, request]))
     if request.force:
         return Decision(_remember(replace(record, request=joined), request), "queued")
     return Decision(replace(record, request=joined) if joined != record.request else None, "queued")
 
 
-def finish(record: UrlRecord, *, now: float, ttl: float, order: int) -> UrlRecord:
-    """The record once its request has ended: done, or queued for the next request behind it."""
+def _joined(waiting: Request, request: Request) -> Request:
+    """The request that is waiting, with whatever more the other asks for and it can take on."""
+    joined = replace(
+        waiting,
+        priority=max(waiting.priority, request.priority),
+        force=waiting.force or request.force,
+        since=max(waiting.since, request.since),
+        recrawl=request.recrawl if waiting.recrawl is None else waiting.recrawl,
+    )
+    if request.depth <= waiting.depth or bool(request.parent) != bool(waiting.parent):
+        return joined
+    deeper = replace(joined, **{name: getattr(request, name) for name in _OF_A_WALK})
+    return deeper if covers(reach_of(deeper), reach_of(waiting)) else joined
+
+
+def _serves(other: Request, request: Request) -> bool:
+    if request.purpose is Purpose.PAGE and other.purpose is not Purpose.PAGE:
+        return False
+    return covers(reach_of(other), reach_of(request)) and request.recrawl in (None, other.recrawl)
+
+
+def queued_anew(record: UrlRecord, request: Request, order: int) -> UrlRecord:
+    """The old answer goes, or it would be judged again at its turn by the new request's time to live."""
+    return _queued(_remember(replace(record, seen_at=0), record.request), request, order)
+
+
+def finish(record: UrlRecord, *, now: float, ttl: float, order: int, retention: float = 0) -> UrlRecord:
+    """The record once its request has ended: done, or queued for the next request behind it.
+
+    One with a copy is kept for the cache's `retention`, for the sake of its validators.
+    """
     if record.behind:
         return _queued(
             _remember(replace(record, behind=record.behind[1:]), record.request), record.behind[0], order
         )
     # One that is not seen is kept only to recognise a redelivery.
     until = record.seen_at + ttl_of(record.request, ttl) if record.seen_at else now + DAY
+    if record.cached:
+        until = max(until, record.cached.copy.at.timestamp() + retention)
     request = replace(record.request, cookies=[])
     return replace(record, request=request, step=Step.DONE, due=max(until, now + _SHORTEST_MEMORY))
 

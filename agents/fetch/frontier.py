@@ -3,16 +3,17 @@
 import random
 import time
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from ...schemas.errors import MessageError
-from ...schemas.messages import Admitted, Backlog, Outcome, ParkedHost, Purpose, Result, RobotsAnswer
+from ...schemas.messages import Admitted, Backlog, Outcome, ParkedHost, Purpose, Request, Result, RobotsAnswer
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.settings import DAY, Settings
 from ...schemas.state import Step, UrlRecord
 from ...schemas.urls import fingerprint, host_of, origin_of
+from ...schemas.walks import follows_links
 from . import dedup, robots
 from .caps import Caps
 from .care import Care
@@ -20,9 +21,11 @@ from .floods import Floods
 from .intake import Intake, check, duplicate_of
 from .manners import Manners
 from .obedience import Restraints, Sweep, diversion, ttl_of
+from .reaches import goes_further
+from .recrawl import schedule_after
 from .scheduler import Host, Scheduler
 from .skips import Skip
-from .state import RETRIES, State
+from .state import RECRAWLS, RETRIES, State
 from .upkeep import run_timers
 
 _SKIPS_A_VISIT = 200
@@ -49,6 +52,7 @@ class Frontier:
         self.manners = manners
         self.scheduler = Scheduler(settings.politeness.domain_concurrency)
         self.in_flight: set[bytes] = set()
+        self._settings = settings
         self._ttl = settings.dedup.ttl
         self._floods = Floods(settings, state.length, self.scheduler.hosts)
         self._book = manners.book
@@ -180,7 +184,8 @@ class Frontier:
             return skip
         shared = (request.cookies and self.state.url(dedup.key_of(request))) or record
         if dedup.is_seen(shared, request, now, ttl_of(ruling, self._ttl)):
-            return Skip(key, request, duplicate_of(request, "seen", shared, ruling))
+            reason = "cached" if goes_further(shared, request) else "seen"
+            return Skip(key, request, duplicate_of(request, reason, shared, ruling), seen=shared)
         if wait := self._restraints.wait(host, key, request, ruling, now) or self.care.objection(
             host, key, request, now
         ):
@@ -214,15 +219,31 @@ class Frontier:
         self.in_flight.update(skip.key for skip in skips)
         return Visit(Host(host_of(skips[0].request.url)), skips, cut=True)
 
-    def finish(self, key: bytes, now: float, *, seen_at: float | None, redirected: bool = False) -> None:
-        """Ends the request for a URL. With `seen_at` None, what was known of the URL stands."""
+    def finish(self, key: bytes, now: float, result: Result = Result.FETCHED, **learnt: Any) -> None:
+        """Ends the request for a URL. `learnt` are the fields of its record that have changed."""
         if record := self.state.url(key):  # read again: more may have been asked of it meanwhile
-            if seen_at is not None:
-                record = replace(record, seen_at=seen_at, redirected=redirected)
+            record = replace(record, **learnt)
+            record.schedule = schedule_after(record, result, now, self._settings.recrawl)
+            order, retention = self.state.next_order(), self._settings.cache.retention
             self.state.put_url(
-                key, dedup.finish(record, now=now, ttl=self._ttl, order=self.state.next_order())
+                key, dedup.finish(record, now=now, ttl=self._ttl, order=order, retention=retention)
             )
         self.in_flight.discard(key)
+
+    def refetch(self, key: bytes) -> None:
+        """For a URL that was to be answered from a copy that has gone. It keeps its place in the queue."""
+        if record := self.state.url(key):
+            self.state.put_url(key, replace(record, request=replace(record.request, force=True), cached=None))
+        self.in_flight.discard(key)
+
+    def sitemaps_for(self, request: Request) -> list[str]:
+        if (
+            request.parent
+            or not follows_links(request)
+            or not (known := self.state.robots(origin_of(request.url)))
+        ):
+            return []
+        return self._rules.rules(known).sitemaps
 
     def set_aside(self, skip: Skip) -> None:
         if record := self.state.url(skip.key):
@@ -258,7 +279,7 @@ class Frontier:
         self.scheduler.release(host, now, again if waiting else None, resume=resume)
 
     def tick(self, now: float) -> None:
-        for origin in run_timers(self.state, self._book, self._ttl, now):
+        for origin in run_timers(self.state, self._book, self._settings, now):
             self._lacks_robots(origin, _UNANSWERED, now)
         self.may_cut = self._caps.are_set or self.sweep.is_running
         self._floods.review(now)
@@ -284,6 +305,7 @@ class Frontier:
             hosts=self.state.totals.hosts,
             in_flight=in_flight,
             next_due=min((when for when in times if when is not None), default=None),
+            next_recrawl=self.state.next_timer(RECRAWLS),
             parked=sorted(parked, key=lambda host: -host.urls)[:10],
             flooded=self._floods.flooded,
         )

@@ -6,6 +6,7 @@ from ...schemas.errors import MessageError
 from ...schemas.messages import MAX_PRIORITY, Admitted, Outcome, Purpose, Request, Result
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.rulebook import Rulebook, Ruling
+from ...schemas.rules import LOSSLESS
 from ...schemas.settings import Settings
 from ...schemas.state import Step, UrlRecord
 from ...schemas.urls import host_of
@@ -28,6 +29,7 @@ class Intake:
         self._in_flight = in_flight
         self._floods = floods
         self._book = book
+        self.repeated_links = 0  # duplicates with no outcome, for the caller to take
 
     def store(self, requests: list[Request], now: float) -> list[Outcome]:
         state, outcomes, arrivals = self._state, [], []
@@ -59,7 +61,10 @@ class Intake:
                 if known is None or known.step is Step.DONE:
                     arrivals.append(request)
             if duplicate and known and request.purpose is not Purpose.ROBOTS:
-                outcomes.append(duplicate_of(request, duplicate, known, ruling))
+                if outcome := duplicate_of(request, duplicate, known, ruling):
+                    outcomes.append(outcome)
+                else:
+                    self.repeated_links += 1
         self._floods.note(arrivals, now)
         return outcomes
 
@@ -68,11 +73,11 @@ def check(admitted: Admitted) -> None:
     """Refuses what could not be indexed or visited. Once in the log, it would stop every later owner too."""
     urls = [answer.origin for answer in admitted.robots]
     times = [answer.at for answer in admitted.robots]
-    for request in admitted.requests:
+    for request in (*admitted.requests, *admitted.uncounted):
         if abs(request.priority) > MAX_PRIORITY:
             raise MessageError(f"priority {request.priority} is beyond ±{MAX_PRIORITY:,}")
         urls += [request.url, *request.chain]
-        times += [request.at, request.ttl or 0]
+        times += [request.at, request.ttl or 0, request.since, request.recrawl or 0]
         if request.purpose is Purpose.ROBOTS:
             urls.append(request.reply)
     for url in urls:
@@ -96,10 +101,17 @@ def too_large(request: Request, what: str, now: float) -> Outcome:
     )
 
 
-def duplicate_of(request: Request, reason: str, known: UrlRecord, ruling: Ruling) -> Outcome:
+def duplicate_of(request: Request, reason: str, known: UrlRecord, ruling: Ruling) -> Outcome | None:
+    """None for a link, unless a rule that may be undone has changed it."""
+    if request.parent and LOSSLESS.issuperset(request.rules):
+        return None
     if reason == "seen":
         detail = f"it was fetched at {moment(known.seen_at):%Y-%m-%d %H:%M:%S} UTC; --force fetches it again"
         detail += f" (the rule {ruling.ttl.id} sets its time to live)" if ruling.ttl else ""
+    elif reason == "cached":
+        detail = (
+            f"it was fetched at {moment(known.seen_at):%Y-%m-%d %H:%M:%S} UTC; its links were followed again"
+        )
     else:
         detail = "it was already waiting to be fetched"
     return outcome_of(request, Result.DUPLICATE, reason, detail, at=moment(request.at))

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from ...schemas.messages import Outcome, Request, Result
+from ...schemas.messages import Outcome, Request
 from ...schemas.rules import Rule
+from ...schemas.state import UrlRecord
 
 
 class Skip(NamedTuple):
@@ -16,7 +17,4 @@ class Skip(NamedTuple):
     shuffle: bool = False  # and comes back at a random place in the queue
     successor: Request | None = None  # it goes on under another URL instead
     fate: Rule | None = None  # that rule drops or forwards it instead
-
-    @property
-    def is_duplicate(self) -> bool:
-        return self.outcome is not None and self.outcome.outcome is Result.DUPLICATE
+    seen: UrlRecord | None = None  # it is a duplicate of this instead, which may have links to give

@@ -6,6 +6,7 @@ The indexes exist only in the local copy, and are derived from the records as th
     C host                                   how many of those the host has
     T due key                                a URL that waits for its next try
     W at key                                 a waiting URL by its age, only if queue.max_age is set
+    R due key                                a URL that waits for its recrawl
     X due key                                a record to be deleted
     N                                        totals
 """
@@ -26,12 +27,14 @@ from ...schemas.state import (
     BUDGET,
     HOST,
     OWNER,
+    QUOTA,
     ROBOTS,
     SWEPT,
     URL,
     BudgetRecord,
     HostRecord,
     OwnerRecord,
+    QuotaRecord,
     RobotsRecord,
     Step,
     SweptRecord,
@@ -42,7 +45,7 @@ from ...streams.statelog import Changes, StateLog
 
 LAYOUT = 1
 _AGED_LAYOUT = 1000  # added, so that setting queue.max_age rebuilds a copy that lacks its index
-RETRIES, AGES, EXPIRIES = b"T", b"W", b"X"
+RECRAWLS, RETRIES, AGES, EXPIRIES = b"R", b"T", b"W", b"X"
 
 R = TypeVar("R", bound=msgspec.Struct)
 
@@ -95,7 +98,8 @@ def _entries(key: bytes, value: bytes | None, aged: bool) -> tuple[bytes, ...]:
         return (_timer(EXPIRIES, due, key),) if due else ()
     record = decode_record(UrlRecord, value)
     if record.step is Step.DONE:
-        return (_timer(EXPIRIES, record.due, key),)
+        kind, due = (RECRAWLS, record.schedule.due) if record.schedule else (EXPIRIES, record.due)
+        return (_timer(kind, due, key),)
     request = record.request
     errand = request.purpose is Purpose.ROBOTS
     if record.step is Step.RETRYING:
@@ -112,7 +116,7 @@ class State:
         self.totals = Totals()
         self.on_queued: Callable[[str, bytes], None] = lambda host, place: None
         # Deleted keys slow a seek until they are compacted away, so scans start where the last one ended.
-        self._earliest = {kind: kind for kind in (RETRIES, AGES, EXPIRIES)}
+        self._earliest = {kind: kind for kind in (RECRAWLS, RETRIES, AGES, EXPIRIES)}
         self._order = 0
         self._aged = bool(log.settings.queue.max_age)
         self._cap = log.settings.queue.max_per_host or float("inf")
@@ -145,6 +149,9 @@ class State:
     def budget(self, account: str) -> BudgetRecord | None:
         return self._get(BudgetRecord, BUDGET + account.encode())
 
+    def quota(self, name: bytes) -> QuotaRecord | None:
+        return self._get(QuotaRecord, QUOTA + name)
+
     def swept(self) -> SweptRecord | None:
         return self._get(SweptRecord, SWEPT)
 
@@ -167,6 +174,9 @@ class State:
 
     def put_budget(self, account: str, record: BudgetRecord) -> None:
         self.log.put(BUDGET + account.encode(), _encode(record))
+
+    def put_quota(self, name: bytes, record: QuotaRecord) -> None:
+        self.log.put(QUOTA + name, _encode(record))
 
     def put_swept(self, record: SweptRecord) -> None:
         self.log.put(SWEPT, _encode(record))

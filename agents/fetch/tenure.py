@@ -17,6 +17,7 @@ from ...streams.stage import Stage
 from ...streams.statelog import StateLog
 from ...streams.topics import Topic
 from . import ownership
+from .cache import Cache
 from .client import Fetcher
 from .frontier import Frontier, Visit
 from .manners import Manners
@@ -35,6 +36,7 @@ class Shared(NamedTuple):
     stage: Stage
     admin: AdminClient
     fetcher: Fetcher
+    cache: Cache
     rules: RulesCache
     book: Rulebook
     folder: Path
@@ -107,7 +109,12 @@ class Tenure:
         manners = Manners(self._settings, state, quiet_at, self._me.doubt_at, self._shared.book)
         self.frontier = Frontier(self._settings, state, manners, self._shared.rules)
         self._visitor = Visitor(
-            self._settings, self.frontier, self._shared.fetcher, stage.outbox, self.still_ours
+            self._settings,
+            self.frontier,
+            self._shared.fetcher,
+            self._shared.cache,
+            stage.outbox,
+            self.still_ours,
         )
         state.on_queued = self._queued
         after = ""

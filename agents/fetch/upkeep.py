@@ -3,24 +3,34 @@
 from msgspec.structs import replace
 
 from ...schemas.rulebook import Rulebook
+from ...schemas.settings import Settings
 from ...schemas.state import ROBOTS, URL, Step
 from . import dedup
 from .obedience import requeued, ttl_of
-from .state import EXPIRIES, RETRIES, State
+from .recrawl import request_for
+from .state import EXPIRIES, RECRAWLS, RETRIES, State
 
 _TIMERS_A_TICK = 2000
 
 
-def run_timers(state: State, book: Rulebook, ttl: float, now: float) -> list[str]:
-    """Queues the URLs whose next try is due, and deletes the records that have expired.
+def run_timers(state: State, book: Rulebook, settings: Settings, now: float) -> list[str]:
+    """Queues the URLs whose next try or recrawl is due, and deletes the records that have expired.
 
     Gives the origins that have waited in vain for the end of a robots.txt redirect.
     """
-    unanswered = []
+    unanswered, ttl = [], settings.dedup.ttl
     for key in state.timers(RETRIES, now, _TIMERS_A_TICK):
         record = state.url(key[1:])
         if record and record.step is Step.RETRYING and record.due <= now:
             state.put_url(key[1:], requeued(record, book))
+    for key in state.timers(RECRAWLS, now, _TIMERS_A_TICK):
+        record = state.url(key[1:])
+        if record and record.step is Step.DONE and record.schedule and record.schedule.due <= now:
+            if record.schedule.request.recrawl or settings.recrawl.interval:
+                again = dedup.queued_anew(record, request_for(record.schedule, now), state.next_order())
+                state.put_url(key[1:], requeued(again, book))
+            else:  # the setting has been turned off
+                state.put_url(key[1:], replace(record, schedule=None))
     for key in state.timers(EXPIRIES, now, _TIMERS_A_TICK):
         if not state.is_due(key, now):
             continue
@@ -30,7 +40,7 @@ def run_timers(state: State, book: Rulebook, ttl: float, now: float) -> list[str
         record = state.url(key[1:]) if key.startswith(URL) else None
         if record is None:
             state.log.put(key, None)
-        elif record.step is Step.DONE:
+        elif record.step is Step.DONE and not record.schedule:
             # The time to live may have been raised since the record was written.
             until = record.seen_at + dedup.ttl_of(record.request, ttl_of(book.ruling(record.request), ttl))
             state.put_url(key[1:], replace(record, due=until) if record.seen_at and until > now else None)

@@ -1,18 +1,22 @@
 """What a response means for the URL that asked for it. Pure."""
 
+import re
 from http import HTTPStatus
 from typing import NamedTuple
 
 from ...schemas.errors import UrlError
-from ...schemas.messages import Request, Result, Submission
+from ...schemas.messages import Purpose, Request, Result, Submission
 from ...schemas.onward import onward
 from ...schemas.settings import Fetch
-from ...schemas.urls import MAX_URL_LENGTH, normalise
+from ...schemas.urls import MAX_URL_LENGTH, normalise, target_of
+from ...schemas.walks import MAX_SITEMAP_BYTES, follows_links
 from .challenges import is_challenge
 from .client import cookies_after, redirect_target
 from .response import PASSING, Response
 
+GONE = (404, 410)
 _SLOW_DOWN = (429, 503)
+_LIKE_A_SITEMAP = re.compile(r"sitemap|\.xml(\.gz)?($|\?)", re.IGNORECASE)
 
 
 class Verdict(NamedTuple):
@@ -22,6 +26,12 @@ class Verdict(NamedTuple):
     seen: bool = False  # the server's answer was final, so asking again soon is pointless
     onward: Submission | None = None
     cause: str = ""  # `detail` without its count of tries
+
+
+def size_limit(request: Request, usual: int) -> int:
+    """A sitemap may be larger than a page. Of a seed, only its name can say that it is one."""
+    named = not request.parent and follows_links(request) and _LIKE_A_SITEMAP.search(target_of(request.url))
+    return max(usual, MAX_SITEMAP_BYTES) if named or request.purpose is Purpose.SITEMAP else usual
 
 
 def is_passing(response: Response) -> bool:
@@ -34,7 +44,9 @@ def is_strained(response: Response) -> bool:
     return response.failure in PASSING or response.status in _SLOW_DOWN
 
 
-def judge(request: Request, response: Response, attempt: int, settings: Fetch) -> Verdict:
+def judge(
+    request: Request, response: Response, attempt: int, settings: Fetch, *, conditional: bool = False
+) -> Verdict:
     status = response.status
     # A redirect or an error is told by its head, whatever became of its body.
     if response.failure and status < 300:
@@ -44,7 +56,7 @@ def judge(request: Request, response: Response, attempt: int, settings: Fetch) -
         response = Response(status=503)
     elif target := redirect_target(request.url, response):
         return _redirect(request, response, target, settings)
-    elif status < 300:
+    elif status < 300 or (conditional and status == 304):
         return Verdict(Result.FETCHED, seen=True)
     else:
         reason, detail = f"http_{status}", f"the server answered {_phrase(status)}"

@@ -15,27 +15,27 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ...schemas import bodies
 from ...schemas.errors import MessageError, ServiceError, UrlError
-from ...schemas.messages import Admitted, Fetch, Fetched, Purpose, Request, Result, RobotsAnswer
+from ...schemas.messages import Admitted, Fetch, Purpose, Request, Result, Revisit, RobotsAnswer
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.settings import Settings
-from ...schemas.state import RobotsRecord, UrlRecord
+from ...schemas.state import Cached, RobotsRecord, UrlRecord
 from ...schemas.urls import domain_of, host_of, normalise, origin_of, target_of
-from ...streams.codecs import encode
+from ...schemas.walks import follows_links
 from ...streams.outbox import Outbox, Parcel
 from ...streams.topics import Topic
 from ..fates import meet_fates
 from . import pacing, robots
+from .cache import Cache, validators
 from .client import Fetcher, cookie_header, cookies_after, redirect_target
 from .frontier import Frontier, Visit
 from .intake import failure_of
+from .reaches import goes_further, with_reach
+from .recrawl import is_recrawl
 from .response import Failure, Response
 from .robots_rules import MAX_ROBOTS_BYTES
 from .scheduler import Host
-from .verdict import Verdict, judge
-
-_SURELY_FITS = 60_000
+from .verdict import GONE, Verdict, judge, size_limit
 
 log = logging.getLogger(__name__)
 
@@ -53,12 +53,14 @@ class Visitor:
         settings: Settings,
         frontier: Frontier,
         fetcher: Fetcher,
+        cache: Cache,
         outbox: Outbox,
         still_ours: Callable[[], Awaitable[None]],
     ) -> None:
         self._settings = settings
         self._frontier = frontier
         self._fetcher = fetcher
+        self._cache = cache
         self._outbox = outbox
         self._still_ours = still_ours
 
@@ -95,7 +97,7 @@ class Visitor:
             if request.purpose is Purpose.ROBOTS:
                 frontier.state.put_url(key, None)
             else:
-                frontier.finish(key, now, seen_at=0)
+                frontier.finish(key, now, Result.FAILED, seen_at=0)
 
     async def _carry_out(self, visit: Visit) -> None:
         if visit.record is None:
@@ -105,17 +107,20 @@ class Visitor:
         elif visit.record.request.purpose is Purpose.ROBOTS:
             await self._run_errand(visit, visit.record.request)
         else:
-            exchange = await self._get(visit.host, visit.record.request)
-            await self._settle(visit, visit.record, exchange, own=True)
+            record = replace(visit.record, cached=self._cache.usable(visit.record))
+            exchange = await self._get(visit.host, record.request, validators(record.cached))
+            await self._settle(visit, record, exchange, own=True)
 
-    async def _get(self, host: Host, request: Request) -> Exchange:
-        cookie = cookie_header(request.cookies, request.url) if request.cookies else ""
+    async def _get(self, host: Host, request: Request, headers: dict[str, str] | None = None) -> Exchange:
+        headers = headers or {}
+        if request.cookies and (cookie := cookie_header(request.cookies, request.url)):
+            headers["cookie"] = cookie
         for_robots = request.purpose is Purpose.ROBOTS
         start = time.time()
         response = await self._fetcher.get(
             request.url,
-            headers={"cookie": cookie} if cookie else {},
-            max_bytes=MAX_ROBOTS_BYTES if for_robots else None,
+            headers=headers,
+            max_bytes=MAX_ROBOTS_BYTES if for_robots else size_limit(request, self._settings.fetch.max_bytes),
             truncate=for_robots,
             timeout=(host.slow and self._settings.lanes.slow_timeout) or None,
         )
@@ -137,25 +142,56 @@ class Visitor:
             self._settings.name,
             [(skip.request, skip.fate) for skip in visit.skips if skip.fate],
         )
-        for outcome in (*outcomes, *(skip.outcome for skip in visit.skips if skip.outcome)):
+        uncached = {
+            skip.key
+            for skip in visit.skips
+            if skip.seen
+            and skip.seen.cached
+            and goes_further(skip.seen, skip.request)
+            and not self._cache.holds(skip.seen.cached.copy)
+        }
+        outcomes += [skip.outcome for skip in visit.skips if skip.outcome and skip.key not in uncached]
+        for outcome in outcomes:
             parcel.send(Topic.OUTCOMES, outcome.url, outcome)
         for skip in visit.skips:
-            if not (skip.until or skip.successor or skip.is_duplicate):
+            if skip.seen and skip.key not in uncached:
+                self._go_on_from(parcel, skip.seen, skip.request)
+            elif not (skip.until or skip.successor or skip.seen):
                 _forget_chain(parcel, skip.request)
         await parcel.delivered()
         await frontier.state.log.sync()  # a successor is durable before its predecessor ends
         for skip in visit.skips:
-            if not skip.until:
-                frontier.finish(skip.key, time.time(), seen_at=None if skip.is_duplicate else 0)
+            if skip.key in uncached:
+                frontier.refetch(skip.key)
+            elif skip.seen:
+                followed = with_reach(skip.seen.followed, skip.request)
+                frontier.finish(skip.key, time.time(), Result.DUPLICATE, followed=followed)
+            elif not skip.until:
+                frontier.finish(
+                    skip.key, time.time(), skip.outcome.outcome if skip.outcome else Result.DROPPED, seen_at=0
+                )
             elif rules == frontier.manners.book.digest:
                 frontier.set_aside(skip)
             else:  # the rule that held it may be gone
                 frontier.in_flight.discard(skip.key)
 
+    def _go_on_from(self, parcel: Parcel, seen: UrlRecord, request: Request) -> None:
+        """Does with a URL's last answer what a new one would have led to."""
+        if not goes_further(seen, request):
+            return
+        if seen.cached:
+            _send_revisit(parcel, request, seen.cached, self._frontier.sitemaps_for(request))
+        else:
+            answer = Response(status=302, headers=[("location", seen.target)])
+            if onward := judge(request, answer, 1, self._settings.fetch).onward:
+                parcel.send(Topic.URLS, onward.url, onward)
+
     async def _settle(self, visit: Visit, record: UrlRecord, exchange: Exchange, *, own: bool) -> None:
         """`own` is false where the response is that of robots.txt, whose failure the URL shares."""
         request, response, attempt = record.request, exchange.response, record.tries + 1
-        verdict = judge(request, response, attempt, self._settings.fetch)
+        verdict = judge(
+            request, response, attempt, self._settings.fetch, conditional=own and bool(record.cached)
+        )
         key, care = visit.key, self._frontier.care
         if blamed := care.note(visit.host, key, record, response, verdict, exchange.end):
             detail = f"{verdict.cause or verdict.detail}; {care.detail(visit.host, exchange.end)}"
@@ -163,8 +199,10 @@ class Visitor:
         sent = own and response.failure not in (Failure.ADDRESS_REFUSED, Failure.BAD_REQUEST)
         fetch = _fetch_of(exchange, attempt) if sent else None
         parcel = self._outbox.parcel()
+        # A page that is gone must be stored anew if it comes back, changed or not.
+        cached = None if verdict.onward or (own and response.status in GONE) else record.cached
         if fetch and verdict.result is Result.FETCHED:
-            verdict = await self._store(parcel, request, fetch, response) or verdict
+            verdict, cached = await self._keep(parcel, record, fetch, response)
         outcome = outcome_of(
             request,
             verdict.result,
@@ -175,6 +213,8 @@ class Visitor:
             final_url=verdict.onward.url if verdict.onward else "",
             key=uuid.uuid4().hex if blamed else f"{attempt}.{record.excused}".removesuffix(".0"),
         )
+        if cached and verdict.result is Result.FETCHED:
+            outcome.copy = cached.copy
         parcel.send(Topic.OUTCOMES, outcome.url, outcome)
         if blamed:
             for excuse in care.excuse(visit.host, blamed, exchange.end):
@@ -191,31 +231,35 @@ class Visitor:
             wait = max(pacing.backoff(self._settings.fetch.retry_delay, attempt), exchange.retry_after)
             self._frontier.retry(key, exchange.end + wait)
         else:
-            seen_at = exchange.end if verdict.seen else 0
-            self._frontier.finish(key, time.time(), seen_at=seen_at, redirected=verdict.onward is not None)
+            self._frontier.finish(
+                key,
+                time.time(),
+                verdict.result,
+                seen_at=exchange.end if verdict.seen else 0,
+                redirected=verdict.onward is not None,
+                target=verdict.onward.url if verdict.onward else "",
+                cached=cached,
+                followed=with_reach([], request),
+            )
 
-    async def _store(
-        self, parcel: Parcel, request: Request, fetch: Fetch, response: Response
-    ) -> Verdict | None:
-        """Sends the response to `fetched`. Gives another verdict if Kafka cannot hold it."""
-        fetched = Fetched(
-            id=fetch.id,
-            at=fetch.at,
-            request=replace(request, cookies=[]),
-            status=response.status,
-            headers=response.headers,
-            body=bodies.pack(response.body),
-        )
-        value = encode(fetched)
-        # A large one goes ahead, since its outcome depends on whether the broker takes it.
-        carrier = parcel if len(value) < _SURELY_FITS else self._outbox.parcel()
-        carrier.send_bytes(Topic.FETCHED.of(self._settings), request.url.encode(), value)
+    async def _keep(
+        self, parcel: Parcel, record: UrlRecord, fetch: Fetch, response: Response
+    ) -> tuple[Verdict, Cached | None]:
+        """Stores a good response, unless the cache has its like. Gives the verdict, and the URL's copy."""
+        request, sitemaps = record.request, self._frontier.sitemaps_for(record.request)
+        cached, reason = await self._cache.compare(record.cached, request, fetch, response)
+        await self._still_ours()
+        if cached and reason:
+            if follows_links(request) and not is_recrawl(request):
+                _send_revisit(parcel, request, cached, sitemaps)
+            return Verdict(Result.UNCHANGED, reason, seen=True), cached
         try:
-            if carrier is not parcel:
-                await carrier.delivered()
+            stored = await self._cache.store(self._outbox, request, fetch, response, sitemaps)
         except MessageError as error:
-            return Verdict(Result.FAILED, "too_large_for_kafka", f"{len(value):,} bytes compressed: {error}")
-        return None
+            return Verdict(Result.FAILED, "too_large_for_kafka", str(error)), None
+        return Verdict(Result.FETCHED, seen=True), replace(
+            stored, essence=cached.essence
+        ) if cached else stored
 
     async def _ask_robots(self, visit: Visit, record: UrlRecord) -> None:
         origin, frontier = origin_of(record.request.url), self._frontier
@@ -292,6 +336,11 @@ def _follow(errand: Request, response: Response) -> Request | None:
 
 def _send_admitted(parcel: Parcel, url: str, admitted: Admitted) -> None:
     parcel.send(Topic.ADMITTED, domain_of(host_of(url)), admitted)
+
+
+def _send_revisit(parcel: Parcel, request: Request, cached: Cached, sitemaps: list[str]) -> None:
+    revisit = Revisit(request=replace(request, cookies=[]), copy=cached.copy, sitemaps=sitemaps)
+    parcel.send(Topic.REVISITS, request.url, revisit)
 
 
 def _forget_chain(parcel: Parcel, request: Request) -> None:

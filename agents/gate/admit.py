@@ -9,9 +9,10 @@ from typing import NamedTuple
 import msgspec
 
 from ...schemas.errors import MessageError, UrlError
-from ...schemas.messages import Lineage, Outcome, Purpose, Request, Result, Submission
+from ...schemas.messages import Lineage, Outcome, Purpose, Request, Result, Submission, Walk
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.urls import normalise
+from ...schemas.walks import checked_scope, is_within, scope_of
 from .submissions import parse_json, to_submission
 
 MAX_META_BYTES = 16_384
@@ -22,7 +23,7 @@ MAX_SHOWN_LENGTH = 2048
 
 # Reasons for a drop that are the producer's mistake, and so also go to `dead`.
 _BAD_URL = frozenset({"invalid_url", "unsupported_scheme", "url_too_long"})
-_BAD_FIELD = frozenset({"meta_too_large", "bad_lineage"})
+_BAD_FIELD = frozenset({"meta_too_large", "bad_lineage", "invalid_scope"})
 
 _URL_FIELD = re.compile(r"""["']url["']\s*:\s*["']([^"']+)""")
 _NOT_FOR_A_HEADER = re.compile(r"[^\t\x20-\x7e\x80-\xff]")
@@ -60,8 +61,14 @@ def admit(submission: Submission, id: str, at: float) -> Request | Outcome:
         force=submission.force,
         ttl=submission.ttl,
         meta=submission.meta,
+        recrawl=submission.recrawl,
     )
-    if submission.tidecrawl is not None:
+    if submission.tidecrawl is None:
+        try:
+            _begin_walk(request, submission)
+        except UrlError as error:
+            return _refused(submission.url, id, at, error.reason, str(error))
+    else:
         try:
             _inherit(request, submission.tidecrawl)
         except (MessageError, UrlError) as error:
@@ -72,7 +79,35 @@ def admit(submission: Submission, id: str, at: float) -> Request | Outcome:
         return _dropped(request, error.reason, str(error))
     submitted = request.submitted_url
     request.url, request.submitted = url, "" if submitted == url else submitted
+    if (
+        request.chain
+        and request.parent
+        and request.purpose is Purpose.PAGE
+        and not is_within(scope_of(request), url)
+    ):
+        return outcome_of(
+            request,
+            Result.DROPPED,
+            "out_of_scope",
+            f"a link redirects here, out of {request.scope}",
+            at=moment(at),
+        )
     return request
+
+
+def _begin_walk(request: Request, submission: Submission) -> None:
+    request.scope = submission.scope and checked_scope(submission.scope)
+    if submission.depth or submission.sitemaps:
+        walk = Walk(
+            id=request.id if submission.max_pages else "",
+            max_pages=submission.max_pages,
+            keywords=submission.keywords,
+            languages=submission.languages,
+            sitemaps=submission.sitemaps,
+            # Links cannot inherit `force`, or two pages that link to each other would be fetched for ever.
+            since=request.at if submission.force else 0,
+        )
+        request.walk = None if walk == Walk() else walk
 
 
 def _lines(value: bytes) -> Iterator[bytes]:
@@ -144,6 +179,8 @@ def _inherit(request: Request, lineage: Lineage) -> None:
         raise MessageError("robots.txt is fetched by the frontier alone")
     if len(lineage.id) > MAX_ID_LENGTH:
         raise MessageError(f"its id is longer than {MAX_ID_LENGTH:,} characters")
+    if any(not -(2**63) <= number < 2**64 for number in lineage.trail):
+        raise MessageError("its trail has a number of over 64 bits")
     if len(lineage.chain) > MAX_CHAIN:
         raise MessageError(f"it has more than {MAX_CHAIN} redirects")
     if len(msgspec.json.encode(lineage)) > MAX_LINEAGE_BYTES:
@@ -155,11 +192,15 @@ def _inherit(request: Request, lineage: Lineage) -> None:
     request.id = lineage.id or request.id
     request.purpose = lineage.purpose
     request.submitted = lineage.submitted
-    request.seed = lineage.seed
+    request.seed = lineage.seed and normalise(lineage.seed)
     request.scope = lineage.scope
     request.parent = lineage.parent
     request.hops = lineage.hops
     request.reply = lineage.reply
+    request.walk = lineage.walk
+    request.since = min(lineage.since, request.at)
+    request.trail = lineage.trail
+    request.replayed = lineage.replayed
 
 
 def _refused(url: str, id: str, at: float, reason: str, detail: str) -> Outcome:

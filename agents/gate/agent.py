@@ -1,27 +1,21 @@
 """The gate stage: `urls` in; `admitted` out, by domain, with `outcomes` and `dead` for the rest."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from ...infra.rule_copy import save_copy
-from ...schemas.messages import Admitted, Outcome, Request
+from ...schemas.messages import Outcome
 from ...schemas.settings import Settings
-from ...schemas.urls import domain_of, host_of
-from ...streams.codecs import encode
 from ...streams.control import Control
-from ...streams.outbox import Parcel
 from ...streams.stage import Message, Stage
-from ...streams.topics import Topic, partition_of
+from ...streams.topics import Topic
+from ..admitting import send_admitted
 from ..fates import meet_fates
 from .admit import BadLine, read_message
 from .screen import screen
 
 _LINES_AT_ONCE = 5000
-_REQUESTS_A_MESSAGE = 100
-_BYTES_A_MESSAGE = 60_000
 
 
 def make_stage(settings: Settings, instance: str) -> Stage:
@@ -52,7 +46,7 @@ async def run(stage: Stage, folder: Path) -> None:
                         requests.append(request)
             for outcome in await meet_fates(stage.outbox, settings.name, ruled):
                 parcel.send(Topic.OUTCOMES, outcome.url, outcome)
-            _send_by_domain(settings, parcel, requests)
+            send_admitted(settings, parcel, requests)
             await parcel.delivered()
 
     await stage.run(handle)
@@ -66,24 +60,3 @@ async def _keep_copy(settings: Settings, control: Control) -> None:
             saved = control.position
             save_copy(settings, control.book)
         await asyncio.sleep(5)
-
-
-def _send_by_domain(settings: Settings, parcel: Parcel, requests: list[Request]) -> None:
-    """Domains of one partition share messages. The first one's name is the key, which hashes there too."""
-    partitions = defaultdict(list)
-    for request in requests:
-        partitions[partition_of(domain_of(host_of(request.url)), settings.kafka.partitions)].append(request)
-    for partition, waiting in partitions.items():
-        for start in range(0, len(waiting), _REQUESTS_A_MESSAGE):
-            for first, value in _pack(waiting[start : start + _REQUESTS_A_MESSAGE]):
-                key = domain_of(host_of(first.url)).encode()
-                parcel.send_bytes(Topic.ADMITTED.of(settings), key, value, partition)
-
-
-def _pack(requests: list[Request]) -> Iterator[tuple[Request, bytes]]:
-    value = encode(Admitted(requests=requests))
-    if len(value) <= _BYTES_A_MESSAGE or len(requests) == 1:
-        yield requests[0], value
-    else:
-        yield from _pack(requests[: len(requests) // 2])
-        yield from _pack(requests[len(requests) // 2 :])

@@ -10,6 +10,7 @@ from typing import Any
 
 from ...infra.store import Store, ruled
 from ...schemas.messages import MAX_PRIORITY, Lineage, Outcome, Page, Submission
+from ...schemas.onward import anew
 from ...schemas.parameters import parameters_of, shape_of
 from ...schemas.rulebook import Rulebook
 from ...schemas.rules import LEARNED, PROBE, Learned, Standing
@@ -63,16 +64,14 @@ class Learner:
         """A URL that gives no page without a parameter may need it."""
         parcel = self._outbox.parcel()
         for each in refuted:
-            lineage = Lineage(
-                id=PROBE + each.request_id.replace(">", "-")[-900:], submitted=each.submitted_url
-            )
-            again = Submission(
+            plain = Submission(
                 url=each.unstripped_url,
                 priority=each.priority,
                 depth=each.depth,
                 meta=each.meta,
-                tidecrawl=lineage,
+                tidecrawl=Lineage(submitted=each.submitted_url),
             )
+            again = anew(each.again, plain, PROBE + each.request_id.replace(">", "-")[-900:])
             if not each.request_id.startswith(PROBE):
                 parcel.send(Topic.URLS, again.url, again)
         await parcel.delivered()

@@ -10,7 +10,7 @@ from ...infra.store import Store
 from ...infra.store.statement import time_text, url_key, valid_text
 from ...schemas.messages import Copy, Dead, Fetch, Outcome, Page, Purpose, Result, Tally
 from ...schemas.parameters import shape_of
-from ...schemas.rules import SESSIONS, TRACKING
+from ...schemas.rules import LOSSLESS
 from ..learn.evidence import is_refuted
 
 Row = dict[str, Any]
@@ -18,7 +18,6 @@ Row = dict[str, Any]
 # The table does not keep `text`, and takes such a column only by name.
 _COLUMNS = "url, shape, host, site, fetch_id, fetched_at, signature, title, canonical_url, characters, text"
 _SKETCHED = 10_000  # characters of a page's text that near-duplicates are told by
-_LOSSLESS = (TRACKING, SESSIONS)  # too common to keep a row for each use
 _STEADY_TIME = (Result.DUPLICATE, Result.DROPPED)
 _LOOKUP = 500  # outcomes a query, to stay within a server's limit on a parameter's length
 
@@ -35,13 +34,13 @@ def write(store: Store, pages: list[Page], outcomes: list[Outcome], dead: list[D
     )
     store.insert("copy_rows", [_copy(each, each.copy) for each in outcomes if each.copy])
     store.insert("page_rows", [_page(page) for page in pages])
-    store.insert("extraction_rows", [_extraction(page) for page in pages])
+    store.insert("extraction_rows", [_extraction(page) for page in pages if not page.replayed])
     store.insert(
         f"content_rows ({_COLUMNS})",
         [*map(_content, pages), *(_no_content(each) for each in outcomes if is_refuted(each))],
     )
     store.insert(
-        "rule_rows", [_ruled(each, rule) for each in outcomes for rule in each.rules if rule not in _LOSSLESS]
+        "rule_rows", [_ruled(each, rule) for each in outcomes for rule in each.rules if rule not in LOSSLESS]
     )
     store.insert("dead_rows", [_dead(letter) for letter in dead])
 
@@ -92,7 +91,7 @@ def _keys(outcome: Outcome, at: str) -> list[Row]:
 
 
 def _outcome(outcome: Outcome, at: str) -> Row:
-    return _fields(outcome, "v", "fetch", "copy", "again") | {
+    return _fields(outcome, "v", "fetch", "copy") | {
         "at": at,
         "status": _unsigned(outcome.fetch.status, 16) if outcome.fetch else 0,
         "priority": _signed(outcome.priority, 32),

@@ -6,8 +6,9 @@ from typing import Annotated
 import typer
 
 from ...schemas.errors import InputError, TidecrawlError
-from ...schemas.messages import MAX_PRIORITY
+from ...schemas.messages import Submission
 from ...schemas.settings import Settings
+from ..choices import with_choices
 from ..options import with_settings
 from ..printing import print_lines
 
@@ -21,22 +22,16 @@ Source = Annotated[
 Column = Annotated[
     str | None, typer.Option(metavar="NAME", help="The file's column of URLs, by name or number.")
 ]
-Depth = Annotated[int, typer.Option(min=0, max=1_000_000, metavar="N", help="Links to follow from each URL.")]
-Force = Annotated[bool, typer.Option("--force", help="Fetch URLs even if they have been seen.")]
-Priority = Annotated[
-    int, typer.Option(min=-MAX_PRIORITY, max=MAX_PRIORITY, metavar="N", help="Higher goes first on its host.")
-]
 
 
 @with_settings
+@with_choices
 def crawl(
     settings: Settings,
+    choices: Submission,
     urls: Urls = None,
     source: Source = None,
     column: Column = None,
-    depth: Depth = 0,
-    force: Force = False,
-    priority: Priority = 0,
 ) -> None:
     """Submit URLs and run every stage until nothing is due. With no URL, resume, or read source.topics."""
     from ...schemas.messages import AllowedHost
@@ -47,11 +42,11 @@ def crawl(
     from ...streams.topics import ALLOWED_HOST, Topic, stages_of
     from .. import summary
     from ..display import Display
-    from ..seeds import Choices, Seeds
+    from ..seeds import Seeds
     from ..services import check_clickhouse, check_source, connected, say, supervised
     from ..watching import final_totals, until_interrupted, watch
 
-    seeds = Seeds(urls or [], source, column, Choices(depth, force, priority))
+    seeds = Seeds(urls or [], source, column, choices)
     if settings.source.topics:
         check_source(settings)
     check_clickhouse(settings)
@@ -90,21 +85,20 @@ def crawl(
 
 
 @with_settings
+@with_choices
 def submit(
     settings: Settings,
+    choices: Submission,
     urls: Urls = None,
     source: Source = None,
     column: Column = None,
-    depth: Depth = 0,
-    force: Force = False,
-    priority: Priority = 0,
 ) -> None:
     """Produce URLs to the `urls` topic, for a crawl that runs now or later."""
     from ...streams.submitter import Submitter
-    from ..seeds import Choices, Seeds
+    from ..seeds import Seeds
     from ..services import connected
 
-    seeds = Seeds(urls or [], source, column, Choices(depth, force, priority))
+    seeds = Seeds(urls or [], source, column, choices)
     if not seeds.given:
         raise InputError("give URLs, --from FILE, or - to read standard input")
     with connected(settings, create=True) as services:

@@ -27,6 +27,8 @@ from .tables import (
 )
 from .text import Line, read_lines
 
+# In a table, a column with one of these names is more likely the user's own.
+_JSON_OPTIONS = ("scope", "max_pages", "keywords", "languages", "sitemaps", "recrawl")
 _OPTIONS = ("priority", "depth", "force", "ttl")
 _YES_NO = dict.fromkeys(("true", "yes", "y", "on", "1", "1.0", "○", "〇", "はい"), True) | dict.fromkeys(
     ("false", "no", "n", "off", "0", "0.0", "×", "いいえ"), False
@@ -209,6 +211,7 @@ def _entry(
         if isinstance(fields.get("meta"), dict):
             given = fields.pop("meta").items()
             document["meta"] = {name: _as_text(value) for name, value in given if value is not None}
+        document |= {name: fields.pop(name) for name in _JSON_OPTIONS if name in fields}
     try:
         for name, value in fields.items():
             if value is None or not (written := trim(_as_text(value))):

@@ -1,7 +1,19 @@
 """A simulated web on loopback, for tests, benchmarks and the demo: many hosts and a log of every request."""
 
 from .audit import peak_concurrency, violations
-from .behaviours import Article, Bytes, Catalogue, CookieGate, Hang, Redirect, Sequence, Slow, Status, Text
+from .behaviours import (
+    Article,
+    Bytes,
+    Catalogue,
+    CookieGate,
+    Hang,
+    Redirect,
+    Sequence,
+    Slow,
+    Status,
+    Text,
+    Validated,
+)
 from .exchange import Behaviour, Hit
 from .hostile import (
     BinaryAsHtml,
@@ -51,6 +63,7 @@ __all__ = [
     "Status",
     "Text",
     "Tls",
+    "Validated",
     "WrongLength",
     "peak_concurrency",
     "violations",

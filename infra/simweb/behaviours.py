@@ -5,6 +5,7 @@ import gzip
 import math
 import secrets
 import time
+import zlib
 from dataclasses import dataclass, field
 from email.utils import formatdate
 from typing import Literal
@@ -67,6 +68,27 @@ class Bytes:
     async def respond(self, exchange: Exchange) -> None:
         typed: Headers = {"Content-Type": self.content_type} if self.content_type else {}
         exchange.reply(self.status, typed | self.headers, self.body)
+
+
+@dataclass(frozen=True)
+class Validated:
+    """A page with an ETag, a Last-Modified or both, which answers 304 to a request that names them."""
+
+    body: bytes
+    etag: bool = True
+    modified: float | None = None
+
+    async def respond(self, exchange: Exchange) -> None:
+        own = {"ETag": f'"{zlib.crc32(self.body):x}"'} if self.etag else {}
+        if self.modified is not None:
+            own["Last-Modified"] = formatdate(self.modified, usegmt=True)
+        asked = exchange.hit.headers
+        given = asked.get("if-none-match" if self.etag else "if-modified-since")
+        if given in own.values():
+            exchange.begin(304, own.items())
+            exchange.finish()
+        else:
+            exchange.reply(200, {"Content-Type": "text/html", **own}, self.body)
 
 
 @dataclass(frozen=True)

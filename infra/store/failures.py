@@ -38,6 +38,7 @@ class Failure(msgspec.Struct):
     priority: int
     depth: int
     meta: dict[str, str]
+    again: str = ""
 
 
 class Failures:

@@ -25,8 +25,8 @@ COUNTERS = (
 )
 _STORED_IN = {
     "pages": ("page_rows",),
-    "fetches": ("fetch_rows", "extraction_rows"),
-    "outcomes": ("outcome_rows", "outcome_keys"),
+    "fetches": ("fetch_rows", "extraction_rows", "copy_rows"),
+    "outcomes": ("outcome_rows", "outcome_keys", "tally_rows"),
     "dead": ("dead_rows", "resent_rows"),
     "items": ("item_rows",),
     "stats_per_minute": ("minute_rows",),
@@ -53,7 +53,8 @@ def totals(store: Store, since: datetime) -> Totals:
         SELECT * FROM (
             SELECT 'outcomes' AS source, toString(outcome) AS kind, toString(reason) AS why,
                 count() AS number, 0 AS size
-            FROM outcomes WHERE at >= {_SINCE} AND purpose != 'robots' GROUP BY outcome, reason
+            FROM outcomes WHERE at >= {_SINCE} AND purpose != 'robots' AND replayed = ''
+            GROUP BY outcome, reason
             UNION ALL SELECT 'requests', '', '', count(), sum(bytes) FROM fetches WHERE fetched_at >= {_SINCE}
             UNION ALL SELECT 'pages', '', '', count(), 0
             FROM extraction_rows FINAL WHERE fetched_at >= {_SINCE}
