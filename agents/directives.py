@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 # A colon after one of these brings a value. After any other word, that word is a robot's name.
 _VALUED = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
-_PRODUCT = re.compile(r"[a-z_-]*")
+_PRODUCT = re.compile(r"[a-z0-9_-]*")
 _LABEL = re.compile(r"\s*([a-z][\w./-]*|\*)\s*:")
 _WORD = re.compile(r"[a-z][a-z_-]*")
 _PLAIN = frozenset(

@@ -197,7 +197,8 @@ def test_no_field_holds_a_nul_a_lone_surrogate_or_an_escape_code():
     data = r'{"@context": "https://schema.org", "@type": "Article", "headline": "A\u0000\ud800\u001b[2J"}'
     content = read(f'<script type="application/ld+json">{data}</script><p>a\0b &#xD800; &#27; {EN}</p>')
     assert content.title.startswith("A")
-    assert all(getattr(content, name).isprintable() for name in Content.__struct_fields__)
+    values = [getattr(content, name) for name in Content.__struct_fields__]
+    assert all(value.isprintable() for value in values if isinstance(value, str))
 
 
 def test_article_f1_by_hand():

@@ -13,6 +13,19 @@ class Content(Struct, kw_only=True):
     description: str = ""
     canonical_url: str = ""
     signature: str = ""
+    noindex: bool = False
+    markdown: str = ""
+    html: str = ""  # the decoded source, only on its way to the analyses
+    fields: dict[str, str] = {}
+
+
+class Asked(Struct, kw_only=True, frozen=True):
+    """What a worker needs to know beside the body."""
+
+    markdown: bool = False
+    html: bool = False
+    user_agent: str = ""
+    robots_tags: tuple[str, ...] = ()  # the X-Robots-Tag headers
 
 
 class Unread(Struct):

@@ -1,47 +1,63 @@
 """Turns a fetched response into a page, or into an outcome that says why it gave none."""
 
+import asyncio
+from collections.abc import Mapping, Sequence
+from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Self
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from ...schemas.messages import Fetched, Outcome, Page, Result
 from ...schemas.outcomes import outcome_of
 from ...schemas.settings import Settings
 from ...schemas.urls import host_of, site_of
 from ..workers import GivenUp, WorkerPool
-from .content import Content, Unread
+from .analyses import AnalysedPage, Analyses
+from .content import Asked, Content, Unread
 
 # Raise the number when the same body would give a different page.
-VERSION = f"2+trafilatura-{version('trafilatura')}"
+VERSION = f"3+trafilatura-{version('trafilatura')}"
 
 
 class Extractor:
+    """Raises SettingError, when made or entered, if an analysis cannot be imported."""
+
     def __init__(self, settings: Settings) -> None:
+        extract = settings.extract
         self._pool = WorkerPool(
             f"{__package__}.reading:read_body",
             prepare=f"{__package__}.reading:warm_up",
-            size=settings.extract.workers,
-            deadline=settings.extract.deadline,
+            size=extract.workers,
+            deadline=extract.deadline,
         )
+        self._analyses = Analyses(settings, extract.workers) if extract.analyses else None
+        self._asked = Asked(
+            markdown=extract.markdown, html=bool(extract.analyses), user_agent=settings.fetch.user_agent
+        )
+        # Decoded pages would otherwise pile up in front of a slow analysis.
+        self._turns = asyncio.Semaphore(4 * self._pool.size)
+        self._stack = AsyncExitStack()
+        self.version = VERSION + "+markdown" * extract.markdown
+        self.version += self._analyses.version if self._analyses else ""
 
     async def __aenter__(self) -> Self:
-        await self._pool.__aenter__()
+        async with AsyncExitStack() as stack:
+            await stack.enter_async_context(self._pool)
+            if self._analyses:
+                await stack.enter_async_context(self._analyses)
+            self._stack = stack.pop_all()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._pool.__aexit__()
+        await self._stack.aclose()
 
     async def read(self, fetched: Fetched) -> Page | Outcome:
         """Raises MessageError if the body is corrupt, and ServiceError if no worker can be started."""
         request = fetched.request
         content = await self.read_body(
-            fetched.body,
-            at=fetched.at,
-            url=request.url,
-            content_type=", ".join(value for name, value in fetched.headers if name == "content-type"),
-            content_language=fetched.header("content-language"),
+            fetched.body, at=fetched.at, url=request.url, headers=fetched.headers, meta=request.meta
         )
         if isinstance(content, Unread):
             return outcome_of(
@@ -52,14 +68,14 @@ class Extractor:
             fetch_id=fetched.id,
             fetched_at=fetched.at,
             extracted_at=datetime.now(UTC),
-            extractor=VERSION,
+            extractor=self.version,
             url=request.url,
             submitted_url=request.submitted_url,
             host=host,
             site=site_of(host),
             depth=request.hops,
             meta=request.meta,
-            **asdict(content),
+            **{name: value for name, value in asdict(content).items() if name != "html"},
         )
 
     async def read_body(
@@ -68,12 +84,32 @@ class Extractor:
         *,
         at: datetime,
         url: str = "",
-        content_type: str = "",
-        content_language: str = "",
+        headers: Sequence[tuple[str, str]] = (),
+        meta: Mapping[str, str] | None = None,
     ) -> Content | Unread:
-        try:
-            content: Content | Unread = await self._pool.call(packed, at, url, content_type, content_language)
-        except GivenUp as error:
-            mend = "; extract.deadline sets the limit" if error.reason == "deadline" else ""
-            return Unread(error.reason, f"parsing was given up: {error.detail}{mend}")
-        return content
+        def values(wanted: str) -> tuple[str, ...]:
+            return tuple(value for name, value in headers if name == wanted)
+
+        content_type, language = ", ".join(values("content-type")), "".join(values("content-language")[:1])
+        asked = replace(self._asked, robots_tags=values("x-robots-tag"))
+        async with self._turns:
+            try:
+                content: Content | Unread = await self._pool.call(
+                    packed, at, url, content_type, language, asked
+                )
+            except GivenUp as error:
+                mend = "; extract.deadline sets the limit" if error.reason == "deadline" else ""
+                return Unread(error.reason, f"parsing was given up: {error.detail}{mend}")
+            if self._analyses is None or isinstance(content, Unread):
+                return content
+            host = url and host_of(url)
+            page = AnalysedPage(
+                url=url,
+                host=host,
+                site=host and site_of(host),
+                fetched_at=at,
+                headers={name: ", ".join(values(name)) for name in dict(headers)},
+                meta=dict(meta or {}),
+                **asdict(content),
+            )
+            return replace(content, html="", fields=await self._analyses.fields_of(page))

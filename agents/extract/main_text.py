@@ -53,8 +53,12 @@ def _ends_too_deep(element: HtmlElement) -> bool:
     return True
 
 
+def pruned(tree: HtmlElement) -> HtmlElement:
+    return _without(tree, "nav", "footer", "aside", "img")
+
+
 def main_text(tree: HtmlElement) -> str:
-    page = _without(tree, "nav", "footer", "aside", "img")
+    page = pruned(tree)
     text = trafilatura.extract(page, options=_USUAL) or ""
     if len(text) >= _SHORT and not _is_shredded(text):
         return text

@@ -91,14 +91,18 @@ def _meta(tree: HtmlElement, name: str) -> str:
     return ""
 
 
+def base_of(tree: HtmlElement, url: str) -> str:
+    return next((absolute(tag.get("href"), url) for tag in tree.iterfind(".//base[@href]")), "") or url
+
+
 def _canonical_url(tree: HtmlElement, url: str) -> str:
-    base = next((_absolute(tag.get("href"), url) for tag in tree.iterfind(".//base[@href]")), "") or url
+    base = base_of(tree, url)
     links = [link for link in tree.iter("link") if "canonical" in link.get("rel", "").lower().split()]
     targets = [*(link.get("href", "") for link in links), _meta(tree, "og:url")]
-    return next(filter(None, (_absolute(target, base) for target in targets if target.strip())), "")
+    return next(filter(None, (absolute(target, base) for target in targets if target.strip())), "")
 
 
-def _absolute(target: str, base: str) -> str:
+def absolute(target: str, base: str) -> str:
     try:
         return normalise(target, base or None)
     except UrlError:

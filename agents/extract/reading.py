@@ -5,24 +5,29 @@ import re
 import unicodedata
 from datetime import UTC, datetime
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from ...schemas.bodies import pack, unpack
 from ...schemas.urls import host_of
+from ..directives import robots_directives
 from ..encodings import decode
 from . import sniffing
-from .content import Content, Unread
+from .content import Asked, Content, Unread
 from .language import language_of
 from .main_text import looks_scripted, main_text, parse
+from .markdown import markdown_of
 from .metadata import declared_language, describe
 from .signature import offer_of, signature
 
 _READ = (sniffing.HTML, sniffing.XHTML, sniffing.TEXT)
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _MAX_FIELD = 2000
+_USUAL = Asked()
 
 
-def read_body(packed: bytes, at: datetime, url: str, content_type: str, language: str) -> Content | Unread:
+def read_body(
+    packed: bytes, at: datetime, url: str, content_type: str, language: str, asked: Asked = _USUAL
+) -> Content | Unread:
     body = unpack(packed)
     declared = sniffing.declared_type(content_type)
     if declared and declared not in _READ and not sniffing.is_xml(declared):
@@ -38,19 +43,25 @@ def read_body(packed: bytes, at: datetime, url: str, content_type: str, language
         return _unsupported(kind, Content(encoding=encoding))
 
     if kind == sniffing.TEXT:
-        tree, offer = None, ""
+        tree, offer, meta = None, "", []
         content = Content(text=re.sub(r"\r\n?|[\x0b\x0c\x85]", "\n", source))
+        content.markdown = content.text if asked.markdown else ""
     else:
         tree = parse(source, xml=kind == sniffing.XHTML)
         offer = offer_of(tree)
+        meta = [(tag.get("name", ""), tag.get("content", "")) for tag in tree.iter("meta")]
         content = describe(tree, url, at)
         content.text = main_text(tree)
+        content.markdown = markdown_of(tree, content.text, url) if asked.markdown else ""
         language = declared_language(tree) or language
     content = _tidy(content)
     content.encoding = encoding
+    headers = [("x-robots-tag", value) for value in asked.robots_tags]
+    content.noindex = "noindex" in robots_directives(meta, headers, asked.user_agent)
     content.language = language_of(f"{content.title}\n{content.text}", language, encoding)
     if content.text:
         content.signature = signature(content.title, content.text, offer)
+        content.html = source if asked.html and tree is not None else ""
         return content
     if tree is not None and looks_scripted(tree):
         return Unread("no_text", "the page has scripts but no text: it seems to need JavaScript", content)
@@ -62,10 +73,11 @@ def _unsupported(media_type: str, known: Content | None = None) -> Unread:
 
 
 def _tidy(content: Content) -> Content:
-    fields = {name: _UNPRINTABLE.sub("", value).strip() for name, value in asdict(content).items()}
+    texts = {name: value for name, value in asdict(content).items() if isinstance(value, str)}
+    fields = {name: _UNPRINTABLE.sub("", value).strip() for name, value in texts.items()}
     for name in ("title", "author", "description"):
         fields[name] = " ".join(fields[name].split())[:_MAX_FIELD]
-    return Content(**{name: unicodedata.normalize("NFC", value) for name, value in fields.items()})
+    return replace(content, **{name: unicodedata.normalize("NFC", value) for name, value in fields.items()})
 
 
 def warm_up() -> None:

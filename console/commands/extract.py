@@ -4,7 +4,7 @@ import sys
 from collections import deque
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -25,15 +25,25 @@ def extract(
     files: Annotated[
         list[str], typer.Argument(metavar="FILE...", help="HTML or text files, or .gz of them.")
     ],
+    markdown: Annotated[bool, typer.Option("--markdown", help="Also give the text as Markdown.")] = False,
+    url: Annotated[
+        str, typer.Option("--url", metavar="URL", help="Where the files come from, for their relative links.")
+    ] = "",
 ) -> None:
     """Read title, text and metadata from saved pages: a JSON line for each file."""
     import asyncio
 
-    if unopened := asyncio.run(_print_lines(settings, files)):
+    from msgspec.structs import replace
+
+    from ...schemas.urls import normalise, with_scheme
+
+    if markdown:
+        settings = replace(settings, extract=replace(settings.extract, markdown=True))
+    if unopened := asyncio.run(_print_lines(settings, files, url and normalise(with_scheme(url)))):
         raise InputError(f"{unopened:,} of {len(files):,} files could not be opened; their lines say why")
 
 
-async def _print_lines(settings: Settings, files: list[str]) -> int:
+async def _print_lines(settings: Settings, files: list[str], url: str) -> int:
     """Returns how many files could not be opened."""
     import asyncio
 
@@ -44,17 +54,18 @@ async def _print_lines(settings: Settings, files: list[str]) -> int:
 
     workers = min(settings.extract.workers or cores(), len(files))
     waiting = deque(files)
-    running: deque[asyncio.Task[dict[str, str]]] = deque()
+    running: deque[asyncio.Task[dict[str, Any]]] = deque()
     unopened = 0
+    asked = {"html": False, "markdown": settings.extract.markdown, "fields": settings.extract.analyses}
     async with Extractor(replace(settings, extract=replace(settings.extract, workers=workers))) as extractor:
         try:
             while waiting or running:
                 while waiting and len(running) < 4 * workers:
-                    line = _read(extractor, waiting.popleft(), settings.fetch.max_bytes)
+                    line = _read(extractor, waiting.popleft(), url, settings.fetch.max_bytes)
                     running.append(asyncio.create_task(line))
                 fields = await running.popleft()
                 unopened += fields.get("reason") == "unreadable"
-                _print(fields)
+                _print({name: value for name, value in fields.items() if asked.get(name, True)})
         finally:
             for task in running:
                 task.cancel()
@@ -62,7 +73,7 @@ async def _print_lines(settings: Settings, files: list[str]) -> int:
     return unopened
 
 
-def _print(fields: dict[str, str]) -> None:
+def _print(fields: dict[str, Any]) -> None:
     import json
 
     # A file's name need not be Unicode; its lone surrogates come out as JSON escapes.
@@ -70,7 +81,7 @@ def _print(fields: dict[str, str]) -> None:
     sys.stdout.buffer.flush()
 
 
-async def _read(extractor: "Extractor", file: str, limit: int) -> dict[str, str]:
+async def _read(extractor: "Extractor", file: str, url: str, limit: int) -> dict[str, Any]:
     from msgspec.structs import asdict
 
     from ...agents.extract.content import Content, Unread
@@ -88,7 +99,8 @@ async def _read(extractor: "Extractor", file: str, limit: int) -> dict[str, str]
             )
         else:
             content_type = _TYPES.get(Path(file.lower().removesuffix(".gz")).suffix, "")
-            content = await extractor.read_body(pack(body), at=datetime.now(UTC), content_type=content_type)
+            headers = [("content-type", content_type)] if content_type else []
+            content = await extractor.read_body(pack(body), at=datetime.now(UTC), url=url, headers=headers)
     if isinstance(content, Content):
         return {"file": file, **asdict(content)}
     known = asdict(content.known or Content())

@@ -20,7 +20,10 @@ _TEXTS = (
     "description",
     "canonical_url",
     "encoding",
+    "markdown",
 )
+_PLAIN = ("depth", "fetched_at", "noindex")
+_MAPS = ("meta", "fields")
 # Spreadsheets skip leading space, and some take the full-width signs too.
 _FORMULA = r"^[\t\r]|^[\s\x{3000}]*[-=+@＝＋－＠]"
 _SETTINGS = (
@@ -34,10 +37,10 @@ def export_pages(
     store: Store, format: str, host: str = "", since: datetime | None = None
 ) -> Generator[bytes, None, None]:
     """`host` keeps the pages of that host and of those under it, within its site."""
-    columns = [*_TEXTS, "depth", "fetched_at", "meta"]
+    columns = [*_TEXTS, *_PLAIN, *_MAPS]
     if format == "csv":
         columns = [f"concat(if(match(p.{n}, {{formula:String}}), '\\'', ''), p.{n}) AS {n}" for n in _TEXTS]
-        columns += ["depth", "fetched_at", "toJSONString(p.meta) AS meta"]
+        columns += [*_PLAIN, *(f"toJSONString(p.{name}) AS {name}" for name in _MAPS)]
     conditions = ["p.fetched_at >= {since:DateTime64(6, 'UTC')}"]
     if host:
         conditions += ["p.site = {site:String}", "endsWith(concat('.', p.host), {host:String})"]
