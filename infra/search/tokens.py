@@ -1,0 +1,116 @@
+"""Turns text into terms, the same way for pages and for queries.
+
+Scripts that put spaces between words give stems. The others give each character and each pair of neighbours,
+which needs no dictionary and so finds any name, however new.
+"""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Callable
+from functools import cache
+from operator import add
+from zlib import crc32
+
+import Stemmer
+
+LONGEST_WORD = 64  # characters; longer ones are told apart by their start
+_REMEMBERED = 100_000  # words of one language
+
+_HAN = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_KANA = "\u3041-\u3096\u309d\u309e\u30a1-\u30fa\u30fc-\u30fe"
+# Korean has spaces, but joins its particles to the word.
+_UNSPACED = f"{_HAN}{_KANA}\uac00-\ud7a3\u0e01-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3"
+# Accents and vowel signs, which \w leaves out.
+_MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0670\u0900-\u0963\u0981-\u0df3"
+_LETTER = f"[^\\W_{_UNSPACED}]"
+
+_PIECE = re.compile(f"[{_UNSPACED}]+|{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*")
+_ASCII_PIECE = re.compile("[a-z0-9]+")
+_UNSEEN = re.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]")
+_ACCENT = re.compile("(?<=[a-z])[\u0300-\u036f]+")
+_stemming = threading.Lock()  # a Snowball stemmer has state
+
+is_unspaced = re.compile(f"[{_UNSPACED}]").match
+ideographs = re.compile(f"[{_HAN}]").findall
+
+
+class _Memory(dict[str, str]):
+    """A cache whose hits run no Python code."""
+
+    def __init__(self, compute: Callable[[str], str]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: str) -> str:
+        if len(self) >= _REMEMBERED:
+            self.clear()
+        value = self._compute(key)
+        if len(key) <= LONGEST_WORD:
+            self[key] = value
+        return value
+
+
+def fold(text: str) -> str:
+    """Folds width and case."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFKC", _UNSEEN.sub("", text)).casefold()
+
+
+def piece_pattern(folded: str) -> re.Pattern[str]:
+    return _ASCII_PIECE if folded.isascii() else _PIECE
+
+
+def pieces(text: str) -> list[str]:
+    """Words, and runs of unspaced script, folded."""
+    folded = fold(text)
+    return piece_pattern(folded).findall(folded)
+
+
+def pairs(run: str) -> list[str]:
+    return list(map(add, run, run[1:]))
+
+
+@cache
+def stemmer_of(language: str) -> str:
+    """English for a language that has none, since the Latin words in its pages mostly are."""
+    code = {"nb": "no", "nn": "no"}.get(language, language)
+    if not re.fullmatch("[a-z]{2}", code):
+        return "en"
+    try:
+        Stemmer.Stemmer(code)
+    except KeyError:
+        return "en"
+    return code
+
+
+@cache
+def stems(stemmer: str) -> Callable[[str], str]:
+    """From a word to its term. That names the stemmer, so one language's stem never meets another's word."""
+    snowball = Stemmer.Stemmer(stemmer, 0)
+    prefix = "" if stemmer == "en" else f"{stemmer}:"
+
+    def stem(word: str) -> str:
+        with _stemming:
+            stemmed = snowball.stemWord(word[:LONGEST_WORD])
+        return prefix + _unaccented(stemmed or word[:LONGEST_WORD])
+
+    return _Memory(stem).__getitem__
+
+
+def _unaccented(word: str) -> str:
+    if word.isascii():
+        return word
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word)))
+
+
+def _symbol(piece: str) -> str:
+    return piece if is_unspaced(piece) else chr(0x40000 + crc32(_unaccented(piece).encode()) % 0xD0000)
+
+
+_symbols = _Memory(_symbol).__getitem__
+
+
+def sequence(found: list[str]) -> str:
+    """Each word hashed to one character, so that a phrase is a substring, and is short to scan for."""
+    return "".join(map(_symbols, found))
