@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tidecrawl.agents.gate.admit import MAX_CHAIN, MAX_META_BYTES, BadLine, read_message
-from tidecrawl.schemas.messages import Cookie, Lineage, Outcome, Purpose, Request, Submission
+from tidecrawl.schemas.messages import Cookie, Lineage, Outcome, Purpose, Request, Submission, Walk
 
 A, B = "https://a.example/", "https://b.example/"
 
@@ -39,7 +39,7 @@ def test_fields_reach_the_request():
     line = '{"url":"https://A.example","priority":5,"depth":2,"force":true,"ttl":1.5,'
     line += '"meta":{"s":"x","n":7,"price":1.10,"b":false,"gone":null}}'
     meta = {"s": "x", "n": "7", "price": "1.10", "b": "false"}
-    fields = {"priority": 5, "depth": 2, "force": True, "ttl": 1.5, "meta": meta}
+    fields = {"priority": 5, "depth": 2, "force": True, "ttl": 1.5, "meta": meta, "walk": Walk(since=100.0)}
     assert read(line) == [Request(id="3-7-0", url=A, at=100.0, submitted="https://A.example", **fields)]
 
 
