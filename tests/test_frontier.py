@@ -15,7 +15,7 @@ from tidecrawl.agents.fetch.state import State
 from tidecrawl.agents.fetch.visits import Visitor
 from tidecrawl.schemas import bodies
 from tidecrawl.schemas.errors import MessageError
-from tidecrawl.schemas.messages import Admitted, Cookie, Outcome, Request, RobotsAnswer
+from tidecrawl.schemas.messages import Admitted, Cookie, Outcome, Request, Result, RobotsAnswer
 from tidecrawl.schemas.rulebook import Rulebook
 from tidecrawl.schemas.settings import DAY
 from tidecrawl.schemas.state import RobotsRecord
@@ -225,7 +225,7 @@ async def test_many_chains_through_one_url_go_on_if_it_redirects(own, redirected
             frontier.finish(visit.key, T, seen_at=T, redirected=redirected)
         for skip in visit.skips:
             skipped.append(skip.request.id)
-            frontier.finish(skip.key, T, seen_at=None)
+            frontier.finish(skip.key, T, Result.DUPLICATE)
         await frontier.state.log.sync()
         frontier.end_visit(visit, T)
     assert len(fetched) == fetches
