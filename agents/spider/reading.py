@@ -1,0 +1,32 @@
+"""What a worker is asked and answers. It stands apart so that the parent need not import the parsers."""
+
+from msgspec import Struct
+
+from ...schemas.links import Link
+from ...schemas.messages import Request
+
+
+class Job(Struct, kw_only=True):
+    request: Request
+    at: float  # of the fetch. The clock is never read, so that a replay judges alike
+    packed: bytes
+    headers: list[tuple[str, str]]
+    sitemaps: list[str]
+    user_agent: str
+    patient: bool = False  # the worker's deadline allows for a large sitemap
+
+
+class Lead(Struct, gc=False):
+    """A link, with what its request is to carry if it is followed."""
+
+    link: Link
+    depth: int = 0
+    since: float = 0
+    trail: tuple[int, ...] = ()
+
+
+class Reading(Struct):
+    leads: list[Lead] = []
+    reason: str = ""  # why some or all links are missing
+    detail: str = ""
+    needs_patience: bool = False

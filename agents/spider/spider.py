@@ -1,0 +1,198 @@
+"""Turns a fetched response into the URLs to ask for next, and its part of the link graph."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import AsyncExitStack
+from datetime import UTC, datetime
+from hashlib import blake2b
+from typing import Self
+
+import msgspec
+from msgspec.structs import replace
+
+from ...schemas.links import UNREAD_LINKS, Kind, Links, Verdict
+from ...schemas.messages import Fetched, Lineage, Outcome, Purpose, Result, Submission
+from ...schemas.outcomes import outcome_of
+from ...schemas.settings import Settings
+from ...schemas.urls import host_of, site_of
+from ...schemas.walks import follows_links, scope_of
+from ...streams.outbox import Parcel
+from ...streams.topics import Topic
+from ..workers import GivenUp, WorkerPool
+from .reading import Job, Lead, Reading
+
+# Raise the number when the same body and request would give different links.
+VERSION = "1"
+
+_PATIENCE = 12  # deadlines, for a sitemap of up to 50 MB
+_BYTES_A_MESSAGE = 250_000
+_MANY = 2000
+
+
+class Found(msgspec.Struct):
+    submissions: list[Submission] = []
+    links: list[Links] = []  # the parts of one page's links
+    outcomes: list[Outcome] = []
+
+
+class Spider:
+    """Starts no process until a page needs one."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        size, deadline = settings.extract.workers, settings.extract.deadline
+        self._pages = WorkerPool(f"{__package__}.leads:read", size=size, deadline=deadline)
+        self._sitemaps = WorkerPool(f"{__package__}.leads:read", size=1, deadline=_PATIENCE * deadline)
+        self._focus = WorkerPool(
+            f"{__package__}.focus:is_on_topic",
+            prepare=f"{__name__.rsplit('.', 2)[0]}.extract.reading:warm_up",
+            size=size,
+            deadline=deadline,
+        )
+        self._started: set[WorkerPool] = set()
+        self._stack = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    def has_work(self, fetched: Fetched) -> bool:
+        request = fetched.request
+        return follows_links(request) or (
+            self._settings.spider.graph == "all" and request.purpose is Purpose.PAGE
+        )
+
+    async def read(self, fetched: Fetched, replayed: bool = False) -> Found:
+        """Raises MessageError if the body is corrupt, and ServiceError if no worker can be started."""
+        if not self.has_work(fetched):
+            return Found()
+        try:
+            reading = await self._read(fetched)
+        except GivenUp as error:
+            mend = "; extract.deadline sets the limit" if error.reason == "deadline" else ""
+            detail = f"its links were not read: {error.detail}{mend}"
+            return Found(outcomes=[unread(fetched, UNREAD_LINKS + error.reason, detail, replayed)])
+        if len(reading.leads) > _MANY:  # the loop must stay free for Kafka's heartbeats
+            return await asyncio.to_thread(self._found, fetched, reading, replayed)
+        return self._found(fetched, reading, replayed)
+
+    async def _read(self, fetched: Fetched) -> Reading:
+        request, walk = fetched.request, fetched.request.walk
+        job = Job(
+            request=request,
+            at=fetched.at.timestamp(),
+            packed=fetched.body,
+            headers=fetched.headers,
+            sitemaps=fetched.sitemaps,
+            user_agent=self._settings.fetch.user_agent,
+        )
+        reading: Reading = await (await self._pool(self._pages)).call(job)
+        if reading.needs_patience:
+            reading = await (await self._pool(self._sitemaps)).call(replace(job, patient=True))
+        if not (walk and (walk.keywords or walk.languages) and request.parent):
+            return reading
+        # Extraction costs ten times as much as links do, so it is left until a link depends on it.
+        links = (lead.link for lead in reading.leads if lead.link.verdict is Verdict.FOLLOWED)
+        if at_stake := [link for link in links if link.kind not in (Kind.ENTRY, Kind.SITEMAP)]:
+            labels = fetched.header("content-type"), fetched.header("content-language")
+            focus = await self._pool(self._focus)
+            if not await focus.call(fetched.body, fetched.at, request.url, *labels, walk):
+                for link in at_stake:
+                    link.verdict = Verdict.OFF_TOPIC
+        return reading
+
+    async def _pool(self, pool: WorkerPool) -> WorkerPool:
+        if pool not in self._started:
+            await self._stack.enter_async_context(pool)
+            self._started.add(pool)
+        return pool
+
+    def _found(self, fetched: Fetched, reading: Reading, replayed: bool) -> Found:
+        followed = [lead for lead in reading.leads if lead.link.verdict is Verdict.FOLLOWED]
+        found = Found(list(_submissions(fetched, followed, replayed)))
+        if reading.reason:
+            found.outcomes.append(unread(fetched, reading.reason, reading.detail, replayed))
+        if self._settings.spider.graph != "none":
+            found.links = _graph(fetched, reading.leads, replayed, _room(self._settings))
+        return found
+
+
+def unread(fetched: Fetched, reason: str, detail: str, replayed: bool = False) -> Outcome:
+    key = f"{UNREAD_LINKS}{fetched.id}"
+    outcome = outcome_of(fetched.request, Result.UNREAD, reason, detail, at=fetched.at, key=key)
+    return replace(outcome, replayed=VERSION if replayed else "")
+
+
+def _submissions(fetched: Fetched, leads: list[Lead], replayed: bool) -> Iterator[Submission]:
+    request, scope = fetched.request, scope_of(fetched.request)
+    for lead in leads:
+        url, is_sitemap = lead.link.target, lead.link.kind is Kind.SITEMAP
+        yield Submission(
+            url=url,
+            priority=request.priority,
+            depth=lead.depth,
+            ttl=request.ttl,
+            meta=request.meta,
+            recrawl=request.recrawl,
+            tidecrawl=Lineage(
+                id=blake2b(f"{request.id} {fetched.id} {url}".encode(), digest_size=10).hexdigest(),
+                purpose=Purpose.SITEMAP if is_sitemap else Purpose.PAGE,
+                seed=request.seed or request.url,
+                scope=scope,
+                parent=request.url,
+                hops=min(
+                    request.hops + (not is_sitemap), 1_000_000
+                ),  # a listed page is one link from its seed
+                walk=request.walk,
+                since=max(lead.since, request.walk.since if request.walk else 0),
+                trail=list(lead.trail),
+                replayed=replayed or request.replayed,
+            ),
+        )
+
+
+def _graph(fetched: Fetched, leads: list[Lead], replayed: bool, room: int) -> list[Links]:
+    """A page without links has one empty part, which replaces the links that it had."""
+    host = host_of(fetched.request.url)
+    parts = [
+        Links(
+            fetch_id=fetched.id,
+            fetched_at=fetched.at,
+            read_at=datetime.now(UTC),
+            spider=VERSION,
+            replayed=replayed,
+            source=fetched.request.url,
+            host=host,
+            site=site_of(host),
+            links=[],
+        )
+    ]
+    size = 0
+    for lead in leads:
+        if size > room:
+            parts.append(replace(parts[0], part=len(parts), links=[]))
+            size = 0
+        parts[-1].links.append(lead.link)
+        size += len(lead.link.target) + 3 * len(lead.link.text) + 80
+    return [replace(part, parts=len(parts)) for part in parts]
+
+
+def _room(settings: Settings) -> int:
+    return min(_BYTES_A_MESSAGE, settings.kafka.max_message_bytes // 4)
+
+
+def send(parcel: Parcel, settings: Settings, found: Found) -> None:
+    """Puts it all in the parcel, whose delivery the caller awaits. URLs travel many to a message."""
+    lines, room = bytearray(), _room(settings)
+    for number, submission in enumerate(found.submissions, 1):
+        lines += msgspec.json.encode(submission) + b"\n"
+        if len(lines) > room or number == len(found.submissions):
+            key = submission.tidecrawl.parent if submission.tidecrawl else submission.url
+            parcel.send_bytes(Topic.URLS.of(settings), key.encode(), bytes(lines))
+            lines.clear()
+    for links in found.links:
+        parcel.send(Topic.LINKS, links.source, links)
+    for outcome in found.outcomes:
+        parcel.send(Topic.OUTCOMES, outcome.url, outcome)

@@ -1,0 +1,55 @@
+"""The link graph: what travels on `links`."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+from .messages import FORMAT
+
+UNREAD_LINKS = "links_"
+"""How the reason of an `unread` outcome begins if it is about a page's links, and says nothing of its text."""
+
+
+class Kind(StrEnum):
+    LINK = "link"
+    NEXT = "next"  # the next page of the same list or text
+    FRAME = "frame"
+    SITEMAP = "sitemap"  # the target is a sitemap or a feed
+    ENTRY = "entry"  # the source is
+
+
+class Verdict(StrEnum):
+    FOLLOWED = "followed"
+    OUT_OF_SCOPE = "out_of_scope"
+    NOFOLLOW = "nofollow"
+    NOT_A_PAGE = "not_a_page"
+    NO_DEPTH = "no_depth"
+    OFF_TOPIC = "off_topic"
+    NO_SITEMAPS = "no_sitemaps"
+    TRAP = "trap"
+
+
+class Link(Struct, omit_defaults=True, gc=False):
+    target: str  # normalised
+    text: str = ""
+    kind: Kind = Kind.LINK
+    verdict: Verdict = Verdict.FOLLOWED
+    trap: str = ""  # which kind, if that is the verdict
+
+
+class Links(Struct, kw_only=True):
+    """On `links`: one page's links, each target once. Many are cut into parts, which share `read_at`."""
+
+    v: int = FORMAT
+    fetch_id: str
+    fetched_at: datetime
+    read_at: datetime
+    spider: str  # the version of what made it
+    replayed: bool = False
+    source: str
+    host: str
+    site: str
+    part: int = 0
+    parts: int = 1
+    links: list[Link]
