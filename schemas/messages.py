@@ -260,6 +260,7 @@ class Page(Struct, kw_only=True):
     extracted_at: datetime
     extractor: str  # the version of what made it
     replayed: bool = False
+    imported: bool = False  # from a WARC file, where `fetched_at` is the time of its capture
     url: str
     submitted_url: str
     host: str
@@ -327,6 +328,41 @@ class Backlog(Struct, kw_only=True):
     next_recrawl: float | None = None
     parked: list[ParkedHost] = []  # the largest few
     flooded: list[FloodedHost] = []  # the largest few
+
+
+class Span(Struct, kw_only=True):
+    """A replay's part of one partition, as offsets."""
+
+    topic: str  # without the crawl's name
+    partition: int
+    start: int
+    end: int  # the first that is left out
+    position: int  # the first whose results may not be delivered yet
+
+
+class Replay(Struct, kw_only=True):
+    """On `status`, under `replay/<id>`: how far a replay has come."""
+
+    v: int = FORMAT
+    id: str  # the same for the same command
+    stage: str
+    since: datetime | None = None
+    until: datetime | None = None
+    site: str = ""
+    version: str  # of what does the work
+    state: str = "running"  # or `stopped`, or `done`
+    began_at: datetime
+    at: datetime
+    spans: list[Span]
+    counts: dict[str, int] = {}
+
+    @property
+    def total(self) -> int:
+        return sum(span.end - span.start for span in self.spans)
+
+    @property
+    def done(self) -> int:
+        return sum(span.position - span.start for span in self.spans)
 
 
 class AllowedHost(Struct, kw_only=True):

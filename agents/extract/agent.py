@@ -4,10 +4,11 @@ import asyncio
 from pathlib import Path
 
 from ...schemas.errors import MessageError
-from ...schemas.messages import Fetched, Page, Purpose, Result
+from ...schemas.messages import Fetched, Outcome, Page, Purpose, Result
 from ...schemas.outcomes import outcome_of
 from ...schemas.settings import Settings
 from ...streams.codecs import decode
+from ...streams.outbox import Outbox
 from ...streams.stage import Message, Stage
 from ...streams.topics import Topic
 from .extractor import Extractor
@@ -17,18 +18,22 @@ def make_stage(settings: Settings, instance: str) -> Stage:
     return Stage(settings, "extract", instance, batch=200, linger=0.1)
 
 
+async def publish(outbox: Outbox, fetched: Fetched, page: Page) -> Outcome | None:
+    """Delivers the page, or gives the outcome that says why Kafka cannot hold it."""
+    parcel = outbox.parcel()
+    parcel.send(Topic.PAGES, page.url, page)
+    try:
+        await parcel.delivered()
+    except MessageError as error:
+        reason, detail = "too_large_for_kafka", f"its text does not fit: {error}"
+        return outcome_of(fetched.request, Result.UNREAD, reason, detail, at=fetched.at, key=fetched.id)
+    return None
+
+
 async def run(stage: Stage, folder: Path) -> None:
     async def read(fetched: Fetched) -> None:
         result = await extractor.read(fetched)
-        parcel = stage.outbox.parcel()
-        parcel.send(Topic.PAGES if isinstance(result, Page) else Topic.OUTCOMES, result.url, result)
-        try:
-            await parcel.delivered()
-        except MessageError as error:
-            reason, detail = "too_large_for_kafka", f"its text does not fit: {error}"
-            outcome = outcome_of(
-                fetched.request, Result.UNREAD, reason, detail, at=fetched.at, key=fetched.id
-            )
+        if outcome := await publish(stage.outbox, fetched, result) if isinstance(result, Page) else result:
             parcel = stage.outbox.parcel()
             parcel.send(Topic.OUTCOMES, outcome.url, outcome)
             await parcel.delivered()

@@ -34,7 +34,15 @@ def write(store: Store, pages: list[Page], outcomes: list[Outcome], dead: list[D
     )
     store.insert("copy_rows", [_copy(each, each.copy) for each in outcomes if each.copy])
     store.insert("page_rows", [_page(page) for page in pages])
-    store.insert("extraction_rows", [_extraction(page) for page in pages if not page.replayed])
+    store.insert("dead_rows", [_dead(letter) for letter in dead])
+    _write_history(
+        store, [page for page in pages if not page.replayed], [each for each in outcomes if not each.replayed]
+    )
+
+
+def _write_history(store: Store, pages: list[Page], outcomes: list[Outcome]) -> None:
+    """What rates, yields and the learner go by. Two extractors' signatures would look like a changed page."""
+    store.insert("extraction_rows", [_extraction(page) for page in pages])
     store.insert(
         f"content_rows ({_COLUMNS})",
         [*map(_content, pages), *(_no_content(each) for each in outcomes if is_refuted(each))],
@@ -42,7 +50,6 @@ def write(store: Store, pages: list[Page], outcomes: list[Outcome], dead: list[D
     store.insert(
         "rule_rows", [_ruled(each, rule) for each in outcomes for rule in each.rules if rule not in LOSSLESS]
     )
-    store.insert("dead_rows", [_dead(letter) for letter in dead])
 
 
 def write_tallies(store: Store, tallies: list[Tally]) -> None:

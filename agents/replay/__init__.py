@@ -1,0 +1,1 @@
+"""Replays: a stage's work done again from its topics, in the command's own process."""

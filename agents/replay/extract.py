@@ -1,0 +1,113 @@
+"""Reads the stored responses again, with today's extractor and analyses."""
+
+from collections import Counter
+from collections.abc import Iterator
+from os.path import commonprefix
+from typing import Any
+
+from msgspec.structs import replace
+
+from ...infra.store.statement import url_key
+from ...schemas.messages import Fetched, Outcome, Page, Purpose
+from ...schemas.urls import host_of
+from ...streams.codecs import decode
+from ...streams.stage import Message
+from ...streams.topics import Topic
+from ..extract.agent import publish
+from ..extract.extractor import Extractor
+from . import record
+from .workshop import Difference, Findings, Workshop
+
+_COMPARED = (
+    *("title", "text", "language", "date", "author", "description"),
+    *("canonical_url", "encoding", "noindex", "markdown", "fields"),
+)
+_SHOWN = 60
+
+
+class ExtractReplay:
+    def __init__(self, workshop: Workshop) -> None:
+        self._workshop = workshop
+        self._extractor = workshop.enter(Extractor(workshop.settings))
+        self.version = self._extractor.version
+
+    def _responses(self, messages: list[Message]) -> list[Fetched]:
+        return [
+            fetched
+            for fetched in (decode(Fetched, message.value) for message in messages)
+            if fetched.request.purpose is Purpose.PAGE
+            and self._workshop.selects(host_of(fetched.request.url))
+        ]
+
+    def replay(self, messages: list[Message]) -> Counter[str]:
+        workshop = self._workshop
+        results = workshop.gather(map(self._redo, self._responses(messages)))
+        pages = [each for each in results if isinstance(each, Page)]
+        if unread := [each for each in results if isinstance(each, Outcome)]:
+            workshop.gather([self._tell(workshop.ask(lambda store: record.unrecorded(store, unread)))])
+        faulty = sum(any(name.startswith("error:") for name in page.fields) for page in pages)
+        return Counter(pages=len(pages), unread=len(unread), analysis_failed=faulty)
+
+    async def _redo(self, fetched: Fetched) -> Page | Outcome:
+        result = await self._extractor.read(fetched)
+        if isinstance(result, Outcome):
+            return result
+        return await publish(self._workshop.outbox, fetched, replace(result, replayed=True)) or result
+
+    async def _tell(self, unread: list[Outcome]) -> None:
+        """Each has an id of its own, or it would replace the live stage's, which the stats count.
+
+        With an unstripped URL it would have the learner request that.
+        """
+        parcel = self._workshop.outbox.parcel()
+        for each in unread:
+            marked = replace(
+                each, id=f"{each.id}:replayed", replayed=self.version, unstripped_url="", rules=[]
+            )
+            parcel.send(Topic.OUTCOMES, each.url, marked)
+        await parcel.delivered()
+
+    def compare(self, messages: list[Message]) -> Findings:
+        results = self._workshop.gather(map(self._extractor.read, self._responses(messages)))
+        pages = [each for each in results if isinstance(each, Page)]
+        unread = [each for each in results if isinstance(each, Outcome)]
+        rows = self._workshop.ask(lambda store: record.stored_pages(store, pages, _COMPARED))
+        counts = Counter(selected=len(results), unread=len(unread))
+        differences = [
+            Difference(each.url, [f"gives no page now: {each.detail}"])
+            for each in self._workshop.ask(lambda store: record.unrecorded(store, unread))
+        ]
+        for page in pages:
+            row = rows.get(url_key(page.url))
+            if row and not record.would_replace(page, row):
+                counts["superseded"] += 1
+            elif lines := list(changes(row, page)) if row else [f"a new page: {page.title[:_SHOWN]!r}"]:
+                counts["changed" if row else "new"] += 1
+                differences.append(Difference(page.url, lines))
+            else:
+                counts["same"] += 1
+        return Findings(counts, differences)
+
+
+def changes(row: dict[str, Any], page: Page) -> Iterator[str]:
+    pairs = {name: (row[name], getattr(page, name)) for name in _COMPARED}
+    before, after = pairs.pop("fields")
+    pairs |= {f"fields[{name!r}]": (before.get(name), after.get(name)) for name in before | after}
+    for name, (old, new) in pairs.items():
+        if old == new:
+            continue
+        if isinstance(old, str) and isinstance(new, str) and max(len(old), len(new)) > _SHOWN:
+            start = max(0, len(commonprefix([old, new])) - _SHOWN // 4)
+            sizes = f"{len(old):,} -> {len(new):,} characters"
+            yield f"{name}: {_excerpt(old, start)} -> {_excerpt(new, start)} ({sizes})"
+        else:
+            yield f"{name}: {_excerpt(old)} -> {_excerpt(new)}"
+
+
+def _excerpt(value: object, start: int = 0) -> str:
+    if not isinstance(value, str):
+        return "none" if value is None else str(value).lower()
+    return repr("…" * bool(start) + value[start : start + _SHOWN] + "…" * (len(value) > start + _SHOWN))
+
+
+make = ExtractReplay

@@ -1,0 +1,175 @@
+"""Carries a replay out. For every batch:
+
+1. The stage's replayer handles the messages, and returns when its results are delivered.
+2. The positions are saved on `status`.
+
+A crash repeats what was handled since the last save, and every write is idempotent.
+"""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from copy import deepcopy
+from datetime import UTC, datetime
+from typing import NamedTuple, TypeVar
+
+from ...infra.store import NoCrawlError
+from ...schemas.errors import MessageError, ServiceError, UrlError
+from ...schemas.messages import Replay, Span
+from ...streams.replay import Holding, Reader, holdings, place_of, span_of, spans_of
+from ...streams.replay_marks import Marks
+from ...streams.stage import Message
+from ...streams.topics import READS, Topic
+from . import record
+from .stages import kind_of, replayer_of
+from .workshop import Findings, Workshop
+
+T = TypeVar("T")
+
+_SAVE_EVERY = 0.5
+_BEAT_EVERY = 20.0
+_SAMPLED_PLACES = 10
+
+log = logging.getLogger(__name__)
+
+
+class Order(NamedTuple):
+    id: str
+    stage: str
+    since: datetime | None
+    until: datetime | None
+
+
+class Runner:
+    """Making one settles what is to be read, and writes nothing. It resumes the unfinished replay of that id."""
+
+    def __init__(self, workshop: Workshop, order: Order, *, restart: bool) -> None:
+        self._workshop = workshop
+        self._kind = kind_of(order.stage)
+        self._replayer = replayer_of(order.stage, workshop)
+        self._marks = Marks(workshop.settings)
+        self._saved_at = 0.0
+        self.left_to_live = 0  # messages that the stage itself has yet to read
+        self.holdings: list[Holding] = []
+        self.earlier = None if restart or workshop.dry else self._marks.unfinished(order.id)
+        self.replay = self.earlier if self.earlier and self._can_resume(self.earlier) else self._plan(order)
+
+    def _can_resume(self, earlier: Replay) -> bool:
+        ends = self._workshop.offsets.ends(READS[earlier.stage])
+        same_topics = all(span.end <= ends.get(place_of(span), 0) for span in earlier.spans)
+        return same_topics and earlier.version == self._replayer.version
+
+    def _plan(self, order: Order) -> Replay:
+        settings, offsets = self._workshop.settings, self._workshop.offsets
+        spans = spans_of(settings, offsets, READS[order.stage], order.since, order.until)
+        self.holdings = [each for each in holdings(settings, offsets, spans) if each.deleted or order.since]
+        if self._kind.admits:
+            committed = offsets.committed(order.stage)
+            for span in spans:
+                end = max(span.start, min(span.end, committed[place_of(span)]))
+                self.left_to_live += span.end - end
+                span.end = end
+        now = datetime.now(UTC)
+        return Replay(
+            **order._asdict(),
+            site=self._workshop.site,
+            version=self._replayer.version,
+            began_at=now,
+            at=now,
+            spans=[span for span in spans if span.start < span.end],
+        )
+
+    def without_copy(self) -> int:
+        """How many of the URLs that were asked for cannot be replayed, as far as ClickHouse knows."""
+        if not any(each.topic is Topic.FETCHED and each.deleted for each in self.holdings):
+            return 0
+        starts = {
+            number: start for (_, number), start in self._workshop.offsets.starts([Topic.FETCHED]).items()
+        }
+        asked = self.replay.site, self.replay.since, self.replay.until
+        try:
+            return self._workshop.ask(lambda store: record.without_copy(store, starts, *asked))
+        except NoCrawlError:
+            return 0
+
+    def run(self) -> None:
+        """Returns when the results are in ClickHouse."""
+        replay, spans = self.replay, deepcopy(self.replay.spans)
+        replay.state = "running"
+        self._save()
+        try:
+            with Reader(self._workshop.settings, spans) as reader:
+                for batch in reader.batches(self._kind.batch):
+                    counts = Counter(replay.counts) + Counter(overtaken=reader.overtaken)
+                    reader.overtaken = 0
+                    for result in self._handled(self._in_time(batch), self._replayer.replay, counts):
+                        counts += result
+                    idle = counts == Counter(replay.counts)  # a filter passes over many batches a second
+                    replay.spans, replay.counts = deepcopy(spans), dict(+counts)
+                    self._save(after=_SAVE_EVERY * idle)
+                    self._workshop.pulse()
+            self._save()
+            self._workshop.wait_for_sink()
+        except BaseException as error:
+            replay.state = "stopped"
+            if not isinstance(error, ServiceError):  # it would be waited for again
+                with suppress(ServiceError):
+                    self._save()
+            raise
+        replay.state = "done"
+        self._save()
+
+    def beat(self) -> None:
+        """Shows during a long wait that the replay is alive."""
+        if self._saved_at:
+            self._save(after=_BEAT_EVERY)
+
+    def _save(self, after: float = 0) -> None:
+        if time.monotonic() >= self._saved_at + after:
+            self._marks.save(self.replay)
+            self._saved_at = time.monotonic()
+
+    def sample(self) -> Findings:
+        """A dry run, on runs of messages from evenly spread places."""
+        findings, size = Findings(Counter(), []), self._kind.sample
+        places = _SAMPLED_PLACES if self.replay.total > size else 1
+        for number in range(places):
+            spans = [_part(span, number, places) for span in self.replay.spans]
+            with Reader(self._workshop.settings, spans) as reader:
+                while (
+                    not reader.finished
+                    and (room := size * (number + 1) // places - findings.counts["selected"]) > 0
+                ):
+                    batch = self._in_time(reader.read(min(room, self._kind.batch)))
+                    for counts, differences in self._handled(batch, self._replayer.compare, findings.counts):
+                        findings.counts.update(counts)
+                        findings.differences.extend(differences)
+                    self._workshop.pulse()
+        return findings
+
+    def _in_time(self, messages: list[Message]) -> list[Message]:
+        since, until = self.replay.since, self.replay.until
+        first, last = since.timestamp() if since else 0, until.timestamp() if until else float("inf")
+        return [message for message in messages if first <= message.at < last]
+
+    def _handled(
+        self, messages: list[Message], handle: Callable[[list[Message]], T], counts: Counter[str]
+    ) -> Iterator[T]:
+        """A message that fails alone is counted and passed over. The live stage has sent it to `dead`."""
+        try:
+            if messages:
+                yield handle(messages)
+        except (MessageError, UrlError) as error:
+            if len(messages) > 1:
+                yield from self._handled(messages[: len(messages) // 2], handle, counts)
+                yield from self._handled(messages[len(messages) // 2 :], handle, counts)
+                return
+            counts["unusable"] += 1
+            log.warning("%s[%d] at %d is passed over: %s", *messages[0][:3], error)
+
+
+def _part(span: Span, number: int, parts: int) -> Span:
+    start, end = (span.start + (span.end - span.start) * each // parts for each in (number, number + 1))
+    return span_of(place_of(span), start, end)

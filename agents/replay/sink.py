@@ -1,0 +1,61 @@
+"""Writes the results in the topics to ClickHouse again. A row that is there already replaces itself."""
+
+from collections import Counter
+
+from ...infra.store import NoCrawlError
+from ...infra.store.statement import url_key
+from ...schemas.errors import UrlError
+from ...schemas.urls import host_of
+from ...streams.stage import Message
+from ..sink.batch import Batch
+from . import record
+from .workshop import Difference, Findings, Workshop
+
+
+class SinkReplay:
+    def __init__(self, workshop: Workshop) -> None:
+        self._workshop = workshop
+        # A replay that was filling an earlier database must not be resumed on this one.
+        self.version = "sink" if workshop.dry else f"sink+database-{workshop.ask(record.identity)}"
+
+    def _selected(self, messages: list[Message]) -> list[Message]:
+        if not self._workshop.site:
+            return messages
+        return [message for message in messages if self._workshop.selects(_host_of(message))]
+
+    def replay(self, messages: list[Message]) -> Counter[str]:
+        batch = Batch.of(messages := self._selected(messages))
+        self._workshop.ask(lambda store: batch.write(store, self._workshop.settings))
+        return Counter(f"stored_{message.topic}" for message in messages)
+
+    def compare(self, messages: list[Message]) -> Findings:
+        batch = Batch.of(self._selected(messages))
+        try:
+            rows = self._workshop.ask(lambda store: record.stored_pages(store, batch.pages))
+            outcomes = self._workshop.ask(lambda store: record.unrecorded(store, batch.outcomes))
+        except NoCrawlError:
+            rows, outcomes = {}, batch.outcomes
+        pages = [
+            page
+            for page in batch.pages
+            if not (row := rows.get(url_key(page.url))) or record.would_replace(page, row)
+        ]
+        differences = [Difference(page.url, ["its page is missing, or older"]) for page in pages]
+        differences += [
+            Difference(each.url, [f"its outcome `{each.outcome}` is missing"]) for each in outcomes
+        ]
+        selected = len(batch.pages) + len(batch.outcomes)
+        return Findings(
+            Counter(selected=selected, absent=len(differences), same=selected - len(differences)), differences
+        )
+
+
+def _host_of(message: Message) -> str:
+    """What belongs to a site has its URL as the key. Dead letters and tallies belong to none."""
+    try:
+        return host_of(message.key.decode(errors="replace"))
+    except UrlError:
+        return ""
+
+
+make = SinkReplay

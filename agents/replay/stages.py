@@ -1,0 +1,37 @@
+"""The stages that can be replayed. A new one takes a line here, and a module of its name with a `make`."""
+
+import importlib
+from typing import NamedTuple
+
+from ...schemas.errors import InputError
+from .workshop import Replayer, Workshop
+
+
+class Kind(NamedTuple):
+    batch: int  # messages between two checkpoints
+    sample: int  # the size of a dry run
+    admits: bool = False  # it queues URLs, so it leaves alone what the live stage has yet to read
+
+
+KINDS = {
+    "gate": Kind(batch=2000, sample=50_000, admits=True),
+    "spider": Kind(batch=100, sample=500, admits=True),
+    "extract": Kind(batch=100, sample=100),
+    "sink": Kind(batch=10_000, sample=5000),
+}
+
+
+def kind_of(stage: str) -> Kind:
+    if stage == "fetch":
+        raise InputError(
+            "the fetch stage cannot be replayed, since that would request every page again. `replay extract` "
+            "reads the stored responses; `crawl URL --force` and `failed --resend` fetch anew"
+        )
+    if stage not in KINDS:
+        raise InputError(f"there is no stage {stage!r} to replay: choose from {', '.join(KINDS)}")
+    return KINDS[stage]
+
+
+def replayer_of(stage: str, workshop: Workshop) -> Replayer:
+    replayer: Replayer = importlib.import_module(f".{stage}", __package__).make(workshop)
+    return replayer
