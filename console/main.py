@@ -9,10 +9,13 @@ import typer
 
 from ..schemas.errors import TidecrawlError
 from .commands.advise import advise
+from .commands.cached import cached
 from .commands.crawl import crawl, submit
 from .commands.demo import demo
 from .commands.export import export
 from .commands.extract import extract
+from .commands.import_warc import import_warc
+from .commands.replay import replay
 from .commands.resend import dead, failed
 from .commands.rules import rules
 from .commands.run import run
@@ -35,12 +38,13 @@ app = typer.Typer(
 
 for panel, commands in {
     "Crawl": (crawl, submit, run, demo),
-    "Look": (status, stats, why, sql, export),
-    "Operate": (advise, dead, failed, topics),
+    "Look": (status, stats, why, cached, sql, export),
+    "Operate": (replay, advise, dead, failed, topics),
     "Try without services": (urls, extract),
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.command("import", rich_help_panel="Crawl")(import_warc)
 app.add_typer(rules, name="rules", rich_help_panel="Operate")
 
 

@@ -10,7 +10,7 @@ from typing import Self
 from msgspec.structs import asdict, replace
 
 from ...schemas.messages import Fetched, Outcome, Page, Result
-from ...schemas.outcomes import outcome_of
+from ...schemas.outcomes import moment, outcome_of
 from ...schemas.settings import Settings
 from ...schemas.urls import host_of, site_of
 from ..workers import GivenUp, WorkerPool
@@ -19,6 +19,12 @@ from .content import Asked, Content, Unread
 
 # Raise the number when the same body would give a different page.
 VERSION = f"3+trafilatura-{version('trafilatura')}"
+
+
+def unread(fetched: Fetched, reason: str, detail: str) -> Outcome:
+    """Dated as the response's own outcome is, which for an old capture is by its import."""
+    at = moment(fetched.request.at) if fetched.imported else fetched.at
+    return outcome_of(fetched.request, Result.UNREAD, reason, detail, at=at, key=fetched.id)
 
 
 class Extractor:
@@ -60,15 +66,14 @@ class Extractor:
             fetched.body, at=fetched.at, url=request.url, headers=fetched.headers, meta=request.meta
         )
         if isinstance(content, Unread):
-            return outcome_of(
-                request, Result.UNREAD, content.reason, content.detail, at=fetched.at, key=fetched.id
-            )
+            return unread(fetched, content.reason, content.detail)
         host = host_of(request.url)
         return Page(
             fetch_id=fetched.id,
             fetched_at=fetched.at,
             extracted_at=datetime.now(UTC),
             extractor=self.version,
+            imported=fetched.imported,
             url=request.url,
             submitted_url=request.submitted_url,
             host=host,

@@ -10,7 +10,7 @@ from ...schemas.settings import Settings
 from ...streams.codecs import decode
 from ...streams.stage import Message
 from ...streams.topics import Topic
-from . import rows
+from . import imports, rows
 
 M = TypeVar("M", bound=Struct)
 
@@ -37,5 +37,6 @@ class Batch(NamedTuple):
 
     def write(self, store: Store, settings: Settings) -> None:
         """Returns once everything is on disk. After an error, call it again."""
-        rows.write(store, self.pages, self.outcomes, self.dead)
+        imports.write(store, self.pages, self.outcomes)
+        rows.write(store, [page for page in self.pages if not page.imported], self.outcomes, self.dead)
         rows.write_tallies(store, self.tallies)

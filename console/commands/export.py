@@ -3,7 +3,7 @@
 import gzip
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,18 +12,20 @@ from typing import Annotated
 import typer
 
 from ...schemas.errors import InputError, ServiceError, UrlError
+from ...schemas.messages import Fetched
 from ...schemas.settings import Settings
 from ..options import with_settings
 from ..printing import plain, print_bytes
 from ..times import parse_moment, report_zone
 
 _FORMATS = {"jsonl": "jsonl", "ndjson": "jsonl", "csv": "csv", "parquet": "parquet"}
+_BINARY = {"parquet": "Parquet", "warc": "WARC"}
 
 
 @with_settings
 def export(
     settings: Settings,
-    what: Annotated[str, typer.Argument(metavar="pages", help="What to export.")],
+    what: Annotated[str, typer.Argument(metavar="pages|warc", help="What to export.")],
     format: Annotated[
         str | None,
         typer.Option("--format", metavar="jsonl|csv|parquet", help="By default from --out, else jsonl."),
@@ -43,27 +45,74 @@ def export(
         ),
     ] = None,
 ) -> None:
-    """Write the newest version of each page as JSON lines, CSV or Parquet."""
+    """Write the newest version of each page as JSON lines, CSV or Parquet, or the cached responses as WARC."""
     from ...infra.store import open_store
     from ...infra.store.exports import export_pages
 
-    if what != "pages":
-        raise InputError(f"cannot export {what!r}: export pages, or use `tidecrawl sql` for another table")
+    if what not in ("pages", "warc"):
+        raise InputError(f"cannot export {what!r}: export pages or warc, or use `tidecrawl sql` for a table")
     out = None if out is None or str(out) == "-" else out.expanduser()
-    format = _choose_format(format, out)
-    if format == "parquet" and out is None and sys.stdout.isatty():
-        raise InputError("Parquet cannot be read on a terminal: add --out FILE")
+    format = _choose_format(format, out) if what == "pages" else _only_warc(format, out)
+    if format in _BINARY and out is None and sys.stdout.isatty():
+        raise InputError(f"{_BINARY[format]} cannot be read on a terminal: add --out FILE")
     host = "" if site is None else _host(site)
     start = (
         None if since is None else parse_moment("--since", since, report_zone(settings), datetime.now(UTC))
     )
+    if what == "warc":
+        _export_warc(settings, out, host, start)
+        return
     with open_store(settings) as store, closing(export_pages(store, format, host, start)) as chunks:
         if out is None:
             print_bytes(chunks)
-        elif _save(chunks, out):
+        elif _save(chunks, out, compress=out.suffix.lower() == ".gz"):
             print(plain(f"Wrote {out}"), file=sys.stderr)
         else:
             print(plain(f"No page matches, so {out} is empty"), file=sys.stderr)
+
+
+def _export_warc(settings: Settings, out: Path | None, host: str, since: datetime | None) -> None:
+    from ...infra.store import open_store
+    from ...infra.store.copies import cached_responses
+    from ..services import connected, say
+    from ..summary import counted
+    from ..warc.writing import warc_of
+
+    written = gone = 0
+
+    def present(responses: Iterable[Fetched | None]) -> Iterator[Fetched]:
+        nonlocal written, gone
+        for fetched in responses:
+            if fetched:
+                yield fetched
+            written, gone = written + bool(fetched), gone + (not fetched)
+
+    with (
+        connected(settings, create=False) as services,
+        open_store(settings) as store,
+        closing(cached_responses(store, services.settings, host, since)) as responses,
+    ):
+        compressed = out is None or out.suffix.lower() != ".warc"
+        records = warc_of(present(responses), crawl=settings.name, compressed=compressed)
+        if out is None:
+            print_bytes(records)
+        else:
+            _save(records, out, compress=False)
+    say(plain(f"Wrote {counted(written, 'response')}" + (f" to {out}" if out else "")))
+    if gone:
+        say(f"{gone:,} more had left the cache, which cache.retention and cache.max_bytes bound")
+
+
+def _ending(out: Path) -> str:
+    return out.name.lower().removesuffix(".gz").rpartition(".")[2]
+
+
+def _only_warc(named: str | None, out: Path | None) -> str:
+    if (named or "warc").lower() != "warc" or (out and _ending(out) in _FORMATS):
+        raise InputError(
+            "export warc writes only WARC: leave out --format, and end --out in .warc.gz or .warc"
+        )
+    return "warc"
 
 
 def _choose_format(named: str | None, out: Path | None) -> str:
@@ -71,7 +120,9 @@ def _choose_format(named: str | None, out: Path | None) -> str:
         if named.lower() not in _FORMATS:
             raise InputError(f"--format: {named!r} is not jsonl, csv or parquet. `tidecrawl sql` has others")
         return _FORMATS[named.lower()]
-    ending = out.name.lower().removesuffix(".gz").rpartition(".")[2] if out else "jsonl"
+    ending = _ending(out) if out else "jsonl"
+    if ending == "warc":
+        raise InputError(f"--out: for {out}, use `tidecrawl export warc`")
     if ending not in _FORMATS:
         raise InputError(f"--out: end {out} in .jsonl, .csv or .parquet, or give --format")
     return _FORMATS[ending]
@@ -86,7 +137,7 @@ def _host(site: str) -> str:
         raise InputError(f"--site: {site!r} is not a site such as example.com") from None
 
 
-def _save(chunks: Iterable[bytes], out: Path) -> int:
+def _save(chunks: Iterable[bytes], out: Path, *, compress: bool) -> int:
     """A file appears whole or not at all, so a failed export does not destroy the last one."""
     draft = None
     try:
@@ -97,8 +148,7 @@ def _save(chunks: Iterable[bytes], out: Path) -> int:
     except OSError as error:
         raise InputError(f"--out: cannot write {out}: {error.strerror}") from None
     try:
-        packed = out.suffix.lower() == ".gz"
-        with file, gzip.GzipFile("", "wb", 6, file) if packed else file as sink:
+        with file, gzip.GzipFile("", "wb", 6, file) if compress else file as sink:
             size = sum(sink.write(chunk) for chunk in chunks)
         if draft:
             if target.exists():

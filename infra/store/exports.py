@@ -4,7 +4,7 @@ from collections.abc import Generator
 from datetime import UTC, datetime
 
 from ...schemas.urls import site_of
-from .store import Store
+from .store import Parameter, Store
 
 _FORMATS = {"jsonl": "JSONEachRow", "csv": "CSVWithNames", "parquet": "Parquet"}
 _TEXTS = (
@@ -41,14 +41,21 @@ def export_pages(
     if format == "csv":
         columns = [f"concat(if(match(p.{n}, {{formula:String}}), '\\'', ''), p.{n}) AS {n}" for n in _TEXTS]
         columns += [*_PLAIN, *(f"toJSONString(p.{name}) AS {name}" for name in _MAPS)]
-    conditions = ["p.fetched_at >= {since:DateTime64(6, 'UTC')}"]
-    if host:
-        conditions += ["p.site = {site:String}", "endsWith(concat('.', p.host), {host:String})"]
+    condition, parameters = selection("p.host", host, since)
     return store.stream(
-        f"SELECT {', '.join(columns)} FROM pages AS p WHERE {' AND '.join(conditions)} SETTINGS {_SETTINGS}",
+        f"SELECT {', '.join(columns)} FROM pages AS p WHERE {condition} SETTINGS {_SETTINGS}",
         _FORMATS[format],
         formula=_FORMULA,
-        since=since or datetime.fromtimestamp(0, UTC),
-        site=site_of(host) if host else "",
-        host=f".{host}",
+        **parameters,
     )
+
+
+def selection(host_column: str, host: str, since: datetime | None) -> tuple[str, dict[str, Parameter]]:
+    """The condition on a table called `p` that an export's filters make, and its parameters."""
+    conditions = ["p.fetched_at >= {since:DateTime64(6, 'UTC')}"]
+    if host:
+        conditions.append("p.site = {site:String}")
+    if host and host != site_of(host):
+        conditions.append(f"endsWith(concat('.', {host_column}), {{host:String}})")
+    start = since or datetime.fromtimestamp(0, UTC)
+    return " AND ".join(conditions), {"since": start, "site": host and site_of(host), "host": f".{host}"}

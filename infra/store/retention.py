@@ -29,6 +29,7 @@ _TABLES = {
         "page_rows": "fetched_at",
         "copy_rows": "fetched_at",
         "item_rows": "fetched_at",
+        "import_rows": "imported_at",
     },
 }
 
@@ -58,7 +59,7 @@ def expire(store: Store, now: datetime) -> None:
         tables = _TABLES[name]
         cutoff = (now.astimezone(UTC) - timedelta(seconds=seconds)).replace(second=0, microsecond=0)
         overdue = cutoff - timedelta(seconds=seconds * SLACK)
-        due = any(_has_older(store, table, column, overdue) for table, column in tables.items())
+        due = any(_has(store, table, _older(name, column, overdue)) for table, column in tables.items())
         if not due or tables.keys() & _busy(store):
             continue
         if name == "retention":
@@ -66,10 +67,31 @@ def expire(store: Store, now: datetime) -> None:
                 f"INSERT INTO minute_rows SELECT * FROM counted_minutes WHERE minute < {_literal(cutoff)}"
             )
         for table, column in tables.items():
-            _delete(store, table, column, cutoff)
+            _drop_months(store, table, _first_kept(store, name, cutoff))
+            if _has(store, table, condition := _older(name, column, cutoff)):
+                store.execute(f"ALTER TABLE {table} DELETE WHERE {condition}")
 
 
-def _delete(store: Store, table: str, column: str, cutoff: datetime) -> None:
+def _older(setting: str, column: str, moment: datetime) -> str:
+    """An imported page is dated by its capture, which may be years back, and kept from its import."""
+    condition = f"{column} < {_literal(moment)}"
+    if setting == "page_retention" and column != "imported_at":
+        condition += f" AND toDateTime({column}, 'UTC') NOT IN ({_captures(moment)})"
+    return condition
+
+
+def _captures(since: datetime) -> str:
+    return f"SELECT captured_at FROM import_rows WHERE imported_at >= {_literal(since)}"
+
+
+def _first_kept(store: Store, setting: str, cutoff: datetime) -> datetime:
+    rows = (
+        store.rows(f"{_captures(cutoff)} ORDER BY captured_at LIMIT 1") if setting == "page_retention" else []
+    )
+    return min([cutoff, *(datetime.fromisoformat(row["captured_at"]).replace(tzinfo=UTC) for row in rows)])
+
+
+def _drop_months(store: Store, table: str, cutoff: datetime) -> None:
     months = store.rows(
         f"SELECT DISTINCT partition_id AS month FROM system.parts WHERE database = currentDatabase() "
         f"AND table = '{table}' AND active AND match(partition_id, '^[0-9]+$') AND month < '{cutoff:%Y%m}'"
@@ -78,12 +100,10 @@ def _delete(store: Store, table: str, column: str, cutoff: datetime) -> None:
         store.execute(
             f"ALTER TABLE {table} DROP PARTITION ID '{row['month']}' SETTINGS max_partition_size_to_drop = 0"
         )
-    if _has_older(store, table, column, cutoff):
-        store.execute(f"ALTER TABLE {table} DELETE WHERE {column} < {_literal(cutoff)}")
 
 
-def _has_older(store: Store, table: str, column: str, moment: datetime) -> bool:
-    return bool(store.rows(f"SELECT 1 FROM {table} WHERE {column} < {_literal(moment)} LIMIT 1"))
+def _has(store: Store, table: str, condition: str) -> bool:
+    return bool(store.rows(f"SELECT 1 FROM {table} WHERE {condition} LIMIT 1"))
 
 
 def _busy(store: Store) -> set[str]:
