@@ -19,6 +19,7 @@ from .commands.replay import replay
 from .commands.resend import dead, failed
 from .commands.rules import rules
 from .commands.run import run
+from .commands.search import search
 from .commands.sql import sql
 from .commands.stats import stats
 from .commands.status import status
@@ -38,7 +39,7 @@ app = typer.Typer(
 
 for panel, commands in {
     "Crawl": (crawl, submit, run, demo),
-    "Look": (status, stats, why, cached, sql, export),
+    "Look": (status, stats, why, search, cached, sql, export),
     "Operate": (replay, advise, dead, failed, topics),
     "Try without services": (urls, extract),
 }.items():

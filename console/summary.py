@@ -10,6 +10,7 @@ from ..streams.progress import Progress
 
 _MOST_REASONS = 5
 _MOST_HOSTS = 10
+_KINDS = ("unchanged", "redirected", "duplicate", "disallowed", "dropped", "failed", "unread", "unwalked")
 
 
 def counted(number: int, noun: str) -> str:
@@ -22,7 +23,7 @@ def results(totals: Totals, seconds: float) -> Iterator[str]:
         f"{counted(totals.pages, 'page')}{items} from {counted(totals.requests, 'request')} "
         f"({show_bytes(totals.bytes)}) in {show_seconds(seconds)}"
     )
-    for kind in ("unchanged", "redirected", "duplicate", "disallowed", "dropped", "failed", "unread"):
+    for kind in _KINDS:
         reasons = [f"{n:,} {reason}" for (outcome, reason), n in totals.outcomes.items() if outcome == kind]
         if reasons:
             more = ", …" if len(reasons) > _MOST_REASONS else ""

@@ -7,9 +7,6 @@ from msgspec import Struct
 
 from .messages import FORMAT
 
-UNREAD_LINKS = "links_"
-"""How the reason of an `unread` outcome begins if it is about a page's links, and says nothing of its text."""
-
 
 class Kind(StrEnum):
     LINK = "link"

@@ -209,6 +209,7 @@ class Result(StrEnum):
     WAITING = "waiting"
     FAILED = "failed"
     UNREAD = "unread"  # fetched, but it gave no page
+    UNWALKED = "unwalked"  # fetched, but some or all of its links were not read
 
 
 class Fetch(Struct, kw_only=True):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from tidecrawl.schemas import messages, rules, state
+from tidecrawl.schemas import links, messages, rules, state
 from tidecrawl.schemas.config import Setting, catalogue
 from tidecrawl.schemas.units import show_bytes
 
@@ -60,7 +60,7 @@ def _settings_page() -> Iterator[str]:
 
 def _files() -> Iterator[tuple[Path, str]]:
     yield DOCS / "settings.md", "\n".join(_settings_page())
-    for module in (messages, rules, state):
+    for module in (messages, links, rules, state):
         for name, kind in vars(module).items():
             if "v" in getattr(kind, "__struct_fields__", ()) and kind.__module__ == module.__name__:
                 schema = {

@@ -47,8 +47,9 @@ class Topic(StrEnum):
 READS = {
     "gate": (Topic.URLS,),
     "fetch": (Topic.ADMITTED,),
+    "spider": (Topic.FETCHED, Topic.REVISITS),
     "extract": (Topic.FETCHED,),
-    "sink": (Topic.PAGES, Topic.OUTCOMES, Topic.TALLIES, Topic.DEAD),
+    "sink": (Topic.PAGES, Topic.OUTCOMES, Topic.LINKS, Topic.TALLIES, Topic.DEAD),
 }
 """Each stage, in the order of the flow, with the topics that it consumes."""
 

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ...infra.search import index
 from ...infra.store import Store, StoreError, open_store, retention
 from ...schemas.settings import Settings
 from ...streams.control import Control
@@ -43,6 +44,8 @@ async def run(stage: Stage, folder: Path) -> None:
         # Before anything else, so that even the shortest run leaves its retention for the next.
         await asyncio.to_thread(retention.remember, store, stage.settings.clickhouse)
         stage.spawn(_keep_expiring(store))
+        if stage.settings.search.index:
+            stage.spawn(_catch_up_index(store))
         control = await asyncio.to_thread(Control(stage.settings).load)
         stage.spawn(control.follow())
         learner = Learner(stage.settings, control.book, stage.outbox, ask)
@@ -53,9 +56,24 @@ async def _keep_expiring(store: Store) -> None:
     while True:
         try:
             await asyncio.to_thread(retention.expire, store, datetime.now(UTC))
+            await asyncio.to_thread(index.sweep, store)
         except StoreError as error:  # no reason to stop storing results
             log.warning("Old rows were not deleted this time: %s", error)
         await asyncio.sleep(_EXPIRY_PAUSE)
+
+
+async def _catch_up_index(store: Store) -> None:
+    """Indexes the pages that were stored while `search.index` was off, or before there was an index."""
+    while True:
+        try:
+            steps = index.reindex(store)
+            while await asyncio.to_thread(next, steps, 0):
+                pass
+        except StoreError as error:
+            log.warning("Earlier pages were not indexed this time: %s", error)
+            await asyncio.sleep(_EXPIRY_PAUSE)
+        else:
+            return
 
 
 async def _patiently(stage: Stage, call: Callable[[], T]) -> T:

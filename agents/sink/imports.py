@@ -15,4 +15,4 @@ def write(store: Store, pages: list[Page], outcomes: list[Outcome]) -> None:
         "import_rows",
         [{"captured_at": time_text(captured)[:19], "imported_at": time_text(at)} for captured, at in times],
     )
-    store.insert("page_rows", [rows._page(page) for page in imported])
+    store.insert("page_rows", [rows.page_row(page) for page in imported])

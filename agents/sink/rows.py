@@ -33,7 +33,7 @@ def write(store: Store, pages: list[Page], outcomes: list[Outcome], dead: list[D
         [_fetch(each, each.fetch) for each in outcomes if each.fetch and each.purpose != Purpose.ROBOTS],
     )
     store.insert("copy_rows", [_copy(each, each.copy) for each in outcomes if each.copy])
-    store.insert("page_rows", [_page(page) for page in pages])
+    store.insert("page_rows", [page_row(page) for page in pages])
     store.insert("dead_rows", [_dead(letter) for letter in dead])
     _write_history(
         store, [page for page in pages if not page.replayed], [each for each in outcomes if not each.replayed]
@@ -54,7 +54,7 @@ def _write_history(store: Store, pages: list[Page], outcomes: list[Outcome]) -> 
 
 def write_tallies(store: Store, tallies: list[Tally]) -> None:
     rows = [
-        {"id": each.id, "at": time_text(each.at), "duplicates": _unsigned(each.duplicates, 32)}
+        {"id": each.id, "at": time_text(each.at), "duplicates": unsigned(each.duplicates, 32)}
         for each in tallies
     ]
     store.insert("tally_rows", rows)
@@ -98,25 +98,25 @@ def _keys(outcome: Outcome, at: str) -> list[Row]:
 
 
 def _outcome(outcome: Outcome, at: str) -> Row:
-    return _fields(outcome, "v", "fetch", "copy") | {
+    return fields_of(outcome, "v", "fetch", "copy") | {
         "at": at,
-        "status": _unsigned(outcome.fetch.status, 16) if outcome.fetch else 0,
+        "status": unsigned(outcome.fetch.status, 16) if outcome.fetch else 0,
         "priority": _signed(outcome.priority, 32),
-        "depth": _unsigned(outcome.depth, 32),
+        "depth": unsigned(outcome.depth, 32),
     }
 
 
 def _fetch(outcome: Outcome, fetch: Fetch) -> Row:
-    return _fields(fetch, "at") | {
+    return fields_of(fetch, "at") | {
         "request_id": outcome.request_id,
         "url": outcome.url,
         "host": outcome.host,
         "site": outcome.site,
         "purpose": outcome.purpose,
-        "status": _unsigned(fetch.status, 16),
-        "bytes": _unsigned(fetch.bytes, 48),  # leaves room for sums
-        "latency_ms": _unsigned(fetch.latency_ms, 32),
-        "attempt": _unsigned(fetch.attempt, 32),
+        "status": unsigned(fetch.status, 16),
+        "bytes": unsigned(fetch.bytes, 48),  # leaves room for sums
+        "latency_ms": unsigned(fetch.latency_ms, 32),
+        "attempt": unsigned(fetch.attempt, 32),
         "fetched_at": time_text(fetch.at),
     }
 
@@ -133,10 +133,10 @@ def _copy(outcome: Outcome, copy: Copy) -> Row:
     }
 
 
-def _page(page: Page) -> Row:
-    return _fields(page, "v") | {
+def page_row(page: Page) -> Row:
+    return fields_of(page, "v") | {
         "url_key": url_key(page.url),
-        "depth": _unsigned(page.depth, 32),
+        "depth": unsigned(page.depth, 32),
         "fetched_at": time_text(page.fetched_at),
         "extracted_at": time_text(page.extracted_at),
     }
@@ -176,7 +176,7 @@ def _ruled(outcome: Outcome, rule: str) -> Row:
         "url": outcome.unstripped_url or outcome.url,
         "submitted_url": outcome.submitted_url,
         "priority": _signed(outcome.priority, 32),
-        "depth": _unsigned(outcome.depth, 32),
+        "depth": unsigned(outcome.depth, 32),
         "meta": outcome.meta,
         "again": outcome.again,
         "at": time_text(outcome.at),
@@ -184,7 +184,7 @@ def _ruled(outcome: Outcome, rule: str) -> Row:
 
 
 def _dead(letter: Dead) -> Row:
-    return _fields(letter, "v") | {
+    return fields_of(letter, "v") | {
         "at": time_text(letter.at),
         "partition": _signed(letter.partition, 32),
         "offset": _signed(letter.offset, 64),
@@ -193,14 +193,14 @@ def _dead(letter: Dead) -> Row:
     }
 
 
-def _fields(message: msgspec.Struct, *without: str) -> Row:
+def fields_of(message: msgspec.Struct, *without: str) -> Row:
     row = msgspec.structs.asdict(message)
     for name in without:
         del row[name]
     return row
 
 
-def _unsigned(number: int, bits: int) -> int:
+def unsigned(number: int, bits: int) -> int:
     return min(max(number, 0), (1 << bits) - 1)
 
 

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from ...schemas.bodies import unpack
 from ...schemas.errors import UrlError
-from ...schemas.links import UNREAD_LINKS, Kind, Link, Verdict
+from ...schemas.links import Kind, Link, Verdict
 from ...schemas.messages import Purpose, Request
 from ...schemas.urls import host_of, normalise, site_of, target_of
 from ...schemas.walks import follows_links, is_within, scope_of
@@ -88,7 +88,7 @@ def _read_page(job: Job, body: bytes, content_type: str) -> Reading:
             lead.link.trap, lead.trail = traps.judge(lead.link)
             lead.link.verdict = Verdict.TRAP if lead.link.trap else Verdict.FOLLOWED
     if cut:
-        return Reading(leads, UNREAD_LINKS + "cut", f"only its first {MAX_LINKS:,} links were read")
+        return Reading(leads, "cut", f"only its first {MAX_LINKS:,} links were read")
     return Reading(leads)
 
 
@@ -172,7 +172,5 @@ def _read_listing(job: Job, listing: Listing, meant: bool) -> Reading:
             link.verdict, link.trap = Verdict.TRAP, "nested_sitemaps"
         leads[target] = _sitemap_lead(link, request, nesting, began, changed)
     if listing.fault:
-        return Reading(
-            [*leads.values()], UNREAD_LINKS + "cut", f"{listing.fault}; {len(leads):,} URLs were read"
-        )
+        return Reading([*leads.values()], "cut", f"{listing.fault}; {len(leads):,} URLs were read")
     return Reading([*leads.values()])

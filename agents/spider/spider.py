@@ -10,9 +10,9 @@ from typing import Self
 import msgspec
 from msgspec.structs import replace
 
-from ...schemas.links import UNREAD_LINKS, Kind, Links, Verdict
-from ...schemas.messages import Fetched, Lineage, Outcome, Purpose, Result, Submission
-from ...schemas.outcomes import outcome_of
+from ...schemas.links import Kind, Links, Verdict
+from ...schemas.messages import Fetched, Lineage, Outcome, Purpose, Result, Revisit, Submission
+from ...schemas.outcomes import moment, outcome_of
 from ...schemas.settings import Settings
 from ...schemas.urls import host_of, site_of
 from ...schemas.walks import follows_links, scope_of
@@ -73,7 +73,7 @@ class Spider:
         except GivenUp as error:
             mend = "; extract.deadline sets the limit" if error.reason == "deadline" else ""
             detail = f"its links were not read: {error.detail}{mend}"
-            return Found(outcomes=[unread(fetched, UNREAD_LINKS + error.reason, detail, replayed)])
+            return Found(outcomes=[_unwalked(fetched, error.reason, detail)])
         if len(reading.leads) > _MANY:  # the loop must stay free for Kafka's heartbeats
             return await asyncio.to_thread(self._found, fetched, reading, replayed)
         return self._found(fetched, reading, replayed)
@@ -113,16 +113,20 @@ class Spider:
         followed = [lead for lead in reading.leads if lead.link.verdict is Verdict.FOLLOWED]
         found = Found(list(_submissions(fetched, followed, replayed)))
         if reading.reason:
-            found.outcomes.append(unread(fetched, reading.reason, reading.detail, replayed))
+            found.outcomes.append(_unwalked(fetched, reading.reason, reading.detail))
         if self._settings.spider.graph != "none":
             found.links = _graph(fetched, reading.leads, replayed, _room(self._settings))
         return found
 
 
-def unread(fetched: Fetched, reason: str, detail: str, replayed: bool = False) -> Outcome:
-    key = f"{UNREAD_LINKS}{fetched.id}"
-    outcome = outcome_of(fetched.request, Result.UNREAD, reason, detail, at=fetched.at, key=key)
-    return replace(outcome, replayed=VERSION if replayed else "")
+def revisited(copy: Fetched, revisit: Revisit) -> Fetched:
+    """The stored response, as if the new request had brought it."""
+    return replace(copy, request=revisit.request, sitemaps=revisit.sitemaps)
+
+
+def _unwalked(fetched: Fetched, reason: str, detail: str) -> Outcome:
+    at = max(fetched.at, moment(fetched.request.at))  # a revisit comes after its copy
+    return outcome_of(fetched.request, Result.UNWALKED, reason, detail, at=at, key=fetched.id)
 
 
 def _submissions(fetched: Fetched, leads: list[Lead], replayed: bool) -> Iterator[Submission]:
@@ -142,9 +146,8 @@ def _submissions(fetched: Fetched, leads: list[Lead], replayed: bool) -> Iterato
                 seed=request.seed or request.url,
                 scope=scope,
                 parent=request.url,
-                hops=min(
-                    request.hops + (not is_sitemap), 1_000_000
-                ),  # a listed page is one link from its seed
+                # A listed page is one link from its seed.
+                hops=min(request.hops + (not is_sitemap), 1_000_000),
                 walk=request.walk,
                 since=max(lead.since, request.walk.since if request.walk else 0),
                 trail=list(lead.trail),

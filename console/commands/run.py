@@ -15,7 +15,9 @@ def run(
     settings: Settings,
     stages: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[STAGE]...", help="bridge, gate, fetch, extract or sink; all by default."),
+        typer.Argument(
+            metavar="[STAGE]...", help="Such as gate, fetch, spider, extract or sink; all by default."
+        ),
     ] = None,
 ) -> None:
     """Run stages until stopped. The same command on more machines makes a cluster."""

@@ -20,6 +20,7 @@ _ENDINGS = {
     "unknown": "No outcome is recorded for {url}.",
     "pending": "No page yet: it redirects to {url}, which has no outcome yet.",
     "fetched": "No page yet: {url} was fetched, and waits to be extracted.",
+    "imported": "No page yet: {url} was imported, and waits to be extracted.",
     "waiting": "Waiting: {url} will be tried again{why}",
     "duplicate": "No page: {url} was skipped as a duplicate{why}",
     "dropped": "No page: {url} was dropped{why}",
@@ -70,6 +71,9 @@ def _notes(settings: Settings, story: "Story", spellings: list[str]) -> list[str
 
 
 def _lines(story: "Story", zone: tzinfo) -> Iterator[str]:
+    for link in story.linked_from:
+        refusal = " ".join(filter(None, [link["verdict"], link["trap"]]))
+        yield f"Linked from {link['source']}" + f" (not followed: {refusal})" * (refusal != "followed")
     for event in story.events:
         yield f"{event.at.astimezone(zone):%Y-%m-%d %H:%M:%S %Z}  {event.outcome:<10}  {_describe(event)}"
         if event.detail:

@@ -30,6 +30,9 @@ services:
   fetch:
     <<: *stage
     command: [run, fetch]
+  spider:
+    <<: *stage
+    command: [run, spider]
   extract:
     <<: *stage
     command: [run, extract]

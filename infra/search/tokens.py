@@ -18,21 +18,24 @@ LONGEST_WORD = 64  # characters; longer ones are told apart by their start
 _REMEMBERED = 100_000  # words of one language
 
 _HAN = "\u3005-\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-_KANA = "\u3041-\u3096\u309d\u309e\u30a1-\u30fa\u30fc-\u30fe"
-# Korean has spaces, but joins its particles to the word.
-_UNSPACED = f"{_HAN}{_KANA}\uac00-\ud7a3\u0e01-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3"
+_HIRAGANA = "\u3041-\u3096\u309d\u309e"
+_KATAKANA = "\u30a1-\u30fa\u30fc-\u30fe"
+_HANGUL = "\uac00-\ud7a3"  # Korean has spaces, but joins its particles to the word
+_UNSPACED = f"{_HAN}{_HIRAGANA}{_KATAKANA}{_HANGUL}\u0e01-\u0e4e\u0e81-\u0ecd\u1000-\u103f\u1780-\u17d3"
 # Accents and vowel signs, which \w leaves out.
 _MARKS = "\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\u0670\u0900-\u0963\u0981-\u0df3"
 _LETTER = f"[^\\W_{_UNSPACED}]"
 
-_PIECE = re.compile(f"[{_UNSPACED}]+|{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*")
-_ASCII_PIECE = re.compile("[a-z0-9]+")
+PIECE = re.compile(f"[{_UNSPACED}]+|{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*")
+_ASCII_WORDS = bytes(code if code < 128 and chr(code).isalnum() else 32 for code in range(256))
+_WIDE_LETTER = re.compile(f"[^\\x00-\\x7f](?<=[\\w{_MARKS}{_UNSPACED}])")
 _UNSEEN = re.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]")
 _ACCENT = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _stemming = threading.Lock()  # a Snowball stemmer has state
 
+_SCRIPT = re.compile(f"([{_HAN}]+)|([{_KATAKANA}]{{2,}})|([{_HANGUL}]+)")
+
 is_unspaced = re.compile(f"[{_UNSPACED}]").match
-ideographs = re.compile(f"[{_HAN}]").findall
 
 
 class _Memory(dict[str, str]):
@@ -57,18 +60,31 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", _UNSEEN.sub("", text)).casefold()
 
 
-def piece_pattern(folded: str) -> re.Pattern[str]:
-    return _ASCII_PIECE if folded.isascii() else _PIECE
-
-
 def pieces(text: str) -> list[str]:
     """Words, and runs of unspaced script, folded."""
     folded = fold(text)
-    return piece_pattern(folded).findall(folded)
+    if folded.isascii() or not _WIDE_LETTER.search(folded):  # several times faster than the pattern
+        return folded.encode("ascii", "replace").translate(_ASCII_WORDS).decode().split()
+    return PIECE.findall(folded)
 
 
 def pairs(run: str) -> list[str]:
     return list(map(add, run, run[1:]))
+
+
+def cores(run: str) -> list[str]:
+    """The stretches of a query's run that are likely to be words, or enough of one to count as a match.
+
+    Without them, any page with a common particle, or with two letters of a loanword, would match.
+    """
+    found = []
+    for han, katakana, hangul in _SCRIPT.findall(run):
+        found += _windows(katakana, 4) if katakana else _windows(han or hangul, 2)
+    return found or _windows(run, 3)
+
+
+def _windows(run: str, width: int) -> list[str]:
+    return [run[at : at + width] for at in range(max(1, len(run) - width + 1))]
 
 
 @cache
@@ -104,8 +120,8 @@ def _unaccented(word: str) -> str:
     return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", word)))
 
 
-def _symbol(piece: str) -> str:
-    return piece if is_unspaced(piece) else chr(0x40000 + crc32(_unaccented(piece).encode()) % 0xD0000)
+def _symbol(word: str) -> str:
+    return chr(0x40000 + crc32(_unaccented(word).encode()) % 0xD0000)  # above every script
 
 
 _symbols = _Memory(_symbol).__getitem__
@@ -113,4 +129,6 @@ _symbols = _Memory(_symbol).__getitem__
 
 def sequence(found: list[str]) -> str:
     """Each word hashed to one character, so that a phrase is a substring, and is short to scan for."""
-    return "".join(map(_symbols, found))
+    if "".join(found).isascii():
+        return "".join(map(_symbols, found))
+    return "".join([piece if is_unspaced(piece) else _symbols(piece) for piece in found])

@@ -32,6 +32,7 @@ from .hostile import (
     WrongLength,
 )
 from .hosts import Host, Tls
+from .sites import Calendar, Facets, Maze, Pager, Tree, linking
 from .web import SimWeb
 
 __all__ = [
@@ -40,19 +41,23 @@ __all__ = [
     "BinaryAsHtml",
     "Bomb",
     "Bytes",
+    "Calendar",
     "Catalogue",
     "CookieGate",
     "Disconnect",
     "Drip",
     "Endless",
+    "Facets",
     "Hang",
     "Hit",
     "Host",
     "HugeHeaders",
     "ManyLinks",
+    "Maze",
     "MetaRefresh",
     "NestedTags",
     "OddContentEncoding",
+    "Pager",
     "Redirect",
     "RedirectLoop",
     "ResetMidBody",
@@ -63,8 +68,10 @@ __all__ = [
     "Status",
     "Text",
     "Tls",
+    "Tree",
     "Validated",
     "WrongLength",
+    "linking",
     "peak_concurrency",
     "violations",
 ]

@@ -24,7 +24,8 @@ COUNTERS = (
     "bytes",
 )
 _STORED_IN = {
-    "pages": ("page_rows",),
+    "pages": ("page_rows", "search_rows", "search_versions"),
+    "links": ("link_rows",),
     "fetches": ("fetch_rows", "extraction_rows", "copy_rows"),
     "outcomes": ("outcome_rows", "outcome_keys", "tally_rows"),
     "dead": ("dead_rows", "resent_rows"),

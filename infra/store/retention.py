@@ -28,6 +28,9 @@ _TABLES = {
     "page_retention": {
         "page_rows": "fetched_at",
         "copy_rows": "fetched_at",
+        "link_rows": "fetched_at",
+        "search_rows": "fetched_at",
+        "search_versions": "fetched_at",
         "item_rows": "fetched_at",
         "import_rows": "imported_at",
     },

@@ -137,4 +137,6 @@ def _text(value: Parameter) -> str | list[str]:
 def _valid(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {valid_text(key): _valid(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_valid(inner) for inner in value]
     return valid_text(value) if isinstance(value, str) else value

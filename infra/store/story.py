@@ -8,12 +8,14 @@ import msgspec
 
 from ...schemas.errors import UrlError
 from ...schemas.urls import normalise, with_scheme
+from .links import linking_to
 from .reports import outcomes_about, page_at
 from .statement import url_key, valid_text
 from .store import Store
 
 PER_KIND = 100  # the newest outcomes of each kind that are read for one URL
 _MAX_HOPS = 100
+_STORED = ("fetched", "imported")
 
 
 class Event(msgspec.Struct):
@@ -40,6 +42,7 @@ class Story(msgspec.Struct, kw_only=True):
     page: dict[str, Any] | None = None  # the newest, which a later failure does not remove
     events: list[Event] = []
     truncated: bool = False
+    linked_from: list[dict[str, Any]] = []  # a few pages, each with the spider's verdict
 
 
 def spellings(text: str) -> list[str]:
@@ -56,12 +59,13 @@ def spellings(text: str) -> list[str]:
 def story_of(store: Store, text: str) -> Story:
     urls = spellings(text)
     story = Story(url=urls[0], final_url=urls[0], state="unknown")
+    story.linked_from = linking_to(store, urls)
     events = _gather(store, urls, story)
     # A page is read after its fetch, whichever moment of that fetch each of the two outcomes carries.
-    fetched = {(each.request_id, each.url): each.at for each in events if each.outcome == "fetched"}
+    fetched = {(each.request_id, each.url): each.at for each in events if each.outcome in _STORED}
 
     def place(event: Event) -> tuple[datetime, int]:
-        if event.outcome == "unread":
+        if event.outcome in ("unread", "unwalked"):
             return max(event.at, fetched.get((event.request_id, event.url), event.at)), 2
         return event.at, event.outcome not in ("waiting", "redirected")
 
@@ -91,8 +95,8 @@ def _gather(store: Store, urls: list[str], story: Story) -> list[Event]:
 
 
 def _conclude(store: Store, story: Story, keys: set[str]) -> None:
-    # A duplicate changes nothing, so it is the last word only where there is no other.
-    ranked = sorted(story.events, key=lambda event: event.outcome != "duplicate")
+    # A duplicate or a note on links changes nothing, so it is the last word only where there is no other.
+    ranked = sorted(story.events, key=lambda event: event.outcome not in ("duplicate", "unwalked"))
     latest = {url_key(event.url): event for event in ranked}
     own = [event for event in ranked if url_key(event.url) in keys]
     submitted = [event for event in ranked if url_key(event.submitted_url) in keys]
@@ -113,7 +117,7 @@ def _conclude(store: Store, story: Story, keys: set[str]) -> None:
             last = latest[target]
     story.final_url, story.reason, story.detail = last.url, last.reason, last.detail
     story.page = page_at(store, last.url, last.site)
-    has_page = story.page is not None and last.outcome in ("fetched", "unchanged", "duplicate")
+    has_page = story.page is not None and last.outcome in ("fetched", "imported", "unchanged", "duplicate")
     story.state = "page" if has_page else last.outcome
 
 

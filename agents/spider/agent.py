@@ -1,0 +1,54 @@
+"""The spider stage: `fetched` and `revisits` in; the links to follow out to `urls`, and all of them to `links`."""
+
+import asyncio
+import time
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ...schemas.messages import Fetched, Revisit, Tally
+from ...schemas.onward import onward
+from ...schemas.outcomes import moment
+from ...schemas.settings import Settings
+from ...streams.codecs import decode
+from ...streams.copies import Copies
+from ...streams.stage import Message, Stage
+from ...streams.topics import Topic
+from .memory import Memory
+from .spider import Found, Spider, revisited, send
+
+
+def make_stage(settings: Settings, instance: str) -> Stage:
+    return Stage(settings, "spider", instance, batch=200, linger=0.02)
+
+
+async def run(stage: Stage, folder: Path) -> None:
+    memory = Memory(stage.settings.dedup.ttl)
+
+    async def read(message: Message) -> Found:
+        if message.topic is Topic.FETCHED:
+            return await spider.read(decode(Fetched, message.value))
+        revisit = decode(Revisit, message.value)
+        if copy := await asyncio.to_thread(copies.read, revisit.copy):
+            return await spider.read(revisited(copy, revisit))
+        # The copy has left the topic since the frontier looked, so the page is fetched after all.
+        request = revisit.request
+        return Found([onward(request, request.url, id=f"{request.id}:uncached", since=message.at)])
+
+    async def handle(messages: list[Message]) -> None:
+        parcel, draft = stage.outbox.parcel(), memory.draft(time.time())
+        results = await asyncio.gather(*map(read, messages), return_exceptions=True)
+        for message, found in zip(messages, results, strict=True):
+            if isinstance(found, BaseException):
+                raise found
+            page = f"{message.topic}:{message.place}"
+            new = draft.unsent(page, found.submissions)
+            send(parcel, stage.settings, replace(found, submissions=new))
+            if repeated := len(found.submissions) - len(new):
+                parcel.send(Topic.TALLIES, page, Tally(id=page, at=moment(message.at), duplicates=repeated))
+        await parcel.delivered()
+        draft.keep()
+
+    with Copies(stage.settings) as copies:
+        async with Spider(stage.settings) as spider:
+            await stage.run(handle)

@@ -1,0 +1,165 @@
+"""BM25 as one ClickHouse query, which reads posting lists and each page's length.
+
+The statement's shape depends on how many terms and operators there are. All that was typed goes in parameters.
+"""
+
+import math
+from collections import Counter, defaultdict
+from typing import Any, NamedTuple
+
+from ..store import Store
+from ..store.store import Parameter
+from . import tokens
+from .documents import FREQUENCIES, LEVELS
+from .query import Clauses, Query, needed_for
+
+K1, B = 1.2, 0.75
+MOST_TERMS = 48  # the rarest of a query rank it
+_PHRASE_TERMS = 6  # the rarest of a phrase narrow the scan for it
+
+_LIVE = (
+    "cityHash64(url_key, version) IN "
+    "(SELECT cityHash64(url_key, version) FROM search_versions FINAL WHERE state = 'indexed')"
+)
+
+
+class Term(NamedTuple):
+    tokens: list[str]  # those that are in the index, of any stemmer and level
+    pages: int
+
+
+class Ranking:
+    def __init__(self, store: Store, query: Query) -> None:
+        self._store = store
+        self._parameters: dict[str, Parameter] = {}
+        self._aliases: dict[str, str] = {}
+        self.weights: dict[str, float] = {}  # by term, before stemming
+        totals = store.rows(
+            "SELECT language, count() AS n, sum(length) AS length FROM search_rows GROUP BY language"
+        )
+        self._pages = sum(row["n"] for row in totals)
+        self._mean_length = max(1, sum(row["length"] for row in totals) / max(1, self._pages))
+        self._terms = self._look_up(query, {tokens.stemmer_of(row["language"]) for row in totals})
+        self._score = "0"
+        self._conditions = self._plan(query) if self._pages else None
+
+    def best(self, count: int, *, only_live: bool) -> list[dict[str, Any]]:
+        """Outdated rows are among them unless `only_live`, which costs a pass over all pages."""
+        if self._conditions is None:
+            return []
+        aliases = ", ".join(f"{expression} AS {name}" for expression, name in self._aliases.items())
+        return self._store.rows(
+            f"{'WITH' if aliases else ''} {aliases} "
+            f"SELECT site, url_key, toString(version) AS number, sketch, {self._score} AS score FROM search_rows "
+            f"WHERE {' AND '.join(self._conditions + [_LIVE] * only_live)} "
+            f"ORDER BY score DESC, {'' if self.weights else 'fetched_at DESC, '}length(path), url_key "
+            "LIMIT {count:UInt32}",
+            count=count,
+            **self._parameters,
+        )
+
+    def _look_up(self, query: Query, stemmers: set[str]) -> dict[str, Term]:
+        """A word is stemmed in every language of the index, since a query is too short to tell its own."""
+        excluded = [
+            term for phrase in query.unwanted.phrases for piece in phrase for term in needed_for(piece)
+        ]
+        spellings = {
+            term: {term} if tokens.is_unspaced(term) else {tokens.stems(each)(term) for each in stemmers}
+            for term in query.terms() + query.unwanted.words + excluded
+        }
+        found: dict[str, Counter[str]] = defaultdict(Counter)
+        if stems := sorted(set[str]().union(*spellings.values())):
+            for row in self._store.rows(
+                "SELECT token, sum(cardinality) AS n "
+                "FROM mergeTreeTextIndex(currentDatabase(), search_rows, by_term) WHERE token IN "
+                "arrayFlatten(arrayMap(s -> arrayMap(l -> s || l, {levels:Array(String)}), {stems:Array(String)})) "
+                "GROUP BY token",
+                stems=stems,
+                levels=list(LEVELS),
+            ):
+                found[row["token"][:-1]][row["token"]] = row["n"]
+        counts = {
+            term: sum((found[stem] for stem in each), Counter[str]()) for term, each in spellings.items()
+        }
+        return {term: Term(sorted(each), each.total()) for term, each in counts.items() if each}
+
+    def _plan(self, query: Query) -> list[str] | None:
+        """The conditions, or None if nothing can match."""
+        wanted, unwanted = query
+        phrases = [self._phrase(phrase) for phrase in wanted.phrases]
+        conditions = [_any(each) for each in self._filters(wanted) if each]
+        if None in phrases or not (phrases or wanted.words or conditions):
+            return None
+        if phrases or wanted.words:
+            present = self._rank(query)
+            # Cores are mostly implied, but ClickHouse reads a test from the index only if WHERE has it too.
+            conditions.append(_any(sorted(set(present.values()))))
+            if not phrases:
+                cores = [needed_for(core) for core in query.cores()]
+                cores = [core for core in cores if all(term in self._terms for term in core)]
+                tests = {" AND ".join(present[term] for term in core if term in present) for core in cores}
+                if not (tests := tests - {""}):
+                    return None
+                if not tests >= set(present.values()):
+                    conditions.append(_any(sorted(tests)))
+        refused = [self._has(self._terms[word].tokens) for word in unwanted.words if word in self._terms]
+        refused += [test for each in self._filters(unwanted) for test in each]
+        refused += filter(None, map(self._phrase, unwanted.phrases))
+        return [*conditions, *filter(None, phrases), *(f"NOT ({test})" for test in refused)]
+
+    def _rank(self, query: Query) -> dict[str, str]:
+        """Sets the score. Gives, for each term in it, the test that a page has the term."""
+        phrased = {term for phrase in query.wanted.phrases for piece in phrase for term in needed_for(piece)}
+        known = [term for term in query.terms() if term in self._terms]
+        known.sort(key=lambda term: (term not in phrased, self._terms[term].pages))
+        present, parts = {}, {}
+        for term in known[:MOST_TERMS]:
+            found, pages = self._terms[term]
+            weight = math.log(1 + (max(0, self._pages - pages) + 0.5) / (pages + 0.5))
+            # Each bit of a page's level is a union of posting lists.
+            bits = {
+                bit: self._has(some)
+                for bit in (1, 2, 4, 8)
+                if (some := [token for token in found if (LEVELS.index(token[-1]) + 1) & bit])
+            }
+            level = " + ".join(f"{test} * {bit}" if bit > 1 else test for bit, test in bits.items())
+            frequency = self._alias(f"{self._alias(str(list(FREQUENCIES)))}[{level}]")  # 0 at index 0
+            norm = self._alias(f"{K1 * (1 - B)} + length * {K1 * B / self._mean_length}")
+            parts[frequency] = f"{weight * (K1 + 1)} * {frequency} / ({frequency} + {norm})"
+            present[term] = _any(list(bits.values()))
+            self.weights[term] = weight
+        self._score = " + ".join(parts.values()) or "0"
+        return present
+
+    def _phrase(self, phrase: list[str]) -> str | None:
+        terms = dict.fromkeys(term for piece in phrase for term in needed_for(piece))
+        if not all(term in self._terms for term in terms):
+            return None
+        rarest = sorted(terms, key=lambda term: self._terms[term].pages)[:_PHRASE_TERMS]
+        tests = [self._has(self._terms[term].tokens) for term in rarest]
+        if len(phrase) > 1 or len(phrase[0]) > 2 or not tokens.is_unspaced(phrase[0]):
+            tests.append(f"position(sequence, {self._value(tokens.sequence(phrase))}) > 0")
+        return " AND ".join(tests)
+
+    def _filters(self, clauses: Clauses) -> tuple[list[str], list[str]]:
+        places = [
+            f"endsWith('.' || host, {self._value('.' + host)}) AND startsWith(path, {self._value(path)})"
+            for host, path in clauses.places
+        ]
+        return places, [f"language = {self._value(code)}" for code in clauses.languages]
+
+    def _has(self, some: list[str]) -> str:
+        return self._alias(f"hasAnyTokens(terms, {self._value(some)})")
+
+    def _alias(self, expression: str) -> str:
+        return self._aliases.setdefault(expression, f"a{len(self._aliases)}")
+
+    def _value(self, value: str | list[str]) -> str:
+        name = next((name for name, each in self._parameters.items() if each == value), "")
+        name = name or f"p{len(self._parameters)}"
+        self._parameters[name] = value
+        return f"{{{name}:{'String' if isinstance(value, str) else 'Array(String)'}}}"
+
+
+def _any(tests: list[str]) -> str:
+    return f"({' OR '.join(tests)})"
