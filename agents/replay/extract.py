@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from os.path import commonprefix
 from typing import Any
 
 from msgspec.structs import replace
@@ -97,7 +96,8 @@ def changes(row: dict[str, Any], page: Page) -> Iterator[str]:
         if old == new:
             continue
         if isinstance(old, str) and isinstance(new, str) and max(len(old), len(new)) > _SHOWN:
-            start = max(0, len(commonprefix([old, new])) - _SHOWN // 4)
+            alike = next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), None)
+            start = max(0, (min(len(old), len(new)) if alike is None else alike) - _SHOWN // 4)
             sizes = f"{len(old):,} -> {len(new):,} characters"
             yield f"{name}: {_excerpt(old, start)} -> {_excerpt(new, start)} ({sizes})"
         else:

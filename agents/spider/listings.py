@@ -29,7 +29,7 @@ TEXT = "text"
 
 _GZIP = b"\x1f\x8b"
 _ENTRY_OF = {
-    "urlset": ("url", "sitemap"),
+    "urlset": ("url",),
     "sitemapindex": ("sitemap", "url"),
     "rss": ("item",),
     "rdf": ("item",),

@@ -18,7 +18,8 @@ _PLAINLY = re.compile(
     r"|次の? ?(?:ページ|頁|\d+ ?件|結果)(?:へ|に|を)?(?:進む|表示|見る|表示する)?|下一[页頁]|다음 ?페이지"
 )
 _PERHAPS = re.compile(
-    r"next|older|more|次へ?|つぎへ?|次へ進む|次に進む|進む|続き(?:を読む|を見る)?|(?:もっと|さらに)(?:見る|表示)|다음"
+    r"next|older|more|次へ?|つぎへ?|次へ進む|次に進む|進む|続き(?:を読む|を見る)?"
+    r"|(?:もっと|さらに)(?:見る|表示)|다음"
 )
 _ARROW = re.compile(r"[>›»→▶▸►⟩〉》≫]{1,2}")
 _ANOTHER = re.compile(
@@ -66,7 +67,9 @@ def _page_after(page: str, target: str) -> int | None:
         return 0  # a cursor
     if int(there) == int(here or 1) + 1:
         return int(there)
-    return 0 if int(there) > int(here or 0) else None
+    # An offset may leap. A bare number in a path that leaps is another article's.
+    leaps = "?" in target or _PAGED_END.search(target)
+    return 0 if leaps and int(there) > int(here or 0) else None
 
 
 def _numbered(target: str, whole: bool = False) -> tuple[str, str | None]:

@@ -15,6 +15,7 @@ from .query import Clauses, Query, needed_for
 
 K1, B = 1.2, 0.75
 MOST_TERMS = 48  # the rarest of a query rank it
+_LOOKUP = 100  # stems a query, to stay within a server's limit on a parameter's length
 _PHRASE_TERMS = 6  # the rarest of a phrase narrow the scan for it
 
 _LIVE = (
@@ -68,14 +69,13 @@ class Ranking:
             for term in query.terms() + query.unwanted.words + excluded
         }
         found: dict[str, Counter[str]] = defaultdict(Counter)
-        if stems := sorted(set[str]().union(*spellings.values())):
+        stems = sorted(set[str]().union(*spellings.values()))
+        for start in range(0, len(stems), _LOOKUP):
+            # Only a plain list is looked up. For an expression, ClickHouse reads the whole dictionary.
             for row in self._store.rows(
-                "SELECT token, sum(cardinality) AS n "
-                "FROM mergeTreeTextIndex(currentDatabase(), search_rows, by_term) WHERE token IN "
-                "arrayFlatten(arrayMap(s -> arrayMap(l -> s || l, {levels:Array(String)}), {stems:Array(String)})) "
-                "GROUP BY token",
-                stems=stems,
-                levels=list(LEVELS),
+                "SELECT token, sum(cardinality) AS n FROM mergeTreeTextIndex(currentDatabase(), search_rows, "
+                "by_term) WHERE token IN {tokens:Array(String)} GROUP BY token",
+                tokens=[stem + level for stem in stems[start : start + _LOOKUP] for level in LEVELS],
             ):
                 found[row["token"][:-1]][row["token"]] = row["n"]
         counts = {
