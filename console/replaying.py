@@ -115,7 +115,8 @@ def notices(settings: Settings, runner: Runner) -> Iterator[str]:
     if any(each.topic is Topic.PAGES and each.deleted for each in runner.holdings):
         yield "`tidecrawl replay extract` brings back older pages, as far as their responses are kept."
     if runner.left_to_live:
-        yield f"Left to the {replay.stage} stage, which has yet to read them: {counted(runner.left_to_live, 'message')}."
+        left = counted(runner.left_to_live, "message")
+        yield f"Left to the {replay.stage} stage, which has yet to read them: {left}."
 
 
 def _missing(settings: Settings, holding: Holding) -> str:

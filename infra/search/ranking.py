@@ -54,7 +54,7 @@ class Ranking:
             f"SELECT site, url_key, toString(version) AS number, sketch, {self._score} AS score FROM search_rows "
             f"WHERE {' AND '.join(self._conditions + [_LIVE] * only_live)} "
             f"ORDER BY score DESC, {'' if self.weights else 'fetched_at DESC, '}length(path), url_key "
-            "LIMIT {count:UInt32}",
+            "LIMIT {count:UInt32} SETTINGS text_index_posting_list_apply_mode = 'materialize'",
             count=count,
             **self._parameters,
         )
@@ -95,17 +95,29 @@ class Ranking:
             # Cores are mostly implied, but ClickHouse reads a test from the index only if WHERE has it too.
             conditions.append(_any(sorted(set(present.values()))))
             if not phrases:
-                cores = [needed_for(core) for core in query.cores()]
-                cores = [core for core in cores if all(term in self._terms for term in core)]
-                tests = {" AND ".join(present[term] for term in core if term in present) for core in cores}
-                if not (tests := tests - {""}):
+                if not (cores := self._cores(query, present)):
                     return None
-                if not tests >= set(present.values()):
-                    conditions.append(_any(sorted(tests)))
+                conditions += cores
         refused = [self._has(self._terms[word].tokens) for word in unwanted.words if word in self._terms]
         refused += [test for each in self._filters(unwanted) for test in each]
         refused += filter(None, map(self._phrase, unwanted.phrases))
         return [*conditions, *filter(None, phrases), *(f"NOT ({test})" for test in refused)]
+
+    def _cores(self, query: Query, present: dict[str, str]) -> list[str]:
+        """The condition that a page has a core, in few tests, since planning takes longer than running."""
+        needs = (needed_for(core) for core in query.cores())
+        cores = [
+            ranked
+            for core in needs
+            if all(term in self._terms for term in core) and (ranked := [t for t in core if t in present])
+        ]
+        singles = {core[0] for core in cores if len(core) == 1}
+        if singles == present.keys():
+            return ["1"] * bool(singles)
+        tests = {" AND ".join(self._has(self._terms[t].tokens) for t in core) for core in cores if len(core) > 1}
+        if singles:
+            tests.add(self._has(sorted(token for term in singles for token in self._terms[term].tokens)))
+        return [_any(sorted(tests))] if tests else []
 
     def _rank(self, query: Query) -> dict[str, str]:
         """Sets the score. Gives, for each term in it, the test that a page has the term."""
@@ -125,7 +137,7 @@ class Ranking:
             level = " + ".join(f"{test} * {bit}" if bit > 1 else test for bit, test in bits.items())
             frequency = self._alias(f"{self._alias(str(list(FREQUENCIES)))}[{level}]")  # 0 at index 0
             norm = self._alias(f"{K1 * (1 - B)} + length * {K1 * B / self._mean_length}")
-            parts[frequency] = f"{weight * (K1 + 1)} * {frequency} / ({frequency} + {norm})"
+            parts[frequency] = f"{weight * (K1 + 1)} / (1 + {norm} / {frequency})"
             present[term] = _any(list(bits.values()))
             self.weights[term] = weight
         self._score = " + ".join(parts.values()) or "0"

@@ -49,7 +49,7 @@ def search(store: Store, query: str, limit: int = 10, offset: int = 0) -> Result
     parsed = parse(query)
     ranking = Ranking(store, parsed)
     end = offset + limit
-    for count in (2 * end + 80, *_WIDER):
+    for count in (2 * end + 20, *_WIDER):
         chosen, exhausted = _choose(store, ranking, end + 1, count, only_live=count in _WIDER)
         if exhausted or len(chosen) > end:
             break

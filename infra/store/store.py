@@ -21,6 +21,7 @@ Parameter = str | int | datetime | list[str]
 # A batch is on disk when its insert returns, and may span any number of months.
 _INSERT = "async_insert = 0, max_partitions_per_insert_block = 0, input_format_parallel_parsing = 0"
 _NEEDS_A_CRAWL = {60, 81, 164}  # unknown table, unknown database, read-only
+_HAS_SETTINGS = re.compile(r"\sSETTINGS [^()]*$")
 _encoder = msgspec.json.Encoder()
 
 
@@ -35,7 +36,8 @@ class Store:
 
     def rows(self, sql: str, **parameters: Parameter) -> list[dict[str, Any]]:
         """The whole result of one of tidecrawl's own queries. Times are text, in UTC."""
-        sql += "\nSETTINGS output_format_json_quote_64bit_integers = 0, output_format_json_validate_utf8 = 1"
+        sql += ", " if _HAS_SETTINGS.search(sql) else "\nSETTINGS "
+        sql += "output_format_json_quote_64bit_integers = 0, output_format_json_validate_utf8 = 1"
         result = b"".join(self._run(self._statement(sql, parameters)))
         return msgspec.json.Decoder(dict[str, Any]).decode_lines(result)
 

@@ -3,7 +3,8 @@
 --
 -- Inserts and merges are synced to disk, which is what lets replaced parts go after seconds, not minutes.
 
--- Not partitioned: a newer fetch must meet the older one, however far apart they are.
+-- Not partitioned: a newer fetch must meet the older one, however far apart they are. Granules are small, since one
+-- page's text is read with all the others of its granule.
 CREATE TABLE IF NOT EXISTS page_rows (
     url String CODEC(ZSTD),
     url_key UUID,
@@ -31,7 +32,7 @@ CREATE TABLE IF NOT EXISTS page_rows (
     INDEX by_url url TYPE bloom_filter(0.001) GRANULARITY 1
 )
 ENGINE = ReplacingMergeTree(version) ORDER BY (site, url_key)
-SETTINGS index_granularity = 1024, merge_max_block_size = 1024, $durable;
+SETTINGS index_granularity = 64, merge_max_block_size = 1024, $durable;
 
 CREATE TABLE IF NOT EXISTS fetch_rows (
     id String CODEC(ZSTD),

@@ -12,12 +12,12 @@ CREATE TABLE IF NOT EXISTS search_rows (
     language LowCardinality(String),
     length UInt32,
     sketch String CODEC(ZSTD),
-    sequence String,
+    sequence String CODEC(NONE),
     terms String CODEC(ZSTD),
     INDEX by_term terms TYPE text(tokenizer = splitByString)
 )
 ENGINE = MergeTree ORDER BY (site, url_key)
-SETTINGS index_granularity = 512, merge_max_block_size = 1024, merge_selector_base = 8, $durable;
+SETTINGS index_granularity = 128, merge_max_block_size = 1024, merge_selector_base = 8, $durable;
 
 -- Which version of a URL is the newest, and whether it can be found. The lowest bit of `version` is 0 while it is
 -- pending, so that indexing it wins over a redelivery.
