@@ -82,8 +82,13 @@ async def test_a_failing_analysis_loses_its_own_fields_and_nothing_else(tmp_path
 def test_values_become_text():
     values = {"a": "x\ud800", 1: True, "c": None, "d": [1, "潮"], "e": AT.date(), "f": Decimal("1.50")}
     assert as_fields(values | {"g": numpy.float32(0.5)}) == {
-        "a": "x?", "1": "true", "c": "null", "d": '[1,"潮"]',
-        "e": "2024-05-01", "f": "1.50", "g": "0.5",
+        "a": "x?",
+        "1": "true",
+        "c": "null",
+        "d": '[1,"潮"]',
+        "e": "2024-05-01",
+        "f": "1.50",
+        "g": "0.5",
     }
 
 

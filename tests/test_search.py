@@ -92,7 +92,22 @@ class TestQueries:
         strategies.lists(
             strategies.text(strategies.characters(), max_size=4)
             | strategies.sampled_from(
-                ['"', "'", "\\", "-", " ", "site:", "lang:", "{p0:String}", "%", "\0", "\ud800", "wheel", "京", "')--"]
+                [
+                    '"',
+                    "'",
+                    "\\",
+                    "-",
+                    " ",
+                    "site:",
+                    "lang:",
+                    "{p0:String}",
+                    "%",
+                    "\0",
+                    "\ud800",
+                    "wheel",
+                    "京",
+                    "')--",
+                ]
             ),
             max_size=10,
         )

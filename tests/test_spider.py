@@ -110,7 +110,10 @@ def test_long_honest_lists_and_archives_are_no_traps():
             return "a post", []
         year, month = map(int, target.strip("/").split("/"))
         before = divmod(year * 12 + month - 2, 12)
-        return "a month", [f"/post/{year}x{month}", *[f"/{before[0]}/{before[1] + 1:02}/"] * (before[0] >= 2000)]
+        return "a month", [
+            f"/post/{year}x{month}",
+            *[f"/{before[0]}/{before[1] + 1:02}/"] * (before[0] >= 2000),
+        ]
 
     def stories(target):
         n = number_in(target)
@@ -153,7 +156,9 @@ def test_a_sitemap_gives_its_pages_with_their_times():
 def test_a_sitemap_is_read_up_to_50_mib():
     entry = "<url><loc>" + SITE + "/{}</loc>" + " " * 1000 + "</url>"
     for count, fault in ((49_000, ""), (51_000, "it is larger than 50 MiB")):
-        listing = Listing(gzip.compress(f"<urlset>{''.join(map(entry.format, range(count)))}</urlset>".encode(), 1))
+        listing = Listing(
+            gzip.compress(f"<urlset>{''.join(map(entry.format, range(count)))}</urlset>".encode(), 1)
+        )
         assert (len(list(listing.entries())) == count, listing.fault) == (not fault, fault)
 
 
@@ -168,13 +173,20 @@ def test_asked_for_sitemaps_the_usual_place_is_tried():
 def test_real_sitemaps_and_feeds_give_their_listed_counts(shared_data):
     folder = shared_data / "web" / "sitemaps"
     files = json.loads((folder / "index.json").read_text())
-    counts = {each["file"]: len(list(Listing((folder / each["file"]).read_bytes()).entries())) for each in files}
+    counts = {
+        each["file"]: len(list(Listing((folder / each["file"]).read_bytes()).entries())) for each in files
+    }
     assert counts == {each["file"]: each["url_count"] for each in files} and len(counts) > 100
 
 
 @pytest.mark.parametrize(
     ("text", "word", "found"),
-    [("Green TEAS", "tea", True), ("steam", "tea", False), ("静岡のお茶です", "茶", True), ("ｶﾒﾗ", "カメラ", True)],
+    [
+        ("Green TEAS", "tea", True),
+        ("steam", "tea", False),
+        ("静岡のお茶です", "茶", True),
+        ("ｶﾒﾗ", "カメラ", True),
+    ],
 )
 def test_keywords(text, word, found):
     assert mentions(text, (word,)) is found

@@ -79,8 +79,14 @@ def test_each_seed_keeps_to_its_own_scope_cap_focus_and_sitemaps(crawl):
         return Bytes(linking(title, links, head))
 
     shop = {"/shop/tea/": page("a", "/shop/teapots/", "/"), "/shop/tea/a": page("/shop/tea/b", "/shop/wine/")}
-    topical = {"/": page("/tea", "/wine"), "/tea": page("/sencha", title="Green TEAS"), "/wine": page("/rioja")}
-    with SimWeb([Host(), Host(), Host(default=Tree(500)), *(Host(default=Status(404)) for _ in range(3))]) as web:
+    topical = {
+        "/": page("/tea", "/wine"),
+        "/tea": page("/sencha", title="Green TEAS"),
+        "/wine": page("/rioja"),
+    }
+    with SimWeb(
+        [Host(), Host(), Host(default=Tree(500)), *(Host(default=Status(404)) for _ in range(3))]
+    ) as web:
         listed = "".join(f"<url><loc>{web.url(5, f'/listed/{n}')}</loc></url>" for n in range(3))
         outside = f"<url><loc>{web.url(0, '/outside')}</loc></url>"
         maps = {
@@ -88,7 +94,9 @@ def test_each_seed_keeps_to_its_own_scope_cap_focus_and_sitemaps(crawl):
             "/index.xml": Text(
                 f"<sitemapindex><sitemap><loc>{web.url(5, '/map.gz')}</loc></sitemap></sitemapindex>"
             ),
-            "/map.gz": Bytes(gzip.compress(f"<urlset>{listed}{outside}</urlset>".encode()), content_type=None),
+            "/map.gz": Bytes(
+                gzip.compress(f"<urlset>{listed}{outside}</urlset>".encode()), content_type=None
+            ),
             "/feed": Text("<rss><channel><item><link>/news</link></item></channel></rss>"),
         }
         robots = Text(f"Sitemap: {web.url(5, '/index.xml')}")

@@ -32,7 +32,9 @@ def test_a_crawl_is_searched_exported_and_imported_into_another(crawl, kafka, tm
         with Crawl.quick(tmp_path / "other", kafka) as other:
             done = other.run("import", tmp_path / "out.warc.gz", tmp_path / "old.warc")
             assert "Imported 4 responses" in done.stdout
-            query = f"SELECT url, submitted_url, text, fetched_at FROM pages WHERE url != '{URL}' ORDER BY url"
+            query = (
+                f"SELECT url, submitted_url, text, fetched_at FROM pages WHERE url != '{URL}' ORDER BY url"
+            )
             assert other.rows(query) == crawl.rows(query)
             assert other.value("SELECT sum(requests + extracted) FROM stats_per_minute") == 0
             queries = tmp_path / "queries.txt"

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from ...schemas.messages import Outcome, Page, Purpose
 from ..store import Store
 from ..store.statement import time_text, url_key, valid_text
+from ..store.store import Parameter
 from .documents import LONGEST_TEXT, document_of
 
 Key = tuple[str, str]  # site and url_key
@@ -110,12 +111,12 @@ def newest_versions(store: Store, keys: Sequence[Key]) -> dict[Key, int]:
     return {(row["site"], row["url_key"]): int(row["number"]) for row in by_keys(store, query, keys)}
 
 
-def by_keys(store: Store, query: str, keys: Sequence[Key]) -> Iterator[dict[str, Any]]:
+def by_keys(store: Store, query: str, keys: Sequence[Key], **more: Parameter) -> Iterator[dict[str, Any]]:
     """The rows of a query that has AMONG_KEYS."""
     ordered = sorted(set(keys))
     for start in range(0, len(ordered), _LOOKUP):
         sites, url_keys = zip(*ordered[start : start + _LOOKUP], strict=True)
-        yield from store.rows(query, sites=list(sites), keys=list(url_keys))
+        yield from store.rows(query, sites=list(sites), keys=list(url_keys), **more)
 
 
 def _of_page(page: Page, enabled: bool) -> _Entry:

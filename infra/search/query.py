@@ -86,7 +86,10 @@ def needed_for(piece: str) -> list[str]:
 
 
 def _terms_of(piece: str) -> list[str]:
-    return [*tokens.pairs(piece), *piece] if tokens.is_unspaced(piece) else [piece]
+    if not tokens.is_unspaced(piece):
+        return [piece]
+    # One hiragana says next to nothing, and has the longest posting lists.
+    return [*tokens.pairs(piece), *(each for each in piece if len(piece) == 1 or not "ぁ" <= each <= "ゖ")]
 
 
 def _place(text: str) -> Place:

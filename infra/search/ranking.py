@@ -11,10 +11,11 @@ from ..store import Store
 from ..store.store import Parameter
 from . import tokens
 from .documents import FREQUENCIES, LEVELS
+from .index import AMONG_KEYS, Key, by_keys
 from .query import Clauses, Query, needed_for
 
 K1, B = 1.2, 0.75
-MOST_TERMS = 48  # the rarest of a query rank it
+MOST_TERMS = 20  # the rarest of a query rank it
 _LOOKUP = 100  # stems a query, to stay within a server's limit on a parameter's length
 _PHRASE_TERMS = 6  # the rarest of a phrase narrow the scan for it
 
@@ -42,22 +43,37 @@ class Ranking:
         self._mean_length = max(1, sum(row["length"] for row in totals) / max(1, self._pages))
         self._terms = self._look_up(query, {tokens.stemmer_of(row["language"]) for row in totals})
         self._score = "0"
+        self._unwanted: list[str] = []  # tests for excluded phrases, which read the text
         self._conditions = self._plan(query) if self._pages else None
 
-    def best(self, count: int, *, only_live: bool) -> list[dict[str, Any]]:
-        """Outdated rows are among them unless `only_live`, which costs a pass over all pages."""
+    def best(self, count: int, *, thorough: bool) -> list[dict[str, Any]]:
+        """Unless `thorough`, which costs a pass over all pages, outdated and `unwanted` rows are among them."""
         if self._conditions is None:
             return []
-        aliases = ", ".join(f"{expression} AS {name}" for expression, name in self._aliases.items())
+        exclusions = [_LIVE, *(f"NOT ({test})" for test in self._unwanted)] * thorough
         return self._store.rows(
-            f"{'WITH' if aliases else ''} {aliases} "
-            f"SELECT site, url_key, toString(version) AS number, sketch, {self._score} AS score FROM search_rows "
-            f"WHERE {' AND '.join(self._conditions + [_LIVE] * only_live)} "
+            f"{self._with()} SELECT site, url_key, toString(version) AS number, sketch, {self._score} AS score FROM search_rows "
+            f"WHERE {' AND '.join(self._conditions + exclusions)} "
             f"ORDER BY score DESC, {'' if self.weights else 'fetched_at DESC, '}length(path), url_key "
             "LIMIT {count:UInt32} SETTINGS text_index_posting_list_apply_mode = 'materialize'",
             count=count,
             **self._parameters,
         )
+
+    def unwanted(self, keys: list[Key]) -> set[tuple[Key, int]]:
+        """The versions of these pages that have an excluded phrase."""
+        if not self._unwanted:
+            return set()
+        query = (
+            f"{self._with()} SELECT site, url_key, toString(version) AS number FROM search_rows "
+            f"WHERE {AMONG_KEYS} AND {_any(self._unwanted)}"
+        )
+        rows = by_keys(self._store, query, keys, **self._parameters)
+        return {((row["site"], row["url_key"]), int(row["number"])) for row in rows}
+
+    def _with(self) -> str:
+        aliases = ", ".join(f"{expression} AS {name}" for expression, name in self._aliases.items())
+        return aliases and f"WITH {aliases}"
 
     def _look_up(self, query: Query, stemmers: set[str]) -> dict[str, Term]:
         """A word is stemmed in every language of the index, since a query is too short to tell its own."""
@@ -100,7 +116,7 @@ class Ranking:
                 conditions += cores
         refused = [self._has(self._terms[word].tokens) for word in unwanted.words if word in self._terms]
         refused += [test for each in self._filters(unwanted) for test in each]
-        refused += filter(None, map(self._phrase, unwanted.phrases))
+        self._unwanted += filter(None, map(self._phrase, unwanted.phrases))
         return [*conditions, *filter(None, phrases), *(f"NOT ({test})" for test in refused)]
 
     def _cores(self, query: Query, present: dict[str, str]) -> list[str]:
@@ -114,7 +130,9 @@ class Ranking:
         singles = {core[0] for core in cores if len(core) == 1}
         if singles == present.keys():
             return ["1"] * bool(singles)
-        tests = {" AND ".join(self._has(self._terms[t].tokens) for t in core) for core in cores if len(core) > 1}
+        tests = {
+            " AND ".join(self._has(self._terms[t].tokens) for t in core) for core in cores if len(core) > 1
+        }
         if singles:
             tests.add(self._has(sorted(token for term in singles for token in self._terms[term].tokens)))
         return [_any(sorted(tests))] if tests else []

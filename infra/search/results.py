@@ -50,7 +50,7 @@ def search(store: Store, query: str, limit: int = 10, offset: int = 0) -> Result
     ranking = Ranking(store, parsed)
     end = offset + limit
     for count in (2 * end + 20, *_WIDER):
-        chosen, exhausted = _choose(store, ranking, end + 1, count, only_live=count in _WIDER)
+        chosen, exhausted = _choose(store, ranking, end + 1, count, thorough=count in _WIDER)
         if exhausted or len(chosen) > end:
             break
     hits = _hits(store, chosen[offset:end], Highlighter(parsed, ranking.weights))
@@ -58,14 +58,16 @@ def search(store: Store, query: str, limit: int = 10, offset: int = 0) -> Result
 
 
 def _choose(
-    store: Store, ranking: Ranking, most: int, count: int, only_live: bool
+    store: Store, ranking: Ranking, most: int, count: int, thorough: bool
 ) -> tuple[list[_Choice], bool]:
-    rows = ranking.best(count, only_live=only_live)
+    rows = ranking.best(count, thorough=thorough)
     found = [_Choice((row["site"], row["url_key"]), int(row["number"]), row["score"]) for row in rows]
-    if only_live:
+    if thorough:
         newest = {each.key: each.version for each in found}
     else:
-        newest = newest_versions(store, [each.key for each in found])
+        newest = newest_versions(store, keys := [each.key for each in found])
+        unwanted = ranking.unwanted(keys)
+        newest = {key: version for key, version in newest.items() if (key, version) not in unwanted}
     originals = Originals(most)
     chosen: list[_Choice] = []
     for each, row in zip(found, rows, strict=True):

@@ -60,7 +60,10 @@ class Highlighter:
         if self._words:
             stem = tokens.stems(tokens.stemmer_of(language))
             wanted = {stem(word): weight for word, weight in self._words.items()}
-            for match in tokens.PIECE.finditer(folded):
+            words = tokens.PIECE
+            if folded.isascii() and language == "en":  # where a stem keeps its word's first letter
+                words = re.compile(f"(?<![a-z0-9])[{''.join(term[0] for term in wanted)}][a-z0-9]*")
+            for match in words.finditer(folded):
                 if not tokens.is_unspaced(match[0]) and (term := stem(match[0])) in wanted:
                     found.append(_Mark(*match.span(), term, wanted[term]))
         for core in self._cores:
