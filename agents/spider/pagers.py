@@ -23,7 +23,8 @@ _PERHAPS = re.compile(
 )
 _ARROW = re.compile(r"[>›»→▶▸►⟩〉》≫]{1,2}")
 _ANOTHER = re.compile(
-    r"\bnext (?:post|article|story|entry|product|item|day|week|month|year)\b|次の(?:記事|投稿|商品|日|週|月|年)|翌[日週月年]"
+    r"\bnext (?:post|article|story|entry|product|item|day|week|month|year)\b"
+    r"|次の(?:記事|投稿|商品|日|週|月|年)|翌[日週月年]"
 )
 _NEXT_CLASS = re.compile(r"(?<![a-z])next", re.IGNORECASE)
 _PAGER_CLASS = re.compile(r"pager|pagina|paging|page[-_]?(?:nav|numbers|links)", re.IGNORECASE)

@@ -14,7 +14,8 @@ from .documents import FREQUENCIES, LEVELS
 from .index import AMONG_KEYS, Key, by_keys
 from .query import Clauses, Query, needed_for
 
-K1, B = 1.2, 0.75
+K1, B = 2.0, 0.75
+K1_UNSPACED = 1.2  # a word of such a script counts several times over, by its characters and pairs
 MOST_TERMS = 20  # the rarest of a query rank it
 _LOOKUP = 100  # stems a query, to stay within a server's limit on a parameter's length
 _PHRASE_TERMS = 6  # the rarest of a phrase narrow the scan for it
@@ -52,7 +53,8 @@ class Ranking:
             return []
         exclusions = [_LIVE, *(f"NOT ({test})" for test in self._unwanted)] * thorough
         return self._store.rows(
-            f"{self._with()} SELECT site, url_key, toString(version) AS number, sketch, {self._score} AS score FROM search_rows "
+            f"{self._with()} SELECT site, url_key, toString(version) AS number, sketch, "
+            f"{self._score} AS score FROM search_rows "
             f"WHERE {' AND '.join(self._conditions + exclusions)} "
             f"ORDER BY score DESC, {'' if self.weights else 'fetched_at DESC, '}length(path), url_key "
             "LIMIT {count:UInt32} SETTINGS text_index_posting_list_apply_mode = 'materialize'",
@@ -154,8 +156,9 @@ class Ranking:
             }
             level = " + ".join(f"{test} * {bit}" if bit > 1 else test for bit, test in bits.items())
             frequency = self._alias(f"{self._alias(str(list(FREQUENCIES)))}[{level}]")  # 0 at index 0
-            norm = self._alias(f"{K1 * (1 - B)} + length * {K1 * B / self._mean_length}")
-            parts[frequency] = f"{weight * (K1 + 1)} / (1 + {norm} / {frequency})"
+            k1 = K1_UNSPACED if tokens.is_unspaced(term) else K1
+            norm = self._alias(f"{k1 * (1 - B)} + length * {k1 * B / self._mean_length}")
+            parts[frequency] = f"{weight * (k1 + 1)} / (1 + {norm} / {frequency})"
             present[term] = _any(list(bits.values()))
             self.weights[term] = weight
         self._score = " + ".join(parts.values()) or "0"
