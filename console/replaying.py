@@ -59,7 +59,7 @@ def prepared(
     settings: Settings, ask: Ask, *, watch: Callable[[Replay], None], restart: bool = False, dry: bool = False
 ) -> Iterator[Runner]:
     """Runs the sink meanwhile, unless another command in this folder does or the run is dry."""
-    order, site = _read(ask, report_zone(settings))
+    order, site = order_of(ask, report_zone(settings))
     runner = supervisor = None
 
     def pulse() -> None:
@@ -79,7 +79,8 @@ def prepared(
         yield runner
 
 
-def _read(ask: Ask, zone: tzinfo) -> tuple[Order, str]:
+def order_of(ask: Ask, zone: tzinfo) -> tuple[Order, str]:
+    """With the site. Raises InputError."""
     kind_of(ask.stage)
     now, site = datetime.now(UTC), ""
     since, until = (

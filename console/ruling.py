@@ -26,6 +26,9 @@ class Desk:
         self.book: Rulebook = self._control.book
         save_copy(settings, self.book)
 
+    def refresh(self) -> None:
+        self._control.load()
+
     def change(self, added: Sequence[Rule] = (), removed: Iterable[str] = ()) -> int:
         """Gives how many of the added rules were not already in force. Raises RuleError."""
         new = {rule.id: rule for rule in added if self.book.rules.get(rule.id) != rule}

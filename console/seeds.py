@@ -1,7 +1,7 @@
 """The URLs that `crawl` and `submit` are given, from arguments and from a file."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
@@ -21,13 +21,21 @@ _PLAIN = Submission(url="")
 class Seeds:
     """Making one checks the arguments and opens the file, so that a mistake is told before anything starts."""
 
-    def __init__(self, urls: list[str], source: str | None, column: str | None, choices: Submission) -> None:
+    def __init__(
+        self,
+        urls: list[str],
+        source: str | None,
+        column: str | None,
+        choices: Submission,
+        tell: Callable[[str], None] = say,
+    ) -> None:
         """`choices` has what the command line asks of every URL. A file's own columns come first."""
         if "-" in urls and source is None:
             urls, source = [url for url in urls if url != "-"], "-"
         self.given = bool(urls or source)
         self.good = self.bad = 0
         self.finished = False
+        self._tell = tell
         self._typed = [_typed(url) for url in urls]
         self._choices = {
             name: value for name, value in asdict(choices).items() if value != getattr(_PLAIN, name)
@@ -64,7 +72,7 @@ class Seeds:
     def _report(self, item: Entry | Problem, reason: str) -> None:
         self.bad += 1
         sheet = f", sheet {item.sheet}" if item.sheet else ""
-        say(one_line(f"{self._source}{sheet}, line {item.line}: {reason}"))
+        self._tell(one_line(f"{self._source}{sheet}, line {item.line}: {reason}"))
 
     def tally(self) -> str:
         skipped = f"; skipped {self.bad:,} bad line{'s' * (self.bad != 1)}" if self.bad else ""

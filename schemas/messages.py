@@ -327,6 +327,7 @@ class Backlog(Struct, kw_only=True):
     in_flight: int = 0
     next_due: float | None = None  # when there is next something to do, recrawls apart
     next_recrawl: float | None = None
+    limit: str = ""  # what holds its worker back, if hosts are due: `pressure`, `slots`, `rate` or `cpu`
     parked: list[ParkedHost] = []  # the largest few
     flooded: list[FloodedHost] = []  # the largest few
 

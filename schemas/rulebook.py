@@ -182,6 +182,13 @@ class Rulebook:
                     return rule
         return None
 
+    def over(self, host: str) -> list[Rule]:
+        """All that apply to a host, or to some of its URLs."""
+        shelves = (
+            each for scope in self._scopes_of(host) for each in (*scope.by_path.values(), scope.patterned)
+        )
+        return [rule for shelf in shelves for rule in shelf]
+
     def matching(self, url: str) -> list[Rule]:
         """The most specific first."""
         if not self._scopes or not (scopes := self._scopes_of(host_of(url))):

@@ -269,6 +269,19 @@ class Monitor(Section, frozen=True):
     address: Annotated[str, about("The address that they listen on.")] = "127.0.0.1"
 
 
+class Console(Section, frozen=True):
+    address: Annotated[str, about("Where the console listens. Any but loopback needs `console.token`.")] = (
+        "127.0.0.1"
+    )
+    port: Annotated[
+        int, Meta(ge=0, le=65_535, description="Its port. If the default is taken, or with 0, a free one.")
+    ] = 8417
+    token: Annotated[str, secret("What a visitor must give, of 16 characters or more.")] = ""
+    names: Annotated[
+        tuple[str, ...], about("Host names by which it is reached, beside addresses and `localhost`.")
+    ] = ()
+
+
 class Local(Section, frozen=True):
     """The Kafka that tidecrawl runs when `kafka.servers` is empty."""
 
@@ -304,6 +317,9 @@ class Stats(Section, frozen=True):
     timezone: Annotated[
         str, about("For days and hours in reports, such as `Asia/Tokyo`. Empty is this machine's.")
     ] = ""
+    daily_target: Annotated[int, count("Pages a day that the console's projection is set against.")] = (
+        1_000_000
+    )
 
 
 class Settings(Section, frozen=True):
@@ -328,6 +344,7 @@ class Settings(Section, frozen=True):
     kafka: Kafka = field(default_factory=Kafka)
     source: Source = field(default_factory=Source)
     monitor: Monitor = field(default_factory=Monitor)
+    console: Console = field(default_factory=Console)
     local: Local = field(default_factory=Local)
     clickhouse: ClickHouse = field(default_factory=ClickHouse)
     stats: Stats = field(default_factory=Stats)

@@ -1,4 +1,4 @@
-"""Writes docs/settings.md and docs/schemas/ from the typed settings and messages. `--check` only compares."""
+"""Writes docs/settings.md, docs/schemas/ and the Grafana dashboard from their sources. `--check` only compares."""
 
 import json
 import sys
@@ -8,7 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from tidecrawl.schemas import links, messages, rules, state
+from tidecrawl.infra.store import panels
+from tidecrawl.schemas import hosts, links, messages, rules, state
 from tidecrawl.schemas.config import Setting, catalogue
 from tidecrawl.schemas.units import show_bytes
 
@@ -60,7 +61,11 @@ def _settings_page() -> Iterator[str]:
 
 def _files() -> Iterator[tuple[Path, str]]:
     yield DOCS / "settings.md", "\n".join(_settings_page())
-    for module in (messages, links, rules, state):
+    yield (
+        DOCS.parent / "infra/deploy/grafana/dashboards/tidecrawl.json",
+        json.dumps(panels.grafana(), indent=1) + "\n",
+    )
+    for module in (messages, hosts, links, rules, state):
         for name, kind in vars(module).items():
             if "v" in getattr(kind, "__struct_fields__", ()) and kind.__module__ == module.__name__:
                 schema = {

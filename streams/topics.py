@@ -33,6 +33,7 @@ class Topic(StrEnum):
     REVISITS = "revisits"
     LINKS = "links"
     TALLIES = "tallies"
+    HOSTS = "hosts"
     PAGES = "pages"
     ITEMS = "items"
     OUTCOMES = "outcomes"
@@ -49,7 +50,7 @@ READS = {
     "fetch": (Topic.ADMITTED,),
     "spider": (Topic.FETCHED, Topic.REVISITS),
     "extract": (Topic.FETCHED,),
-    "sink": (Topic.PAGES, Topic.OUTCOMES, Topic.LINKS, Topic.TALLIES, Topic.DEAD),
+    "sink": (Topic.PAGES, Topic.OUTCOMES, Topic.LINKS, Topic.TALLIES, Topic.HOSTS, Topic.DEAD),
 }
 """Each stage, in the order of the flow, with the topics that it consumes."""
 
@@ -57,7 +58,7 @@ BRIDGE = "bridge"
 """The stage that reads `source.topics`, and none of the crawl's own."""
 
 COMPACTED = (Topic.FRONTIER_STATE, Topic.CONTROL, Topic.STATUS)
-_SINGLE = (Topic.TALLIES, Topic.DEAD, Topic.CONTROL, Topic.STATUS)
+_SINGLE = (Topic.TALLIES, Topic.HOSTS, Topic.DEAD, Topic.CONTROL, Topic.STATUS)
 
 
 def stages_of(settings: Settings) -> list[str]:

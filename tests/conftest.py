@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from tests.browsers import browsing
 from tests.crawls import Crawl
 from tidecrawl.infra.broker import kafka_for
 from tidecrawl.schemas.settings import Kafka, Settings
@@ -40,6 +41,13 @@ def crawl(kafka, tmp_path):
     """The command line, on a new crawl with short delays."""
     with Crawl.quick(tmp_path, kafka) as crawl:
         yield crawl
+
+
+@pytest.fixture
+def tab():
+    """A page in Chromium. The test fails if it logs an error, opens a dialog or asks for anything elsewhere."""
+    with browsing() as page:
+        yield page
 
 
 def pytest_make_parametrize_id(val, argname):

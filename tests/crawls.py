@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -46,6 +47,10 @@ class Running:
     @property
     def stderr(self):
         return self._err.read_text()
+
+    def console(self):
+        """Its address, once it is printed."""
+        return until(lambda: re.search(r"Console: (\S+)/", self.stderr), "the console")[1]
 
     def children(self):
         with contextlib.suppress(psutil.NoSuchProcess):
@@ -98,6 +103,7 @@ class Crawl:
                 "fetch.retry_delay": 0.2,
                 "fetch.allow_networks": "127.0.0.0/8",
                 "extract.workers": 1,
+                "console.port": 0,
             },
         )
 

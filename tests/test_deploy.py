@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[1]
 DEPLOY = ROOT / "infra" / "deploy"
 COMPOSE = yaml.safe_load((DEPLOY / "compose.yaml").read_text())
 SERVICES = COMPOSE["services"]
-STAGES = [name for name, service in SERVICES.items() if "build" in service]
+STAGES = [name for name, service in SERVICES.items() if "build" in service and name != "console"]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 
 
@@ -81,6 +81,23 @@ def test_a_server_is_pinned_checked_durable_and_on_loopback(name):
     assert all(SERVICES[stage]["depends_on"][name] == {"condition": "service_healthy"} for stage in STAGES)
     assert all(port.startswith("127.0.0.1:") for port in service["ports"])
     assert all(volume.partition(":")[0] in COMPOSE["volumes"] for volume in service["volumes"])
+
+
+def test_the_console_is_published_on_loopback_and_asks_for_a_token():
+    console = load_settings(environment=environment_of("console")).console
+    assert SERVICES["console"]["ports"] == [f"127.0.0.1:{console.port}:{console.port}"] and console.token
+
+
+def test_grafana_is_provisioned_with_the_source_that_its_panels_name():
+    [volume] = SERVICES["grafana"]["volumes"]
+    folder, inside, _ = volume.split(":")
+    [source] = yaml.safe_load((DEPLOY / folder / "datasources/clickhouse.yaml").read_text())["datasources"]
+    [provider] = yaml.safe_load((DEPLOY / folder / "dashboards/provider.yaml").read_text())["providers"]
+    dashboard = DEPLOY / folder / Path(provider["options"]["path"]).relative_to(inside) / "tidecrawl.json"
+    for panel in json.loads(dashboard.read_text())["panels"]:
+        assert panel["datasource"] == {"type": source["type"], "uid": source["uid"]}
+    assert source["jsonData"]["defaultDatabase"] == load_settings(environment=environment_of("sink")).name
+    assert source["secureJsonData"]["password"][1:] in SERVICES["grafana"]["environment"]
 
 
 def test_kafka_is_the_tested_version_and_writes_to_its_volume():

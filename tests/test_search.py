@@ -30,7 +30,7 @@ PAGES = {
 
 
 def write(store, pages=(), outcomes=(), index=True):
-    Batch(list(pages), list(outcomes), [], [], []).write(store, Settings(search=Search(index=index)))
+    Batch(pages=list(pages), outcomes=list(outcomes)).write(store, Settings(search=Search(index=index)))
 
 
 def names(store, query, **more):

@@ -16,7 +16,9 @@ def test_a_crawl_is_searched_exported_and_imported_into_another(crawl, kafka, tm
         crawl.run("submit", *(web.url(0, path) for path in ("/old", "/1", "/2")))
         running = crawl.start("run")
         until(lambda: len(page_hits(web)) == 4)
-        until(lambda: [stage["workers"] > stage["lag"] == 0 for stage in crawl.status()["stages"].values()][-1])
+        until(
+            lambda: [stage["workers"] > stage["lag"] == 0 for stage in crawl.status()["stages"].values()][-1]
+        )
         until(lambda: "/new" in crawl.run("search", '"about lighthouses"').stdout, "the page to be found")
         assert crawl.run("cached", web.url(0, "/old")).stdout == body.decode()
         assert "no stored copy" in crawl.run("cached", web.url(0, "/never"), status=1).stderr

@@ -51,6 +51,7 @@ async def run(stage: Stage, folder: Path) -> None:
             control.book,
             folder,
             dispatcher.nudge,
+            dispatcher.limit,
         )
     )
     stage.on_revoked, stage.on_assigned, stage.on_stop = worker.revoked, worker.assigned, worker.stop

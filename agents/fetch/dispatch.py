@@ -10,6 +10,8 @@ from .tenure import Tenure
 
 _STARTS_AT_ONCE = 50
 _RECHECK = 0.25
+_LATELY = 3.0
+_LATE = 1.0
 
 
 class Dispatcher:
@@ -19,6 +21,14 @@ class Dispatcher:
         self._cap = RateCap(settings.fetch.rate)
         self._pressure = pressure
         self._nudged = asyncio.Event()
+        self._limit, self._limited_at = "", 0.0
+
+    def limit(self) -> str:
+        """What has lately kept a host that was due from its turn."""
+        return self._limit if time.time() < self._limited_at + _LATELY else ""
+
+    def _limited(self, by: str) -> None:
+        self._limit, self._limited_at = by, time.time()
 
     def nudge(self) -> None:
         self._nudged.set()
@@ -49,14 +59,19 @@ class Dispatcher:
 
     def _start_requests(self, tenures: Collection[Tenure]) -> float:
         if self._pressure.holding:
+            self._limited("pressure")
             return _RECHECK
         free = self._slots - sum(len(tenure.visits) for tenure in tenures)
         slow_free = self._slow_slots - sum(len(tenure.slow_visits) for tenure in tenures)
         due = {tenure: _due(tenure, slow_free > 0) for tenure in tenures if tenure.ready.is_set()}
         for _ in range(_STARTS_AT_ONCE):
-            if free <= 0 or not due:
+            if not due:
                 return _RECHECK
             tenure, now = min(due, key=due.__getitem__), time.time()
+            if due[tenure] < now - _LATE:
+                self._limited("slots" if free <= 1 else "rate" if self._cap.free_at > now - 0.02 else "cpu")
+            if free <= 0:
+                return _RECHECK
             if (wait := max(due[tenure], self._cap.free_at) - now) > 0:
                 return wait
             if not tenure.active:

@@ -17,6 +17,7 @@ from ...schemas.walks import follows_links
 from . import dedup, robots
 from .caps import Caps
 from .care import Care
+from .census import Census
 from .floods import Floods
 from .intake import Intake, check, duplicate_of
 from .manners import Manners
@@ -59,6 +60,7 @@ class Frontier:
         self.intake = Intake(settings, state, self.in_flight, self._floods, self._book)
         self.care = Care(settings.breaker, state, manners)
         self.sweep = Sweep(self._book, state, self.scheduler)
+        self.census = Census(self.scheduler, state, self._book)
         self._restraints = Restraints(state)
         self._caps = Caps(settings.queue, state)
         self._asking: set[bytes] = (
@@ -72,6 +74,7 @@ class Frontier:
     def queued(self, name: str, place: bytes = b"") -> None:
         host = self.scheduler.host(name)
         host.cursor = min(host.cursor, place)
+        self.census.changed.add(host.name)
         self.scheduler.wake(host, time.time())
 
     def take_in(self, admitted: Admitted, now: float) -> list[Outcome]:
@@ -99,6 +102,7 @@ class Frontier:
 
     def learn_robots(self, host: Host, answer: RobotsAnswer) -> bool:
         """False if the answer leaves the rules unknown. Raises MessageError if they cannot be kept."""
+        self.census.note_robots(answer)
         record = robots.record_of(answer)
         if record is None:
             return False
@@ -260,6 +264,7 @@ class Frontier:
 
     def end_visit(self, visit: Visit, now: float) -> None:
         if visit.cut:
+            self.census.changed.update(host_of(skip.request.url) for skip in visit.skips)
             self._cutting, self.may_cut = False, True
             return
         self._asking.discard(visit.key)
@@ -269,6 +274,7 @@ class Frontier:
         self._release(visit.host, now, now, resume=bool(known and not known.awaited and known.due > now))
 
     def _release(self, host: Host, now: float, again: float, *, resume: bool = False) -> None:
+        self.census.changed.add(host.name)
         waiting = self.state.length(host.name) > 0
         if not waiting:
             host.cursor = b"\xff"

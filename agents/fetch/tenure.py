@@ -16,7 +16,7 @@ from ...streams.outbox import Parcel
 from ...streams.stage import Stage
 from ...streams.statelog import StateLog
 from ...streams.topics import Topic
-from . import ownership
+from . import census, ownership
 from .cache import Cache
 from .client import Fetcher
 from .frontier import Frontier, Visit
@@ -41,6 +41,7 @@ class Shared(NamedTuple):
     book: Rulebook
     folder: Path
     nudge: Callable[[], None]  # something may have become due
+    limit: Callable[[], str]  # what holds the worker back
 
 
 class Tenure:
@@ -188,6 +189,12 @@ class Tenure:
 
     def report(self, parcel: Parcel, now: float) -> None:
         backlog = self.frontier.backlog(self.partition, self._shared.stage.instance, len(self.visits), now)
+        backlog.limit = self._shared.limit()
+        idle = self.ending or (backlog.next_due or float("inf")) > now + census.EVERY
+        if news := self.frontier.census.take(now, idle=idle):
+            parcel.send(Topic.HOSTS, str(self.partition), news)
+            if idle and not self.ending:  # or a crawl could end before the sink has it
+                backlog.next_due = now
         last = self._reported
         if last is None or replace(last, at=now) != backlog or now - last.at > _REPORT_EVERY:
             parcel.send(Topic.STATUS, f"frontier/{self.partition}", backlog)

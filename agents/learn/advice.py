@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ...infra.store.costs import Cost
@@ -11,6 +11,7 @@ from ...schemas.rules import Rule, read_rule
 from ...schemas.settings import DAY
 from ...schemas.units import show_seconds
 
+MOST_SITES = 2000
 _ENOUGH_REQUESTS = 50
 _ENOUGH_REFETCHES = 20
 _ENOUGH_FOR_A_CAP = 200
@@ -43,6 +44,16 @@ def advise(costs: list[Cost], ttl: float) -> list[Advice]:
     """The largest saving first. No request is counted towards two rules."""
     found = [advice for site, parts in by_site(costs).items() for advice in _for_site(site, parts, ttl)]
     return sorted(found, key=lambda advice: -advice.saves)
+
+
+def untaken(costs: list[Cost], ttl: float, rules: Iterable[Rule]) -> list[Advice]:
+    """What is already in force, perhaps with another figure, needs no advice."""
+
+    def gist(rule: Rule) -> tuple[str, ...]:
+        return rule.site, rule.host, rule.path, *rule.fields()
+
+    taken = set(map(gist, rules))
+    return [each for each in advise(costs, ttl) if gist(each.rule) not in taken]
 
 
 def _for_site(site: str, parts: list[Cost], ttl: float) -> Iterator[Advice]:

@@ -3,13 +3,13 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ...infra.search import index
-from ...infra.store import Store, StoreError, open_store, retention
+from ...infra.store import Store, StoreError, open_store, panels, retention, rollups
 from ...schemas.settings import Settings
 from ...streams.control import Control
 from ...streams.stage import Message, Stage
@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 _LONGEST_PAUSE = 5.0
 _EXPIRY_PAUSE = 600.0
+_ROLLUP_PAUSE = 60.0
+_MINUTES_AT_ONCE = 240
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +45,9 @@ async def run(stage: Stage, folder: Path) -> None:
         store = await asyncio.to_thread(stack.enter_context, open_store(stage.settings, owner=True))
         # Before anything else, so that even the shortest run leaves its retention for the next.
         await asyncio.to_thread(retention.remember, store, stage.settings.clickhouse)
+        await asyncio.to_thread(panels.install, store)
         stage.spawn(_keep_expiring(store))
+        stage.spawn(_keep_rolling_up(store))
         if stage.settings.search.index:
             stage.spawn(_catch_up_index(store))
         control = await asyncio.to_thread(Control(stage.settings).load)
@@ -60,6 +64,14 @@ async def _keep_expiring(store: Store) -> None:
         except StoreError as error:  # no reason to stop storing results
             log.warning("Old rows were not deleted this time: %s", error)
         await asyncio.sleep(_EXPIRY_PAUSE)
+
+
+async def _keep_rolling_up(store: Store) -> None:
+    while True:
+        left = 0
+        with suppress(StoreError):  # the console counts what is missing, and tells of the error
+            left = await asyncio.to_thread(rollups.refresh, store, _MINUTES_AT_ONCE)
+        await asyncio.sleep(0 if left else _ROLLUP_PAUSE)
 
 
 async def _catch_up_index(store: Store) -> None:

@@ -1,28 +1,32 @@
 """What the sink reads at one time, sorted by kind."""
 
-from typing import NamedTuple, Self, TypeVar
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Self, TypeVar
 
 from msgspec import Struct
 
 from ...infra.search import index
-from ...infra.store import Store
+from ...infra.store import Store, rollups
+from ...schemas.hosts import Hosts
 from ...schemas.links import Links
 from ...schemas.messages import Dead, Outcome, Page, Tally
 from ...schemas.settings import Settings
 from ...streams.codecs import decode
 from ...streams.stage import Message
 from ...streams.topics import Topic
-from . import imports, links, rows
+from . import hosts, imports, links, rows
 
 M = TypeVar("M", bound=Struct)
 
 
-class Batch(NamedTuple):
-    pages: list[Page]
-    outcomes: list[Outcome]
-    graph: list[Links]
-    tallies: list[Tally]
-    dead: list[Dead]
+class Batch(Struct, kw_only=True):
+    pages: list[Page] = []
+    outcomes: list[Outcome] = []
+    graph: list[Links] = []
+    tallies: list[Tally] = []
+    reports: list[Hosts] = []
+    dead: list[Dead] = []
 
     @classmethod
     def of(cls, messages: list[Message]) -> Self:
@@ -36,6 +40,7 @@ class Batch(NamedTuple):
             outcomes=read(Topic.OUTCOMES, Outcome),
             graph=read(Topic.LINKS, Links),
             tallies=read(Topic.TALLIES, Tally),
+            reports=read(Topic.HOSTS, Hosts),
             dead=read(Topic.DEAD, Dead),
         )
 
@@ -46,3 +51,11 @@ class Batch(NamedTuple):
         index.write(store, self.pages, self.outcomes, enabled=settings.search.index)
         links.write(store, self.graph)
         rows.write_tallies(store, self.tallies)
+        hosts.write(store, self.reports)
+        rollups.touch(store, self._times())
+
+    def _times(self) -> Iterator[datetime]:
+        yield from (page.fetched_at for page in self.pages if not (page.imported or page.replayed))
+        yield from (each.at for each in self.outcomes if not each.replayed)
+        yield from (each.fetch.at for each in self.outcomes if each.fetch)
+        yield from (tally.at for tally in self.tallies)

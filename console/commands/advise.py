@@ -15,7 +15,6 @@ from .rules import spelled
 if TYPE_CHECKING:
     from ...infra.store.costs import Cost
 
-_SITES = 2000
 _SHOWN = 15
 
 
@@ -40,14 +39,8 @@ def advise(
 
     start = parse_moment("--since", since, report_zone(settings), datetime.now(UTC))
     with open_store(settings) as store:
-        parts = costs(store, start, _SITES)
-    # What is already in force, perhaps with another figure, needs no advice.
-    taken = {(r.site, r.host, r.path, *r.fields()) for r in load_copy(settings).rules.values()}
-    found = [
-        each
-        for each in advice.advise(parts, settings.dedup.ttl)
-        if (each.rule.site, each.rule.host, each.rule.path, *each.rule.fields()) not in taken
-    ]
+        parts = costs(store, start, advice.MOST_SITES)
+    found = advice.untaken(parts, settings.dedup.ttl, load_copy(settings).rules.values())
     if as_json:
         for each in found:
             print_json(each._asdict())

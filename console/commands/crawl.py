@@ -32,6 +32,7 @@ def crawl(
     urls: Urls = None,
     source: Source = None,
     column: Column = None,
+    console: Annotated[bool, typer.Option("--console", help="Serve the console while it runs.")] = False,
 ) -> None:
     """Submit URLs and run every stage until nothing is due. With no URL, resume, or read source.topics."""
     from ...schemas.messages import AllowedHost
@@ -45,6 +46,7 @@ def crawl(
     from ..seeds import Seeds
     from ..services import check_clickhouse, check_source, connected, say, supervised
     from ..watching import final_totals, until_interrupted, watch
+    from ..web.server import listening, serving
 
     seeds = Seeds(urls or [], source, column, choices)
     if settings.source.topics:
@@ -52,6 +54,7 @@ def crawl(
     check_clickhouse(settings)
     began, stopped = time.time(), list[bool]()
     with (
+        listening(settings.console, wanted=console) as listener,
         connected(settings, create=seeds.given or bool(settings.source.topics)) as services,
         Progress(services.admin, services.settings) as progress,
     ):
@@ -59,7 +62,11 @@ def crawl(
         for host in seeds.typed_hosts():
             submitter.send(Topic.CONTROL, ALLOWED_HOST + host.encode(), encode(AllowedHost(host=host)))
         submitter.flush()
-        with supervised(services, stages_of(settings), share=True) as supervisor, until_interrupted(stopped):
+        with (
+            supervised(services, stages_of(settings), share=True) as supervisor,
+            serving(listener, services, has_sink=True),
+            until_interrupted(stopped),
+        ):
             with submitter:
                 for submission in seeds:
                     submitter.submit(submission)

@@ -35,6 +35,7 @@ def demo(
     from ..display import Display
     from ..services import check_clickhouse, connected, say, supervised
     from ..watching import final_totals, until_interrupted, watch
+    from ..web.server import listening, serving
 
     began = time.time()
     with contextlib.ExitStack() as stack:
@@ -47,6 +48,7 @@ def demo(
             settings = replace(settings, name="demo")
         settings = replace(settings, source=Source())
         check_clickhouse(settings)
+        listener = stack.enter_context(listening(settings.console, wanted=True))
         web = stack.enter_context(SimWeb(demo_hosts(), keep_log=False))
         fetch = replace(
             settings.fetch, allow_networks=("127.0.0.0/8",), nameservers=(web.nameserver,), proxy=""
@@ -73,6 +75,10 @@ def demo(
             f" --name {settings.name}" if settings.name != Settings().name else ""
         )
         say(f"  tidecrawl status {where}\n  tidecrawl stats {where}")
-        with supervised(services, READS, share=True) as supervisor, until_interrupted([]):
+        with (
+            supervised(services, READS, share=True) as supervisor,
+            serving(listener, services, has_sink=True),
+            until_interrupted([]),
+        ):
             watch(supervisor, progress, Display(services.settings, progress, moment(began)), feed)
         print_lines(summary.results(final_totals(settings, moment(began)), time.time() - began))

@@ -16,7 +16,8 @@ def run(
     stages: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[STAGE]...", help="Such as gate, fetch, spider, extract or sink; all by default."
+            metavar="[STAGE]...",
+            help="Such as gate, fetch, spider, extract, sink or console; all by default.",
         ),
     ] = None,
 ) -> None:
@@ -26,22 +27,28 @@ def run(
     from ..display import Display
     from ..services import check_clickhouse, check_source, connected, say, supervised
     from ..watching import until_interrupted, watch
+    from ..web.server import listening, serving
 
-    if unknown := [stage for stage in stages or [] if stage not in (BRIDGE, *READS, "all")]:
-        raise InputError(f"there is no stage {unknown[0]!r}: choose from {', '.join([BRIDGE, *READS])}")
+    if unknown := [stage for stage in stages or [] if stage not in (BRIDGE, *READS, "console", "all")]:
+        raise InputError(
+            f"there is no stage {unknown[0]!r}: choose from {', '.join([BRIDGE, *READS, 'console'])}"
+        )
     everything = not stages or "all" in stages
-    chosen = stages_of(settings) if everything or not stages else stages
+    named = [*stages_of(settings), "console"] if everything or not stages else stages
+    chosen = [stage for stage in named if stage != "console"]
     if BRIDGE in chosen:
         check_source(settings)
     if "sink" in chosen:
         check_clickhouse(settings)
     since = datetime.now(UTC)
     with (
+        listening(settings.console, wanted="console" in named) as listener,
         connected(settings, create=True) as services,
         Progress(services.admin, services.settings) as progress,
         supervised(services, chosen, share=everything) as supervisor,
+        serving(listener, services, has_sink="sink" in chosen),
         until_interrupted([]),
     ):
         servers = services.settings.kafka.servers
-        say(f"Running {', '.join(chosen)}. Produce URLs to the topic {Topic.URLS.of(settings)} at {servers}.")
+        say(f"Running {', '.join(named)}. Produce URLs to the topic {Topic.URLS.of(settings)} at {servers}.")
         watch(supervisor, progress, Display(services.settings, progress, since), lambda: False)

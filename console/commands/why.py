@@ -51,14 +51,14 @@ def why(
         story = Story(
             url=spellings(url)[0], final_url=spellings(url)[0], state="unknown"
         )  # only submitted so far
-    notes = _notes(settings, story, spellings(url))
+    notes = notes_on(settings, story, spellings(url))
     if as_json:
         print_json(msgspec.structs.asdict(story) | {"notes": notes})
     else:
         print_lines([*_lines(story, report_zone(settings)), *notes])
 
 
-def _notes(settings: Settings, story: "Story", spellings: list[str]) -> list[str]:
+def notes_on(settings: Settings, story: "Story", spellings: list[str]) -> list[str]:
     """Sentences to follow the story."""
     from ..waiting import waits_for
 
@@ -81,14 +81,19 @@ def _lines(story: "Story", zone: tzinfo) -> Iterator[str]:
     if story.events:
         yield ""
     if story.state != "page":
-        ending = _ENDINGS.get(story.state, "No page: {url} is " + story.state + "{why}")
-        why = (f" ({story.reason})" if story.reason else "") + (f": {story.detail}" if story.detail else ".")
-        ending = ending.format(url=story.final_url, why=why)
-        yield ending.replace("No page", "No new page", 1) if story.page else ending
+        yield ending_of(story)
     if page := story.page:
         yield f"Page: {page['url']}, fetched {page['fetched_at'].astimezone(zone):%Y-%m-%d %H:%M:%S %Z}"
         facts = [page["title"] or "(no title)", f"{page['characters']:,} characters", page["language"]]
         yield "    " + " | ".join(filter(None, facts))
+
+
+def ending_of(story: "Story") -> str:
+    """For a story that does not end in a page."""
+    ending = _ENDINGS.get(story.state, "No page: {url} is " + story.state + "{why}")
+    why = (f" ({story.reason})" if story.reason else "") + (f": {story.detail}" if story.detail else ".")
+    ending = ending.format(url=story.final_url, why=why)
+    return ending.replace("No page", "No new page", 1) if story.page else ending
 
 
 def _describe(event: "Event") -> str:

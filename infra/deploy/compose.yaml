@@ -16,7 +16,7 @@ x-stage: &stage
   depends_on:
     kafka: {condition: service_healthy}
     clickhouse: {condition: service_healthy}
-  environment:
+  environment: &settings
     TIDECRAWL_KAFKA__SERVERS: kafka:19092
     TIDECRAWL_CLICKHOUSE__URL: http://clickhouse:8123
     TIDECRAWL_CLICKHOUSE__USERNAME: tidecrawl
@@ -39,6 +39,27 @@ services:
   sink:
     <<: *stage
     command: [run, sink]
+  console:
+    <<: *stage
+    command: [run, console]
+    ports: ["127.0.0.1:8417:8417"]
+    healthcheck: {disable: true}  # the image's asks the stages, and this service runs none
+    environment:
+      <<: *settings
+      TIDECRAWL_CONSOLE__ADDRESS: 0.0.0.0
+      TIDECRAWL_CONSOLE__TOKEN: ${CONSOLE_TOKEN:?choose a token for the console, of 16 characters or more}
+
+  grafana:
+    image: grafana/grafana:12.1.0
+    restart: unless-stopped
+    ports: ["127.0.0.1:3000:3000"]
+    volumes: ["./grafana:/etc/grafana/provisioning:ro"]
+    depends_on:
+      clickhouse: {condition: service_healthy}
+    environment:
+      GF_PLUGINS_PREINSTALL_SYNC: grafana-clickhouse-datasource
+      GF_SECURITY_ADMIN_PASSWORD: ${CONSOLE_TOKEN:?choose a token for the console, of 16 characters or more}
+      CLICKHOUSE_PASSWORD: ${CLICKHOUSE_PASSWORD:?choose a password for ClickHouse}
 
   kafka:
     image: apache/kafka:4.3.2

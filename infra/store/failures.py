@@ -24,6 +24,7 @@ class Selection(NamedTuple):
     host: str = ""  # with its subdomains
     since: datetime | None = None
     limit: int | None = None  # of rows; counts ignore it
+    id: str = ""  # of one dead letter
 
 
 class Failure(msgspec.Struct):
@@ -95,8 +96,14 @@ class Letters:
     def __init__(self, store: Store, selection: Selection, stage: str = "", *, resent: bool = False) -> None:
         self._store = store
         self._selection = selection
-        self._parameters = _parameters(selection) | {"stage": stage, "mention": _mention(selection.host)}
+        self._parameters = _parameters(selection) | {
+            "id": selection.id,
+            "stage": stage,
+            "mention": _mention(selection.host),
+        }
         conditions = ["true" if resent else f"NOT {_RESENT}"]
+        if selection.id:
+            conditions.append("id = {id:String}")
         if stage:
             conditions.append("stage = {stage:String}")
         if selection.reason:

@@ -29,8 +29,9 @@ _STORED_IN = {
     "fetches": ("fetch_rows", "extraction_rows", "copy_rows"),
     "outcomes": ("outcome_rows", "outcome_keys", "tally_rows"),
     "dead": ("dead_rows", "resent_rows"),
+    "hosts": ("host_rows", "robots_rows"),
     "items": ("item_rows",),
-    "stats_per_minute": ("minute_rows",),
+    "stats_per_minute": ("minute_rows", "touch_rows", "rollup_rows"),
 }
 _SINCE = "{since:DateTime64(6, 'UTC')}"
 
@@ -116,6 +117,17 @@ def page_at(store: Store, url: str, site: str) -> dict[str, Any] | None:
         key=url_key(url),
     )
     return rows[0] | {"fetched_at": _time(rows[0]["fetched_at"])} if rows else None
+
+
+def page_text(store: Store, url: str, site: str, most: int) -> dict[str, Any] | None:
+    rows = store.rows(
+        "SELECT leftUTF8(text, {most:UInt32}) AS text, fields, noindex FROM page_rows FINAL "
+        "WHERE site = {site:String} AND url_key = {key:UUID}",
+        site=site,
+        key=url_key(url),
+        most=most,
+    )
+    return next(iter(rows), None)
 
 
 def table_sizes(store: Store) -> dict[str, dict[str, int]]:

@@ -24,6 +24,8 @@ _TABLES = {
         "content_rows": "fetched_at",
         "rule_rows": "at",
         "tally_rows": "at",
+        "host_rows": "at",
+        "robots_rows": "at",
     },
     "page_retention": {
         "page_rows": "fetched_at",

@@ -1,0 +1,101 @@
+"""How a page answers: its data as HTML, JSON or CSV, and a form's action with a redirect or its error."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import msgspec
+from flask import flash, g, redirect, render_template, request
+from werkzeug import Response
+
+from ...schemas.errors import InputError
+from ...schemas.settings import DAY
+from ...schemas.units import parse_seconds
+
+RANGES = {
+    "15m": "15 minutes",
+    "1h": "hour",
+    "6h": "6 hours",
+    "24h": "24 hours",
+    "7d": "7 days",
+    "30d": "30 days",
+}
+RANGES["90d"] = "90 days"
+_FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
+_LONGEST_NOTE = 400  # it travels in a cookie
+
+
+def wants_json() -> bool:
+    return request.args.get("format") == "json"
+
+
+def as_json(data: Any, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(data), status, mimetype="application/json")
+
+
+def show(
+    template: str, data: dict[str, Any], *, table: Sequence[Mapping[str, Any]] | None = None, **extra: Any
+) -> Response:
+    """`table` is the page's CSV, and `extra` is for its template alone."""
+    form, status = request.args.get("format", "html"), 400 if "error" in g else 200
+    if form == "json":
+        return as_json({"error": g.error} if "error" in g else data, status)
+    if form == "csv" and table is not None:
+        headers = {"Content-Disposition": f'attachment; filename="{template.removesuffix(".html")}.csv"'}
+        return Response(as_csv(table), mimetype="text/csv", headers=headers)
+    if form != "html":
+        raise InputError(f"This page comes as html{', csv' * (table is not None)} or json, not as {form!r}.")
+    page = render_template(template, **data, **extra, has_csv=bool(table))
+    return Response(page.encode(errors="replace"), status, mimetype="text/html")
+
+
+def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
+    """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerows(list(row) for row in rows[:1])
+    for row in rows:
+        writer.writerow(f"'{x}" if isinstance(x, str) and _FORMULA.match(x) else x for x in row.values())
+    return "\ufeff" + out.getvalue()  # without the mark, Excel misreads Japanese
+
+
+def act(**actions: Callable[[], str]) -> Response | None:
+    """Does what a posted form's `do` names. None means that the page is to be shown, with any error."""
+    if request.method != "POST":
+        return None
+    try:
+        if (action := actions.get(request.form.get("do", ""))) is None:
+            raise InputError(f"`do` must be one of {', '.join(actions)}")
+        note = action()
+    except InputError as error:
+        g.error = str(error)
+        return None
+    if wants_json():
+        return as_json({"done": note})
+    flash(note[:_LONGEST_NOTE])
+    return redirect(g.get("onward") or request.full_path.rstrip("?"), 303)
+
+
+def field(name: str) -> str:
+    return request.form.get(name, "").strip()
+
+
+def whole(values: Mapping[str, str], name: str, default: int, least: int, most: int) -> int:
+    text = values.get(name, "").strip() or str(default)
+    if not re.fullmatch(r"-?\d{1,18}", text) or not least <= int(text) <= most:
+        raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {text[:50]!r}")
+    return int(text)
+
+
+def chosen_range() -> tuple[datetime, datetime]:
+    """From the start of a minute until now."""
+    text, now = request.args.get("range", "1h"), datetime.now(UTC)
+    try:
+        if not 60 <= (seconds := parse_seconds(text)) <= 366 * DAY:
+            raise ValueError
+    except ValueError:
+        raise InputError(f"The range {text[:50]!r} is not a time from 1m to 366d, such as 6h.") from None
+    return (now - timedelta(seconds=seconds)).replace(second=0, microsecond=0), now

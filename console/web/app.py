@@ -1,0 +1,57 @@
+"""Puts the console together."""
+
+from flask import Flask, render_template
+from werkzeug import Response
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+
+from ...infra.store import NoCrawlError
+from ...infra.store.copies import NotCached
+from ...schemas.errors import InputError, TidecrawlError
+from ...schemas.units import show_bytes
+from . import formats, guard
+from .answers import as_json, wants_json
+from .backend import Backend
+from .pages import dead, hosts, overview, replays, rules, submit, urls
+from .server import MAX_UPLOAD
+
+
+def make_app(backend: Backend, port: int) -> Flask:
+    app = Flask(__name__)
+    app.extensions["tidecrawl"] = backend
+    app.config.update(MAX_CONTENT_LENGTH=MAX_UPLOAD, MAX_FORM_MEMORY_SIZE=MAX_UPLOAD)
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.filters.update(formats.FILTERS)
+    app.jinja_env.globals.update(formats.GLOBALS, crawl_name=backend.settings.name)
+    guard.protect(app, backend.settings.console.token, port)
+    for part in (overview, hosts, rules, urls, submit, dead, replays):
+        app.register_blueprint(part.blueprint)
+    app.register_error_handler(TidecrawlError, _failed)
+    app.register_error_handler(HTTPException, _refused)
+    return app
+
+
+def _failed(error: TidecrawlError) -> Response:
+    if isinstance(error, NotCached):
+        return _error(404, "No cached copy", str(error))
+    if isinstance(error, InputError) and not isinstance(error, NoCrawlError):
+        return _error(400, "That cannot be done", str(error))
+    advice = "If the crawl has just started, wait a moment: this page tries again by itself."
+    return _error(503, "The data is not available", f"{error}. {advice}")
+
+
+def _refused(error: HTTPException) -> Response:
+    told = {
+        404: "There is no such page. The overview links to all that there is.",
+        500: "The console failed. Its log, on the terminal that started it, has the cause.",
+    }
+    text = told.get(error.code or 0, error.description or "")
+    if isinstance(error, RequestEntityTooLarge):
+        text = f"The most that the console takes is {show_bytes(MAX_UPLOAD)}. Use `tidecrawl submit --from FILE`."
+    return _error(error.code or 500, error.name, text)
+
+
+def _error(status: int, title: str, text: str) -> Response:
+    if wants_json():
+        return as_json({"error": text}, status)
+    page = render_template("error.html", title=title, text=text, passing=status == 503)
+    return Response(page, status, mimetype="text/html")

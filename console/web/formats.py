@@ -1,0 +1,64 @@
+"""How the templates write figures, times and links."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import urlencode
+
+from flask import request
+from markupsafe import Markup, escape
+
+from ...schemas.units import show_bytes, show_seconds
+from .answers import RANGES
+from .backend import backend
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "–"
+    return f"{value:,.0f}" if abs(value) >= 100 or value == int(value) else f"{value:,.1f}"
+
+
+def share(value: float | None) -> str:
+    return "–" if value is None else f"{value:.1%}" if 0 < value < 0.1 else f"{value:.0%}"
+
+
+def when(value: datetime | str | float) -> str:
+    """Text is as ClickHouse gives it, in UTC."""
+    if isinstance(value, str):
+        value = datetime.fromisoformat(value).replace(tzinfo=UTC)
+    elif not isinstance(value, datetime):
+        value = datetime.fromtimestamp(value, UTC)
+    return f"{value.astimezone(backend().zone):%Y-%m-%d %H:%M:%S}"
+
+
+def marked(text: str, ranges: list[tuple[int, int]]) -> Markup:
+    parts, at = [], 0
+    for start, end in ranges:
+        parts += [escape(text[at:start]), Markup("<mark>{}</mark>").format(text[start:end])]
+        at = end
+    return Markup().join([*parts, escape(text[at:])])
+
+
+def here(**changes: Any) -> str:
+    """This page with some of its query changed. None removes a parameter."""
+    query = {name: value for name, value in (request.args.to_dict() | changes).items() if value is not None}
+    return "?" + urlencode(query)
+
+
+def to(path: str, **query: Any) -> str:
+    """Another page, over the same range of time."""
+    query = {"range": request.args.get("range")} | query
+    encoded = urlencode({name: value for name, value in query.items() if value is not None})
+    return f"{path}?{encoded}" if encoded else path
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "number": number,
+    "share": share,
+    "when": when,
+    "marked": marked,
+    "seconds": show_seconds,
+    "bytes": show_bytes,
+}
+GLOBALS: dict[str, Any] = {"here": here, "to": to, "ranges": RANGES, "zone": lambda: str(backend().zone)}

@@ -1,0 +1,101 @@
+"""Who may look and who may act: Host and Origin, the token, and a secret in every form."""
+
+import hashlib
+import hmac
+import ipaddress
+import secrets
+from urllib.parse import urlsplit
+
+from flask import Blueprint, Flask, abort, g, redirect, render_template, request, session
+from werkzeug import Response
+
+from .backend import backend
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+    "frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+blueprint = Blueprint("guard", __name__)
+
+
+def protect(app: Flask, token: str, port: int) -> None:
+    # A visitor stays signed in across restarts, until the token changes.
+    app.secret_key = (
+        hashlib.scrypt(token.encode(), salt=b"tidecrawl", n=2**14, r=8, p=1)
+        if token
+        else secrets.token_bytes()
+    )
+    app.config.update(SESSION_COOKIE_NAME=f"tidecrawl-{port}", SESSION_COOKIE_SAMESITE="Strict")
+    app.jinja_env.globals["form_secret"] = form_secret
+    app.register_blueprint(blueprint)
+
+
+def form_secret() -> str:
+    if "secret" not in session:
+        session["secret"] = secrets.token_urlsafe()
+    return str(session["secret"])
+
+
+def _same(given: str, wanted: str) -> bool:
+    return bool(wanted) and hmac.compare_digest(given.encode(errors="replace"), wanted.encode())
+
+
+def _is_our_name() -> bool:
+    """Another site's name that resolves to us would make that site's scripts our origin."""
+    try:
+        name = urlsplit(f"//{request.headers.get('Host', '')}").hostname or ""
+        if name not in ("localhost", *map(str.lower, backend().settings.console.names)):
+            ipaddress.ip_address(name)
+    except ValueError:
+        return False
+    return True
+
+
+@blueprint.before_app_request
+def check() -> Response | tuple[str, int] | None:
+    token = backend().settings.console.token
+    if not _is_our_name():
+        abort(
+            400,
+            "The console does not answer to this name. Use its address, or add the name to console.names.",
+        )
+    origin = request.headers.get("Origin")
+    if origin is not None and origin.partition("://")[2] != request.headers["Host"]:
+        abort(403, "This request came from another site, and was refused.")
+    if request.endpoint == "static":
+        return None
+    bearer = _same(request.headers.get("Authorization", ""), token and f"Bearer {token}")
+    signed_in = bearer or not token or session.get("signed_in")
+    if not signed_in and request.endpoint != "guard.sign_in":
+        if request.args.get("format") or "Authorization" in request.headers:
+            abort(401, "Give console.token as `Authorization: Bearer TOKEN`.")
+        return render_template("sign_in.html"), 401
+    writes = request.method not in ("GET", "HEAD")
+    if writes and not bearer and not _same(request.form.get("secret", ""), session.get("secret", "")):
+        abort(
+            403,
+            "This form is out of date, or came from another site. Go back, reload the page and try again.",
+        )
+    return None
+
+
+@blueprint.post("/sign-in")
+def sign_in() -> Response | tuple[str, int]:
+    if not _same(request.form.get("token", "").strip(), backend().settings.console.token):
+        g.error = "That is not the token."
+        return render_template("sign_in.html"), 401
+    session.clear()
+    session["signed_in"] = True
+    return redirect("/", 303)
+
+
+@blueprint.after_app_request
+def harden(response: Response) -> Response:
+    response.headers.setdefault("Content-Security-Policy", POLICY)
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Referrer-Policy"] = "same-origin"
+    response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
+    if request.endpoint != "static":
+        response.headers["Cache-Control"] = "no-store"
+    return response

@@ -1,0 +1,92 @@
+"""The crawl as it stands now, and one sentence on what limits its rate."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from ...schemas.messages import FloodedHost, ParkedHost
+from ...streams.progress import Progress
+from ..summary import counted
+
+# Messages by which a stage that keeps up is never behind. The sink takes large batches.
+_BEHIND = {"sink": 20_000, "gate": 5000, "fetch": 1000}
+_USUALLY_BEHIND = 500
+_CAUSES = {"extract": "extraction", "sink": "sink"}
+_OF_THE_FETCHER = {
+    "slots": "Slots limit the rate: all are in use while hosts are due. Raise fetch.concurrency.",
+    "rate": "The setting fetch.rate limits the rate. Raise it, or set it to 0.",
+    "cpu": "The fetch stage cannot start requests as fast as hosts are due. Run another fetch worker.",
+}
+
+
+class StageNow(Struct):
+    workers: int
+    lag: int
+
+
+class Live(Struct, kw_only=True):
+    stages: dict[str, StageNow]
+    queued: int = 0
+    retrying: int = 0
+    in_flight: int = 0
+    hosts: int = 0
+    limits: list[str] = []  # as the fetch workers report them
+    parked: list[ParkedHost] = []
+    flooded: list[FloodedHost] = []
+
+
+class Limit(NamedTuple):
+    cause: str
+    sentence: str
+    trouble: bool = False
+
+
+def live_of(progress: Progress) -> Live:
+    progress.refresh()
+    return Live(
+        stages={name: StageNow(lag.workers, lag.behind) for name, lag in progress.offsets.lags().items()},
+        queued=progress.total("queued"),
+        retrying=progress.total("retrying"),
+        in_flight=progress.total("in_flight"),
+        hosts=progress.total("hosts"),
+        limits=sorted({each.limit for each in progress.backlogs.values() if each.limit}),
+        parked=progress.parked()[:5],
+        flooded=progress.flooded()[:5],
+    )
+
+
+def limit_of(live: Live) -> Limit:
+    waiting = live.queued + live.retrying
+    for name, stage in live.stages.items():
+        if not stage.workers and (stage.lag or (name == "fetch" and waiting)):
+            left = counted(stage.lag, "message") if stage.lag else counted(waiting, "URL")
+            sentence = f"The {name} stage is not running, with {left} waiting. Start it: tidecrawl run {name}"
+            return Limit("stopped", sentence, trouble=True)
+    lateness = {name: stage.lag / _BEHIND.get(name, _USUALLY_BEHIND) for name, stage in live.stages.items()}
+    if (name := max(lateness, key=lateness.__getitem__, default="")) and (
+        lateness[name] > 1 or "pressure" in live.limits
+    ):
+        subject = "Extraction" if name == "extract" else f"The {name} stage"
+        mend = (
+            "Check that ClickHouse is up and has disk."
+            if name == "sink"
+            else "Give it more cores or workers."
+        )
+        behind = counted(live.stages[name].lag, "message")
+        return Limit(
+            _CAUSES.get(name, name), f"{subject} limits the rate: it is {behind} behind. {mend}", True
+        )
+    if not waiting:
+        return Limit("no_input", "There is no input: every URL has had its turn. Submit more.")
+    for cause, sentence in _OF_THE_FETCHER.items():
+        if cause in live.limits:
+            return Limit(cause, sentence)
+    if not live.queued:
+        return Limit(
+            "politeness", f"Politeness limits the rate: {counted(waiting, 'URL')} set aside to try later."
+        )
+    return Limit(
+        "politeness",
+        f"Politeness limits the rate: {counted(live.queued, 'URL')} queued on {counted(live.hosts, 'host')}, "
+        "each asked at its own pace. Only more hosts make it faster.",
+    )

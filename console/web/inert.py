@@ -1,0 +1,64 @@
+"""A cached page as a frame may show it: it runs nothing, loads nothing and leads nowhere.
+
+The frame's sandbox and policy would stop scripts and loads by themselves. This also stops what they do not, such
+as following a link or looking up a name, and leaves no broken pictures.
+"""
+
+from flask import Response
+from selectolax.lexbor import LexborHTMLParser
+
+from ...agents.encodings import decode
+from ...agents.extract import sniffing
+from ...schemas.bodies import unpack
+from ...schemas.messages import Fetched
+from ...schemas.urls import host_of
+
+_REMOVED = (
+    "script, link, meta, base, iframe, frame, object, embed, applet, template, source, track, set, animate"
+)
+_ADDRESSES = (
+    "href",
+    "src",
+    "srcset",
+    "action",
+    "formaction",
+    "poster",
+    "background",
+    "ping",
+    "data",
+    "srcdoc",
+)
+_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'none'; frame-ancestors 'self'"
+)
+
+
+def source_of(fetched: Fetched) -> tuple[str, bool]:
+    """Its text, and whether that is HTML."""
+    body, content_type = unpack(fetched.body), fetched.header("content-type")
+    text, _ = decode(body, content_type, host=host_of(fetched.request.url))
+    kind = sniffing.signature_type(body) or sniffing.sniff(text, sniffing.declared_type(content_type))
+    if sniffing.signature_type(body) or kind == sniffing.BINARY:
+        return f"{len(body):,} bytes of {kind}. `tidecrawl cached URL > FILE` saves them.", False
+    return text, kind in (sniffing.HTML, sniffing.XHTML)
+
+
+def defuse(tree: LexborHTMLParser) -> str:
+    for node in reversed(tree.css(_REMOVED)):
+        node.decompose()
+    for node in tree.css("*"):
+        for name, value in node.attributes.items():
+            inline = name == "src" and (value or "").startswith("data:image/")
+            if name.startswith("on") or (name.rpartition(":")[2] in _ADDRESSES and not inline):
+                del node.attrs[name]
+        if node.tag == "a":
+            node.attrs["data-link"] = ""
+    return (tree.html or "") + "<style>a[data-link]{text-decoration:underline}</style>"
+
+
+def framed(text: str, *, html: bool, readable: bool = False) -> Response:
+    """`readable` lets the console's own script see into the frame. The page's scripts still do not run."""
+    response = Response(text.encode(errors="replace"), mimetype="text/html" if html else "text/plain")
+    response.headers["Content-Security-Policy"] = f"sandbox{' allow-same-origin' * readable}; {_POLICY}"
+    response.headers["X-DNS-Prefetch-Control"] = "off"
+    return response

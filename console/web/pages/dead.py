@@ -1,0 +1,38 @@
+"""Dead letters, and sending them again."""
+
+from contextlib import closing
+
+from flask import Blueprint, request
+from werkzeug import Response
+
+from ....infra.store.failures import Letters, Selection
+from ...resending import resend_letters
+from ...summary import counted
+from ..answers import act, field, show, whole
+from ..backend import backend
+
+_SHOWN_BYTES = 1000
+
+blueprint = Blueprint("dead", __name__)
+
+
+@blueprint.route("/dead", methods=["GET", "POST"])
+def dead() -> Response:
+    chosen = Selection(reason=request.args.get("like", "").strip())
+    with backend().store() as store:
+
+        def resend() -> str:
+            with closing(Letters(store, chosen._replace(id=field("id"))).rows()) as rows:
+                tally = resend_letters(backend().settings, store, (letter for letter, _ in rows))
+            skipped = "".join(f" Skipped {number:,}: {why}." for why, number in tally.skipped.items())
+            return f"Sent {counted(tally.resent, 'message')} again.{skipped}"
+
+        if done := act(resend=resend):
+            return done
+        letters = Letters(store, chosen._replace(limit=whole(request.args, "limit", 100, 1, 1000)))
+        rows = [
+            {"id": each.id, "at": each.at, "stage": each.stage, "topic": each.topic, "reason": each.reason}
+            | {"value": each.value[:_SHOWN_BYTES].decode(errors="replace")}
+            for each, _ in letters.rows()
+        ]
+        return show("dead.html", {"count": letters.count(), "letters": rows}, table=rows)

@@ -1,0 +1,78 @@
+"""The hosts, and one host's page with what can be done about it."""
+
+from typing import Any
+
+from flask import Blueprint, request
+from werkzeug import Response
+
+from ....infra.store import hosts as stored
+from ....schemas.errors import InputError
+from ....schemas.rulebook import Rulebook
+from ....schemas.rules import read_rule
+from ....schemas.urls import host_of, normalise
+from ...commands.rules import spelled
+from ..answers import act, chosen_range, field, show, whole
+from ..backend import backend
+from .rules import remove
+
+blueprint = Blueprint("hosts", __name__)
+
+
+@blueprint.get("/hosts")
+def hosts() -> Response:
+    start, _ = chosen_range()
+    sort, rising = request.args.get("sort", "queued"), request.args.get("order") == "rising"
+    limit = whole(request.args, "limit", 100, 1, 10_000)
+    with backend().store() as store:
+        rows = stored.hosts(
+            store, start, like=request.args.get("like", ""), sort=sort, rising=rising, limit=limit
+        )
+    with backend().desk() as desk:
+        rows = [row | {"ruled": _ruled(desk.book, row["host"])} for row in rows]
+    return show(
+        "hosts.html", {"since": start, "hosts": rows}, table=rows, sort=sort, rising=rising, limit=limit
+    )
+
+
+def _ruled(book: Rulebook, name: str) -> str:
+    if (rule := book.for_host(name, "action")) and rule.action == "drop":
+        return "excluded"
+    return "paused" if book.for_host(name, "pause") else ""
+
+
+@blueprint.route("/host", methods=["GET", "POST"])
+def host() -> Response:
+    start, now = chosen_range()
+    name = host_of(normalise(f"http://{request.args.get('name', '').strip()}/"))
+
+    def rule(done: str, **effect: Any) -> str:
+        new = read_rule({"host": name, "note": "set in the console", **effect}, name)
+        with backend().desk() as desk:
+            old = (each for each in desk.book.rules.values() if each.fields().keys() == new.fields().keys())
+            desk.change([new], [each.id for each in old if each.host == name and each.id != new.id])
+        return done
+
+    def slow() -> str:
+        if not (delay := field("delay")):
+            raise InputError("Give a delay, such as 10s.")
+        return rule(f"{name} now waits at least {delay} between requests.", delay=delay)
+
+    if done := act(
+        pause=lambda: rule(f"{name} is paused. Its URLs stay queued.", pause=True),
+        slow=slow,
+        exclude=lambda: rule(f"{name} is excluded. Removing the rule submits its URLs again.", drop=True),
+        remove=remove,
+    ):
+        return done
+    with backend().store() as store:
+        data: dict[str, Any] = {
+            "name": name,
+            "host": stored.host(store, start, name),
+            "history": stored.history(store, name, start, now),
+            "fetches": stored.latest_fetches(store, name, start, 20),
+            "robots": stored.robots(store, name),
+        }
+    with backend().desk() as desk:
+        data["rules"] = desk.book.over(name)[:100]
+        data["ruled"] = _ruled(desk.book, name)
+    return show("host.html", data, spelled=spelled)

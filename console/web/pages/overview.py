@@ -1,0 +1,70 @@
+"""Is the crawl healthy, and if not, why."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from flask import Blueprint
+from msgspec.structs import asdict
+from werkzeug import Response
+
+from ....infra.store import NoCrawlError, Store, StoreError, rollups
+from ....infra.store.failures import Letters, Selection
+from ....infra.store.overview import figures, minute_of, totals_since
+from ....infra.store.rates import day_bounds
+from ....schemas.errors import ServiceError
+from ..answers import chosen_range, show
+from ..backend import backend
+from ..health import Limit, limit_of
+
+_MINUTES_AT_ONCE = 30
+_RECENT = timedelta(minutes=15)
+
+blueprint = Blueprint("overview", __name__)
+
+
+@blueprint.get("/")
+def overview() -> Response:
+    """Either of Kafka and ClickHouse may be what is wrong, so each half stands without the other."""
+    start, now = chosen_range()
+    try:
+        live = backend().live()
+        limit = limit_of(live)
+    except ServiceError as error:
+        live, limit = None, Limit("kafka", f"Kafka does not answer, so nothing moves: {error}", trouble=True)
+    data: dict[str, Any] = {"since": start, "limit": limit._asdict(), "live": live}
+    try:
+        with backend().store() as store:
+            data |= _stored(store, start, now, live.queued + live.retrying if live else 0)
+    except (StoreError, NoCrawlError) as error:
+        data["store_error"] = str(error)
+    return show("overview.html", data)
+
+
+def _stored(store: Store, start: datetime, now: datetime, waiting: int) -> dict[str, Any]:
+    uncounted = rollups.refresh(store, _MINUTES_AT_ONCE)
+    local = now.astimezone(backend().zone)
+    midnight, next_midnight = day_bounds(local.date(), backend().zone)
+    ranged, recent = figures(store, start, now), figures(store, minute_of(now - _RECENT), now)
+    day, target = totals_since(store, midnight), backend().settings.stats.daily_target
+    rate = recent.per_minute["extracted"].mean
+    projected = round(day["extracted"] + rate * (next_midnight - now).total_seconds() / 60)
+    return asdict(ranged) | {
+        "day": day,
+        "hour": totals_since(store, minute_of(now) - timedelta(minutes=local.minute)),
+        "projection": {"pages": projected, "target": target, "pages_a_minute": rate},
+        "funnel": _funnel(ranged.totals, waiting),
+        "dead_letters": Letters(store, Selection()).count(),
+        "uncounted_minutes": uncounted,
+    }
+
+
+def _funnel(totals: dict[str, int], waiting: int) -> dict[str, int]:
+    ends = {
+        "filtered": totals["dropped"],
+        "duplicate": totals["duplicates"],
+        "disallowed": totals["disallowed"],
+        "waiting": waiting,
+        "failed": totals["failed"],
+        "fetched": totals["ok"],
+    }
+    return {"submitted": sum(ends.values()), **ends, "extracted": totals["extracted"]}

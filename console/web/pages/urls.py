@@ -1,0 +1,90 @@
+"""One URL's story and cached copy, and search."""
+
+from typing import Any
+
+from flask import Blueprint, g, request
+from msgspec.structs import asdict
+from selectolax.lexbor import LexborHTMLParser
+from werkzeug import Response
+
+from ....infra.search import index, results
+from ....infra.store.copies import NotCached, cached_copy, locate
+from ....infra.store.reports import page_text
+from ....infra.store.story import spellings, story_of
+from ....schemas.errors import InputError
+from ....schemas.messages import Fetched, Submission
+from ....schemas.urls import host_of, normalise, site_of
+from ....streams.copies import Copies
+from ....streams.submitter import Submitter
+from ...commands.why import ending_of, notes_on
+from ..answers import act, show, whole
+from ..backend import backend
+from ..inert import defuse, framed, source_of
+
+_MOST_TEXT = 100_000
+_HITS = 20
+
+blueprint = Blueprint("urls", __name__)
+
+
+@blueprint.route("/url", methods=["GET", "POST"])
+def url() -> Response:
+    if not (text := request.args.get("url", "").strip()):
+        return show("url.html", {"story": None})
+    settings, content = backend().settings, None
+    with backend().store() as store:
+        story = story_of(store, text)
+        if story.page:
+            content = page_text(store, story.page["url"], site_of(host_of(story.page["url"])), _MOST_TEXT)
+        try:
+            copy = locate(store, settings, text).copy
+        except NotCached:
+            copy = None
+
+    def refetch() -> str:
+        """As it was last asked for, since a new `meta` would replace the page's."""
+        own = [event for event in story.events if event.url in spellings(text)]
+        target = normalise(own[-1].url if own else story.url)
+        with Submitter(settings) as submitter:
+            submitter.submit(Submission(url=target, force=True, meta=own[-1].meta if own else {}))
+        return f"{target} is queued, and is fetched at its host's next turn."
+
+    if done := act(refetch=refetch):
+        return done
+    data: dict[str, Any] = {"story": story, "content": content, "cached_at": copy and copy.at}
+    # It reads a whole partition's log, which is too much to repeat every few seconds.
+    data["notes"] = [] if "X-Refresh" in request.headers else notes_on(settings, story, spellings(text))
+    return show("url.html", data, ending="" if story.state == "page" else ending_of(story))
+
+
+def copy_of(url: str) -> Fetched:
+    """Raises NotCached."""
+    with backend().store() as store, Copies(backend().settings) as copies:
+        return cached_copy(store, copies, backend().settings, url)
+
+
+@blueprint.get("/cached")
+def cached() -> Response:
+    try:
+        text, is_html = source_of(copy_of(request.args.get("url", "")))
+    except NotCached as error:
+        response = framed(str(error), html=False)
+        response.status_code = 404
+        return response
+    return framed(defuse(LexborHTMLParser(text)) if is_html else text, html=is_html)
+
+
+@blueprint.get("/search")
+def search() -> Response:
+    query, offset = request.args.get("q", ""), whole(request.args, "offset", 0, 0, results.DEEPEST - _HITS)
+    found, unindexed = results.Results([], False), 0
+    if query.strip():
+        with backend().store() as store:
+            unindexed = index.pending(store)
+            try:
+                found = results.search(store, query, _HITS, offset)
+            except InputError as error:
+                g.error = str(error)
+    data = {"query": query, "hits": found.hits, "more": found.more, "unindexed": unindexed}
+    table = [{name: asdict(hit)[name] for name in ("url", "title", "snippet", "score")} for hit in found.hits]
+    return show("search.html", data, table=table, offset=offset, step=_HITS)

@@ -1,0 +1,7 @@
+# scripts/reference.py writes tidecrawl.json from infra/store/panels.py.
+apiVersion: 1
+providers:
+  - name: tidecrawl
+    type: file
+    options:
+      path: /etc/grafana/provisioning/dashboards

@@ -1,0 +1,32 @@
+"""What travels on `hosts`: how the frontier is treating each host. It is for people to look at; no stage obeys it."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from .messages import FORMAT
+
+
+class HostState(Struct, kw_only=True, omit_defaults=True):
+    host: str
+    queued: int = 0
+    delay: float = 0  # seconds between requests: its own, its Crawl-delay or a rule's, whichever is longest
+    slow: bool = False  # its lane
+    breaker_open: bool = False
+    until: float = 0  # its next turn, in Unix seconds
+    reason: str = ""  # for that wait, if it is more than the delay
+
+
+class RobotsText(Struct, kw_only=True):
+    origin: str
+    status: int
+    text: str  # its start, if it is long
+
+
+class Hosts(Struct, kw_only=True):
+    """On `hosts`: those of one partition that have changed."""
+
+    v: int = FORMAT
+    at: datetime
+    states: list[HostState] = []
+    robots: list[RobotsText] = []
