@@ -26,7 +26,8 @@ def fill(store: Store, rows: int, days: float) -> None:
     for statement in (
         f"fetch_rows (id, fetched_at, host, status, latency_ms, bytes) SELECT toString(number), {at}, {host}, "
         f"{status}, exp(randNormal(5.5, 1)), 30000 {source}",
-        f"outcome_rows (id, at, outcome) SELECT toString(number), {at}, if({status} = 200, 'fetched', 'failed') {source}",
+        f"outcome_rows (id, at, outcome) SELECT toString(number), {at}, "
+        f"if({status} = 200, 'fetched', 'failed') {source}",
         f"extraction_rows (fetch_id, fetched_at) SELECT toString(number), {at} {source}",
         "touch_rows (minute) SELECT DISTINCT toStartOfMinute(fetched_at) FROM fetch_rows",
     ):

@@ -95,7 +95,7 @@ def test_an_operator_runs_a_crawl_from_the_console(crawl, tab):
             submitter.send(Topic.FETCHED, b"key", SCRIPT.encode())
 
         go("Overview")
-        expect(tab.locator("#funnel tr").first).to_contain_text("110")  # with no reload
+        expect(tab.locator("#funnel tr").first).to_contain_text(re.compile(r"1[12]\d"))  # with no reload
         settle(90)
         check_overview(tab, rows)
         check_panels(rows)
@@ -203,7 +203,8 @@ def check_overview(tab, rows):
         for name in ("dropped", "duplicate", "disallowed", "waiting", "failed", "fetched")
     ]
     pages = len(rows("SELECT 1 FROM pages"))
-    assert figure(tab, "#funnel td:nth-child(2)") == [110, *ends, pages] and sum(ends) == 110
+    assert figure(tab, "#funnel td:nth-child(2)") == [sum(ends), *ends, pages]
+    assert sum(ends) == 110 + len(rows("SELECT 1 FROM outcomes WHERE request_id LIKE 'probe-%'"))
     statuses = rows("SELECT status, count() AS n FROM fetches GROUP BY 1 ORDER BY 1")
     assert figure(tab, "#statuses th, #statuses td:nth-child(2)") == [
         n for row in statuses for n in row.values()

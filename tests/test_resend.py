@@ -10,7 +10,7 @@ from tests.crawls import Crawl, page_hits
 from tests.store_samples import after, dead, front, local, outcome, settings, store
 from tidecrawl.agents.sink.rows import write
 from tidecrawl.console.resending import resend_letters
-from tidecrawl.infra.simweb import Article, Host, Redirect, Sequence, SimWeb, Status
+from tidecrawl.infra.simweb import Host, Redirect, Sequence, SimWeb, Status, Text
 from tidecrawl.infra.store import open_store
 from tidecrawl.infra.store.failures import Failures, Letters, Selection
 from tidecrawl.schemas.messages import Admitted, Purpose, Request, RobotsAnswer
@@ -134,7 +134,7 @@ def test_letters_go_back_once_to_where_they_came_from(live_settings):
 
 def test_a_failed_chain_is_fetched_again_and_a_bad_line_dies_again(live_settings, crawl):
     crawl.settings["name"] = live_settings.name
-    routes = {"/old": Redirect("/new"), "/new": Sequence([Status(404), Article()]), "/gone": Status(410)}
+    routes = {"/old": Redirect("/new"), "/new": Sequence([Status(404), Text("No links.")]), "/gone": Status(410)}
     with Submitter(live_settings) as submitter:
         submitter.send(Topic.URLS, b"k", b"{bad")
     with SimWeb([Host(routes=routes)]) as web:

@@ -21,7 +21,7 @@ ENV PATH=/opt/tidecrawl/bin:$PATH \
 USER 10001
 WORKDIR /data
 VOLUME /data
-EXPOSE 9400-9404
+EXPOSE 9400-9407
 HEALTHCHECK --interval=30s --timeout=20s --start-period=60s --retries=3 \
     CMD ["python", "/opt/tidecrawl/healthcheck.py"]
 ENTRYPOINT ["tidecrawl"]
