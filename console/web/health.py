@@ -77,7 +77,7 @@ def limit_of(live: Live) -> Limit:
             _CAUSES.get(name, name), f"{subject} limits the rate: it is {behind} behind. {mend}", True
         )
     if not waiting:
-        return Limit("no_input", "There is no input: every URL has had its turn. Submit more.")
+        return Limit("no_input", "There is no input: every URL has had its turn.")
     for cause, sentence in _OF_THE_FETCHER.items():
         if cause in live.limits:
             return Limit(cause, sentence)

@@ -34,7 +34,7 @@ function draw() {
       tzDate: inZone(document.body.dataset.zone),
       cursor: { drag: { x: false }, y: false },
       scales: {
-        x: { range: (_, low, high) => [Math.min(low, high - 300), high] },
+        x: { range: () => [Math.min(at[0], at.at(-1) - 300), at.at(-1)] },
         y: { range: (_, low, high) => [0, Math.max(1, high * 1.1)] },
       },
       axes: [{ ...axis, values: times, space: 70, incrs: [60, 300, 900, 3600, 21600, 86400, 604800, 2592000] }, { ...axis, size: 56 }],
