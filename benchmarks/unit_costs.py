@@ -82,7 +82,11 @@ def days_kept(kind: str, name: str) -> float:
         return DEFAULTS.dedup.ttl / DAY
     if kind == "table":
         store = DEFAULTS.clickhouse
-        return (store.page_retention if name in ("page_rows", "item_rows") else store.retention) / DAY
+        return (
+            store.page_retention
+            if name in ("page_rows", "product_rows", "search_rows", "search_versions")
+            else store.retention
+        ) / DAY
     return (DEFAULTS.cache.retention if name == "fetched" else DEFAULTS.kafka.retention) / DAY
 
 

@@ -15,6 +15,7 @@ from .commands.demo import demo
 from .commands.export import export
 from .commands.extract import extract
 from .commands.import_warc import import_warc
+from .commands.parser import parser
 from .commands.replay import replay
 from .commands.resend import dead, failed
 from .commands.rules import rules
@@ -46,6 +47,7 @@ for panel, commands in {
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 app.command("import", rich_help_panel="Crawl")(import_warc)
+app.add_typer(parser, name="parser", rich_help_panel="Operate")
 app.add_typer(rules, name="rules", rich_help_panel="Operate")
 
 
@@ -75,6 +77,8 @@ def _command_first(arguments: list[str]) -> list[str]:
             ["rules", *(inner if inner and not inner[0].startswith("-") else ["list", *rest[1:]])],
             2,
         )
+    elif rest[:1] == ["parser"]:
+        rest, words = ["parser", *_command_first(rest[1:])], 2
     return [*rest[:words], *early, *rest[words:]]
 
 

@@ -24,6 +24,7 @@ class Desk:
         self._admin, self._settings = admin, settings
         self._control = Control(settings).load()
         self.book: Rulebook = self._control.book
+        self.parsers = self._control.parsers
         save_copy(settings, self.book)
 
     def refresh(self) -> None:

@@ -10,7 +10,17 @@ from ..streams.progress import Progress
 
 _MOST_REASONS = 5
 _MOST_HOSTS = 10
-_KINDS = ("unchanged", "redirected", "duplicate", "disallowed", "dropped", "failed", "unread", "unwalked")
+_KINDS = (
+    "unchanged",
+    "redirected",
+    "duplicate",
+    "disallowed",
+    "dropped",
+    "failed",
+    "unread",
+    "unwalked",
+    "unparsed",
+)
 
 
 def counted(number: int, noun: str) -> str:

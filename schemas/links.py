@@ -11,6 +11,7 @@ from .messages import FORMAT
 class Kind(StrEnum):
     LINK = "link"
     NEXT = "next"  # the next page of the same list or text
+    PRODUCT = "product"  # by a shop's patterns
     FRAME = "frame"
     SITEMAP = "sitemap"  # the target is a sitemap or a feed
     ENTRY = "entry"  # the source is

@@ -48,6 +48,10 @@ class Walk(Struct, kw_only=True, frozen=True, omit_defaults=True):
     languages: tuple[str, ...] = ()
     sitemaps: bool | None = None
     since: Seconds = 0  # when it began, if it was forced
+    products: Annotated[tuple[str, ...], Meta(max_length=400)] = ()  # a shop's: globs for its products' URLs
+    next_css: str = ""  # and how its listings' next pages are linked
+    next_text: str = ""
+    steady: bool = False  # a recrawl's interval neither grows nor shrinks
 
 
 class Lineage(Struct, kw_only=True, omit_defaults=True):
@@ -171,7 +175,7 @@ class Fetched(Struct, kw_only=True):
         return next((value for key, value in self.headers if key == name), "")
 
 
-class Copy(Struct, kw_only=True):
+class Copy(Struct, kw_only=True, frozen=True):
     """Where a response stands in `fetched`."""
 
     fetch_id: str
@@ -210,6 +214,7 @@ class Result(StrEnum):
     FAILED = "failed"
     UNREAD = "unread"  # fetched, but it gave no page
     UNWALKED = "unwalked"  # fetched, but some or all of its links were not read
+    UNPARSED = "unparsed"  # fetched, but its products were not read
 
 
 class Fetch(Struct, kw_only=True):

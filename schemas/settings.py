@@ -166,6 +166,13 @@ class Extract(Section, frozen=True):
     ] = ""
 
 
+class Parse(Section, frozen=True):
+    automatic: Annotated[bool, about("Read products on sites that have no parser. Off saves CPU.")] = True
+    functions: Annotated[
+        tuple[str, ...], about("Fields that your own Python gives, each as `SITE/FIELD=module:function`.")
+    ] = ()
+
+
 class Spider(Section, frozen=True):
     graph: Annotated[
         Literal["walked", "all", "none"],
@@ -337,6 +344,7 @@ class Settings(Section, frozen=True):
     breaker: Breaker = field(default_factory=Breaker)
     lanes: Lanes = field(default_factory=Lanes)
     extract: Extract = field(default_factory=Extract)
+    parse: Parse = field(default_factory=Parse)
     spider: Spider = field(default_factory=Spider)
     search: Search = field(default_factory=Search)
     cache: Cache = field(default_factory=Cache)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 import msgspec
 
 from ..schemas.errors import InputError, MessageError
+from ..schemas.parsers import PARSER, Parser
 from ..schemas.rulebook import Rulebook, scope_of
 from ..schemas.rules import LEARNED, RULE, Learned, Rule, read_rule
 from ..schemas.settings import Settings
@@ -21,6 +22,7 @@ class Control:
     def __init__(self, settings: Settings) -> None:
         self.book = Rulebook(settings.rules)
         self.allowed_hosts: set[str] = set()
+        self.parsers: dict[str, Parser] = {}  # by site
         self.position = 0
         self.on_change: Callable[[set[str]], None] = lambda scopes: None
         self._settings = settings
@@ -37,6 +39,10 @@ class Control:
                     rule = _checked(decode(Rule, value), name) if value else None
                     scopes.update(scope_of(each) for each in (rule, self.book.rules.get(name)) if each)
                     self.book.put(name, rule)
+                elif key.startswith(PARSER) and value:
+                    self.parsers[name] = decode(Parser, value)
+                elif key.startswith(PARSER):
+                    self.parsers.pop(name, None)
                 elif key.startswith(LEARNED):
                     self.book.put_learned(name, decode(Learned, value) if value else None)
             except (MessageError, InputError) as error:  # written by something other than `tidecrawl rules`

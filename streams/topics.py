@@ -35,6 +35,8 @@ class Topic(StrEnum):
     TALLIES = "tallies"
     HOSTS = "hosts"
     PAGES = "pages"
+    CANDIDATES = "candidates"
+    PARSERS = "parsers"
     ITEMS = "items"
     OUTCOMES = "outcomes"
     DEAD = "dead"
@@ -50,7 +52,19 @@ READS = {
     "fetch": (Topic.ADMITTED,),
     "spider": (Topic.FETCHED, Topic.REVISITS),
     "extract": (Topic.FETCHED,),
-    "sink": (Topic.PAGES, Topic.OUTCOMES, Topic.LINKS, Topic.TALLIES, Topic.HOSTS, Topic.DEAD),
+    "parse": (Topic.FETCHED,),
+    "judge": (Topic.CANDIDATES,),
+    "sink": (
+        Topic.PAGES,
+        Topic.CANDIDATES,
+        Topic.ITEMS,
+        Topic.PARSERS,
+        Topic.OUTCOMES,
+        Topic.LINKS,
+        Topic.TALLIES,
+        Topic.HOSTS,
+        Topic.DEAD,
+    ),
 }
 """Each stage, in the order of the flow, with the topics that it consumes."""
 
@@ -58,7 +72,7 @@ BRIDGE = "bridge"
 """The stage that reads `source.topics`, and none of the crawl's own."""
 
 COMPACTED = (Topic.FRONTIER_STATE, Topic.CONTROL, Topic.STATUS)
-_SINGLE = (Topic.TALLIES, Topic.HOSTS, Topic.DEAD, Topic.CONTROL, Topic.STATUS)
+_SINGLE = (Topic.PARSERS, Topic.TALLIES, Topic.HOSTS, Topic.DEAD, Topic.CONTROL, Topic.STATUS)
 
 
 def stages_of(settings: Settings) -> list[str]:

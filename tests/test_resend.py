@@ -134,7 +134,11 @@ def test_letters_go_back_once_to_where_they_came_from(live_settings):
 
 def test_a_failed_chain_is_fetched_again_and_a_bad_line_dies_again(live_settings, crawl):
     crawl.settings["name"] = live_settings.name
-    routes = {"/old": Redirect("/new"), "/new": Sequence([Status(404), Text("No links.")]), "/gone": Status(410)}
+    routes = {
+        "/old": Redirect("/new"),
+        "/new": Sequence([Status(404), Text("No links.")]),
+        "/gone": Status(410),
+    }
     with Submitter(live_settings) as submitter:
         submitter.send(Topic.URLS, b"k", b"{bad")
     with SimWeb([Host(routes=routes)]) as web:

@@ -37,7 +37,10 @@ def test_floods_losses_and_sizes_with_and_without_clickhouse(live_settings, craw
     with open_store(live_settings, owner=True) as store:
         write(store, [], [outcome(status=200)], [notices[0], dead()])
         report, text = crawl.status(), crawl.run("status").stdout
-    assert report["lost"] == {"unnoticed": sum(Topic.FETCHED in each for each in READS.values()), "reported": 1234}
+    assert report["lost"] == {
+        "unnoticed": sum(Topic.FETCHED in each for each in READS.values()),
+        "reported": 1234,
+    }
     assert report["dead_letters"] == 1
     assert report["flooded"][0]["drain_seconds"] == 18_000
     assert [datetime.fromisoformat(at) - start for at in report["replayable"].values()] == [

@@ -27,6 +27,8 @@ def key_of(request: Request) -> bytes:
     if request.purpose is Purpose.ROBOTS:
         errand = f"{request.reply} {len(request.chain)} {request.url}"
         return blake2b(errand.encode(), digest_size=16, person=b"robots").digest()
+    if request.purpose is Purpose.API and request.reply:  # whoever asks gets an answer of their own
+        return blake2b(f"{request.reply} {request.url}".encode(), digest_size=16, person=b"api").digest()
     return fingerprint(request.url)
 
 

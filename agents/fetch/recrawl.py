@@ -30,6 +30,7 @@ def schedule_after(record: UrlRecord, result: Result, now: float, settings: Recr
     if result in (Result.REDIRECTED, Result.DROPPED) or request.purpose not in (
         Purpose.PAGE,
         Purpose.SITEMAP,
+        Purpose.API,
     ):
         return None  # a redirect's target inherits the wish
     if old and request.recrawl in (None, old.request.recrawl):
@@ -39,7 +40,11 @@ def schedule_after(record: UrlRecord, result: Result, now: float, settings: Recr
         request = request if further else old.request
     else:
         old = None
-    first = settings.interval if request.recrawl is None else request.recrawl
+    first = (
+        settings.interval * (request.purpose is not Purpose.API)
+        if request.recrawl is None
+        else request.recrawl
+    )
     if not first or not (old or record.cached):
         return None
     least, most = min(first, settings.min_interval), max(first, settings.max_interval)
@@ -48,10 +53,14 @@ def schedule_after(record: UrlRecord, result: Result, now: float, settings: Recr
     if old and old.interval >= most and result in (Result.FAILED, Result.DISALLOWED):
         return None
     interval = min(most, max(least, old.interval * _FACTORS.get(result, 1))) if old else first
+    if request.walk and request.walk.steady and result in (Result.FETCHED, Result.UNCHANGED):
+        interval = first
     request = replace(request, chain=[], cookies=[], force=False, replayed=False, rules=[], unstripped="")
     return Schedule(request=request, interval=interval, due=(record.seen_at or now) + interval)
 
 
 def request_for(schedule: Schedule, now: float) -> Request:
-    name = blake2b(f"{schedule.request.url} {schedule.due}".encode(), digest_size=10).hexdigest()
+    name = blake2b(
+        f"{schedule.request.url} {schedule.request.reply} {schedule.due}".encode(), digest_size=10
+    ).hexdigest()
     return replace(schedule.request, id=_MARK + name, at=now, since=now)

@@ -101,7 +101,7 @@ class Admission:
                     self._follow({key[1:]: value for _, key, value in chunk if key.startswith(URL)})
         self._known.execute("INSERT OR IGNORE INTO known SELECT key FROM frontier")
         if not workshop.dry:
-            workshop.wait_for_sink()
+            workshop.wait_for("sink")
         stored = any(
             at for (topic, _), at in workshop.offsets.committed("sink").items() if topic is Topic.OUTCOMES
         )

@@ -111,7 +111,8 @@ class Runner:
                     self._save(after=_SAVE_EVERY * idle)
                     self._workshop.pulse()
             self._save()
-            self._workshop.wait_for_sink()
+            for stage in self._kind.through:
+                self._workshop.wait_for(stage)
         except BaseException as error:
             replay.state = "stopped"
             if not isinstance(error, ServiceError):  # it would be waited for again

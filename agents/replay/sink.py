@@ -7,6 +7,7 @@ from ...infra.store.statement import url_key
 from ...schemas.errors import UrlError
 from ...schemas.urls import host_of
 from ...streams.stage import Message
+from ...streams.topics import Topic
 from ..sink.batch import Batch
 from . import record
 from .workshop import Difference, Findings, Workshop
@@ -51,9 +52,10 @@ class SinkReplay:
 
 
 def _host_of(message: Message) -> str:
-    """What belongs to a site has its URL as the key. Dead letters and tallies belong to none."""
+    """What belongs to a site has its URL or the site as the key. Dead letters and tallies belong to none."""
     try:
-        return host_of(message.key.decode(errors="replace"))
+        key = message.key.decode(errors="replace")
+        return key if message.topic in (Topic.CANDIDATES, Topic.ITEMS, Topic.PARSERS) else host_of(key)
     except UrlError:
         return ""
 

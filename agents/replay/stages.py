@@ -11,12 +11,15 @@ class Kind(NamedTuple):
     batch: int  # messages between two checkpoints
     sample: int  # the size of a dry run
     admits: bool = False  # it queues URLs, so it leaves alone what the live stage has yet to read
+    through: tuple[str, ...] = ("sink",)  # the stages that take its results to ClickHouse
 
 
 KINDS = {
     "gate": Kind(batch=2000, sample=50_000, admits=True),
     "spider": Kind(batch=100, sample=500, admits=True),
     "extract": Kind(batch=100, sample=100),
+    "parse": Kind(batch=100, sample=200, through=("judge", "sink")),
+    "judge": Kind(batch=1000, sample=1000),
     "sink": Kind(batch=10_000, sample=5000),
 }
 

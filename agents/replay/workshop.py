@@ -97,12 +97,12 @@ class Workshop:
             self.pulse()
             time.sleep(0.2)
 
-    def wait_for_sink(self) -> None:
-        """Until ClickHouse has all that is in the sink's topics now."""
-        topics = {topic for topic, _ in self.offsets.committed("sink")}
+    def wait_for(self, stage: str) -> None:
+        """Until the stage has handled all that is in its topics now."""
+        topics = {topic for topic, _ in self.offsets.committed(stage)}
         starts, ends = self.offsets.starts(topics), self.offsets.ends(topics)
         while any(
-            max(at, starts[place]) < ends[place] for place, at in self.offsets.committed("sink").items()
+            max(at, starts[place]) < ends[place] for place, at in self.offsets.committed(stage).items()
         ):
             self.pulse()
             time.sleep(0.2)

@@ -11,11 +11,13 @@ from ...infra.store import Store, rollups
 from ...schemas.hosts import Hosts
 from ...schemas.links import Links
 from ...schemas.messages import Dead, Outcome, Page, Tally
+from ...schemas.parsers import Parser
+from ...schemas.products import Candidate, Item
 from ...schemas.settings import Settings
 from ...streams.codecs import decode
 from ...streams.stage import Message
 from ...streams.topics import Topic
-from . import hosts, imports, links, rows
+from . import hosts, imports, links, products, rows
 
 M = TypeVar("M", bound=Struct)
 
@@ -23,6 +25,9 @@ M = TypeVar("M", bound=Struct)
 class Batch(Struct, kw_only=True):
     pages: list[Page] = []
     outcomes: list[Outcome] = []
+    candidates: list[Candidate] = []
+    items: list[Item] = []
+    parsers: list[Parser] = []
     graph: list[Links] = []
     tallies: list[Tally] = []
     reports: list[Hosts] = []
@@ -38,6 +43,9 @@ class Batch(Struct, kw_only=True):
         return cls(
             pages=read(Topic.PAGES, Page),
             outcomes=read(Topic.OUTCOMES, Outcome),
+            candidates=read(Topic.CANDIDATES, Candidate),
+            items=read(Topic.ITEMS, Item),
+            parsers=read(Topic.PARSERS, Parser),
             graph=read(Topic.LINKS, Links),
             tallies=read(Topic.TALLIES, Tally),
             reports=read(Topic.HOSTS, Hosts),
@@ -49,6 +57,9 @@ class Batch(Struct, kw_only=True):
         imports.write(store, self.pages, self.outcomes)
         rows.write(store, [page for page in self.pages if not page.imported], self.outcomes, self.dead)
         index.write(store, self.pages, self.outcomes, enabled=settings.search.index)
+        products.write_candidates(store, self.candidates)
+        products.write_items(store, self.items)
+        products.write_parsers(store, self.parsers)
         links.write(store, self.graph)
         rows.write_tallies(store, self.tallies)
         hosts.write(store, self.reports)
@@ -58,4 +69,5 @@ class Batch(Struct, kw_only=True):
         yield from (page.fetched_at for page in self.pages if not (page.imported or page.replayed))
         yield from (each.at for each in self.outcomes if not each.replayed)
         yield from (each.fetch.at for each in self.outcomes if each.fetch)
+        yield from (item.fetched_at for item in self.items if not item.replayed)
         yield from (tally.at for tally in self.tallies)

@@ -15,6 +15,7 @@ from ...schemas.walks import follows_links, is_within, scope_of
 from ..directives import robots_directives
 from ..encodings import decode
 from ..extract import sniffing
+from . import shops
 from .anchors import MAX_LINKS, anchors_of, tidy
 from .listings import TEXT, Listing
 from .reading import Job, Lead, Reading
@@ -23,6 +24,7 @@ from .traps import Traps
 SITEMAP_TTL = 3600
 MAX_NESTING = 5
 
+_FREE = (Kind.NEXT, Kind.PRODUCT)  # of depth
 _HOME = re.compile(r"/(?:(?:index|default)\.\w+)?(?:\?.*)?", re.IGNORECASE)
 _OPENS_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype\s+)?html", re.IGNORECASE)
 # A colon marks a wiki's page about a file. Scripts are missing, since many a page is named like Node.js.
@@ -77,10 +79,13 @@ def _read_page(job: Job, body: bytes, content_type: str) -> Reading:
     meta = [(tag["name"] or "", tag.get("content") or "") for tag in tags]
     nofollow = "nofollow" in robots_directives(meta, job.headers, job.user_agent)
     scope = scope_of(request)
+    if request.walk and (request.walk.products or request.walk.next_css or request.walk.next_text):
+        shops.mark(request, request.walk, tree, links)
     for link in links:
         link.verdict = _verdict(job, link, scope, nofollow)
+    shops.skip_filters(request, links)
 
-    leads = [Lead(link, request.depth - (link.kind is not Kind.NEXT)) for link in links]
+    leads = [Lead(link, request.depth - (link.kind not in _FREE)) for link in links]
     if chosen := [each for each in leads if each.link.verdict is Verdict.FOLLOWED and _is_page(each.link)]:
         ours = [link for link in links if link.verdict is not Verdict.OUT_OF_SCOPE and _is_page(link)]
         traps = Traps(request.url, request.trail, ours, _shown(tree), job.at)
@@ -106,7 +111,7 @@ def _verdict(job: Job, link: Link, scope: str, nofollow: bool) -> Verdict:
         return Verdict.FOLLOWED if wants_sitemaps(request) else Verdict.NO_SITEMAPS
     if _A_FILE.search(target_of(link.target).partition("?")[0]):
         return Verdict.NOT_A_PAGE
-    if not (request.depth or (request.parent and link.kind is Kind.NEXT)):
+    if not (request.depth or (request.parent and link.kind in _FREE)):
         return Verdict.NO_DEPTH
     return Verdict.FOLLOWED
 

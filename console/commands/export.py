@@ -25,7 +25,7 @@ _BINARY = {"parquet": "Parquet", "warc": "WARC"}
 @with_settings
 def export(
     settings: Settings,
-    what: Annotated[str, typer.Argument(metavar="pages|warc", help="What to export.")],
+    what: Annotated[str, typer.Argument(metavar="pages|items|warc", help="What to export.")],
     format: Annotated[
         str | None,
         typer.Option("--format", metavar="jsonl|csv|parquet", help="By default from --out, else jsonl."),
@@ -45,14 +45,16 @@ def export(
         ),
     ] = None,
 ) -> None:
-    """Write the newest version of each page as JSON lines, CSV or Parquet, or the cached responses as WARC."""
+    """Write the newest version of each page or item as JSON lines, CSV or Parquet, or the cached responses as WARC."""
     from ...infra.store import open_store
-    from ...infra.store.exports import export_pages
+    from ...infra.store.exports import export_items, export_pages
 
-    if what not in ("pages", "warc"):
-        raise InputError(f"cannot export {what!r}: export pages or warc, or use `tidecrawl sql` for a table")
+    if what not in ("pages", "items", "warc"):
+        raise InputError(
+            f"cannot export {what!r}: export pages, items or warc, or use `tidecrawl sql` for a table"
+        )
     out = None if out is None or str(out) == "-" else out.expanduser()
-    format = _choose_format(format, out) if what == "pages" else _only_warc(format, out)
+    format = _choose_format(format, out) if what != "warc" else _only_warc(format, out)
     if format in _BINARY and out is None and sys.stdout.isatty():
         raise InputError(f"{_BINARY[format]} cannot be read on a terminal: add --out FILE")
     host = "" if site is None else _host(site)
@@ -62,13 +64,14 @@ def export(
     if what == "warc":
         _export_warc(settings, out, host, start)
         return
-    with open_store(settings) as store, closing(export_pages(store, format, host, start)) as chunks:
+    exported = export_pages if what == "pages" else export_items
+    with open_store(settings) as store, closing(exported(store, format, host, start)) as chunks:
         if out is None:
             print_bytes(chunks)
-        elif _save(chunks, out, compress=out.suffix.lower() == ".gz"):
+        elif save(chunks, out, compress=out.suffix.lower() == ".gz"):
             print(plain(f"Wrote {out}"), file=sys.stderr)
         else:
-            print(plain(f"No page matches, so {out} is empty"), file=sys.stderr)
+            print(plain(f"Nothing matches, so {out} is empty"), file=sys.stderr)
 
 
 def _export_warc(settings: Settings, out: Path | None, host: str, since: datetime | None) -> None:
@@ -97,7 +100,7 @@ def _export_warc(settings: Settings, out: Path | None, host: str, since: datetim
         if out is None:
             print_bytes(records)
         else:
-            _save(records, out, compress=False)
+            save(records, out, compress=False)
     say(plain(f"Wrote {counted(written, 'response')}" + (f" to {out}" if out else "")))
     if gone:
         say(f"{gone:,} more had left the cache, which cache.retention and cache.max_bytes bound")
@@ -137,7 +140,7 @@ def _host(site: str) -> str:
         raise InputError(f"--site: {site!r} is not a site such as example.com") from None
 
 
-def _save(chunks: Iterable[bytes], out: Path, *, compress: bool) -> int:
+def save(chunks: Iterable[bytes], out: Path, *, compress: bool) -> int:
     """A file appears whole or not at all, so a failed export does not destroy the last one."""
     draft = None
     try:

@@ -2,7 +2,9 @@
 
 import sys
 from collections import deque
+from contextlib import nullcontext
 from datetime import UTC, datetime
+from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,6 +16,7 @@ from ..options import with_settings
 
 if TYPE_CHECKING:
     from ...agents.extract.extractor import Extractor
+    from ..workbench import Workbench
 
 # What a server would send. Other files are sniffed.
 _TYPES = {".html": "text/html", ".htm": "text/html", ".txt": "text/plain", ".xhtml": "application/xhtml+xml"}
@@ -26,6 +29,9 @@ def extract(
         list[str], typer.Argument(metavar="FILE...", help="HTML or text files, or .gz of them.")
     ],
     markdown: Annotated[bool, typer.Option("--markdown", help="Also give the text as Markdown.")] = False,
+    product: Annotated[
+        bool, typer.Option("--product", help="Also give the page's product, or null.")
+    ] = False,
     url: Annotated[
         str, typer.Option("--url", metavar="URL", help="Where the files come from, for their relative links.")
     ] = "",
@@ -36,14 +42,17 @@ def extract(
     from msgspec.structs import replace
 
     from ...schemas.urls import normalise, with_scheme
+    from ..workbench import Workbench
 
     if markdown:
         settings = replace(settings, extract=replace(settings.extract, markdown=True))
-    if unopened := asyncio.run(_print_lines(settings, files, url and normalise(with_scheme(url)))):
+    with Workbench() if product else nullcontext() as bench:
+        unopened = asyncio.run(_print_lines(settings, files, url and normalise(with_scheme(url)), bench))
+    if unopened:
         raise InputError(f"{unopened:,} of {len(files):,} files could not be opened; their lines say why")
 
 
-async def _print_lines(settings: Settings, files: list[str], url: str) -> int:
+async def _print_lines(settings: Settings, files: list[str], url: str, bench: "Workbench | None") -> int:
     """Returns how many files could not be opened."""
     import asyncio
 
@@ -61,7 +70,7 @@ async def _print_lines(settings: Settings, files: list[str], url: str) -> int:
         try:
             while waiting or running:
                 while waiting and len(running) < 4 * workers:
-                    line = _read(extractor, waiting.popleft(), url, settings.fetch.max_bytes)
+                    line = _read(extractor, waiting.popleft(), url, settings.fetch.max_bytes, bench)
                     running.append(asyncio.create_task(line))
                 fields = await running.popleft()
                 unopened += fields.get("reason") == "unreadable"
@@ -73,23 +82,36 @@ async def _print_lines(settings: Settings, files: list[str], url: str) -> int:
     return unopened
 
 
+def _number(price: Decimal) -> float:
+    return int(price) if price == int(price) else float(price)
+
+
 def _print(fields: dict[str, Any]) -> None:
     import json
 
     # A file's name need not be Unicode; its lone surrogates come out as JSON escapes.
-    sys.stdout.buffer.write(json.dumps(fields, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
+    sys.stdout.buffer.write(
+        json.dumps(fields, ensure_ascii=False, default=_number).encode(errors="backslashreplace") + b"\n"
+    )
     sys.stdout.buffer.flush()
 
 
-async def _read(extractor: "Extractor", file: str, url: str, limit: int) -> dict[str, Any]:
+async def _read(
+    extractor: "Extractor", file: str, url: str, limit: int, bench: "Workbench | None"
+) -> dict[str, Any]:
+    import asyncio
+
     from msgspec.structs import asdict
 
     from ...agents.extract.content import Content, Unread
+    from ...agents.parse.job import Body
     from ...schemas.bodies import pack
+    from ..inputs.saved import load_page
 
     content: Content | Unread
+    more: dict[str, Any] = {"product": None} if bench else {}
     try:
-        body = _load(file, limit)
+        body = load_page(file, limit)
     except TidecrawlError as error:
         content = Unread("unreadable", str(error))
     else:
@@ -101,23 +123,14 @@ async def _read(extractor: "Extractor", file: str, url: str, limit: int) -> dict
             content_type = _TYPES.get(Path(file.lower().removesuffix(".gz")).suffix, "")
             headers = [("content-type", content_type)] if content_type else []
             content = await extractor.read_body(pack(body), at=datetime.now(UTC), url=url, headers=headers)
+            try:
+                if bench:
+                    more["product"] = await asyncio.to_thread(
+                        bench.call, "product", Body(url, content_type, pack(body))
+                    )
+            except InputError as error:
+                more["product_error"] = str(error)
     if isinstance(content, Content):
-        return {"file": file, **asdict(content)}
+        return {"file": file, **asdict(content), **more}
     known = asdict(content.known or Content())
-    return {"file": file, **known, "error": content.detail, "reason": content.reason}
-
-
-def _load(file: str, limit: int) -> bytes:
-    """At most one byte more than `limit`."""
-    import gzip
-    import zlib
-
-    try:
-        with open(file, "rb") as stream:
-            if stream.peek(2).startswith(b"\x1f\x8b"):
-                return gzip.GzipFile(fileobj=stream).read(limit + 1)
-            return stream.read(limit + 1)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"the gzip data is damaged: {error}") from None
-    except OSError as error:
-        raise InputError(f"cannot open the file: {error.strerror}") from None
+    return {"file": file, **known, **more, "error": content.detail, "reason": content.reason}

@@ -27,6 +27,7 @@ _LABELS = {
     "unread": "gave no page",
     "analysis_failed": "on which an analysis failed; their `fields` say why",
     "responses": "responses read",
+    "products": "products written",
     "known": "already requested or waiting",
     "ruled_out": "dropped or forwarded by today's rules",
     "unusable": "could not be read",
@@ -37,7 +38,9 @@ _LABELS = {
 @with_settings
 def replay(
     settings: Settings,
-    stage: Annotated[str, typer.Argument(metavar="STAGE", help="gate, spider, extract or sink.")],
+    stage: Annotated[
+        str, typer.Argument(metavar="STAGE", help="gate, spider, extract, parse, judge or sink.")
+    ],
     since: Annotated[
         str | None,
         typer.Option(metavar="TIME", help="Only what was stored since a date, a time, or 12h ago."),

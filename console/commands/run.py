@@ -17,7 +17,7 @@ def run(
         list[str] | None,
         typer.Argument(
             metavar="[STAGE]...",
-            help="Such as gate, fetch, spider, extract, sink or console; all by default.",
+            help="Such as gate, fetch, spider, extract, parse, judge, sink or console; all by default.",
         ),
     ] = None,
 ) -> None:

@@ -16,7 +16,7 @@ from .records import opened, read_records
 from .responses import CAUSES, Skipped, block_limit, fetched_of
 from .unzipping import Damage
 
-STAGES = ("extract", "sink")
+STAGES = ("extract", "parse", "judge", "sink")
 _TOLD = 10  # damaged places that are named one by one
 _TELL_EVERY = 10.0
 _BATCHES_AHEAD = 4

@@ -75,7 +75,8 @@ def act(**actions: Callable[[], str]) -> Response | None:
         return None
     if wants_json():
         return as_json({"done": note})
-    flash(note[:_LONGEST_NOTE])
+    if note:
+        flash(note[:_LONGEST_NOTE])
     return redirect(g.get("onward") or request.full_path.rstrip("?"), 303)
 
 

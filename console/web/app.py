@@ -8,10 +8,10 @@ from ...infra.store import NoCrawlError
 from ...infra.store.copies import NotCached
 from ...schemas.errors import InputError, TidecrawlError
 from ...schemas.units import show_bytes
-from . import formats, guard
+from . import formats, guard, languages
 from .answers import as_json, wants_json
 from .backend import Backend
-from .pages import dead, hosts, overview, replays, rules, submit, urls
+from .pages import dead, hosts, overview, replays, rules, shops, studio, submit, urls
 from .server import MAX_UPLOAD
 
 
@@ -22,8 +22,10 @@ def make_app(backend: Backend, port: int) -> Flask:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(formats.FILTERS)
     app.jinja_env.globals.update(formats.GLOBALS, crawl_name=backend.settings.name)
+    app.jinja_env.globals.update(_=languages.said, language=languages.language)
+    app.jinja_env.filters["said"] = languages.said
     guard.protect(app, backend.settings.console.token, port)
-    for part in (overview, hosts, rules, urls, submit, dead, replays):
+    for part in (overview, hosts, rules, shops, studio, urls, submit, dead, replays):
         app.register_blueprint(part.blueprint)
     app.register_error_handler(TidecrawlError, _failed)
     app.register_error_handler(HTTPException, _refused)

@@ -18,6 +18,8 @@ from ..ruling import Desk
 from ..services import Services
 from ..times import report_zone
 from .health import Live, live_of
+from .sampling import Sampler
+from .scouting import Scout
 
 _FRESH = 1.0
 
@@ -48,6 +50,8 @@ class Backend:
         self.settings = services.settings
         self.zone = report_zone(self.settings)
         self.jobs: dict[Ask, Job] = {}
+        self.sampler = Sampler(self.settings)
+        self.scouts: dict[str, Scout] = {}
         self._admin = services.admin
         self._has_sink = has_sink
         self._progress: Progress | None = None
@@ -60,6 +64,7 @@ class Backend:
             job.stopping = True
             if job.thread:
                 job.thread.join(10)
+        self.sampler.close()
         if self._progress and self._watching.acquire(timeout=2):
             self._progress.__exit__()
 
@@ -85,15 +90,19 @@ class Backend:
             self._desk = self._desk or Desk(self._admin, self.settings)
             yield self._desk
 
-    def start_replay(self, ask: Ask) -> None:
-        """Nothing happens if the same one is running."""
+    def start_replay(self, ask: Ask, *, afresh: bool = False) -> None:
+        """If the same one is running, nothing happens, or with `afresh` this one takes its place."""
         with self._starting:
-            if ask not in self.jobs or not self.jobs[ask].running:
+            before = self.jobs.get(ask)
+            if afresh or before is None or not before.running:
                 job = self.jobs[ask] = Job(ask)
-                job.thread = threading.Thread(target=self._replay, args=[job], daemon=True)
+                job.thread = threading.Thread(target=self._replay, args=[job, before], daemon=True)
                 job.thread.start()
 
-    def _replay(self, job: Job) -> None:
+    def _replay(self, job: Job, before: Job | None) -> None:
+        if before and before.thread:
+            before.stopping = True
+            before.thread.join()
         try:
             with prepared(self.settings, job.ask, watch=job.watch) as runner:
                 job.notices = list(notices(self.settings, runner))

@@ -36,6 +36,12 @@ services:
   extract:
     <<: *stage
     command: [run, extract]
+  parse:
+    <<: *stage
+    command: [run, parse]
+  judge:
+    <<: *stage
+    command: [run, judge]
   sink:
     <<: *stage
     command: [run, sink]

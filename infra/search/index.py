@@ -19,6 +19,7 @@ Key = tuple[str, str]  # site and url_key
 AMONG_KEYS = "(site, url_key) IN arrayZip({sites:Array(String)}, {keys:Array(UUID)})"
 
 _GONE = (404, 410)
+_MOVED = (301, 308)
 _LOOKUP = 400  # keys a query, to stay within a server's limit on a parameter's length
 _INSERTED = 20_000_000  # characters of text an insert
 _OUTDATED = 1 / 3  # the share of rows that makes a sweep, which rebuilds the index, worth its cost
@@ -42,7 +43,8 @@ def write(store: Store, pages: list[Page], outcomes: list[Outcome], *, enabled: 
     """Unless `enabled`, pages are only noted as pending, which hides their older versions."""
     entries = [_of_page(page, enabled) for page in pages]
     for each in outcomes:
-        if each.fetch and each.fetch.status in _GONE and each.purpose != Purpose.ROBOTS:
+        moved = each.fetch and each.fetch.status in _MOVED and url_key(each.final_url) != url_key(each.url)
+        if each.fetch and (moved or each.fetch.status in _GONE) and each.purpose != Purpose.ROBOTS:
             at = time_text(each.fetch.at)
             entries.append(
                 _Entry(valid_text(each.site), url_key(each.url), _micros(at) << 65 | 1, at, "gone")

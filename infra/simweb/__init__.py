@@ -32,6 +32,7 @@ from .hostile import (
     WrongLength,
 )
 from .hosts import Host, Tls
+from .shops import Shop
 from .sites import Calendar, Facets, Maze, Pager, Tree, linking
 from .web import SimWeb
 
@@ -63,6 +64,7 @@ __all__ = [
     "ResetMidBody",
     "ScriptOnly",
     "Sequence",
+    "Shop",
     "SimWeb",
     "Slow",
     "Status",

@@ -30,7 +30,8 @@ _STORED_IN = {
     "outcomes": ("outcome_rows", "outcome_keys", "tally_rows"),
     "dead": ("dead_rows", "resent_rows"),
     "hosts": ("host_rows", "robots_rows"),
-    "items": ("item_rows",),
+    "items": ("product_rows", "answer_rows", "price_rows", "judged_rows"),
+    "candidates": ("candidate_rows",),
     "stats_per_minute": ("minute_rows", "touch_rows", "rollup_rows"),
 }
 _SINCE = "{since:DateTime64(6, 'UTC')}"

@@ -65,7 +65,7 @@ def story_of(store: Store, text: str) -> Story:
     fetched = {(each.request_id, each.url): each.at for each in events if each.outcome in _STORED}
 
     def place(event: Event) -> tuple[datetime, int]:
-        if event.outcome in ("unread", "unwalked"):
+        if event.outcome in ("unread", "unwalked", "unparsed"):
             return max(event.at, fetched.get((event.request_id, event.url), event.at)), 2
         return event.at, event.outcome not in ("waiting", "redirected")
 
@@ -95,8 +95,10 @@ def _gather(store: Store, urls: list[str], story: Story) -> list[Event]:
 
 
 def _conclude(store: Store, story: Story, keys: set[str]) -> None:
-    # A duplicate or a note on links changes nothing, so it is the last word only where there is no other.
-    ranked = sorted(story.events, key=lambda event: event.outcome not in ("duplicate", "unwalked"))
+    # A duplicate or a note on links or products changes nothing, so it is the last word only where there is no other.
+    ranked = sorted(
+        story.events, key=lambda event: event.outcome not in ("duplicate", "unwalked", "unparsed")
+    )
     latest = {url_key(event.url): event for event in ranked}
     own = [event for event in ranked if url_key(event.url) in keys]
     submitted = [event for event in ranked if url_key(event.submitted_url) in keys]

@@ -1,0 +1,1 @@
+"""Products from pages: automatically, or by a site's parser."""

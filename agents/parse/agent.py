@@ -1,0 +1,34 @@
+"""The parse stage: `fetched` in; `candidates` out."""
+
+import asyncio
+from pathlib import Path
+
+from ...schemas.messages import Fetched
+from ...schemas.settings import Settings
+from ...streams.codecs import decode
+from ...streams.control import Control
+from ...streams.stage import Message, Stage
+from .reader import Reader, send
+
+
+def make_stage(settings: Settings, instance: str) -> Stage:
+    return Stage(settings, "parse", instance, batch=200, linger=0.1)
+
+
+async def run(stage: Stage, folder: Path) -> None:
+    async def handle(messages: list[Message]) -> None:
+        responses = [decode(Fetched, message.value) for message in messages]
+        results = await asyncio.gather(*map(reader.read, responses), return_exceptions=True)
+        parcel = stage.outbox.parcel()
+        for fetched, found in zip(responses, results, strict=True):
+            if isinstance(found, BaseException):
+                raise found
+            if fetched.imported:  # an import makes no request
+                found.requests.clear()
+            send(parcel, found)
+        await parcel.delivered()
+
+    control = await asyncio.to_thread(Control(stage.settings).load)
+    stage.spawn(control.follow())
+    async with Reader(stage.settings, control.parsers) as reader:
+        await stage.run(handle)

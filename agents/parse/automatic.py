@@ -1,0 +1,159 @@
+"""A page's products with no parser: what it declares, and what it shows where that is silent."""
+
+import re
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from ...schemas.products import IN_STOCK, STANDARD, Product
+from ...schemas.urls import host_of
+from . import wording
+from .document import Document, text_of
+from .embedded import likeness, product_in_state
+from .structured import Graph, microdata, open_graph
+from .values import currency_of
+from .visible import View
+
+PRODUCT, LISTING, OTHER = "product", "listing", "other"
+SHOWN = "page"
+
+_ARTICLES = {"article", "newsarticle", "blogposting", "review"}
+_MOST_IMAGES = 20
+
+
+class Reading(NamedTuple):
+    kind: str
+    products: list[Product]  # one, or its variants; given even if the page seems to be no product's
+    sources: dict[str, str]  # by field: `json-ld`, `microdata`, `opengraph`, `state` or `page`
+
+
+def read(document: Document) -> Reading:
+    graphs = {
+        "json-ld": Graph(document, document.linked_data),
+        "microdata": Graph(document, microdata(document)),
+    }
+    shared = open_graph(document)
+    title = " ".join(
+        [shared.name, *map(text_of, document.root.xpath("//head/title | (//h1)[position() < 3]"))]
+    )
+    declared = {name: own for name, graph in graphs.items() if (own := _own(graph.products(), title))}
+    view = View(document, next((each[0].name for each in declared.values() if each[0].name), ""))
+    heading = "" if view.heading is None else text_of(view.heading)
+
+    layers = {name: variants[0] for name, variants in declared.items()}
+    layers["opengraph"] = replace(shared, name="", description="")
+    state = product_in_state(document, heading or title)
+    shown = _shown(
+        document, view, heading, next((each.price for each in layers.values() if each.price), None)
+    )
+    if state:
+        # Its unit may be cents, so the page's own price goes first.
+        layers["state"] = replace(state, price=None, list_price=None) if shown.price else state
+    layers[SHOWN] = shown
+    spare = next((sku for each in layers.values() for sku in each.fields.values()), "")
+    crumbs = next(filter(None, (graph.breadcrumbs() for graph in graphs.values())), [])
+    layers = {
+        "json-ld ": Product(breadcrumbs=crumbs),
+        **layers,
+        "opengraph ": replace(shared, sku=spare),
+        "page ": Product(sku=view.marked_sku()),
+    }
+
+    values: dict[str, Any] = {}
+    sources = {}
+    for source, layer in layers.items():
+        for name in STANDARD:
+            if name not in values and getattr(layer, name):
+                values[name], sources[name] = getattr(layer, name), source.strip()
+    others = next(iter(declared.values()), [])[1:]
+    offered = any(each.price or each.sku for name, each in layers.items() if name in (*declared, "opengraph"))
+    if view.sku and not others and not view.shows(values["sku"]):  # that one is an internal id
+        values["sku"], sources["sku"] = view.sku, SHOWN
+    if not others and (lower := "price" in values and view.discounted(values["price"])):
+        values["list_price"], values["price"], sources["price"] = values["price"], lower, SHOWN
+    product = Product(**values)
+    product.images = list(dict.fromkeys(product.images))[:_MOST_IMAGES]
+    if product.price and not product.availability:
+        product.availability = IN_STOCK
+    if not (product.price and product.list_price and product.list_price > product.price):
+        product.list_price = None
+    variants = [
+        replace(product, **{name: getattr(each, name) for name in STANDARD if getattr(each, name)})
+        for each in others
+    ]
+    is_article = any(graph.types & _ARTICLES - {"review"} for graph in graphs.values())
+    kind = _kind(
+        document, view, product, bool(state), declared=bool(declared), offered=offered, is_article=is_article
+    )
+    return Reading(kind, [product, *variants], sources)
+
+
+def _own(found: list[list[Product]], title: str) -> list[Product]:
+    """The page's own product among those declared. Several that differ and fit no better are a listing's."""
+
+    def fit(variants: list[Product]) -> tuple[float, bool]:
+        return round(likeness(variants[0].name, title), 1), bool(variants[0].price)
+
+    if not found:
+        return []
+    best = max(found, key=fit)
+    names = {variants[0].name for variants in found if variants[0].name}
+    if len(names) > 2 and fit(best)[0] < 0.9:
+        return []
+    same = [each for variants in found for each in variants if variants[0].name in (best[0].name, "")]
+    if len(best) == 1 and len({each.sku for each in same if each.sku and each.price}) > 1:
+        return list({each.sku: each for each in same if each.sku}.values())
+    for other in same if len(best) == 1 else ():  # one product may be declared in parts
+        best = [
+            replace(
+                other,
+                **{name: getattr(best[0], name) for name in (*STANDARD, "fields") if getattr(best[0], name)},
+            )
+        ]
+    return best
+
+
+def _shown(document: Document, view: View, heading: str, declared_price: Any) -> Product:
+    found = view.price()
+    price = declared_price or (found and found.amount)
+    written = next((each.text for each in view.sums if each.amount == price), "")
+    host, language = document.url and host_of(document.url), document.root.get("lang", "")
+    return Product(
+        name=heading,
+        brand=view.labelled(wording.BRAND_LABEL),
+        price=price or None,
+        list_price=view.list_price(price) if price else None,
+        currency=currency_of(written, host, language) if re.search(r"[^\d., ]", written) else "",
+        sku=view.sku,
+        availability=view.availability(priced=bool(price)),
+        images=view.images(),
+        breadcrumbs=view.breadcrumbs(),
+    )
+
+
+def _kind(
+    document: Document,
+    view: View,
+    product: Product,
+    in_state: bool,
+    *,
+    declared: bool,
+    offered: bool,
+    is_article: bool,
+) -> str:
+    og_type = document.meta.get("og:type", "").lower()
+    if product.name and offered and (view.has_buy_form() or declared or "product" in og_type or view.carts):
+        return PRODUCT
+    if not (view.sku and len(view.carts) < 3) and view.is_listing():
+        return LISTING
+    found = view.price()
+    signs = [
+        declared and not is_article,
+        "product" in og_type,
+        bool(view.carts) or view.has_buy_form(),
+        bool(view.sku),
+    ]
+    signs += [bool(found and (found.score > 0 or view.is_near(found)))]
+    signs += [product.availability not in ("", IN_STOCK), in_state]
+    needed = 2 + (is_article or og_type == "article") + (not product.price and not product.availability)
+    return PRODUCT if product.name and sum(signs) >= needed else OTHER

@@ -1,0 +1,68 @@
+"""The product in the state that a page hands to its scripts, known by its keys and by the page's own title."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from ...schemas.products import Product
+from .document import Document, objects_in
+from .values import availability_of, currency_of, plain, price_of
+
+_NAMES = ("productname", "itemname", "name", "title", "producttitle", "displayname")
+_PRICES = ("saleprice", "sellingprice", "finalprice", "currentprice", "price", "productprice", "prices")
+_LIST_PRICES = ("listprice", "originalprice", "regularprice", "oldprice", "wasprice", "compareatprice")
+_AMOUNTS = ("value", "amount", "current", "now", "sale", "final", "price", "formatted")
+_SKUS = ("sku", "productsku", "skucode", "productcode", "itemcode", "articlenumber")
+_STOCK = ("availability", "stockstatus", "instock", "isinstock", "available", "isavailable")
+
+
+def likeness(name: str, title: str) -> float:
+    """The share of a name's character pairs that a title has."""
+    name, title = (re.sub(r"\W+", "", each.casefold()) for each in (name[:300], title[:600]))
+    pairs = {name[at : at + 2] for at in range(len(name) - 1)}
+    return sum(pair in title for pair in pairs) / len(pairs) if pairs else 0
+
+
+def product_in_state(document: Document, title: str) -> Product | None:
+    found = list(islice(_products(document, title), 20))
+    return next((each for each in found if each.sku), found[0] if found else None)
+
+
+def _products(document: Document, title: str) -> Iterator[Product]:
+    for node in objects_in(document.state):
+        keyed = {re.sub("[_-]", "", str(key)).lower(): value for key, value in node.items()}
+        if not (name := plain(_first(keyed, _NAMES))) or not (price := _amount(_first(keyed, _PRICES))):
+            continue
+        if likeness(name, title) < 0.9 or (title and len(name) < min(12, len(title) / 3)):
+            continue
+        pictures = keyed.get("images") or keyed.get("image") or []
+        urls = (
+            plain(each.get("url") or each.get("src") if isinstance(each, dict) else each)
+            for each in (pictures if isinstance(pictures, list) else [pictures])
+        )
+        yield Product(
+            name=name,
+            brand=plain(_first(keyed, ("brand", "brandname", "vendor", "manufacturer"))),
+            price=price_of(price, formal=True),
+            list_price=price_of(_amount(_first(keyed, _LIST_PRICES)), formal=True),
+            currency=currency_of(
+                plain(_first(keyed, ("currency", "currencycode")))
+                or price * bool(re.search(r"[^\d.,]", price))
+            ),
+            sku=plain(_first(keyed, _SKUS)),
+            availability=availability_of(str(_first(keyed, _STOCK))),
+            description=plain(keyed.get("description")),
+            images=list(filter(None, map(document.absolute, urls))),
+        )
+
+
+def _first(node: dict[str, Any], keys: tuple[str, ...]) -> Any:
+    return next((node[key] for key in keys if node.get(key) not in (None, "")), None)
+
+
+def _amount(value: Any) -> str:
+    for _ in range(3):
+        if isinstance(value, dict):
+            value = _first({str(key).lower(): each for key, each in value.items()}, _AMOUNTS)
+    return "" if isinstance(value, dict | list) else plain(value)

@@ -1,0 +1,224 @@
+"""Turns a fetched response into candidates, and into the requests that engineers' functions ask for."""
+
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
+from datetime import UTC, datetime
+from hashlib import blake2b
+from typing import Self
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from ...schemas.bodies import unpack
+from ...schemas.errors import MessageError, UrlError
+from ...schemas.messages import Fetched, Lineage, Outcome, Purpose, Result, Submission, Walk
+from ...schemas.outcomes import outcome_of
+from ...schemas.parsers import Parser
+from ...schemas.products import Candidate, Product
+from ...schemas.settings import Settings
+from ...schemas.urls import dedup_key, host_of, normalise, site_of, target_of
+from ...streams.codecs import encode
+from ...streams.outbox import Parcel
+from ...streams.topics import Topic
+from ..workers import GivenUp, WorkerPool
+from .functions import Answer, Ask, Functions, ProductPage
+from .job import Parsed, body_of
+from .signs import may_be_product
+
+# Raise the number when the same page and parser would give a different product.
+VERSION = "1"
+AWAITED = "it waits for the URL that its function asked for"
+_ASKING = "field "  # starts the reply key of a function's request
+
+
+class Found(msgspec.Struct):
+    candidates: list[Candidate] = []
+    requests: list[Submission] = []
+    outcomes: list[Outcome] = []
+
+
+class _Question(msgspec.Struct, array_like=True):
+    """All that is needed to use the answer. It travels with the request, so nothing waits here."""
+
+    url: str
+    field: str
+    key: str
+    sku: str
+
+
+class Reader:
+    """Starts no process until a page needs one. `parsers` is by site, and may change meanwhile."""
+
+    def __init__(self, settings: Settings, parsers: Mapping[str, Parser]) -> None:
+        self._automatic = settings.parse.automatic
+        self._parsers = parsers
+        self._functions = Functions(settings)
+        extract = settings.extract
+        self._pool = WorkerPool(
+            f"{__package__}.reading:read", size=extract.workers, deadline=extract.deadline
+        )
+        self._started = False
+        self._stack = AsyncExitStack()
+        self.version = VERSION + self._functions.version
+
+    async def __aenter__(self) -> Self:
+        await self._stack.enter_async_context(self._functions)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._stack.aclose()
+
+    async def read(self, fetched: Fetched) -> Found:
+        """Raises MessageError if the body is corrupt, and ServiceError if no worker can be started."""
+        request = fetched.request
+        if question := question_of(fetched):
+            return await self._answered(fetched, question)
+        if request.purpose is not Purpose.PAGE:
+            return Found()
+        site = site_of(host_of(request.url))
+        parser, functions = self._parsers.get(site), self._functions.by_site.get(site, {})
+        if not (parser or (self._automatic and may_be_product(unpack(fetched.body)))):
+            return Found()
+        if not self._started:
+            self._started = True
+            await self._stack.enter_async_context(self._pool)
+        try:
+            parsed: Parsed = await self._pool.call(
+                body_of(fetched), encode(parser) if parser else b"", bool(functions)
+            )
+        except GivenUp as error:
+            detail = f"its products were not read: {error.detail}"
+            return Found(
+                outcomes=[
+                    outcome_of(request, Result.UNPARSED, error.reason, detail, at=fetched.at, key=fetched.id)
+                ]
+            )
+        found = Found()
+        version = parser.version if parser and parsed.by_parser else 0
+        candidates = [
+            self._candidate(fetched, request.url, each, version, parsed.faults) for each in parsed.products
+        ]
+        asks = [await self._run_functions(each, parsed.html) for each in candidates]
+        for candidate, asked in zip(candidates, asks, strict=True):
+            candidate.key = _key_of(candidate, parsed, len(candidates) > 1)
+            found.requests += [_request(fetched, candidate, name, url) for name, url in asked.items()]
+        found.candidates = list({each.key: each for each in candidates}.values())
+        for candidate in found.candidates:
+            candidate.keys = [each.key for each in found.candidates]
+        return found
+
+    def _candidate(
+        self, fetched: Fetched, url: str, product: Product, parser: int, faults: dict[str, str]
+    ) -> Candidate:
+        return Candidate(
+            **asdict(replace(product, fields=dict(product.fields))),
+            site=site_of(host_of(url)),
+            key="",
+            url=url,
+            fetch_id=fetched.id,
+            fetched_at=fetched.at,
+            parsed_at=datetime.now(UTC),
+            reader=self.version,
+            parser=parser,
+            faults=dict(faults),
+            meta=fetched.request.meta,
+        )
+
+    async def _run_functions(self, candidate: Candidate, html: str) -> dict[str, str]:
+        """Gives the URLs that they ask for, by field."""
+        asked = {}
+        for name in self._functions.by_site.get(candidate.site, {}):
+            product = {key: getattr(candidate, key) for key in Product.__struct_fields__}
+            if url := await self._run(
+                candidate, name, ProductPage(url=candidate.url, html=html, product=product)
+            ):
+                asked[name] = url
+        return asked
+
+    async def _run(self, candidate: Candidate, name: str, page: ProductPage) -> str:
+        from .assigning import assign
+
+        url = fault = ""
+        value: str | list[str] = ""
+        try:
+            result = await self._functions.run(self._functions.by_site[candidate.site][name], page)
+            if not isinstance(result, Ask):
+                value = result
+            elif page.answer:
+                fault = "its function asked for a second URL, and may have only one"
+            else:
+                url, fault = normalise(result.url, candidate.url), AWAITED
+        except (GivenUp, UrlError) as error:
+            fault = error.detail if isinstance(error, GivenUp) else str(error)
+        candidate.faults.pop(name, None)
+        implausible = assign(candidate, name, value, candidate.url, formal=True)
+        if fault := fault or implausible:
+            candidate.faults[name] = fault
+        return url
+
+    async def _answered(self, fetched: Fetched, question: _Question) -> Found:
+        from ..encodings import decode
+
+        candidate = self._candidate(fetched, question.url, Product(), 0, {})
+        if question.field not in self._functions.by_site.get(candidate.site, {}):
+            return Found()
+        text, _ = decode(
+            unpack(fetched.body), fetched.header("content-type"), host=host_of(fetched.request.url)
+        )
+        answer = Answer(fetched.request.url, fetched.status, text)
+        await self._run(
+            candidate,
+            question.field,
+            ProductPage(url=question.url, product={"sku": question.sku}, answer=answer),
+        )
+        return Found([replace(candidate, key=question.key, answers=question.field)])
+
+
+def question_of(fetched: Fetched) -> _Question | None:
+    reply = fetched.request.reply
+    if fetched.request.purpose is not Purpose.API or not reply.startswith(_ASKING):
+        return None
+    try:
+        question = msgspec.json.decode(reply.removeprefix(_ASKING), type=_Question)
+        return replace(question, url=normalise(question.url))
+    except (msgspec.MsgspecError, UrlError) as error:
+        raise MessageError(f"its reply key is not the parse stage's: {error}") from None
+
+
+def _key_of(candidate: Candidate, parsed: Parsed, among_variants: bool) -> str:
+    if candidate.sku:
+        return f"sku:{candidate.sku}"
+    # Some shops name their home page, or another shop's page, as every page's canonical one.
+    canonical = parsed.canonical
+    sound = canonical and target_of(canonical) != "/" and site_of(host_of(canonical)) == candidate.site
+    variant = f"#{candidate.name} {' '.join(candidate.fields.values())}".strip()[:300] * among_variants
+    return f"url:{dedup_key(canonical if sound else candidate.url)}{variant}"
+
+
+def _request(fetched: Fetched, candidate: Candidate, name: str, url: str) -> Submission:
+    """It is recrawled as its page is, since stock changes while the page does not."""
+    request = fetched.request
+    reply = (
+        _ASKING + msgspec.json.encode(_Question(candidate.url, name, candidate.key, candidate.sku)).decode()
+    )
+    id = blake2b(f"{fetched.id} {reply} {url}".encode(), digest_size=10).hexdigest()
+    walk = Walk(steady=True) if request.walk and request.walk.steady else None
+    lineage = Lineage(id=id, purpose=Purpose.API, reply=reply, walk=walk)
+    return Submission(
+        url=url,
+        priority=request.priority,
+        force=True,
+        meta=request.meta,
+        recrawl=request.recrawl,
+        tidecrawl=lineage,
+    )
+
+
+def send(parcel: Parcel, found: Found) -> None:
+    """A site's candidates share a key, so that they reach the judge and the sink in order."""
+    for candidate in found.candidates:
+        parcel.send(Topic.CANDIDATES, candidate.site, candidate)
+    for request in found.requests:
+        parcel.send(Topic.URLS, request.url, request)
+    for outcome in found.outcomes:
+        parcel.send(Topic.OUTCOMES, outcome.url, outcome)

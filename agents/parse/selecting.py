@@ -1,0 +1,106 @@
+"""Applies a parser's selectors to a page."""
+
+import json
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from lxml import etree
+
+from ...schemas.parsers import Field, Layout, Parser, Selector, compiled, expression, fits
+from .document import Document, Element, text_of, tidy
+from .values import plain, price_of
+
+Value = str | list[str]
+Values = dict[str, Value]
+
+MOST_RECORDS = 250
+_MOST_ITEMS = 200
+_LONGEST = 20_000
+_ADDRESSES = ("href", "data-src", "src", "content")
+
+
+def layout_for(parser: Parser, document: Document) -> Layout | None:
+    """URL patterns hold only where the page's address is known."""
+    for layout in parser.layouts:
+        placed = not (layout.urls and document.url) or fits(layout.urls, document.url)
+        if placed and (layout.when is None or any(texts(document, layout.when))):
+            return layout
+    return None
+
+
+def apply(layout: Layout, document: Document) -> tuple[Values, list[Values]]:
+    """The page's fields and each record's. A field that is not found is empty."""
+
+    def read(fields: dict[str, Field], within: Any) -> Values:
+        return {
+            name: value_of(document, name, each, within) for name, each in fields.items() if each.selectors
+        }
+
+    if not (records := layout.records):
+        return read(layout.fields, None), []
+    found = islice(_matches(document, records.each, None), MOST_RECORDS)
+    return read(layout.fields, None), [read(records.fields, each) for each in found]
+
+
+def value_of(document: Document, name: str, field: Field, within: Any = None) -> Value:
+    is_url = field.type == "url" or name == "images"
+    for selector in field.selectors:
+        found: Iterator[str] = texts(document, selector, within, addresses=is_url)
+        if is_url:
+            found = (document.absolute(each) or each * (not document.has_place) for each in found)
+        elif field.type == "price":
+            amounts = (price_of(each, formal=bool(selector.json)) for each in found)
+            found = (str(each) for each in amounts if each is not None)
+        if values := list(islice(filter(None, found), _MOST_ITEMS if field.type == "list" else 1)):
+            return values if field.type == "list" else values[0]
+    return [] if field.type == "list" else ""
+
+
+def texts(
+    document: Document, selector: Selector, within: Any = None, *, addresses: bool = False
+) -> Iterator[str]:
+    """The text of each match, where it has any."""
+    for match in _matches(document, selector, within):
+        if not etree.iselement(match):
+            text = _json_text(match) if selector.json else tidy(str(match))
+        elif selector.attribute:
+            text = tidy(match.get(selector.attribute, ""))
+        else:
+            own = _ADDRESSES if addresses else ("content",) * (match.tag == "meta")
+            text = tidy(next(filter(None, map(match.get, own)), "")) or text_of(match)
+        if selector.pattern:
+            found = expression(selector.pattern).search(text)
+            text = (
+                (next((each for each in found.groups() if each is not None), found.group(0))).strip()
+                if found
+                else ""
+            )
+        if text:
+            yield text[:_LONGEST]
+
+
+def _json_text(value: Any) -> str:
+    return json.dumps(value) if isinstance(value, bool) else plain(value)
+
+
+def _matches(document: Document, selector: Selector, within: Element | None) -> Iterator[Any]:
+    if selector.json:
+        path = compiled("json", selector.json)
+        # Each is asked for only if the one before had nothing, since reading scripts is dear.
+        groups = (
+            (lambda: document.linked_data, lambda: document.state) if within is None else (lambda: [within],)
+        )
+        for values in groups:
+            for value in values():
+                for match in path.findall(value) if isinstance(value, dict | list) else ():
+                    yield from match if isinstance(match, list) else [match]
+    elif within is None or etree.iselement(within):
+        path = compiled("css", selector.css) if selector.css else compiled("xpath", selector.xpath)
+        try:
+            result = path(document.root if within is None else within)
+        except etree.XPathError:  # a fault in a predicate, which shows only where that is reached
+            return
+        if isinstance(result, float):
+            result = f"{result:.15g}"
+        yield from result if isinstance(result, list) else filter(None, [result])

@@ -1,0 +1,200 @@
+"""What a worker does for the studio and for the `parser` commands."""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from lxml import html
+from msgspec import Struct
+from msgspec.structs import asdict
+from selectolax.lexbor import LexborHTMLParser
+
+from ...schemas.errors import InputError
+from ...schemas.links import Kind
+from ...schemas.parsers import Field, Layout, Parser, Selector, Type, fits
+from ...schemas.products import Product
+from ..spider.anchors import anchors_of
+from . import automatic, selecting, surveying
+from .document import Document, Element, source_of, text_of
+from .job import Body
+from .learning import Example, Learned, learn, learn_list
+from .reading import combine
+from .values import availability_of, price_of
+
+_TYPES: dict[str, Type] = {"price": "price", "list_price": "price"}
+_LISTS = ("images", "breadcrumbs")
+_PINNED = ("name", "price", "sku", "brand")
+_LONG = 300
+
+
+class Seen(Struct, kw_only=True):
+    url: str
+    is_product: bool
+    values: dict[str, str]
+    sources: dict[str, str]
+    faults: dict[str, str]
+    variants: int
+
+
+class Survey(NamedTuple):
+    is_product: bool
+    products: list[str]  # that it links to
+    menu: list[str]
+    has_next: bool
+
+
+def work(function: str, arguments: tuple[Any, ...]) -> Any:
+    return globals()[function](*arguments)
+
+
+@lru_cache(maxsize=24)
+def _document(body: Body) -> Document:
+    return Document(source_of(body.packed, body.content_type, body.url), body.url)
+
+
+@lru_cache(maxsize=24)
+def _reading(body: Body) -> automatic.Reading:
+    return automatic.read(_document(body))
+
+
+def _element(body: Body, number: int) -> Element:
+    for at, element in enumerate(_document(body).root.iter()):
+        if at == number:
+            return element
+    raise InputError("The page has changed since it was shown. Click again.")
+
+
+def numbered(body: Body) -> str:
+    """Each element bears its number, by which a click comes back."""
+    root = Document(_document(body).source, body.url).root
+    for number, element in enumerate(root.iter()):
+        element.set("data-n", str(number))
+    return str(html.tostring(root, encoding="unicode", doctype="<!doctype html>"))
+
+
+def product(body: Body) -> dict[str, Any] | None:
+    products = combine(_document(body), _reading(body), Parser()).products
+    variants = {"variants": [asdict(each) for each in products]} if len(products) > 1 else {}
+    return asdict(products[0]) | variants if products else None
+
+
+def values(parser: Parser, body: Body) -> dict[str, Any] | None:
+    if (layout := selecting.layout_for(parser, _document(body))) is None:
+        return None
+    found, records = selecting.apply(layout, _document(body))
+    return {"fields": {name: value or None for name, value in found.items()}} | (
+        {"records": records} if layout.records else {}
+    )
+
+
+def layout_at(parser: Parser, body: Body) -> int | None:
+    layout = selecting.layout_for(parser, _document(body))
+    return None if layout is None else parser.layouts.index(layout)
+
+
+def preview(parser: Parser, bodies: list[Body]) -> list[Seen]:
+    seen = []
+    for body in bodies:
+        reading = _reading(body)
+        parsed = combine(_document(body), reading, parser)
+        shown = asdict(parsed.products[0] if parsed.products else Product())
+        shown |= shown.pop("fields")
+        texts = {name: " | ".join(x) if isinstance(x, list) else str(x or "") for name, x in shown.items()}
+        seen.append(
+            Seen(
+                url=body.url,
+                is_product=bool(parsed.products),
+                values=texts,
+                sources=reading.sources,
+                faults=parsed.faults,
+                variants=len(parsed.products),
+            )
+        )
+    return seen
+
+
+def taught(name: str, examples: list[tuple[Body, str]], others: list[Body], kind: Type = "text") -> Learned:
+    given = [Example(_document(body), value) for body, value in examples]
+    return learn(name, given, [_document(each) for each in others], kind=kind)
+
+
+def kind_of(name: str) -> Type:
+    return _TYPES.get(name, "text")
+
+
+def picked(
+    name: str, body: Body, number: int, examples: list[tuple[Body, str]], others: list[Body]
+) -> tuple[Field, str]:
+    """The field, and the value that the click stands for."""
+    document, element = _document(body), _element(body, number)
+    if name in _LISTS:
+        return learn_list(name, element, document), ""
+    # A click lands on the innermost element, which may hold only a price's sign or its cents.
+    line = [element, *element.iterancestors()][: 3 if name in _TYPES else 1]
+    element = next((each for each in line if name not in _TYPES or price_of(text_of(each))), element)
+    value = text_of(element)
+    if name in ("sku", "brand") and (rest := value.replace("：", ":").partition(":")[2].strip()):
+        value = rest
+    if not value or (name in _TYPES and not price_of(value)):
+        raise InputError("There is no such value in what you clicked. Click on the text itself, or type it.")
+    if name == "availability" and not availability_of(value):
+        raise InputError("Those words say neither in stock nor out of stock. Ask an engineer for this field.")
+    given = [Example(document, value, element), *(Example(_document(each), text) for each, text in examples)]
+    return learn(name, given, [_document(each) for each in others], kind=kind_of(name)).field, value
+
+
+def first_layout(body: Body, others: list[Body], urls: tuple[str, ...]) -> Layout:
+    """What was only guessed from the page's looks gets a selector, so that a confirmed field stays as it is."""
+    reading, layout = _reading(body), Layout(urls=urls or surveying.globs_of([body.url]))
+    alike = [each for each in others if fits(layout.urls, each.url)]
+    for name in _PINNED:
+        if reading.sources.get(name) == automatic.SHOWN:
+            examples = [(body, str(getattr(reading.products[0], name)))]
+            if not (learned := taught(name, examples, alike, kind_of(name))).missed:
+                layout.fields[name] = learned.field
+    return layout
+
+
+def mended(name: str, old: Field | None, known: list[tuple[Body, str]]) -> tuple[Field, int] | None:
+    """With the number of known values that it finds. The old selectors stay, for pages that have not changed."""
+    kind = old.type if old else kind_of(name)
+    if name in _LISTS or kind in ("list", "url") or not known:
+        return None
+    kind = _TYPES.get(name, kind)
+    learned = taught(name, [(body, value) for body, value in known if len(value) < _LONG], [], kind)
+    found = sum(len(value) < _LONG for _, value in known) - len(learned.missed)
+    # Some values will have changed with the design, but most must be found by one and the same selector.
+    if not learned.field.selectors or 2 * found <= len(known):
+        return None
+    before: list[Selector] = old.selectors if old else []
+    selectors = [
+        *learned.field.selectors[:2],
+        *(each for each in before if each not in learned.field.selectors[:2]),
+    ]
+    return Field(type=kind, selectors=selectors[:10], request=old.request if old else None), found
+
+
+def survey(body: Body) -> Survey:
+    document = _document(body)
+    is_product = _reading(body).kind == automatic.PRODUCT
+    links = anchors_of(LexborHTMLParser(document.source), body.url, "utf-8").links
+    globs = surveying.globs_of([body.url])
+    products = (
+        [url for url in surveying.links_of(document) if fits(globs, url)]
+        if is_product
+        else surveying.product_links(document)
+    )
+    return Survey(
+        is_product, products, surveying.menu_links(document, 6), any(each.kind is Kind.NEXT for each in links)
+    )
+
+
+def globs_of(urls: list[str]) -> tuple[str, ...]:
+    return surveying.globs_of(urls)
+
+
+def links_like(body: Body, number: int) -> list[str]:
+    return surveying.links_like(_document(body), _element(body, number))
+
+
+def next_marks(body: Body, number: int) -> tuple[str, str]:
+    return surveying.next_marks(_document(body), _element(body, number))

@@ -1,0 +1,115 @@
+"""What an item becomes, given what is stored. Pure, and the same however often an item comes."""
+
+from collections import defaultdict
+from typing import Any
+
+from msgspec.structs import asdict, replace
+
+from ...infra.store.products import Stored
+from ...infra.store.statement import url_key
+from ...schemas.products import STANDARD, Item
+
+Key = tuple[str, str]
+
+_KEPT = (*(name for name in STANDARD if name != "list_price"), "category", "image")
+
+
+def value_of(item: Item, name: str) -> Any:
+    return getattr(item, name) if name in _KEPT or name in STANDARD else item.fields.get(name)
+
+
+def _set(item: Stored, name: str, value: Any) -> None:
+    if name in _KEPT or name in STANDARD:
+        setattr(item, name, value)
+    else:
+        item.fields = item.fields | {name: value}
+
+
+class Shelf:
+    def __init__(self, stored: dict[Key, Stored], answers: list[Item]) -> None:
+        self.changed: dict[Key, Stored] = {}
+        self._before = stored
+        self._items = dict(stored)
+        self._answers: dict[Key, dict[str, Item]] = defaultdict(dict)
+        self._by_page: dict[str, set[Key]] = defaultdict(set)
+        for key, item in stored.items():
+            self._by_page[url_key(item.url)].add(key)
+        for answer in sorted(answers, key=lambda each: each.fetched_at):
+            self._answers[answer.site, answer.key][answer.answers] = answer
+
+    def answer(self, answer: Item) -> None:
+        """It must be among the answers that the shelf was made with."""
+        if item := self._items.get((answer.site, answer.key)):
+            latest = self._answers[answer.site, answer.key][answer.answers]
+            self._put(self._answered(replace(item), {answer.answers: latest}))
+
+    def take(self, new: Item) -> str | None:
+        """Gives the key that it is stored under, if it is."""
+        page = url_key(new.url)
+        neighbours = [
+            self._items[key] for key in self._by_page[page] if url_key(self._items[key].url) == page
+        ]
+        coded = [each for each in neighbours if each.sku and each.state == "listed"]
+        if (
+            not new.sku
+            and coded
+            and (
+                "sku" in new.faults
+                or any(each.fetch_id != new.fetch_id or "sku" in each.stale for each in coded)
+            )
+        ):
+            # Its SKU could not be read this time, and it must not become a second item.
+            if len(coded) > 1 or len(new.keys) > 1:
+                return None
+            new = replace(new, key=coded[0].key, keys=[coded[0].key])
+        item, old = Stored(**asdict(new)), self._items.get((new.site, new.key))
+        if old is None and not (new.name or new.price):
+            return None
+        if old:
+            newer = (new.fetched_at, new.parsed_at, new.judged_at) >= (
+                old.fetched_at,
+                old.parsed_at,
+                old.judged_at,
+            )
+            item = _without_blanks(item, old) if newer else _without_blanks(replace(old), item)
+        elif any(each.fetched_at > new.fetched_at and each.state == "listed" for each in neighbours):
+            item.state = _fate(item, same_fetch=False)  # a later fetch of its page did not have it
+        answers = self._answers.get((new.site, new.key), {})
+        self._put(self._answered(item, {name: each for name, each in answers.items() if name in item.faults}))
+        self._by_page[page].add((new.site, new.key))
+        for other in neighbours if "records" not in new.faults else ():
+            earlier = (other.fetched_at, other.parsed_at) < (new.fetched_at, new.parsed_at)
+            if earlier and other.key not in (new.key, *new.keys) and other.state == "listed":
+                self._put(replace(other, state=_fate(other, same_fetch=other.fetch_id == new.fetch_id)))
+        return new.key
+
+    def _answered(self, item: Stored, answers: dict[str, Item]) -> Stored:
+        for name, answer in answers.items():
+            if value := value_of(answer, name):
+                _set(item, name, value)
+                item.stale = [each for each in item.stale if each != name]
+                item.faults = {each: why for each, why in item.faults.items() if each != name}
+            else:
+                item.faults = item.faults | answer.faults
+        return item
+
+    def _put(self, item: Stored) -> None:
+        key = item.site, item.key
+        item.revision = self._before[key].revision + 1 if key in self._before else 0
+        self._items[key] = self.changed[key] = item
+
+
+def _fate(item: Stored, *, same_fetch: bool) -> str:
+    return "unlisted" if item.sku and not same_fetch else "renamed"
+
+
+def _without_blanks(new: Stored, old: Stored) -> Stored:
+    """A blank never replaces a good value. A second reading of the same fetch may take back its own."""
+    same_fetch = new.fetch_id == old.fetch_id
+    lost_price = ["list_price"] * (not new.price)
+    for name in dict.fromkeys([*_KEPT, *lost_price, *new.faults]):
+        inherited = not same_fetch or name in old.stale or name in new.faults
+        if inherited and not value_of(new, name) and (value := value_of(old, name)):
+            _set(new, name, value)
+            new.stale = [*new.stale, name]
+    return new

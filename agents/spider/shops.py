@@ -1,0 +1,39 @@
+"""What a shop's walk knows beyond an ordinary one: its products' URLs, and the link to a listing's next page."""
+
+from contextlib import suppress
+
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from ...schemas.errors import UrlError
+from ...schemas.links import Kind, Link, Verdict
+from ...schemas.messages import Request, Walk
+from ...schemas.parsers import fits
+from ...schemas.urls import normalise, target_of
+from . import facets
+
+
+def mark(request: Request, walk: Walk, tree: LexborHTMLParser, links: list[Link]) -> None:
+    """Sets the kind of those links."""
+    onward = set()
+    with suppress(SelectolaxError, UrlError):
+        nodes = tree.css(walk.next_css) if walk.next_css else []
+        onward = {normalise(node.attributes.get("href") or "", request.url) for node in nodes}
+    for link in links:
+        if link.target in onward or (walk.next_text and link.text == walk.next_text):
+            link.kind = Kind.NEXT
+        elif link.kind is Kind.LINK and fits(walk.products, link.target):
+            link.kind = Kind.PRODUCT
+
+
+def skip_filters(request: Request, links: list[Link]) -> None:
+    """A filtered list holds nothing that the whole list does not."""
+    if not (request.parent and any(link.kind is Kind.PRODUCT for link in links)):
+        return
+    path, _, query = target_of(request.url).partition("?")
+    own = facets.filters_of(query)
+    for link in links:
+        other, _, narrowed = target_of(link.target).partition("?")
+        if link.kind is Kind.LINK and link.verdict is Verdict.FOLLOWED and other == path:
+            change = facets.change_of(own, narrowed)
+            if change and change.grows:
+                link.verdict, link.trap = Verdict.TRAP, "facets"

@@ -1,0 +1,48 @@
+"""Saved pages, and the JSON files that people write about them."""
+
+import gzip
+import json
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+from ...schemas.errors import InputError
+from .sources import ZIP, name_of, open_source
+from .text import read_lines
+
+
+def load_page(file: str, limit: int) -> bytes:
+    """At most one byte more than `limit`."""
+    try:
+        with open(file, "rb") as stream:
+            if stream.peek(2).startswith(b"\x1f\x8b"):
+                return gzip.GzipFile(fileobj=stream).read(limit + 1)
+            return stream.read(limit + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise InputError(f"the gzip data is damaged: {error}") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot open the file: {getattr(error, 'strerror', error)}") from None
+
+
+def json_values(file: str) -> Iterator[tuple[int, Any]]:
+    """Each value with its line: JSON lines, an array's elements, or one document."""
+    head, chunks = open_source(file)
+    if head.startswith(ZIP):
+        raise InputError(f"{name_of(file)} is a workbook or a zip file, not JSON")
+    parts = []
+    for line in filter(None, read_lines(head, chunks, name_of(file))):
+        if line.fault:
+            raise InputError(f"{name_of(file)}, line {line.number}: {line.fault}")
+        parts += [line.text, "\n" * (not line.more)]
+    text, at = "".join(parts), 0
+    while (at := at + len(text[at:]) - len(text[at:].lstrip())) < len(text):
+        number = text.count("\n", 0, at) + 1
+        try:
+            value, at = json.JSONDecoder().raw_decode(text, at)
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{name_of(file)}, line {error.lineno}, column {error.colno}: not JSON: {error.msg}"
+            ) from None
+        except RecursionError:
+            raise InputError(f"{name_of(file)}, line {number}: the JSON is nested too deeply") from None
+        yield from ((number, each) for each in (value if isinstance(value, list) else [value]))

@@ -1,0 +1,224 @@
+"""The parser language. A parser is data: it can select and match, and nothing in it is ever run as code."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from functools import lru_cache
+from typing import Annotated, Any, Literal
+
+import msgspec
+import re2
+from msgspec import Meta, Struct
+
+from .errors import InputError, UrlError
+from .messages import FORMAT
+from .rules import quiet
+from .urls import host_of, normalise, site_of, target_of
+
+PARSER = b"parser/"  # a key on `control`, followed by the site
+MAX_BYTES = 256 * 1024
+
+_Text = Annotated[str, Meta(max_length=2000)]
+_Globs = Annotated[tuple[Annotated[str, Meta(max_length=300)], ...], Meta(max_length=20)]
+_FIELD_NAME = re.compile(r"[^\W\d][\w -]{0,63}")
+Type = Literal["text", "price", "url", "list"]
+
+
+class ParserError(InputError):
+    pass
+
+
+class _Part(Struct, kw_only=True, omit_defaults=True):
+    pass
+
+
+class Selector(_Part):
+    """One of `xpath`, `css` and `json`."""
+
+    xpath: _Text = ""
+    css: _Text = ""
+    json: _Text = ""  # RFC 9535, over each of the page's JSON-LD blocks and scripts' values
+    attribute: _Text = ""  # of the element, instead of its text
+    pattern: _Text = ""  # RE2: its first group, or all that it matches
+
+
+class Field(_Part):
+    type: Type = "text"
+    selectors: Annotated[list[Selector], Meta(max_length=10)] = []  # the first that gives a value wins
+    request: _Text | None = None  # a note for an engineer, if one is asked for
+
+
+class Records(_Part):
+    """Things that repeat on a page, such as variants. Their fields are sought inside each."""
+
+    each: Selector
+    fields: Annotated[dict[str, Field], Meta(max_length=100)] = {}
+
+
+class Layout(_Part):
+    urls: _Globs = ()  # for the path and query, in which * is any text. With none, the site's product pages
+    when: Selector | None = None  # it applies only where this finds something
+    fields: Annotated[dict[str, Field], Meta(max_length=100)] = {}
+    records: Records | None = None
+
+
+class Shop(_Part):
+    """How the whole of it is collected."""
+
+    home: _Text
+    refresh: Annotated[float, Meta(ge=0, le=4e9)] = 0  # seconds; 0 is never
+    next_css: Annotated[str, Meta(max_length=300)] = ""  # the link to a listing's next page
+    next_text: Annotated[str, Meta(max_length=300)] = ""
+
+
+class Parser(_Part, omit_defaults=False):
+    """On `control` while it is in force, and on `parsers` for its history."""
+
+    v: int = FORMAT
+    site: _Text = ""
+    version: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+    at: datetime | None = None
+    note: _Text = ""
+    layouts: Annotated[list[Layout], Meta(max_length=20)] = []  # the first that applies is used
+    shop: Shop | None = None
+
+    def all_fields(self) -> Iterator[tuple[str, str, Field]]:
+        """Each with its place and its name."""
+        for number, layout in enumerate(self.layouts):
+            groups = {
+                "fields": layout.fields,
+                "records.fields": layout.records.fields if layout.records else {},
+            }
+            for group, fields in groups.items():
+                yield from (
+                    (f"layouts[{number}].{group}.{name}", name, each) for name, each in fields.items()
+                )
+
+    @property
+    def globs(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(glob for layout in self.layouts for glob in layout.urls))
+
+
+@lru_cache(maxsize=4096)
+def expression(pattern: str) -> Any:
+    return re2.compile(pattern, quiet())
+
+
+@lru_cache(maxsize=4096)
+def glob_pattern(globs: tuple[str, ...]) -> str:
+    encoded = (re.sub(r"[^!-~]+", lambda run: "%" + run[0].encode().hex("%").upper(), glob) for glob in globs)
+    return "|".join(".*".join(map(re2.escape, glob.split("*"))) for glob in encoded)
+
+
+def fits(globs: tuple[str, ...], url: str) -> bool:
+    """A glob with no query of its own lets the URL have any."""
+    target = target_of(url)
+    return bool(globs) and any(
+        map(expression(glob_pattern(globs)).fullmatch, (target, target.partition("?")[0]))
+    )
+
+
+@lru_cache(maxsize=16_384)
+def compiled(kind: str, text: str) -> Any:
+    """Raises ValueError."""
+    # Imported here, since only the workers that apply parsers should pay for them.
+    import cssselect
+    import jsonpath
+    from lxml import etree
+
+    try:
+        if kind == "json":
+            return jsonpath.compile(text, strict=True)
+        path = cssselect.HTMLTranslator().css_to_xpath(text) if kind == "css" else text
+        found = etree.XPath(path, regexp=False, smart_strings=False)
+        found(etree.Element("html"))  # an unknown function shows only when it is run
+    except (etree.Error, cssselect.SelectorError, jsonpath.JSONPathError, RecursionError) as error:
+        raise ValueError(str(error).splitlines()[0] if str(error) else "it is malformed") from None
+    return found
+
+
+def site_named(text: str) -> str:
+    try:
+        return site_of(host_of(normalise(text if "://" in text else f"http://{text.strip()}")))
+    except UrlError:
+        raise InputError(f"{text[:200]!r} is not a site such as example.com") from None
+
+
+def read_parser(document: Any, origin: str) -> Parser:
+    """From JSON's values, checked whole. Raises ParserError, which names the place."""
+    try:
+        parser = msgspec.convert(document, Parser)
+        _check_keys(document, msgspec.inspect.type_info(Parser), "$")
+        check(parser)
+    except (msgspec.ValidationError, ParserError) as error:
+        raise ParserError(f"{origin}: {error}") from None
+    return parser
+
+
+def _check_keys(value: Any, kind: Any, place: str) -> None:
+    """On a topic an unknown key is a later version's, but in a person's file it is a slip."""
+    info = msgspec.inspect
+    for each in kind.types if isinstance(kind, info.UnionType) else [getattr(kind, "type", kind)]:
+        if isinstance(each, info.StructType) and isinstance(value, dict):
+            known = {field.name: field.type for field in each.fields}
+            for key, inner in value.items():
+                if key not in known:
+                    raise ParserError(f"{place} has no key {key!r}: it takes {', '.join(known)}")
+                _check_keys(inner, known[key], f"{place}.{key}")
+        elif isinstance(each, info.DictType):
+            for key, inner in value.items():
+                _check_keys(inner, each.value_type, f"{place}.{key}")
+        elif isinstance(each, info.ListType):
+            for number, inner in enumerate(value):
+                _check_keys(inner, each.item_type, f"{place}[{number}]")
+
+
+def check(parser: Parser) -> None:
+    """Raises ParserError."""
+    if parser.v > FORMAT:
+        raise ParserError(f"its format, {parser.v}, is newer than this tidecrawl's: upgrade it")
+    if len(msgspec.json.encode(parser)) > MAX_BYTES:
+        raise ParserError(f"it is larger than {MAX_BYTES // 1024} KiB")
+    for number, layout in enumerate(parser.layouts):
+        if wrong := [glob for glob in layout.urls if not glob.startswith(("/", "*"))]:
+            raise ParserError(f"layouts[{number}].urls: {wrong[0]!r} must start with /, as /item/* does")
+        for name, selector in (
+            ("when", layout.when),
+            ("records.each", layout.records and layout.records.each),
+        ):
+            if selector:
+                _check_selector(selector, f"layouts[{number}].{name}")
+    for place, name, field in parser.all_fields():
+        if not _FIELD_NAME.fullmatch(name):
+            raise ParserError(f"{place}: a field's name is up to 64 letters, digits, spaces, - and _")
+        for number, selector in enumerate(field.selectors):
+            _check_selector(selector, f"{place}.selectors[{number}]")
+    if parser.shop:
+        _check_shop(parser.shop, parser.site)
+
+
+def _check_shop(shop: Shop, site: str) -> None:
+    try:
+        home = site_of(host_of(normalise(shop.home)))
+    except UrlError as error:
+        raise ParserError(f"shop.home: {error}") from None
+    if site and home != site:
+        raise ParserError(f"shop.home: {shop.home} is not on {site}")
+    if shop.next_css:
+        _check_selector(Selector(css=shop.next_css), "shop.next_css")
+
+
+def _check_selector(selector: Selector, place: str) -> None:
+    given = {kind: text for kind in ("xpath", "css", "json") if (text := getattr(selector, kind))}
+    if len(given) != 1:
+        raise ParserError(f"{place}: give one of xpath, css and json")
+    [(kind, text)] = given.items()
+    try:
+        compiled(kind, text)
+    except ValueError as error:
+        raise ParserError(f"{place}.{kind}: {text!r} is not valid: {error}") from None
+    try:
+        expression(selector.pattern)
+    except re2.error as error:
+        cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
+        raise ParserError(f"{place}.pattern: {selector.pattern!r} is not an RE2 pattern: {cause}") from None
