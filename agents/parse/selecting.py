@@ -84,17 +84,18 @@ def _json_text(value: Any) -> str:
     return json.dumps(value) if isinstance(value, bool) else plain(value)
 
 
+def _json_of(document: Document) -> Iterator[Any]:
+    """Scripts are dear to read, so that waits until JSON-LD has had nothing."""
+    yield from document.linked_data
+    yield from document.state
+
+
 def _matches(document: Document, selector: Selector, within: Element | None) -> Iterator[Any]:
     if selector.json:
         path = compiled("json", selector.json)
-        # Each is asked for only if the one before had nothing, since reading scripts is dear.
-        groups = (
-            (lambda: document.linked_data, lambda: document.state) if within is None else (lambda: [within],)
-        )
-        for values in groups:
-            for value in values():
-                for match in path.findall(value) if isinstance(value, dict | list) else ():
-                    yield from match if isinstance(match, list) else [match]
+        for value in _json_of(document) if within is None else [within]:
+            for match in path.findall(value) if isinstance(value, dict | list) else ():
+                yield from match if isinstance(match, list) else [match]
     elif within is None or etree.iselement(within):
         path = compiled("css", selector.css) if selector.css else compiled("xpath", selector.xpath)
         try:

@@ -86,10 +86,10 @@ class Graph:
         whole = self._product(node, Product())
         if variants := self._all(node, "hasvariant"):
             return [self._product(each, replace(whole, sku="")) for each in variants[:_MOST_VARIANTS]]
-        offers = {plain(each.get("sku")): each for each in reversed(self._offers(node))}
+        offers = {plain(each.get("sku")): each for each in self._offers(node)}
         if len(offers) < 2 or "" in offers:
             return [whole]
-        own = sorted(list(offers)[::-1], key=lambda sku: sku != whole.sku)[:_MOST_VARIANTS]
+        own = sorted(offers, key=lambda sku: sku != whole.sku)[:_MOST_VARIANTS]
         return [self._product({"offers": offers[sku], "sku": sku}, whole) for sku in own]
 
     def _offers(self, node: Node) -> list[Node]:
@@ -109,13 +109,14 @@ class Graph:
             each.get("url") or each.get("contenturl") if isinstance(each, dict) else each
             for each in _listed(node.get("image"))
         )
+        currencies = (currency_of(plain(each.get("pricecurrency"))) for each in terms)
         brands = [*self._all(node, "brand"), node.get("brand"), node.get("manufacturer")]
         return Product(
             name=plain(node.get("name")) or parent.name,
             brand=next(filter(None, map(plain, brands)), parent.brand),
             price=next((price for listed, price in prices if not listed), parent.price),
             list_price=next((price for listed, price in prices if listed), None),
-            currency=next((code for each in terms if (code := currency_of(plain(each.get("pricecurrency"))))), parent.currency),
+            currency=next(filter(None, currencies), parent.currency),
             sku=next((sku for each in (node, *offers) if (sku := plain(each.get("sku")))), parent.sku),
             availability=IN_STOCK if IN_STOCK in stock else next(filter(None, stock), parent.availability),
             description=plain(node.get("description")) or parent.description,

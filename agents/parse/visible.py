@@ -61,11 +61,8 @@ class View:
             if not 1 < len(text := text_of(element)) < 400:
                 return 0
             mutual = likeness(text, self._title) * (0.5 + likeness(self._title, text))
-            return (
-                mutual
-                + 0.6 * (element.tag == "h1")
-                - 0.5 * bool(element.xpath("ancestor-or-self::a | .//a[img]"))
-            )
+            linked = bool(element.xpath("ancestor-or-self::a | .//a[img]"))
+            return mutual + 0.6 * bool(element.tag == "h1") - 0.5 * linked
 
         named = "contains(@class, 'name') or contains(@class, 'title') or contains(@id, 'itle') or @itemprop='name'"
         best = max(
@@ -187,8 +184,8 @@ class View:
         ):
             return ""
         text, step = piece.text, 1 + (neighbour(1) in (".", ","))
-        if re.fullmatch(r"[.,]?\d\d", cents := neighbour(step)) and not re.search(r"[.,]\d\d\D*$", text):
-            if whole := re.fullmatch(r"(\D*)(\d[\d., ]*)(\D*)", text):
+        cents, whole = neighbour(step), re.fullmatch(r"(\D*)(\d[\d., ]*)(\D*)", text)
+        if whole and re.fullmatch(r"[.,]?\d\d", cents) and not re.search(r"[.,]\d\d\D*$", text):
                 text, step = f"{whole[1]}{re.sub('[^0-9]', '', whole[2])}.{cents[-2:]}{whole[3]}", step + 1
         if MONEY.search(text):
             return text

@@ -68,8 +68,10 @@ class Shop:
         name, sku, price = self.name(number), self.sku(number), self.price(number)
         stock = "<p>売り切れ</p>" if number % 25 == 24 else "<button>カートに入れる</button>"
         if self.redesigned:
-            return f"""<article><h1>{name}</h1><p>新しくなりました。</p><dl><dt>お支払い</dt><dd class="pay">{price:,}</dd>
+            return f"""<article><h1>{name}</h1><p>新しくなりました。</p>
+                <dl><dt>お支払い</dt><dd class="pay">{price:,}</dd>
                 <dt>整理記号</dt><dd>{sku}</dd><dt>ブランド</dt><dd>{_BRANDS[number % 3]}</dd></dl>{stock}</article>"""
-        return f"""<div class="goods"><h1>{name}</h1><img class="photo" src="/photo/{number}.jpg" alt="{name}">
+        return f"""<div class="goods"><h1>{name}</h1>
+            <img class="photo" src="/photo/{number}.jpg" alt="{name}">
             <p class="price">¥{price:,}（税込）</p>{stock}<table><tr><th>ブランド</th><td>{_BRANDS[number % 3]}</td></tr>
             <tr><th>お問い合わせの際は</th><td>{sku}</td></tr></table></div>"""

@@ -23,7 +23,8 @@ from .shops import put_in_force
 _OTHERS = 6
 # The page's own style sheets are not loaded, so this stands in for them.
 _READABLE = """<style>
-html, body { display: block !important; visibility: visible !important; opacity: 1 !important; overflow: auto !important }
+html, body { display: block !important; visibility: visible !important; opacity: 1 !important }
+html { overflow: auto !important }
 body { margin: 1rem; font: 15px/1.5 system-ui, sans-serif; overflow-wrap: anywhere }
 body * { position: static !important; cursor: pointer }
 img { display: inline-block; min-width: 3rem; min-height: 2rem; max-width: 10rem; max-height: 5rem; overflow: hidden;
@@ -49,7 +50,7 @@ def frame() -> Response:
 @blueprint.route("/studio", methods=["GET", "POST"])
 def studio() -> Response:
     draft = Draft.of(field("draft")) if request.method == "POST" else _first_draft()
-    seen = []
+    seen: list[Any] = []
     try:
         if request.method == "POST":
             draft.take_edits(request.form)
