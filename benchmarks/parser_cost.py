@@ -1,6 +1,6 @@
 """The CPU time of one page through the parse stage's reader, with 1 parser loaded and with 400.
 
-Run as `python -m benchmarks.parser_cost`. With 400, the pages take turns among all the sites, each with its own selectors.
+Run as `python -m benchmarks.parser_cost`. With 400, the pages take turns among all the sites.
 """
 
 import asyncio
@@ -22,10 +22,18 @@ PAGES, ROUNDS = 400, 3
 
 def parser_of(number: int) -> Parser:
     def field(xpath: str) -> Field:
-        return Field(selectors=[Selector(css=f"#old{number:03}"), Selector(xpath=xpath, pattern=f"(.+)|{number:03}")])
+        return Field(
+            selectors=[Selector(css=f"#old{number:03}"), Selector(xpath=xpath, pattern=f"(.+)|{number:03}")]
+        )
 
-    fields = {"name": field("//h1"), "price": field("//*[contains(@class, 'price')]"), "title": field("//title")}
-    return Parser(site=f"shop{number}.example", version=1, layouts=[Layout(urls=(f"/{number}/*",), fields=fields)])
+    fields = {
+        "name": field("//h1"),
+        "price": field("//*[contains(@class, 'price')]"),
+        "title": field("//title"),
+    }
+    return Parser(
+        site=f"shop{number}.example", version=1, layouts=[Layout(urls=(f"/{number}/*",), fields=fields)]
+    )
 
 
 def cpu() -> float:
@@ -43,7 +51,9 @@ async def main() -> None:
             for number in range(-1, PAGES):  # the first starts the worker
                 request = Request(id="", url=f"https://shop{number % count}.example/{number % count}/x", at=0)
                 body = bodies[number % len(bodies)]
-                fetched = Fetched(id="", at=datetime.now(UTC), request=request, status=200, headers=[], body=body)
+                fetched = Fetched(
+                    id="", at=datetime.now(UTC), request=request, status=200, headers=[], body=body
+                )
                 await reader.read(fetched)
                 if number < 0:
                     began = cpu()

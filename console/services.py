@@ -114,11 +114,11 @@ def check_clickhouse(settings: Settings) -> None:
 
 
 @contextmanager
-def supervised(services: Services, stages: Iterable[str], *, share: bool) -> Iterator[Supervisor]:
+def supervised(services: Services, stages: Iterable[str], *, share: bool, quiet: bool = False) -> Iterator[Supervisor]:
     stages = list(stages)
     _prepare(services, stages)
     with Supervisor(services.broker, stages, f"{__package__}.worker", share=share) as supervisor:
-        if borrowed := supervisor.borrowed():
+        if not quiet and (borrowed := supervisor.borrowed()):
             say(
                 f"Another command runs {', '.join(borrowed)} in {services.settings.folder}, with its own settings. "
                 "This one takes over if that one ends."

@@ -42,7 +42,7 @@ def browsing():
         page.on("response", lambda response: response.status == 500 and faults.append(response.url))
         yield page
         browser.close()
-    assert not faults
+    assert not faults, faults
 
 
 def look(page, name):

@@ -35,16 +35,24 @@ def body(html, path="/item/1"):
 def test_the_manuals_parser_reads_variants_and_leaves_the_rest_to_the_automatic_reading():
     parser = encode(read_parser(json.loads(example("json")), "the manual"))
     parsed = read(body(SIZES), parser)
-    assert [(each.name, each.sku, each.price) for each in parsed.products] == [("Shirt", "S-1", 12800), ("Shirt", "M-1", 13800)]
+    assert [(each.name, each.sku, each.price) for each in parsed.products] == [
+        ("Shirt", "S-1", 12800),
+        ("Shirt", "M-1", 13800),
+    ]
     first = parsed.products[0]
-    assert (first.fields, first.images, first.brand) == ({"material": "麻"}, ["https://shop.example/1.jpg"], "うみねこ")
+    assert (first.fields, first.images, first.brand) == (
+        {"material": "麻"},
+        ["https://shop.example/1.jpg"],
+        "うみねこ",
+    )
     assert not parsed.faults and not read(body(SIZES, "/news/1"), parser).by_parser
     assert set(read(body("<html><h1>New</h1>"), parser).faults) == {"name", "material", "images", "records"}
 
 
 def test_the_first_layout_that_applies_is_used():
     layouts = [
-        {"when": {"css": name}, "fields": {"name": {"selectors": [{"css": name}]}}} for name in ("#old", "#new")
+        {"when": {"css": name}, "fields": {"name": {"selectors": [{"css": name}]}}}
+        for name in ("#old", "#new")
     ]
     parser = encode(read_parser({"layouts": layouts}, ""))
     assert read(body("<html><p id=new>Shirt</p>"), parser).products[0].name == "Shirt"
@@ -92,7 +100,11 @@ def test_real_shops_are_learned_from_two_pages(shared_data):
 )
 def test_one_products_url_gives_a_pattern_for_the_rest(seen, other, not_one):
     globs = surveying.globs_of([f"https://shop.example{seen}"])
-    assert [fits(globs, f"https://shop.example{path}") for path in (seen, other, not_one)] == [True, True, False]
+    assert [fits(globs, f"https://shop.example{path}") for path in (seen, other, not_one)] == [
+        True,
+        True,
+        False,
+    ]
 
 
 def test_all_that_the_shops_pages_say_has_a_translation():
@@ -104,8 +116,13 @@ def test_all_that_the_shops_pages_say_has_a_translation():
 
 def test_learn_apply_and_extract_need_no_services(crawl):
     for number, maker in enumerate(("Gull", "Tern", "Auk")):
-        (crawl.folder / f"{maker}.html").write_text(specs(maker, number) + f"<p>${number}9.50</p><a>Add to cart</a>")
-    lines = [{"file": f"{x}.html", "fields": {"maker": x, "price": price}} for x, price in (("Gull", "$09.50"), ("Tern", "$19.50"))]
+        (crawl.folder / f"{maker}.html").write_text(
+            specs(maker, number) + f"<p>${number}9.50</p><a>Add to cart</a>"
+        )
+    lines = [
+        {"file": f"{x}.html", "fields": {"maker": x, "price": price}}
+        for x, price in (("Gull", "$09.50"), ("Tern", "$19.50"))
+    ]
     crawl.run("parser", "learn", crawl.file(lines, "examples.jsonl"), "--out", "p.json")
     assert json.loads(crawl.run("parser", "apply", "p.json", "Auk.html").stdout) == {
         "file": "Auk.html",
@@ -126,10 +143,14 @@ def test_parsers_and_functions_in_a_running_crawl(crawl):
         crawl.run("parser", "import", crawl.file([{"site": "shop.example", "layouts": [layout]}], "p.json"))
 
     def items():
-        return crawl.rows("SELECT sku, availability, fields, mapKeys(faults) AS faults FROM items ORDER BY sku")
+        return crawl.rows(
+            "SELECT sku, availability, fields, mapKeys(faults) AS faults FROM items ORDER BY sku"
+        )
 
     routes = {f"/item/{n}": page(n) for n in range(3)}
-    routes |= {f"/api/stock?sku=S{n}": Text(text) for n, text in enumerate(['{"left": 0}', '{"left": 3}', "oops"])}
+    routes |= {
+        f"/api/stock?sku=S{n}": Text(text) for n, text in enumerate(['{"left": 0}', '{"left": 3}', "oops"])
+    }
     (crawl.folder / "shops.py").write_text(example("python"))
     (crawl.folder / "crawl.toml").write_text(example("toml"))
     config = ("--config", "crawl.toml")
@@ -141,12 +162,20 @@ def test_parsers_and_functions_in_a_running_crawl(crawl):
         until(lambda: all(stage["workers"] for stage in crawl.status()["stages"].values()))
         crawl.run("submit", *(web.url(0, f"/item/{n}") for n in range(3)))
         wanted = [
-            {"sku": f"S{n}", "availability": stock, "fields": {"note": "first"}, "faults": ["availability"] * (not stock)}
+            {
+                "sku": f"S{n}",
+                "availability": stock,
+                "fields": {"note": "first"},
+                "faults": ["availability"] * (not stock),
+            }
             for n, stock in enumerate(["OutOfStock", "InStock", ""])
         ]
         until(lambda: items() == wanted, "the answers", every=1)
         publish("u")
-        assert "note': 'first'} -> {'note': '=second" in crawl.run("replay", "parse", "--dry-run", *config).stdout
+        assert (
+            "note': 'first'} -> {'note': '=second"
+            in crawl.run("replay", "parse", "--dry-run", *config).stdout
+        )
         crawl.run("replay", "parse", "--site", "shop.example", *config)
         assert items() == [each | {"fields": {"note": "=second"}} for each in wanted]
         assert "version 3" in crawl.run("parser", "rollback", "shop.example").stdout

@@ -1,3 +1,4 @@
+# ruff: noqa: E501, F401, F811
 """Products read with no parser, and what becomes of them in `items`."""
 
 import json
@@ -6,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from benchmarks import products as benchmark
-from tests.store_samples import URL, after, front, outcome, settings, store  # noqa: F401
+from tests.store_samples import URL, after, front, outcome, settings, store
 from tidecrawl.agents.parse.job import Body
 from tidecrawl.agents.parse.reading import read
 from tidecrawl.agents.parse.signs import may_be_product
@@ -70,7 +71,12 @@ def test_prices(text, amount, currency):
 )  # fmt: skip
 def test_each_source_gives_the_same_product(html):
     [found] = products(html)
-    assert (found.name, found.sku, found.price, found.currency) == ("Linen shirt", "A1", Decimal("49.5"), "EUR")
+    assert (found.name, found.sku, found.price, found.currency) == (
+        "Linen shirt",
+        "A1",
+        Decimal("49.5"),
+        "EUR",
+    )
 
 
 def test_a_japanese_page_with_nothing_declared():
@@ -85,11 +91,22 @@ def test_a_japanese_page_with_nothing_declared():
 
 def test_variants_stay_apart():
     variants = [
-        {"@type": "Product", "sku": sku, "offers": {"price": price, "availability": f"https://schema.org/{stock}"}}
+        {
+            "@type": "Product",
+            "sku": sku,
+            "offers": {"price": price, "availability": f"https://schema.org/{stock}"},
+        }
         for sku, price, stock in (("S", 10, "InStock"), ("M", 12, "SoldOut"))
     ]
-    group = {"@type": "ProductGroup", "name": "Linen shirt", "brand": {"name": "Gull"}, "hasVariant": variants}
-    assert [(each.sku, each.brand, each.price, each.availability) for each in products(ld(json.dumps(group)))] == [
+    group = {
+        "@type": "ProductGroup",
+        "name": "Linen shirt",
+        "brand": {"name": "Gull"},
+        "hasVariant": variants,
+    }
+    assert [
+        (each.sku, each.brand, each.price, each.availability) for each in products(ld(json.dumps(group)))
+    ] == [
         ("S", "Gull", 10, "InStock"),
         ("M", "Gull", 12, "OutOfStock"),
     ]
@@ -102,7 +119,9 @@ def test_listings_and_articles_give_nothing():
         for n in range(2, 8)
     )
     assert not products(f"<h1>Shirts</h1><ul>{cards}</ul>")
-    paywall = '{"@type": "NewsArticle", "isPartOf": {"@type": "Product", "name": "Daily", "productID": "d:basic"}}'
+    paywall = (
+        '{"@type": "NewsArticle", "isPartOf": {"@type": "Product", "name": "Daily", "productID": "d:basic"}}'
+    )
     assert not products(ld(paywall) + "<p class=price>It now costs $49.</p>")
 
 
@@ -120,20 +139,27 @@ def item(fetch, sku="", url=URL, again=0, **fields):
     return Item(sku=sku, url=url, fetch_id=f"{url}{fetch}", **usual | times | fields)
 
 
-def write(store, *items, outcomes=()):  # noqa: F811
+def write(store, *items, outcomes=()):
     for _ in range(2):
         Batch(items=list(items), candidates=list(items), outcomes=list(outcomes)).write(store, Settings())
-    return [tuple(row.values()) for row in store.rows("SELECT sku, price, gone, stale FROM items ORDER BY sku")]
+    return [
+        tuple(row.values()) for row in store.rows("SELECT sku, price, gone, stale FROM items ORDER BY sku")
+    ]
 
 
-def test_an_item_through_its_life(store):  # noqa: F811
+def test_an_item_through_its_life(store):
     assert write(store, item(0, price=Decimal(5))) == [("", 5, False, [])]
     assert write(store, item(0, "A", again=1, price=Decimal(5))) == [("A", 5, False, [])]
     assert write(store, item(10, "A", URL + "/other-category", price=Decimal(6))) == [("A", 6, False, [])]
-    assert write(store, item(20, "A", price=Decimal(7)), item(5, "A", price=Decimal(1))) == [("A", 7, False, [])]
+    assert write(store, item(20, "A", price=Decimal(7)), item(5, "A", price=Decimal(1))) == [
+        ("A", 7, False, [])
+    ]
     assert write(store, item(30)) == [("A", 7, False, ["price", "sku"])]
     both = {"keys": ["sku:A", "sku:B"], "price": Decimal(8)}
-    assert write(store, item(40, "A", **both), item(40, "B", **both)) == [("A", 8, False, []), ("B", 8, False, [])]
+    assert write(store, item(40, "A", **both), item(40, "B", **both)) == [
+        ("A", 8, False, []),
+        ("B", 8, False, []),
+    ]
     assert write(store, item(50, "B", price=Decimal(9))) == [("A", 8, True, []), ("B", 9, False, [])]
     assert write(store, outcomes=[outcome("o", "failed", at=after(60), status=404)])[1] == ("B", 9, True, [])
     assert write(store, item(70, "B", price=Decimal("NaN")))[1][2] is False
@@ -141,12 +167,15 @@ def test_an_item_through_its_life(store):  # noqa: F811
     assert [row["price"] for row in prices] == [5, 1, 6, 7, 8]
 
 
-def test_a_field_is_flagged_only_when_pages_lose_it(store):  # noqa: F811
+def test_a_field_is_flagged_only_when_pages_lose_it(store):
     def troubles():
         return {each.name for each in shops.health(store)["example.com"] if each.trouble}
 
     def shop(fetch, **fields):
-        return [item(fetch, f"S{n}", f"{URL}{n}", **{"name": f"Shirt {n}", "brand": "Gull" * (n % 2)} | fields) for n in range(12)]
+        return [
+            item(fetch, f"S{n}", f"{URL}{n}", **{"name": f"Shirt {n}", "brand": "Gull" * (n % 2)} | fields)
+            for n in range(12)
+        ]
 
     write(store, *shop(0, price=Decimal(5)), *shop(1, price=Decimal(6)))
     assert troubles() == set()

@@ -186,7 +186,7 @@ class View:
         text, step = piece.text, 1 + (neighbour(1) in (".", ","))
         cents, whole = neighbour(step), re.fullmatch(r"(\D*)(\d[\d., ]*)(\D*)", text)
         if whole and re.fullmatch(r"[.,]?\d\d", cents) and not re.search(r"[.,]\d\d\D*$", text):
-                text, step = f"{whole[1]}{re.sub('[^0-9]', '', whole[2])}.{cents[-2:]}{whole[3]}", step + 1
+            text, step = f"{whole[1]}{re.sub('[^0-9]', '', whole[2])}.{cents[-2:]}{whole[3]}", step + 1
         if MONEY.search(text):
             return text
         return next(
@@ -316,23 +316,23 @@ class View:
 
     def breadcrumbs(self) -> list[str]:
         for box in self._document.root.xpath("//body//*[@class or @id or @aria-label]"):
-            if box not in self._above and re.search(
-                "(?i)bread|crumb|pankuzu|topic.?path|パンくず", _names(box) + box.get("aria-label", "")
-            ):
-                if steps := [text for each in box.iter("a") if (text := text_of(each))]:
-                    return steps[:12]
+            named = box not in self._above and wording.CRUMBS_NAME.search(
+                _names(box) + box.get("aria-label", "")
+            )
+            if named and (steps := [text for each in box.iter("a") if (text := text_of(each))]):
+                return steps[:12]
         return []
 
     def images(self) -> list[str]:
         """Those that share the heading's part of the page, and are named like it or as a product's."""
-        found = []
+        found, name = [], self._title if self.heading is None else text_of(self.heading)
         for image in self._document.root.xpath(
             "//body//img[not(ancestor::nav or ancestor::header or ancestor::footer)]"
         ):
             names = " ".join(
                 _names(each) for each in [image, *image.iterancestors()][:4] if each not in self._above
             )
-            alike = likeness(self._title[:30], image.get("alt", "")) > 0.8
+            alike = likeness(name[:30], image.get("alt", "")) > 0.8
             if (
                 alike or re.search("(?i)gallery|zoom|photo|main.?im|(?:product|item).?im", names)
             ) and not wording.ASIDE_NAME.search(names):

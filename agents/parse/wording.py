@@ -47,6 +47,7 @@ ASIDE_NAME = _any(
     r"(?<![a-z])(?:nav|menu|modal|popup|popover|also|bundle)(?![a-z])",
 )
 HIDDEN_NAME = _any(r"(?<![a-z])(?:hidden|hide|d-none|invisible)(?![-a-z])")
+CRUMBS_NAME = _any(r"bread|crumb|pankuzu|topic.?path|パンくず")
 STOCK_NAME = _any(r"stock|availab|sold|inventory|zaiko")
 
 # In the text around a price.

@@ -33,7 +33,6 @@ def skip_filters(request: Request, links: list[Link]) -> None:
     own = facets.filters_of(query)
     for link in links:
         other, _, narrowed = target_of(link.target).partition("?")
-        if link.kind is Kind.LINK and link.verdict is Verdict.FOLLOWED and other == path:
-            change = facets.change_of(own, narrowed)
-            if change and change.grows:
-                link.verdict, link.trap = Verdict.TRAP, "facets"
+        narrows = other == path and facets.filters_of(narrowed).keys() - own.keys()
+        if narrows and link.kind is Kind.LINK and link.verdict is Verdict.FOLLOWED:
+            link.verdict, link.trap = Verdict.TRAP, "facets"

@@ -73,5 +73,6 @@ class Shop:
                 <dt>整理記号</dt><dd>{sku}</dd><dt>ブランド</dt><dd>{_BRANDS[number % 3]}</dd></dl>{stock}</article>"""
         return f"""<div class="goods"><h1>{name}</h1>
             <img class="photo" src="/photo/{number}.jpg" alt="{name}">
-            <p class="price">¥{price:,}（税込）</p>{stock}<table><tr><th>ブランド</th><td>{_BRANDS[number % 3]}</td></tr>
+            <p class="price">¥{price:,}（税込）</p>{stock}
+            <table><tr><th>ブランド</th><td>{_BRANDS[number % 3]}</td></tr>
             <tr><th>お問い合わせの際は</th><td>{sku}</td></tr></table></div>"""

@@ -74,13 +74,17 @@ SETTINGS index_granularity = 256, $durable;
 -- Nothing ever filled it, and its key kept a product under three categories apart.
 DROP TABLE IF EXISTS item_rows;
 
+-- The search index already knows which URLs have gone.
 CREATE OR REPLACE VIEW items AS
 SELECT
-    * EXCEPT (key_id, url_key, state, revision), parsed_at AS extracted_at,
-    toBool(state = 'unlisted' OR url_key IN (
-        SELECT url_key FROM search_versions FINAL WHERE state = 'gone' AND site IN (SELECT site FROM product_rows)
-    )) AS gone
-FROM product_rows FINAL WHERE state != 'renamed';
+    * EXCEPT (key_id, url_key, state, revision, gone_key, gone_at), parsed_at AS extracted_at,
+    toBool(state = 'unlisted' OR ifNull(gone_at > fetched_at, false)) AS gone
+FROM product_rows AS p FINAL
+LEFT JOIN (
+    SELECT url_key AS gone_key, fetched_at AS gone_at FROM search_versions FINAL
+    WHERE state = 'gone' AND site IN (SELECT site FROM product_rows)
+) AS g ON url_key = gone_key
+WHERE state != 'renamed';
 
 -- The latest value that a function took from the URL that it asked for.
 CREATE TABLE IF NOT EXISTS answer_rows (
