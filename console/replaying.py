@@ -72,7 +72,9 @@ def prepared(
     with connected(settings, create=False) as services, ExitStack() as stack:
         if not dry:
             check_clickhouse(settings)
-            supervisor = stack.enter_context(supervised(services, kind_of(ask.stage).through, share=True, quiet=True))
+            supervisor = stack.enter_context(
+                supervised(services, kind_of(ask.stage).through, share=True, quiet=True)
+            )
         offsets = Offsets(services.admin, services.settings)
         workshop = stack.enter_context(Workshop(services.settings, offsets, site, dry=dry, pulse=pulse))
         runner = Runner(workshop, order, restart=restart)

@@ -114,7 +114,9 @@ def check_clickhouse(settings: Settings) -> None:
 
 
 @contextmanager
-def supervised(services: Services, stages: Iterable[str], *, share: bool, quiet: bool = False) -> Iterator[Supervisor]:
+def supervised(
+    services: Services, stages: Iterable[str], *, share: bool, quiet: bool = False
+) -> Iterator[Supervisor]:
     stages = list(stages)
     _prepare(services, stages)
     with Supervisor(services.broker, stages, f"{__package__}.worker", share=share) as supervisor:
