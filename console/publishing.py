@@ -35,7 +35,7 @@ def history(settings: Settings, store: Store | None, site: str) -> list[Parser]:
 
 
 def same(one: Parser, other: Parser | None) -> bool:
-    return other is not None and (one.layouts, one.shop) == (other.layouts, other.shop)
+    return other is not None and replace(one, version=other.version, at=other.at, note=other.note) == other
 
 
 def checked(parser: Parser) -> Parser:

@@ -81,6 +81,7 @@ class Parser(_Part, omit_defaults=False):
     note: _Text = ""
     layouts: Annotated[list[Layout], Meta(max_length=20)] = []  # the first that applies is used
     shop: Shop | None = None
+    unwatched: Annotated[tuple[_Text, ...], Meta(max_length=100)] = ()  # fields that the site no longer shows
 
     def all_fields(self) -> Iterator[tuple[str, str, Field]]:
         """Each with its place and its name."""

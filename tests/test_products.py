@@ -169,7 +169,7 @@ def test_an_item_through_its_life(store):
 
 def test_a_field_is_flagged_only_when_pages_lose_it(store):
     def troubles():
-        return {each.name for each in shops.health(store)["example.com"] if each.trouble}
+        return {each.name for each in shops.health(store, {})["example.com"] if each.trouble}
 
     def shop(fetch, **fields):
         return [

@@ -1,5 +1,6 @@
 """What a worker does for the studio and for the `parser` commands."""
 
+import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -113,6 +114,8 @@ def preview(parser: Parser, bodies: list[Body]) -> list[Seen]:
 
 
 def taught(name: str, examples: list[tuple[Body, str]], others: list[Body], kind: Type = "text") -> Learned:
+    if name == "currency" and re.fullmatch("[A-Z]{3}", code := examples[0][1]):
+        return Learned(Field(selectors=[Selector(xpath=f"'{code}'")]), [])  # pages seldom spell it out
     given = [Example(_document(body), value) for body, value in examples]
     return learn(name, given, [_document(each) for each in others], kind=kind)
 

@@ -267,7 +267,7 @@ def check(settings: Settings) -> None:
 
     with _in_force(settings) as (_, current), open_store(settings) as store:
         fields: list[tuple[str, Any]] = [
-            (site, each) for site, all in shops.health(store).items() for each in all
+            (site, each) for site, all in shops.health(store, current).items() for each in all
         ]
     for site, each in current.items():
         asked = ((name, field.request) for _, name, field in each.all_fields() if field.request is not None)

@@ -1,5 +1,6 @@
 """The shops' pages in English or Japanese: by `?lang=`, which is remembered, or else as the browser asks."""
 
+import re
 import tomllib
 from importlib.resources import files
 
@@ -18,4 +19,9 @@ def language() -> str:
 
 
 def said(text: str) -> str:
-    return _JAPANESE.get(text, text) if language() == "ja" else text
+    """A sentence with figures in it is looked up with {} in their places."""
+    if language() != "ja":
+        return text
+    if worded := text not in _JAPANESE and _JAPANESE.get(re.sub(r"\d+", "{}", text)):
+        return worded.format(*re.findall(r"\d+", text))
+    return _JAPANESE.get(text, text)

@@ -1,6 +1,7 @@
 """How each shop's collection stands: its items, how well each field is filled, and what a redesign has broken."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
@@ -32,7 +33,7 @@ class FieldHealth(Struct):
     trouble: str = ""  # a sentence, if it seems broken
 
 
-def health(store: Store, site: str = "") -> dict[str, list[FieldHealth]]:
+def health(store: Store, parsers: Mapping[str, Parser], site: str = "") -> dict[str, list[FieldHealth]]:
     """By site. Sales come and go, so `list_price` is not watched."""
     rows = store.rows(
         f"""
@@ -55,8 +56,9 @@ def health(store: Store, site: str = "") -> dict[str, list[FieldHealth]]:
     )
     found = defaultdict(list)
     for row in rows:
+        watched = row["field"] not in parsers.get(row["site"], Parser()).unwatched
         found[row["site"]].append(
-            FieldHealth(row["field"], row["pages"], row["filled"], row["implausible"], _trouble(row))
+            FieldHealth(row["field"], row["pages"], row["filled"], row["implausible"], _trouble(row) * watched)
         )
     return dict(found)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 from flask import Blueprint, g, redirect, request
+from msgspec.structs import replace
 from werkzeug import Response
 
 from ....infra.store import Store, shops
@@ -50,7 +51,7 @@ def all_shops() -> Response:
     with backend().desk() as desk:
         parsers = dict(desk.parsers)
     with backend().store() as store:
-        counts, health = shops.item_counts(store), shops.health(store)
+        counts, health = shops.item_counts(store), shops.health(store, parsers)
     rows: list[dict[str, Any]] = [
         {"site": site, "version": parsers[site].version if site in parsers else 0}
         | counts.get(site, {"found": 0, "gone": 0})
@@ -95,18 +96,22 @@ def shop() -> Response:
     def accept() -> str:
         with suppress(msgspec.DecodeError):
             mended = read_parser(msgspec.json.decode(field("id")), said("This cannot be saved"))
-            return put_in_force(msgspec.structs.replace(mended, site=site), after=mended.version)
+            return put_in_force(replace(mended, site=site), after=mended.version)
         raise InputError("The form is damaged. Open the page again.")
 
     def roll_back() -> str:
         older = publishing.rolled_back(versions(), whole(request.form, "id", 0, 1, 2**32))
         return put_in_force(older, after=parser.version)
 
-    if done := act(accept=accept, roll_back=roll_back):
+    def unwatch() -> str:
+        names = (*parser.unwatched, *filter(None, field("id").split(",")))
+        return put_in_force(replace(parser, unwatched=names, note=f"no longer watches {field('id')}"), after=parser.version)
+
+    if done := act(accept=accept, roll_back=roll_back, unwatch=unwatch):
         return done
     with backend().store() as store:
         counts = shops.item_counts(store, site).get(site, {"found": 0, "gone": 0})
-        fields = shops.health(store, site).get(site, [])
+        fields = shops.health(store, {site: parser}, site).get(site, [])
         data: dict[str, Any] = counts | {"site": site, "parser": parser, "fields": fields}
         data["expected"] = shops.expected(store, parser, counts["found"])
         data["latest"] = shops.latest_items(store, site, _SHOWN)
