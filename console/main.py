@@ -10,6 +10,7 @@ import typer
 from ..schemas.errors import TidecrawlError
 from .commands.advise import advise
 from .commands.cached import cached
+from .commands.classify import classify
 from .commands.crawl import crawl, submit
 from .commands.demo import demo
 from .commands.export import export
@@ -47,6 +48,7 @@ for panel, commands in {
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 app.command("import", rich_help_panel="Crawl")(import_warc)
+app.add_typer(classify, name="classify", rich_help_panel="Try without services")
 app.add_typer(parser, name="parser", rich_help_panel="Operate")
 app.add_typer(rules, name="rules", rich_help_panel="Operate")
 
@@ -77,8 +79,8 @@ def _command_first(arguments: list[str]) -> list[str]:
             ["rules", *(inner if inner and not inner[0].startswith("-") else ["list", *rest[1:]])],
             2,
         )
-    elif rest[:1] == ["parser"]:
-        rest, words = ["parser", *_command_first(rest[1:])], 2
+    elif rest[:1] in (["parser"], ["classify"]):
+        rest, words = [rest[0], *_command_first(rest[1:])], 2
     return [*rest[:words], *early, *rest[words:]]
 
 

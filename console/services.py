@@ -118,6 +118,10 @@ def supervised(
     services: Services, stages: Iterable[str], *, share: bool, quiet: bool = False
 ) -> Iterator[Supervisor]:
     stages = list(stages)
+    if "judge" in stages:  # a slip in one of its files is better told now than by a stage that gives up
+        from ..agents.judge.labelling import Labeller
+
+        Labeller(services.settings.judge)
     _prepare(services, stages)
     with Supervisor(services.broker, stages, f"{__package__}.worker", share=share) as supervisor:
         if not quiet and (borrowed := supervisor.borrowed()):

@@ -252,9 +252,10 @@ class Outcome(Struct, kw_only=True):
     fetch: Fetch | None = None  # set if it took a request
     rules: list[str] = []  # the ids of those that stripped its parameters or dropped it
     unstripped_url: str = ""  # `url` before any were stripped
-    copy: Copy | None = None  # set if its response was stored
+    copy: Copy | None = None  # set if its response was stored, or answers a `reply`
     again: str = ""  # a line for `urls` that asks for it anew, where the fields above would not do
     replayed: str = ""  # the version of what made it, if a replay did
+    reply: str = ""  # who waits for it, if it is a picture's
 
 
 class Page(Struct, kw_only=True):

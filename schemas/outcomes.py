@@ -45,6 +45,7 @@ def outcome_of(
         depth=request.depth,
         meta=request.meta,
         fetch=fetch,
+        reply=request.reply if request.purpose is Purpose.IMAGE else "",
         rules=request.rules,
         unstripped_url=request.unstripped,
         again=_again(request) if result is Result.FAILED or not LOSSLESS.issuperset(request.rules) else "",

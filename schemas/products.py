@@ -2,12 +2,15 @@
 
 from datetime import datetime
 from decimal import Decimal
+from hashlib import blake2b
 
 from msgspec import Struct
 
 from .messages import FORMAT
 
 IN_STOCK, OUT_OF_STOCK = "InStock", "OutOfStock"
+IMAGE = "image"
+CORRECTION = b"correction/"  # a key on `control`, followed by a hash
 
 
 class Product(Struct, kw_only=True):
@@ -41,10 +44,9 @@ class Candidate(Product, kw_only=True):
     reader: str  # the version of the automatic reading
     parser: int = 0  # the version of the site's parser, if one applied
     replayed: bool = False
+    imported: bool = False
     faults: dict[str, str] = {}  # by field, why the parser or a function gave no value
-    answers: str = (
-        ""  # if set, the one field that this message holds, from the URL that its function asked for
-    )
+    answers: str = ""  # if set, the one field that this message holds: it had to wait for a URL
     meta: dict[str, str] = {}
 
 
@@ -54,4 +56,23 @@ class Item(Candidate, kw_only=True):
     judged_at: datetime
     judge: str  # the version of what judged it
     category: str = ""
-    image: str = ""
+    category_confidence: float = 0
+    category_words: list[str] = []  # that decided it
+    category_options: list[str] = []  # the likeliest few
+    image: str = ""  # empty until its pictures are judged, which a later message answers
+    image_alone: float | None = None  # the chance that it shows the item alone; None if it was not judged
+
+
+class Correction(Struct, kw_only=True):
+    """On `control`: a person's verdict on an item's `category` or `image`."""
+
+    v: int = FORMAT
+    site: str
+    key: str
+    field: str
+    value: str
+    at: datetime
+
+    def control_key(self) -> bytes:
+        name = f"{self.site} {self.field} {self.key}".encode(errors="replace")
+        return CORRECTION + blake2b(name, digest_size=16).hexdigest().encode()

@@ -173,6 +173,25 @@ class Parse(Section, frozen=True):
     ] = ()
 
 
+class Judge(Section, frozen=True):
+    dictionary: Annotated[
+        str, about("A table of categories and their words. Empty is the shipped fashion one.")
+    ] = ""
+    model: Annotated[str, about("A model from `classify train`, which then decides categories.")] = ""
+    brands: Annotated[str, about("A table of wanted brands and their aliases.")] = ""
+    images: Annotated[
+        int,
+        Meta(ge=0, le=20, description="The most pictures of one item to fetch and judge. 0 fetches none."),
+    ] = 6
+    head: Annotated[str, about("A picture judge from `classify fit`. Empty is the shipped one.")] = ""
+    vision_folder: Annotated[
+        str, about("A folder with the vision model's weights, instead of downloading them.")
+    ] = ""
+    unsure: Annotated[
+        float, Meta(ge=0, le=1, description="A verdict less sure than this goes to review.")
+    ] = 0.7
+
+
 class Spider(Section, frozen=True):
     graph: Annotated[
         Literal["walked", "all", "none"],
@@ -345,6 +364,7 @@ class Settings(Section, frozen=True):
     lanes: Lanes = field(default_factory=Lanes)
     extract: Extract = field(default_factory=Extract)
     parse: Parse = field(default_factory=Parse)
+    judge: Judge = field(default_factory=Judge)
     spider: Spider = field(default_factory=Spider)
     search: Search = field(default_factory=Search)
     cache: Cache = field(default_factory=Cache)

@@ -8,6 +8,7 @@ import msgspec
 
 from ..schemas.errors import InputError, MessageError
 from ..schemas.parsers import PARSER, Parser
+from ..schemas.products import CORRECTION, Correction
 from ..schemas.rulebook import Rulebook, scope_of
 from ..schemas.rules import LEARNED, RULE, Learned, Rule, read_rule
 from ..schemas.settings import Settings
@@ -19,7 +20,9 @@ log = logging.getLogger(__name__)
 
 
 class Control:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, with_corrections: bool = False) -> None:
+        self.corrections: list[Correction] = []
+        self._with_corrections = with_corrections
         self.book = Rulebook(settings.rules)
         self.allowed_hosts: set[str] = set()
         self.parsers: dict[str, Parser] = {}  # by site
@@ -43,6 +46,8 @@ class Control:
                     self.parsers[name] = decode(Parser, value)
                 elif key.startswith(PARSER):
                     self.parsers.pop(name, None)
+                elif key.startswith(CORRECTION) and value and self._with_corrections:
+                    self.corrections.append(decode(Correction, value))
                 elif key.startswith(LEARNED):
                     self.book.put_learned(name, decode(Learned, value) if value else None)
             except (MessageError, InputError) as error:  # written by something other than `tidecrawl rules`

@@ -53,7 +53,7 @@ READS = {
     "spider": (Topic.FETCHED, Topic.REVISITS),
     "extract": (Topic.FETCHED,),
     "parse": (Topic.FETCHED,),
-    "judge": (Topic.CANDIDATES,),
+    "judge": (Topic.CANDIDATES, Topic.OUTCOMES),
     "sink": (
         Topic.PAGES,
         Topic.CANDIDATES,

@@ -104,6 +104,7 @@ class Crawl:
                 "fetch.allow_networks": "127.0.0.0/8",
                 "extract.workers": 1,
                 "console.port": 0,
+                "judge.images": 0,
             },
         )
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tests.store_samples import NOON, after, local, outcome, page  # noqa: F401
 from tidecrawl.agents.sink.batch import Batch
 from tidecrawl.console.services import connected
-from tidecrawl.console.web.answers import as_csv
+from tidecrawl.console.spreadsheets import as_csv
 from tidecrawl.console.web.app import make_app
 from tidecrawl.console.web.backend import Backend
 from tidecrawl.console.web.health import Live, StageNow, limit_of

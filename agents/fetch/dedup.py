@@ -32,8 +32,13 @@ def key_of(request: Request) -> bytes:
     return fingerprint(request.url)
 
 
+def needs_own_turn(request: Request) -> bool:
+    """Only its own cookies may lead on from here, or someone waits to hear how the URL ends."""
+    return bool(request.cookies) or (request.purpose is Purpose.IMAGE and bool(request.reply))
+
+
 def spare_key_of(request: Request) -> bytes:
-    """For a chain with cookies that finds no room behind its URL's record, and so needs one of its own."""
+    """For such a request that finds no room behind its URL's record, and so needs one of its own."""
     return blake2b(f"{request.id} {request.url}".encode(), digest_size=16, person=b"spare").digest()
 
 
@@ -81,7 +86,7 @@ def consider(
         return Decision(None, "seen")
     room = len(record.behind) < _MOST_BEHIND
     forced_again = request.force and in_flight and not any(other.force for other in record.behind)
-    if _comes_back(request) or forced_again or (request.cookies and room):
+    if _comes_back(request) or forced_again or (needs_own_turn(request) and room):
         return Decision(replace(record, behind=[*record.behind, request]))
     joined = _joined(record.request, request)
     served = (record.request if in_flight else joined, *record.behind)

@@ -186,7 +186,7 @@ class Frontier:
         ruling = self._book.ruling(request)
         if skip := self._caps.overdue(key, request, now) or diversion(key, request, ruling):
             return skip
-        shared = (request.cookies and self.state.url(dedup.key_of(request))) or record
+        shared = (dedup.needs_own_turn(request) and self.state.url(dedup.key_of(request))) or record
         if dedup.is_seen(shared, request, now, ttl_of(ruling, self._ttl)):
             reason = "cached" if goes_further(shared, request) else "seen"
             return Skip(key, request, duplicate_of(request, reason, shared, ruling), seen=shared)

@@ -34,7 +34,7 @@ class Intake:
     def store(self, requests: list[Request], now: float) -> list[Outcome]:
         state, outcomes, arrivals = self._state, [], []
         for request in requests:
-            if request.cookies and state.url(dedup.spare_key_of(request)):
+            if dedup.needs_own_turn(request) and state.url(dedup.spare_key_of(request)):
                 continue  # a redelivery
             key = dedup.key_of(request)
             known = state.url(key)
@@ -47,8 +47,13 @@ class Intake:
                 order=state.next_order(),
                 in_flight=key in self._in_flight,
             )
-            if duplicate == "queued" and request.cookies and known and request.purpose is not Purpose.ROBOTS:
-                # Only its own cookies may lead on from here. It queues after the others, whose answer may do.
+            if (
+                duplicate == "queued"
+                and dedup.needs_own_turn(request)
+                and known
+                and request.purpose is not Purpose.ROBOTS
+            ):
+                # It queues after the others, whose answer may do.
                 key, duplicate = dedup.spare_key_of(request), ""
                 last = replace(request, priority=min(request.priority, known.request.priority))
                 record = UrlRecord(request=last, step=Step.QUEUED, order=state.next_order())
@@ -114,4 +119,10 @@ def duplicate_of(request: Request, reason: str, known: UrlRecord, ruling: Ruling
         )
     else:
         detail = "it was already waiting to be fetched"
-    return outcome_of(request, Result.DUPLICATE, reason, detail, at=moment(request.at))
+    outcome = outcome_of(request, Result.DUPLICATE, reason, detail, at=moment(request.at))
+    if outcome.reply:
+        outcome.copy, outcome.final_url = (
+            known.cached.copy if known.cached else None,
+            known.target or request.url,
+        )
+    return outcome

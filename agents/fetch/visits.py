@@ -213,7 +213,7 @@ class Visitor:
             final_url=verdict.onward.url if verdict.onward else "",
             key=uuid.uuid4().hex if blamed else f"{attempt}.{record.excused}".removesuffix(".0"),
         )
-        if cached and verdict.result is Result.FETCHED:
+        if cached and (verdict.result is Result.FETCHED or outcome.reply):
             outcome.copy = cached.copy
         parcel.send(Topic.OUTCOMES, outcome.url, outcome)
         if blamed:

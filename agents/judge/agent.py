@@ -1,24 +1,52 @@
-"""The judge stage: `candidates` in; `items` out."""
+"""The judge stage: `candidates` in, and from `outcomes` the frontier's replies about pictures; `items` out."""
 
+import asyncio
 from pathlib import Path
 
-from ...schemas.products import Candidate
+from ...schemas.messages import Outcome, Submission
+from ...schemas.products import Candidate, Item
 from ...schemas.settings import Settings
 from ...streams.codecs import decode
 from ...streams.stage import Message, Stage
 from ...streams.topics import Topic
-from .judging import judge
+from .labelling import Labeller
+from .pictures import Pictures
+from .quests import PREFIX, Quest
+
+_OURS = f'"reply":"{PREFIX}'.encode()
 
 
 def make_stage(settings: Settings, instance: str) -> Stage:
-    return Stage(settings, "judge", instance, batch=500, linger=0.1)
+    return Stage(settings, "judge", instance, batch=200, linger=0.1)
 
 
 async def run(stage: Stage, folder: Path) -> None:
+    async def judge(message: Message) -> list[Item | Submission]:
+        if message.topic is Topic.CANDIDATES:
+            item = labeller.item_of(decode(Candidate, message.value))
+            quest = None if item.answers else await pictures.begin(item)
+            if quest and (item.replayed or item.imported):  # which make no request
+                return [quest.unasked(item)]
+            return [item, quest.request()] if quest else [item]
+        step = await pictures.hear(decode(Outcome, message.value))
+        if isinstance(step, Quest):
+            return [step.request() if step.left else step.answer(labeller.version)]
+        return [step] if step else []
+
     async def handle(messages: list[Message]) -> None:
+        ours = [each for each in messages if each.topic is Topic.CANDIDATES or _OURS in each.value]
+        results = await asyncio.gather(*map(judge, ours), return_exceptions=True)
         parcel = stage.outbox.parcel()
-        for candidate in [decode(Candidate, message.value) for message in messages]:
-            parcel.send(Topic.ITEMS, candidate.site, judge(candidate))
+        for result in results:
+            if isinstance(result, BaseException):
+                raise result
+            for each in result:
+                parcel.send(
+                    *((Topic.ITEMS, each.site) if isinstance(each, Item) else (Topic.URLS, each.url)), each
+                )
         await parcel.delivered()
 
-    await stage.run(handle)
+    labeller = Labeller(stage.settings.judge)
+    folder.mkdir(parents=True, exist_ok=True)
+    async with Pictures(stage.settings, labeller.head, folder) as pictures:
+        await stage.run(handle)

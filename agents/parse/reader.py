@@ -120,6 +120,7 @@ class Reader:
             parsed_at=datetime.now(UTC),
             reader=self.version,
             parser=parser,
+            imported=fetched.imported,
             faults=dict(faults),
             meta=fetched.request.meta,
         )

@@ -63,7 +63,7 @@ class Runner:
 
     def _plan(self, order: Order) -> Replay:
         settings, offsets = self._workshop.settings, self._workshop.offsets
-        spans = spans_of(settings, offsets, READS[order.stage], order.since, order.until)
+        spans = spans_of(settings, offsets, self._kind.only or READS[order.stage], order.since, order.until)
         self.holdings = [each for each in holdings(settings, offsets, spans) if each.deleted or order.since]
         if self._kind.admits:
             committed = offsets.committed(order.stage)

@@ -4,6 +4,7 @@ import importlib
 from typing import NamedTuple
 
 from ...schemas.errors import InputError
+from ...streams.topics import Topic
 from .workshop import Replayer, Workshop
 
 
@@ -12,6 +13,7 @@ class Kind(NamedTuple):
     sample: int  # the size of a dry run
     admits: bool = False  # it queues URLs, so it leaves alone what the live stage has yet to read
     through: tuple[str, ...] = ("sink",)  # the stages that take its results to ClickHouse
+    only: tuple[Topic, ...] = ()  # of the stage's topics
 
 
 KINDS = {
@@ -19,7 +21,7 @@ KINDS = {
     "spider": Kind(batch=100, sample=500, admits=True),
     "extract": Kind(batch=100, sample=100),
     "parse": Kind(batch=100, sample=200, through=("judge", "sink")),
-    "judge": Kind(batch=1000, sample=1000),
+    "judge": Kind(batch=100, sample=100, only=(Topic.CANDIDATES,)),
     "sink": Kind(batch=10_000, sample=5000),
 }
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ...infra.search import index
-from ...infra.store import Store, StoreError, open_store, panels, retention, rollups
+from ...infra.store import Store, StoreError, open_store, panels, retention, rollups, verdicts
 from ...schemas.settings import Settings
 from ...streams.control import Control
 from ...streams.stage import Message, Stage
@@ -50,7 +50,10 @@ async def run(stage: Stage, folder: Path) -> None:
         stage.spawn(_keep_rolling_up(store))
         if stage.settings.search.index:
             stage.spawn(_catch_up_index(store))
-        control = await asyncio.to_thread(Control(stage.settings).load)
+        control = await asyncio.to_thread(Control(stage.settings, with_corrections=True).load)
+        # The console writes each to both places. This mends a crash in between, and fills a new database.
+        await asyncio.to_thread(verdicts.correct, store, control.corrections)
+        control.corrections.clear()
         stage.spawn(control.follow())
         learner = Learner(stage.settings, control.book, stage.outbox, ask)
         await stage.run(handle)

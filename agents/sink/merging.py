@@ -7,22 +7,27 @@ from msgspec.structs import asdict, replace
 
 from ...infra.store.products import Stored
 from ...infra.store.statement import url_key
-from ...schemas.products import STANDARD, Item
+from ...schemas.products import IMAGE, STANDARD, Item
 
 Key = tuple[str, str]
 
-_KEPT = (*(name for name in STANDARD if name != "list_price"), "category", "image")
+_KEPT = (*(name for name in STANDARD if name != "list_price"), "category", IMAGE)
+_COMPANIONS = {
+    IMAGE: ("image_alone",),
+    "category": ("category_confidence", "category_words", "category_options"),
+}
 
 
 def value_of(item: Item, name: str) -> Any:
     return getattr(item, name) if name in _KEPT or name in STANDARD else item.fields.get(name)
 
 
-def _set(item: Stored, name: str, value: Any) -> None:
+def _copy(name: str, source: Item, item: Stored) -> None:
     if name in _KEPT or name in STANDARD:
-        setattr(item, name, value)
+        for each in (name, *_COMPANIONS.get(name, ())):
+            setattr(item, each, getattr(source, each))
     else:
-        item.fields = item.fields | {name: value}
+        item.fields = item.fields | {name: source.fields[name]}
 
 
 class Shelf:
@@ -85,8 +90,10 @@ class Shelf:
 
     def _answered(self, item: Stored, answers: dict[str, Item]) -> Stored:
         for name, answer in answers.items():
-            if value := value_of(answer, name):
-                _set(item, name, value)
+            if name == IMAGE and answer.fetch_id != item.fetch_id and answer.image not in item.images:
+                continue  # about pictures that it no longer has
+            if value_of(answer, name):
+                _copy(name, answer, item)
                 item.stale = [each for each in item.stale if each != name]
                 item.faults = {each: why for each, why in item.faults.items() if each != name}
             else:
@@ -106,10 +113,13 @@ def _fate(item: Stored, *, same_fetch: bool) -> str:
 def _without_blanks(new: Stored, old: Stored) -> Stored:
     """A blank never replaces a good value. A second reading of the same fetch may take back its own."""
     same_fetch = new.fetch_id == old.fetch_id
+    if new.image_alone is None and old.image_alone is not None and old.image in new.images:
+        _copy(IMAGE, old, new)
+        new.faults = {name: why for name, why in new.faults.items() if name != IMAGE}
     lost_price = ["list_price"] * (not new.price)
     for name in dict.fromkeys([*_KEPT, *lost_price, *new.faults]):
         inherited = not same_fetch or name in old.stale or name in new.faults
-        if inherited and not value_of(new, name) and (value := value_of(old, name)):
-            _set(new, name, value)
+        if inherited and not value_of(new, name) and value_of(old, name):
+            _copy(name, old, new)
             new.stale = [*new.stale, name]
     return new

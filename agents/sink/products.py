@@ -54,7 +54,7 @@ def write_items(store: Store, items: list[Item]) -> None:
             row = _row(item) | {"key": key}
             kept = ("site", "key", "price", "list_price", "currency", "availability", "parsed_at")
             history.append({name: row[name] for name in kept} | {"at": row["fetched_at"]})
-        if not (item.answers or item.replayed):
+        if not (item.answers or item.replayed or item.imported):
             judged.append(
                 {"fetched_at": time_text(item.fetched_at), "key_id": key_id(f"{item.fetch_id} {item.key}")}
             )
@@ -77,7 +77,7 @@ def write_parsers(store: Store, parsers: list[Parser]) -> None:
 
 
 def _row(product: Candidate) -> Row:
-    return fields_of(product, "v", "keys", "answers") | {
+    return fields_of(product, "v", "keys", "answers", "imported") | {
         "url_key": url_key(product.url),
         "price": _amount(product.price),
         "list_price": _amount(product.list_price),

@@ -98,7 +98,7 @@ def _keys(outcome: Outcome, at: str) -> list[Row]:
 
 
 def _outcome(outcome: Outcome, at: str) -> Row:
-    return fields_of(outcome, "v", "fetch", "copy") | {
+    return fields_of(outcome, "v", "fetch", "copy", "reply") | {
         "at": at,
         "status": unsigned(outcome.fetch.status, 16) if outcome.fetch else 0,
         "priority": _signed(outcome.priority, 32),

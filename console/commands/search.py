@@ -59,9 +59,9 @@ def search(
 
 def _checked(file: str) -> list[str]:
     """All lines are read first, so that a bad one does not leave half an answer."""
+    from ...infra.files.sources import ZIP, name_of, open_source
+    from ...infra.files.text import read_lines
     from ...infra.search.query import parse
-    from ..inputs.sources import ZIP, name_of, open_source
-    from ..inputs.text import read_lines
 
     head, chunks = open_source(file)
     if head.startswith(ZIP):

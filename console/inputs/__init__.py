@@ -1,8 +1,4 @@
-"""Reads files as people bring them.
-
-`sources`, `text`, `tables`, `documents` and `workbooks` go from bytes to rows, and know nothing of URLs.
-`cells`, `columns`, `layouts` and `submissions` find the URLs in those rows.
-"""
+"""Finds URLs, rules and examples in the rows that infra.files reads."""
 
 from .submissions import Entry, Problem, read_submissions
 

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from enum import IntEnum
 
+from ...infra.files.tables import Row
 from ...schemas.urls import with_scheme
-from .tables import Row
 
 _PADDING = " \t\r\n\xa0\u3000\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"
 _WRAPPERS = {'""', "''", "<>", "()", "“”", "‘’", "「」", "『』", "（）", "＜＞", "【】"}

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from ...infra.files.tables import Row, is_comment, usual_width
 from ...schemas.errors import InputError
 from .cells import Naming, fold, has_scheme, has_url, is_url, naming, trim, url_cell
-from .tables import Row, is_comment, usual_width
 
 _VALUE = re.compile(r"[-+]?\d[\d.,]*")
 

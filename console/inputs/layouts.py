@@ -2,10 +2,10 @@
 
 import re
 
+from ...infra.files.tables import SEPARATORS, Row, is_comment, split_rows, usual_width
+from ...infra.files.text import Line
 from .cells import Naming, fold, has_url, is_url, naming
 from .columns import data_rows, find_header
-from .tables import SEPARATORS, Row, is_comment, split_rows, usual_width
-from .text import Line
 
 _URL_START = re.compile(r"https?://|www\.", re.IGNORECASE)
 _HOST_ALONE = re.compile(r"(?:https?://)?[^/?#]+", re.IGNORECASE)

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
+from ...infra.files.sources import ZIP, name_of, open_source
+from ...infra.files.tables import is_comment
+from ...infra.files.text import Line, read_lines
+from ...infra.files.workbooks import read_sheets
 from ...schemas.errors import RuleError
 from ...schemas.rules import Rule, read_rule
-from .sources import ZIP, name_of, open_source
-from .tables import is_comment
-from .text import Line, read_lines
-from .workbooks import read_sheets
 
 _MOST_SHOWN = 10
 _HEADINGS = {"domain", "domains", "site", "sites", "host", "hosts", "url", "urls", "ドメイン", "サイト"}

@@ -6,9 +6,9 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
+from ...infra.files.sources import ZIP, name_of, open_source
+from ...infra.files.text import read_lines
 from ...schemas.errors import InputError
-from .sources import ZIP, name_of, open_source
-from .text import read_lines
 
 
 def load_page(file: str, limit: int) -> bytes:

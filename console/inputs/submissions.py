@@ -8,15 +8,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ...agents.gate.submissions import meta_text, parse_json, to_submission
-from ...schemas.errors import InputError, MessageError
-from ...schemas.messages import Submission
-from ...schemas.units import parse_seconds
-from .cells import fold, has_url, is_url, trim, url_cell, url_from
-from .columns import NoUrlColumn, choose_column, find_header
-from .documents import split_documents, starts_json
-from .layouts import choose_separator
-from .sources import ZIP, Chunks, name_of, open_source
-from .tables import (
+from ...infra.files.sources import ZIP, Chunks, name_of, open_source
+from ...infra.files.tables import (
     SAMPLE_ROWS,
     Row,
     is_comment,
@@ -25,7 +18,14 @@ from .tables import (
     take_sample,
     usual_width,
 )
-from .text import Line, read_lines
+from ...infra.files.text import Line, read_lines
+from ...schemas.errors import InputError, MessageError
+from ...schemas.messages import Submission
+from ...schemas.units import parse_seconds
+from .cells import fold, has_url, is_url, trim, url_cell, url_from
+from .columns import NoUrlColumn, choose_column, find_header
+from .documents import split_documents, starts_json
+from .layouts import choose_separator
 
 # In a table, a column with one of these names is more likely the user's own.
 _JSON_OPTIONS = ("scope", "max_pages", "keywords", "languages", "sitemaps", "recrawl")
@@ -78,7 +78,7 @@ def _is_telling(text: str) -> bool:
 
 
 def _from_workbook(chunks: Chunks, column: str | None, name: str) -> Iterator[Entry | Problem]:
-    from .workbooks import read_sheets
+    from ...infra.files.workbooks import read_sheets
 
     skipped: list[Problem] = []
     is_read = False

@@ -1,7 +1,5 @@
 """How a page answers: its data as HTML, JSON or CSV, and a form's action with a redirect or its error."""
 
-import csv
-import io
 import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
@@ -14,6 +12,7 @@ from werkzeug import Response
 from ...schemas.errors import InputError
 from ...schemas.settings import DAY
 from ...schemas.units import parse_seconds
+from ..spreadsheets import as_csv
 
 RANGES = {
     "15m": "15 minutes",
@@ -24,7 +23,6 @@ RANGES = {
     "30d": "30 days",
 }
 RANGES["90d"] = "90 days"
-_FORMULA = re.compile(r"[\t\r]|\s*[-=+@＝＋－＠]")
 _LONGEST_NOTE = 400  # it travels in a cookie
 
 
@@ -50,16 +48,6 @@ def show(
         raise InputError(f"This page comes as html{', csv' * (table is not None)} or json, not as {form!r}.")
     page = render_template(template, **data, **extra, has_csv=bool(table))
     return Response(page.encode(errors="replace"), status, mimetype="text/html")
-
-
-def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
-    """Text that a spreadsheet would take for a formula gets a leading apostrophe."""
-    out = io.StringIO()
-    writer = csv.writer(out)
-    writer.writerows(list(row) for row in rows[:1])
-    for row in rows:
-        writer.writerow(f"'{x}" if isinstance(x, str) and _FORMULA.match(x) else x for x in row.values())
-    return "\ufeff" + out.getvalue()  # without the mark, Excel misreads Japanese
 
 
 def act(**actions: Callable[[], str]) -> Response | None:

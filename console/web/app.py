@@ -11,7 +11,7 @@ from ...schemas.units import show_bytes
 from . import formats, guard, languages
 from .answers import as_json, wants_json
 from .backend import Backend
-from .pages import dead, hosts, overview, replays, rules, shops, studio, submit, urls
+from .pages import dead, hosts, items, overview, replays, rules, shops, studio, submit, urls
 from .server import MAX_UPLOAD
 
 
@@ -25,7 +25,7 @@ def make_app(backend: Backend, port: int) -> Flask:
     app.jinja_env.globals.update(_=languages.said, language=languages.language)
     app.jinja_env.filters["said"] = languages.said
     guard.protect(app, backend.settings.console.token, port)
-    for part in (overview, hosts, rules, shops, studio, urls, submit, dead, replays):
+    for part in (overview, hosts, rules, shops, studio, items, urls, submit, dead, replays):
         app.register_blueprint(part.blueprint)
     app.register_error_handler(TidecrawlError, _failed)
     app.register_error_handler(HTTPException, _refused)

@@ -5,10 +5,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 from flask import current_app
 
+from ...agents.judge.labelling import classifier_of
 from ...infra.store import Store, open_store
 from ...schemas.errors import TidecrawlError
 from ...schemas.messages import Replay
@@ -73,6 +75,10 @@ class Backend:
         """To open the embedded database here while our own sink restarts would lock that sink out."""
         with open_store(self.settings, sink_only=self._has_sink) as store:
             yield store
+
+    @cached_property
+    def categories(self) -> list[str]:
+        return classifier_of(self.settings.judge.model, self.settings.judge.dictionary).categories
 
     def live(self) -> Live:
         with self._watching:

@@ -40,6 +40,10 @@ class Sampler:
         """Raises NotCached."""
         return self._read(*locate(store, self._settings, url)[:2])
 
+    def picture(self, store: Store, url: str) -> bytes:
+        """Packed. Raises NotCached."""
+        return read_copy(self._copies, locate(store, self._settings, url)).body
+
     def bodies(self, store: Store, urls: list[str], most: int) -> list[Body]:
         found: list[Body] = []
         for url in urls[: 2 * most]:

@@ -38,8 +38,8 @@ _OF_ITEMS = (
         "image",
         "description",
     ),
-    ("price", "list_price", "gone", "fetched_at"),
-    ("images", "breadcrumbs", "fields", "stale", "meta"),
+    ("price", "list_price", "category_confidence", "image_alone", "gone", "fetched_at"),
+    ("images", "breadcrumbs", "fields", "stale", "corrected", "meta"),
 )
 # Spreadsheets skip leading space, and some take the full-width signs too.
 _FORMULA = r"^[\t\r]|^[\s\x{3000}]*[-=+@＝＋－＠]"

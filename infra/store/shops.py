@@ -58,7 +58,9 @@ def health(store: Store, parsers: Mapping[str, Parser], site: str = "") -> dict[
     for row in rows:
         watched = row["field"] not in parsers.get(row["site"], Parser()).unwatched
         found[row["site"]].append(
-            FieldHealth(row["field"], row["pages"], row["filled"], row["implausible"], _trouble(row) * watched)
+            FieldHealth(
+                row["field"], row["pages"], row["filled"], row["implausible"], _trouble(row) * watched
+            )
         )
     return dict(found)
 

@@ -105,7 +105,9 @@ def shop() -> Response:
 
     def unwatch() -> str:
         names = (*parser.unwatched, *filter(None, field("id").split(",")))
-        return put_in_force(replace(parser, unwatched=names, note=f"no longer watches {field('id')}"), after=parser.version)
+        return put_in_force(
+            replace(parser, unwatched=names, note=f"no longer watches {field('id')}"), after=parser.version
+        )
 
     if done := act(accept=accept, roll_back=roll_back, unwatch=unwatch):
         return done

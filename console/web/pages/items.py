@@ -1,0 +1,123 @@
+"""Judged items: browsing them, the wanted brands, and correcting what the judge is unsure of."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from flask import Blueprint, g, request
+from werkzeug import Response
+from werkzeug.exceptions import NotFound
+
+from ....agents.judge.brands import Brands
+from ....infra.store import verdicts
+from ....schemas.bodies import unpack
+from ....schemas.errors import InputError
+from ....schemas.products import IMAGE, Correction
+from ....streams.codecs import encode
+from ....streams.submitter import Submitter
+from ....streams.topics import Topic
+from ...spreadsheets import training_rows
+from ..answers import act, field, show, whole
+from ..backend import backend
+from ..formats import to
+
+_A_PAGE = 48
+_FEW = 10
+_KEYS = 9
+# Never SVG, which can hold scripts.
+_PICTURES = {
+    "jpeg": rb"\xff\xd8\xff",
+    "png": rb"\x89PNG",
+    "gif": rb"GIF8",
+    "webp": rb"RIFF....WEBP",
+    "avif": rb"....ftypavi",
+}
+
+blueprint = Blueprint("items", __name__)
+
+
+@blueprint.get("/items")
+def items() -> Response:
+    chosen = {name: request.args.get(name, "") for name in verdicts.FACETS}
+    offset = whole(request.args, "offset", 0, 0, 10**9)
+    with backend().store() as store:
+        found = verdicts.browse(store, chosen, offset, _A_PAGE)
+        facets = {name: verdicts.counts(store, name, chosen | {name: ""}, 200) for name in verdicts.FACETS}
+    table = [
+        {name: each[name] for name in ("site", "url", "name", "brand", "category", "price", "image")}
+        for each in found
+    ]
+    return show("items.html", {"items": found, "facets": facets}, table=table, offset=offset, step=_A_PAGE)
+
+
+@blueprint.get("/brands")
+def brands() -> Response:
+    wanted = Brands.read(backend().settings.judge.brands).names
+    with backend().store() as store:
+        counts = verdicts.counts(store, "brand", {}, 100_000)
+    rows = [{"brand": name, "items": counts.pop(name, 0)} for name in wanted]
+    rows.sort(key=lambda row: (row["items"], row["brand"]))
+    others = [{"brand": name, "items": count} for name, count in counts.items() if name][:100]
+    return show("brands.html", {"wanted": rows, "others": others}, table=rows, few=_FEW)
+
+
+@blueprint.route("/review", methods=["GET", "POST"])
+def review() -> Response:
+    name = IMAGE if request.args.get("of") == IMAGE else "category"
+    site, key = request.args.get("site", ""), request.args.get("key", "")
+    offset = whole(request.args, "offset", 0, 0, 10**9)
+
+    def correct() -> str:
+        value = request.form["value"] if "value" in request.form else field("typed")
+        with backend().store() as store:
+            item = verdicts.one(store, field("site"), request.form.get("key", ""))
+            if item is None or (name == IMAGE and value not in ("", *item["images"])):
+                raise InputError("That item has changed meanwhile. Here is the next.")
+            if name != IMAGE and not 0 < len(value) <= 200:
+                raise InputError("Type a category of up to 200 characters, or press one of the numbers.")
+            correction = Correction(
+                site=item["site"], key=item["key"], field=name, value=value, at=datetime.now(UTC)
+            )
+            with Submitter(backend().settings) as submitter:
+                submitter.send(Topic.CONTROL, correction.control_key(), encode(correction))
+            verdicts.correct(store, [correction])
+        g.onward = to("/items", site=site) if key else None
+        return ""
+
+    if done := act(correct=correct):
+        return done
+    with backend().store() as store:
+        if request.args.get("format") == "csv":
+            return show(
+                "corrections.html", {}, table=training_rows(list(verdicts.corrected(store, "category")))
+            )
+        below = backend().settings.judge.unsure
+        left, item = verdicts.unsure(store, name, below, offset)
+        item = verdicts.one(store, site, key) if key else item
+        usual = verdicts.counts(store, "category", {}, 500)
+    options: list[Any] = []
+    if item:
+        likely = item["images"] if name == IMAGE else [item["category"], *item["category_options"], *usual]
+        options = list(dict.fromkeys(filter(None, likely)))[:_KEYS]
+    known = sorted({*filter(None, usual), *backend().categories})
+    return show(
+        "review.html",
+        {"of": name, "left": left, "item": item, "options": options},
+        known=known,
+        offset=offset,
+    )
+
+
+@blueprint.get("/picture")
+def picture() -> Response:
+    """From the cache alone, so that looking asks no shop for anything."""
+    with backend().store() as store:
+        body = backend().sampler.picture(store, request.args.get("url", ""))
+    for kind, signature in _PICTURES.items():
+        if re.match(signature, data := unpack(body), re.DOTALL):
+            return Response(
+                data,
+                mimetype=f"image/{kind}",
+                headers={"Content-Security-Policy": "sandbox; default-src 'none'"},
+            )
+    raise NotFound

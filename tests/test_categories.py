@@ -1,0 +1,136 @@
+"""Categories and brands from text, and the tables that users bring for them."""
+
+import json
+from statistics import fmean
+
+import openpyxl
+import pytest
+
+from benchmarks import categories as benchmark
+from tidecrawl.agents.judge.brands import Brands
+from tidecrawl.agents.judge.dictionary import Dictionary
+from tidecrawl.agents.judge.model import Model
+from tidecrawl.infra.files.records import read_records
+from tidecrawl.schemas.errors import InputError
+
+FASHION = Dictionary.read()
+TEA = [
+    ["大分類", "カテゴリ", "単語"],
+    ["茶", "緑茶", "煎茶、玉露"],
+    ["", "急須", "急須, teapot"],
+    ["", "ignore", "煎茶色"],
+]
+
+
+@pytest.mark.parametrize(
+    ("title", "category"),
+    [
+        ("シャツワンピース", "Dress"),
+        ("デニムジャケット", "Jacket"),
+        ("ベルト付きパンツ", "Trousers"),
+        ("パンツ ベルト付き", "Trousers"),
+        ("Shirt Dress", "Dress"),
+        ("Dress Shirts", "Shirt"),
+        ("Men's trousers with belt", "Trousers"),
+        ("【送料無料】ﾜﾝﾋﾟｰｽ（ベルト）", "Dress"),
+        ("【バッグ特集】わんぴーす", "Dress"),
+        ("Ｔシャツ", "T-shirt"),
+        ("Striped T-Shirt", "T-shirt"),
+        ("ウィンドブレーカ", "Windbreaker"),
+        ("スカ-ト", "Skirt"),
+        ("ヴェスト", "Vest"),
+        ("ストレッチデニム", "Jeans"),
+        ("イヤリング", "Earrings"),
+        ("ドローストリング", ""),
+        ("Spring laptop", ""),
+        ("", ""),
+    ],
+)
+def test_the_head_noun_wins(title, category):
+    assert FASHION.judge(title).category.partition(" > ")[2] == category
+
+
+def test_other_text_counts_for_less_than_the_name():
+    named, placed = (
+        FASHION.judge("リネンシャツ", "", ["ホーム", "パンツ"]),
+        FASHION.judge("マリン", "", ["ホーム", "パンツ"]),
+    )
+    described = FASHION.judge("マリン", "夏のワンピース。バッグに合います。")
+    assert [each.words for each in (named, placed, described)] == [["シャツ"], ["パンツ"], ["ワンピース"]]
+    assert (
+        FASHION.judge("リネンシャツ").confidence
+        > max(named.confidence, placed.confidence)
+        > described.confidence
+    )
+
+
+@pytest.mark.parametrize("name", benchmark.MAPPINGS)
+def test_the_dictionary_on_real_shops(shared_data, name):
+    assert fmean(benchmark.by_dictionary(name)) >= 0.9
+
+
+def test_a_dictionary_of_ones_own_as_a_spreadsheet_saves_it(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["お茶の辞書"], [], *TEA]:
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    (tmp_path / "b.csv").write_bytes("\r\n".join(map(";".join, TEA)).encode("cp932"))
+    for file in ("a.xlsx", "b.csv"):
+        tea = Dictionary.read(str(tmp_path / file))
+        found = [tea.judge(each).category for each in ("深蒸し煎茶", "煎茶用の急須", "Teapots", "煎茶色")]
+        assert found == ["茶 > 緑茶", "茶 > 急須", "茶 > 急須", ""]
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("category,words\nA,x\nB,Ｘ", "line 3: 'Ｘ' is already a word of A"),
+        ("category,words\nA,x,y", "line 2 has more cells than the header"),
+        ("category,words\n,x", "line 2: its words have no category"),
+        ("a,b\nA,x", "no header that names category and words"),
+    ],
+)
+def test_a_slip_in_a_dictionary_is_named(tmp_path, text, told):
+    (tmp_path / "d.csv").write_text(text)
+    with pytest.raises(InputError, match=told):
+        Dictionary.read(str(tmp_path / "d.csv"))
+
+
+def test_a_quotation_mark_in_tsv_is_text(tmp_path):
+    (tmp_path / "t.tsv").write_text('title\tcategory\n"Sea" shirt\ta\n"open\tb\n15" bag\tc\n')
+    titles = [
+        each.values["title"] for each in read_records(str(tmp_path / "t.tsv"), {"title": ()}, ("title",))
+    ]
+    assert titles == ['"Sea" shirt', '"open', '15" bag']
+
+
+def test_training_learns_ones_own_labels_and_words_that_it_never_saw(crawl):
+    kinds = {"下": ("パンツ", "スカート", "ジーンズ"), "靴": ("ブーツ", "サンダル", "パンプス")}
+    rows = [
+        f"{colour}の{word}\t{label}"
+        for label, words in kinds.items()
+        for word in words
+        for colour in "赤青白"
+    ]
+    crawl.run("classify", "train", crawl.file(["title\tcategory", *rows], "rows.tsv"), "--out", "model.json")
+    unseen = crawl.file(["title", "黒のレギンス", "黒のローファー"], "unseen.csv")
+    lines = crawl.run("classify", "text", unseen, "--model", "model.json").stdout.splitlines()
+    assert [json.loads(line)["category"] for line in lines] == ["下", "靴"]
+    file = crawl.folder / "model.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"weights": "AAAA"}))
+    with pytest.raises(InputError, match="is not a model"):
+        Model.read(str(file))
+
+
+def test_brands_are_unified(tmp_path):
+    (tmp_path / "b.csv").write_text('brand,aliases\nNike,"ナイキ、NIKE JAPAN"\nHermès,\nOn,')
+    brands = Brands.read(str(tmp_path / "b.csv"))
+    given = [
+        ("ＮＩＫＥ", ""),
+        ("ﾅｲｷ (NIKE)", ""),
+        ("HERMES", ""),
+        ("Puma", "Nike"),
+        ("", "【送料無料】ナイキ 靴"),
+        ("", "Only fits Nike"),
+    ]
+    assert [brands.unified(*each) for each in given] == ["Nike", "Nike", "Hermès", "Puma", "Nike", ""]
