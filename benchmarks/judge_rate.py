@@ -1,7 +1,7 @@
 """Items a day through Kafka and every stage, from 40 shops with three pictures an item, at the default politeness.
 
-Run as `python -m benchmarks.judge_rate [ITEMS]`. It needs ../shared/data, whose pictures it serves at 800 pixels, a third of
-them of an item alone, in random order. Each URL is a picture of its own to the judge.
+Run as `python -m benchmarks.judge_rate [ITEMS]`. It needs ../shared/data, whose pictures it serves at 800 pixels,
+a third of them of an item alone, in random order. To the judge, each URL is a picture of its own.
 """
 
 import csv
@@ -49,7 +49,8 @@ def main() -> None:
         hits, rude = page_hits(web), violations(web.log(), 0.25)
         judged = crawl.value("SELECT count() FROM items WHERE category != '' AND image_alone IS NOT NULL")
         last = crawl.value(
-            "SELECT max(toUnixTimestamp(parseDateTimeBestEffort(JSONExtractString(item, 'judged_at')))) FROM answer_rows"
+            "SELECT toUnixTimestamp(max(parseDateTimeBestEffort(JSONExtractString(item, 'judged_at')))) "
+            "FROM answer_rows"
         )
     seconds = last + 1 - hits[0].start
     print(f"{judged:,} of {items:,} items judged in {seconds:.0f} s: {86_400 * judged / seconds:,.0f} a day")

@@ -1,7 +1,7 @@
 """How well products are read with no parser, and how well parsers are learned from two pages.
 
 Run as `python -m benchmarks.products [automatic|learned] [--errors]`. It needs ../shared/data. Every other shop, in
-the order of their names, was held out while the rules were written, and its errors are never printed.
+the order of their names, was held out while the rules were written, and its errors are not printed.
 """
 
 import gzip

@@ -96,6 +96,13 @@ def test_a_slip_in_a_dictionary_is_named(tmp_path, text, told):
         Dictionary.read(str(tmp_path / "d.csv"))
 
 
+def test_a_category_is_one_however_it_was_typed_or_pasted(tmp_path):
+    (tmp_path / "d.csv").write_text(
+        "```\ncategory,words\nGreen tea,a\nＧＲＥＥＮ\xa0TEA.,b\n<b>green tea</b>&nbsp;,c\n```"
+    )
+    assert Dictionary.read(str(tmp_path / "d.csv")).categories == ["Green tea"]
+
+
 def test_a_quotation_mark_in_tsv_is_text(tmp_path):
     (tmp_path / "t.tsv").write_text('title\tcategory\n"Sea" shirt\ta\n"open\tb\n15" bag\tc\n')
     titles = [

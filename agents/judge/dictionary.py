@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from ...infra.files.records import read_records
 from ...schemas.errors import InputError
-from .words import fold, phrases, tokens
+from .words import Spellings, fold, phrases, tokens
 
 SHIPPED = str(files(__package__) / "fashion.csv")
 LEVELS = " > "
@@ -64,9 +64,9 @@ class Dictionary:
     def read(cls, file: str = "") -> Self:
         """The shipped one by default. Raises InputError."""
         entries: dict[str, Entry] = {}
-        group = ""
+        group, spellings = "", Spellings()
         for place, row in read_records(file or SHIPPED, _COLUMNS, ("category", "words")):
-            group = row["group"] or group  # a merged cell is filled only in its first row
+            group = spellings.of(row["group"]) or group  # a merged cell is filled only in its first row
             listed = [
                 (word, weak)
                 for weak in (False, True)
@@ -79,7 +79,7 @@ class Dictionary:
             category = (
                 ""
                 if row["category"].lower() == _IGNORE
-                else LEVELS.join(filter(None, [group, row["category"]]))
+                else LEVELS.join(filter(None, [group, spellings.of(row["category"])]))
             )
             for word, weak in listed:
                 if (

@@ -20,7 +20,7 @@ from .words import fold, phrases, tokens
 MOST_CATEGORIES = 1000
 _MOST_WEIGHTS = 30_000_000
 # Each kind of feature has this length in all, so that a long description cannot drown a short title.
-_SHARES = {"c": 1.0, "w": 0.5, "e": 0.5, "k": 0.6, "d": 0.6, "m": 0.4}
+_SHARES = {"c": 1.0, "w": 0.3, "e": 0.3, "k": 0.5, "d": 1.2, "m": 0.3}
 
 
 class Text(NamedTuple):
@@ -45,7 +45,7 @@ def _grams(text: str, sizes: range) -> Iterator[str]:
 
 
 def features_of(text: Text, dictionary: Dictionary) -> Counter[str]:
-    """A feature's first letter is its kind: characters, words, the title's ends, keywords, description, its keywords."""
+    """A feature's first letter is its kind: characters, words, ends, keywords, description, its mentions."""
     title = fold(text.title[:300])
     outside, inside = phrases(text.title[:300])
     words = [word for phrase in outside for word in tokens(phrase) if word != " "]

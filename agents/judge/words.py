@@ -60,3 +60,10 @@ def tokens(phrase: str) -> list[str]:
             whole = fold(part)
             found += pieces if "".join(pieces) == whole else [whole]  # a fold may span two of them
     return found
+
+
+class Spellings(dict[str, str]):
+    """A spreadsheet may hold one category in several cases and widths. The first stands for them all."""
+
+    def of(self, name: str) -> str:
+        return self.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip(".。"), name)

@@ -95,7 +95,7 @@ def train(settings: Settings, table: Table, out: Out, dictionary: Words = "") ->
     """Learn your own categories from rows with a title, a category and perhaps a description."""
     from ...agents.judge import model
     from ...agents.judge.dictionary import Dictionary
-    from ...agents.judge.words import fold
+    from ...agents.judge.words import Spellings
     from ...infra.files.records import read_records
     from ..services import say
 
@@ -110,8 +110,7 @@ def train(settings: Settings, table: Table, out: Out, dictionary: Words = "") ->
                 f"Rows with no title or no category are left out: {len(left):,}, the first at {left[0].place}."
             )
         )
-    spellings: dict[str, str] = {}  # of one category, which a spreadsheet may hold in several
-    labels = [spellings.setdefault(fold(each.values["category"]), each.values["category"]) for each in usable]
+    labels = list(map(Spellings().of, (each.values["category"] for each in usable)))
     trained = model.train(
         [model.features_of(model.Text(*_text_of(each)), words) for each in usable], labels, words
     )

@@ -8,7 +8,7 @@ COPY console console
 COPY infra infra
 COPY schemas schemas
 COPY streams streams
-RUN python -m venv /opt/tidecrawl && /opt/tidecrawl/bin/pip install --no-cache-dir -c constraints.txt .
+RUN python -m venv /opt/tidecrawl && /opt/tidecrawl/bin/pip install --no-cache-dir -c constraints.txt ".[images]"
 
 FROM python:3.11-slim-bookworm
 RUN useradd --uid 10001 --create-home tidecrawl && install -d -o tidecrawl -g tidecrawl /data

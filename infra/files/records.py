@@ -1,5 +1,6 @@
 """A table whose header names its columns: CSV, TSV or xlsx, with any title above it."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
@@ -14,6 +15,7 @@ from .text import Line, read_lines
 MOST_ROWS = 1_000_000
 _HEADER_WITHIN = 30
 _SEPARATORS = ("\t", ",", ";", "|", "，", "^", "~")
+_DEBRIS = re.compile(r"^'(?=[-=+@])|\x1b\[[\d;]*m|</?(?:[abipu]|br|em|strong|span|div|font)(?: [^<>]*)?/?>")
 _PADDING = " \t\r\n\xa0\u3000\u200b\u200e\u200f\u2060\ufeff"
 
 
@@ -30,6 +32,12 @@ class _Header(NamedTuple):
 
 def _folded(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _plain(cell: str) -> str:
+    """Without what copying from a page or a terminal leaves, or the apostrophe that keeps text from being a formula."""
+    text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), _DEBRIS.sub("", cell))
+    return re.sub(r"[ \xa0\u202f]+", " ", unicodedata.normalize("NFC", text)).strip(_PADDING)
 
 
 def read_records(source: str, names: Mapping[str, tuple[str, ...]], needed: tuple[str, ...]) -> list[Record]:
@@ -108,7 +116,7 @@ def _records(
     for row in (row for row in rows if row.line > header.line):
         if row.fault:
             raise InputError(f"{place}, line {row.line}: {row.fault}")
-        if row.cells[0].startswith("# ") and not any(row.cells[1:]):
+        if row.cells[0].startswith(("# ", "```")) and not any(row.cells[1:]):
             continue
         if any(cell.strip() for cell in row.cells[header.width :]):
             raise InputError(
@@ -117,11 +125,7 @@ def _records(
         cells = {
             name: row.cells[at].strip(_PADDING) for name, at in header.columns.items() if at < len(row.cells)
         }
-        # The apostrophe is what keeps such text from being a formula in a spreadsheet.
-        values = {
-            name: re.sub(r"^'(?=[-=+@])", "", unicodedata.normalize("NFC", cells.get(name, "")))
-            for name in names
-        }
+        values = {name: _plain(cells.get(name, "")) for name in names}
         repeated = (again := _header([row], names, needed)) and again.columns == header.columns
         if any(cell.strip(_PADDING) for cell in row.cells) and not repeated:
             yield Record(f"{place}, line {row.line}", values)
