@@ -48,14 +48,18 @@ def outcome_of(
         reply=request.reply if request.purpose is Purpose.IMAGE else "",
         rules=request.rules,
         unstripped_url=request.unstripped,
-        again=_again(request) if result is Result.FAILED or not LOSSLESS.issuperset(request.rules) else "",
+        again=_again(request, result)
+        if result is Result.FAILED or not LOSSLESS.issuperset(request.rules)
+        else "",
     )
 
 
-def _again(request: Request) -> str:
+def _again(request: Request, result: Result) -> str:
     """Without its walk, a link that is sent again would be a seed, with a scope of its own."""
     unusual = request.force or request.ttl is not None or request.recrawl is not None
     if not (unusual or follows_links(request) or request.purpose is not Purpose.PAGE):
         return ""
-    line = onward(request, request.unstripped or request.url, chain=[], cookies=[], replayed=False)
+    # A failure is tried from the start of its redirects, which may lead elsewhere by then.
+    url = request.chain[0] if request.chain and result is Result.FAILED else request.unstripped or request.url
+    line = onward(request, url, chain=[], cookies=[], replayed=False)
     return msgspec.json.encode(line).decode()

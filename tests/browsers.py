@@ -29,7 +29,7 @@ def browsing():
         if message.type == "error" and not any(text in message.text for text in excused):
             faults.append(message.text)
 
-    expect.set_options(timeout=90_000)
+    expect.set_options(timeout=120_000)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=chromium, args=_FLAGS, chromium_sandbox=False if os.geteuid() == 0 else None

@@ -11,7 +11,7 @@ from tidecrawl.schemas.errors import MessageError
 from tidecrawl.streams.codecs import decode, encode
 
 KINDS = [kind for kind in vars(messages).values() if "v" in getattr(kind, "__struct_fields__", ())]
-BINARY = (messages.Admitted, messages.Fetched)
+BINARY = (messages.Admitted, messages.Fetched, messages.Revisit)
 
 every_kind = pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)
 briefly = settings(max_examples=20, deadline=None, database=None, suppress_health_check=list(HealthCheck))
@@ -28,6 +28,10 @@ def values(shape):
             return st.one_of(*map(values, shape.types))
         case inspect.ListType():
             return st.lists(values(shape.item_type), max_size=2)
+        case inspect.VarTupleType():
+            return st.lists(values(shape.item_type), max_size=2).map(tuple)
+        case inspect.StrType():
+            return st.text(min_size=shape.min_length or 0, max_size=shape.max_length)
         case inspect.TupleType():
             return st.tuples(*map(values, shape.item_types))
         case inspect.DictType():
@@ -39,7 +43,6 @@ def values(shape):
         case inspect.FloatType():
             return st.floats(shape.ge, shape.le, allow_nan=False, allow_infinity=False)
     return {
-        inspect.StrType: st.text(),
         inspect.BytesType: st.binary(),
         inspect.BoolType: st.booleans(),
         inspect.NoneType: st.none(),

@@ -86,7 +86,7 @@ def test_items_get_their_pictures_and_people_correct_them(crawl, tab):
         "first": ("ナイキ シャツワンピース", ["a0", "o0"], "a0"),
         "later": ("デニムジャケット", ["o1", "a1", "o2"], "a1"),
         "hurdles": ("パンツ", ["missing", "corrupt", "huge", "private", "moved"], "moved"),
-        "none": ("<script>alert(1)</script>", ["o3", "missing"], "o3"),
+        "none": ("<img src=x onerror=alert(1)//", ["o3", "missing"], "o3"),
         "broken": ("スカート", ["corrupt"], ""),
         **{f"shared{n}": ("バッグ", ["slow"], "slow") for n in range(20)},
     }

@@ -245,7 +245,7 @@ def test_a_reader_keeps_to_its_end_and_tells_what_retention_took(live_settings):
     ("ask", "words"),
     [
         (Ask("fetch"), "would request every page again"),
-        (Ask("extracts"), "choose from gate, spider, extract, sink"),
+        (Ask("extracts"), "choose from gate, spider, extract, parse, judge, sink"),
         (Ask("extract", since="yesterday"), "--since: 'yesterday' is not a time"),
         (Ask("extract", since="1h", until="2h"), "is not before"),
         (Ask("extract", site="a b"), "is not a site"),

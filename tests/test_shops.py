@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.browsers import look
 from tests.crawls import page_hits, until
-from tidecrawl.infra.simweb import Host, Shop, SimWeb, violations
+from tidecrawl.infra.simweb import Bytes, Host, Shop, SimWeb, Status, linking, violations
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.config import load_settings
 
@@ -34,6 +34,15 @@ class Person:
             self.click(self.tab.frame_locator("#page").get_by_text(text))
 
 
+def market():
+    pages = {
+        f"/thing/{n}": f"<html><h1>Mug {n}</h1><p>Costs <b class=c>{n}5.00</b></p>".encode()
+        for n in range(1, 9)
+    }
+    pages["/"] = linking("mugs", [(path, f"Mug {path[-1]}") for path in pages])
+    return Host(routes={path: Bytes(body) for path, body in pages.items()}, default=Status(404))
+
+
 def test_a_shop_is_added_collected_redesigned_and_mended(crawl, tab):
     crawl.settings |= {"politeness.delay": 0.002, "politeness.start_delay": 0.002}
     settings, shop, person = load_settings(None, crawl.environment(), [], []), Shop(), Person(tab)
@@ -56,7 +65,7 @@ def test_a_shop_is_added_collected_redesigned_and_mended(crawl, tab):
             for each in found
         }
 
-    with SimWeb([Host(default=shop)]) as web:
+    with SimWeb([Host(default=shop), market()]) as web:
         running = crawl.start("run")
         console = running.console()
         until(lambda: httpx.get(f"{console}/shops", timeout=60).is_success, "the sink")
@@ -103,6 +112,15 @@ def test_a_shop_is_added_collected_redesigned_and_mended(crawl, tab):
         assert len(rows) == 500
         history = f"SELECT price FROM item_history WHERE key = 'sku:{shop.sku(10)}' ORDER BY at"
         assert crawl.column(history) == [shop.price(10), new.price(10)]
+
+        # A shop in which nothing is found by itself.
+        tab.goto(f"{console}/shops")
+        tab.get_by_label("home page").fill(web.url(1))
+        person.press("Start")
+        person.mark("product link", "Mug 2")
+        person.mark("price", "25.00")
+        person.press("Publish")
+        expect(tab.locator("#found")).to_contain_text("8 of about 8 found")
         assert running.stop() == 0
 
 

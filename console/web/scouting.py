@@ -64,9 +64,8 @@ class Scout:
         pages = [(first, survey)]
         with suppress(InputError):
             pages += [(each, bench.call("survey", each)) for each in self._get(survey.menu)]
-        listing, survey = max(
-            pages, key=lambda pair: (not pair[1].is_product, len(pair[1].products), pair[0] != first)
-        )
+        listings = [pair for pair in pages if pair[1].products and not pair[1].is_product] or pages[:1]
+        listing, survey = max(listings, key=lambda pair: (len(pair[1].products), pair[0] != first))
         found = {"home": first.url, "listing": listing.url, "url": ""}
         if survey.products:
             with suppress(InputError):

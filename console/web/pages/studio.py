@@ -11,6 +11,7 @@ from ....agents.parse.job import Body
 from ....schemas.errors import InputError
 from ....schemas.parsers import Layout, Parser, Shop, read_parser, site_named
 from ....schemas.settings import DAY
+from ....schemas.urls import normalise
 from ..answers import field, show, whole
 from ..backend import backend
 from ..drafts import REFRESHES, Draft
@@ -138,6 +139,11 @@ def _act(draft: Draft) -> Response | None:
     for name in draft.names if draft.url else ():
         if f"value:{name}" in request.form and field(f"value:{name}") != field(f"was:{name}"):
             draft.teach(bench, name, _pages(draft), value=field(f"value:{name}"))
+    if field("listing") and field("listing") != draft.listing:
+        [page] = fetch_pages(
+            [normalise(field("listing"))], backend().settings, backend().store, backend().sampler
+        )
+        draft.listing = page.url
     if field("element"):
         _clicked(draft, target, whole(request.form, "element", 0, 0, 10**8))
     if field("view"):
