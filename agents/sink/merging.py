@@ -98,6 +98,8 @@ class Shelf:
                 item.faults = {each: why for each, why in item.faults.items() if each != name}
             else:
                 item.faults = item.faults | answer.faults
+                if name == IMAGE and item.image_alone is None:
+                    item.image = ""  # an unjudged one is among those that could not be read
         return item
 
     def _put(self, item: Stored) -> None:

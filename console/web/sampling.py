@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from ...agents.parse.job import Body, body_of
 from ...infra.store import Store, shops
-from ...infra.store.copies import Located, NotCached, locate, read_copy
+from ...infra.store.copies import Located, NotCached, copy_at, locate, read_copy
 from ...schemas.messages import Copy
 from ...schemas.parsers import fits
 from ...schemas.settings import Settings
@@ -42,7 +42,9 @@ class Sampler:
 
     def picture(self, store: Store, url: str) -> bytes:
         """Packed. Raises NotCached."""
-        return read_copy(self._copies, locate(store, self._settings, url)).body
+        copy = copy_at(store, url)  # one query, where following redirects takes several
+        located = Located(url, copy, "") if copy else locate(store, self._settings, url)
+        return read_copy(self._copies, located).body
 
     def bodies(self, store: Store, urls: list[str], most: int) -> list[Body]:
         found: list[Body] = []

@@ -61,7 +61,7 @@ def locate(store: Store, settings: Settings, text: str) -> Located:
         story = next((each for url in bare if (each := story_of(store, url)).events), story)
         urls += bare
     for url in dict.fromkeys([story.final_url, *urls]):
-        if copy := _copy_at(store, url):
+        if copy := copy_at(store, url):
             if url_key(url) != url_key(story.final_url) and story.events:
                 return Located(url, copy, f"It now leads to {story.final_url}, which has no copy.")
             return Located(url, copy, f"Its last outcome is {_ending(story)}." * (story.state == "failed"))
@@ -114,7 +114,7 @@ def _stripped(settings: Settings, urls: list[str]) -> list[str]:
     return found
 
 
-def _copy_at(store: Store, url: str) -> Copy | None:
+def copy_at(store: Store, url: str) -> Copy | None:
     try:
         site = site_of(host_of(normalise(url)))
     except UrlError:

@@ -32,6 +32,10 @@ _PICTURES = {
     "webp": rb"RIFF....WEBP",
     "avif": rb"....ftypavi",
 }
+_HEADERS = {
+    "Content-Security-Policy": "sandbox; default-src 'none'",
+    "Cache-Control": "private, max-age=3600",
+}
 
 blueprint = Blueprint("items", __name__)
 
@@ -118,6 +122,6 @@ def picture() -> Response:
             return Response(
                 data,
                 mimetype=f"image/{kind}",
-                headers={"Content-Security-Policy": "sandbox; default-src 'none'"},
+                headers=_HEADERS,
             )
     raise NotFound
