@@ -15,7 +15,7 @@ from functools import partial, reduce
 from hashlib import blake2b
 from importlib.machinery import PathFinder
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from ..schemas.errors import ServiceError, SettingError
 from .workers import GivenUp, WorkerPool
@@ -90,8 +90,17 @@ class Hooks(WorkerPool):
         self._setting = setting
         self._names = ", ".join(hook.name for hook in hooks)
 
-    async def check(self) -> None:
-        """Raises SettingError unless every hook has been imported."""
+    async def __aenter__(self) -> Self:
+        """Raises SettingError unless every hook can be imported."""
+        await super().__aenter__()
+        try:
+            await self._check()
+        except BaseException:
+            await self.__aexit__()
+            raise
+        return self
+
+    async def _check(self) -> None:
         try:
             faults = await self.call(None, "", None)
         except ServiceError as error:

@@ -19,10 +19,11 @@ import psutil
 
 from tests.crawls import Crawl, page_hits, until
 from tidecrawl.infra.simweb import Article, Bytes, Host, SimWeb
+from tidecrawl.infra.store import retention
 from tidecrawl.schemas.settings import DAY, Settings
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "web"
-STAGES = ("gate", "fetch", "extract", "sink")
+STAGES = ("gate", "fetch", "spider", "extract", "parse", "judge", "sink")
 VOLUMES = {"1 million": 10**6, "100 million": 10**8, "1 billion": 10**9}
 LOAD = 0.6  # of a core, leaving room for peaks and for catching up
 LATENCY = 0.5  # seconds for a response from a real server: assumed
@@ -82,11 +83,7 @@ def days_kept(kind: str, name: str) -> float:
         return DEFAULTS.dedup.ttl / DAY
     if kind == "table":
         store = DEFAULTS.clickhouse
-        return (
-            store.page_retention
-            if name in ("page_rows", "product_rows", "search_rows", "search_versions")
-            else store.retention
-        ) / DAY
+        return (store.page_retention if name in retention.TABLES["page_retention"] else store.retention) / DAY
     return (DEFAULTS.cache.retention if name == "fetched" else DEFAULTS.kafka.retention) / DAY
 
 

@@ -68,11 +68,6 @@ class Analyses:
 
     async def __aenter__(self) -> Self:
         await self._pool.__aenter__()
-        try:
-            await self._pool.check()
-        except BaseException:
-            await self.__aexit__()
-            raise
         return self
 
     async def __aexit__(self, *_: object) -> None:

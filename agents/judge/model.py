@@ -20,7 +20,7 @@ from .words import fold, phrases, tokens
 MOST_CATEGORIES = 1000
 _MOST_WEIGHTS = 30_000_000
 # Each kind of feature has this length in all, so that a long description cannot drown a short title.
-_SHARES = {"c": 1.0, "w": 0.3, "e": 0.3, "k": 0.5, "d": 1.2, "m": 0.3}
+_SHARES = {"c": 1.0, "w": 0.3, "e": 0.3, "k": 0.3, "d": 1.0, "m": 0.5}
 
 
 class Text(NamedTuple):
@@ -76,9 +76,11 @@ def _vector(
     lengths = dict.fromkeys(_SHARES, 0.0)
     for name, value in known.items():
         lengths[name[0]] += value * value
-    return [places[name] for name in known], [
-        x * _SHARES[name[0]] / lengths[name[0]] ** 0.5 for name, x in known.items()
-    ]
+    shares = (
+        _SHARES if lengths["d"] else _SHARES | {"k": 2 * _SHARES["k"]}
+    )  # a title alone leans on the dictionary
+    values = [x * shares[name[0]] / lengths[name[0]] ** 0.5 for name, x in known.items()]
+    return [places[name] for name in known], values
 
 
 class Model:

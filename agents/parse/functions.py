@@ -57,11 +57,6 @@ class Functions:
     async def __aenter__(self) -> Self:
         if self._pool:
             await self._pool.__aenter__()
-            try:
-                await self._pool.check()
-            except BaseException:
-                await self.__aexit__()
-                raise
         return self
 
     async def __aexit__(self, *_: object) -> None:

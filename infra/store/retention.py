@@ -13,7 +13,7 @@ from .store import Store
 SLACK = 0.1  # of the retention
 
 # By setting: each table, with the column that gives a row's age.
-_TABLES = {
+TABLES = {
     "retention": {
         "fetch_rows": "fetched_at",
         "extraction_rows": "fetched_at",
@@ -46,7 +46,7 @@ _TABLES = {
 def in_force(store: Store) -> dict[str, float]:
     """Seconds, by setting. 0 is for ever."""
     chosen = {row["setting"]: row["seconds"] for row in store.rows("SELECT * FROM retention_rows FINAL")}
-    return {name: float(chosen.get(name, getattr(ClickHouse(), name))) for name in _TABLES}
+    return {name: float(chosen.get(name, getattr(ClickHouse(), name))) for name in TABLES}
 
 
 def remember(store: Store, settings: ClickHouse) -> None:
@@ -65,7 +65,7 @@ def expire(store: Store, now: datetime) -> None:
     for name, seconds in in_force(store).items():
         if not 0 < seconds < now.timestamp():
             continue
-        tables = _TABLES[name]
+        tables = TABLES[name]
         cutoff = (now.astimezone(UTC) - timedelta(seconds=seconds)).replace(second=0, microsecond=0)
         overdue = cutoff - timedelta(seconds=seconds * SLACK)
         due = any(_has(store, table, _older(name, column, overdue)) for table, column in tables.items())
