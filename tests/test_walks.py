@@ -121,3 +121,15 @@ def test_there_is_no_recrawl_unless_it_is_asked_for():
 
 def test_a_page_that_fails_at_the_longest_interval_is_given_up():
     assert intervals([Result.FETCHED, Result.FAILED, Result.FAILED], 100, **BOUNDS) == [100, 200, None]
+
+
+def test_a_shops_pages_and_their_api_calls_are_refreshed_at_the_chosen_interval():
+    for purpose in (Purpose.PAGE, Purpose.API):
+        record = done(request(recrawl=7200, purpose=purpose, walk=Walk(steady=True)))
+        for result in (Result.FETCHED, Result.UNCHANGED, Result.FETCHED):
+            record.schedule = schedule_after(record, result, T, Recrawl())
+            assert record.schedule.interval == 7200
+
+
+def test_an_api_call_is_recrawled_only_if_it_asks():
+    assert schedule_after(done(request(purpose=Purpose.API)), Result.FETCHED, T, Recrawl(interval=60)) is None
