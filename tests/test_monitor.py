@@ -111,12 +111,14 @@ def test_real_stages_are_watched(crawl):
             [sys.executable, script], env=crawl.environment(), capture_output=True
         ).returncode
 
-    first, names = free_ports(4), STAGES[:4]
+    first, names = free_ports(len(STAGES)), STAGES[:4]
     crawl.settings |= {"monitor.port": first, "kafka.password": "s3cret-word"}
     assert check() == 1
     with SimWeb([Host()]) as web:
         running = crawl.start("run")
-        until(lambda: running.stderr.count("/health and /metrics") == 4, "the endpoints")
+        until(
+            lambda: all(f"{name}: /health and /metrics" in running.stderr for name in names), "the endpoints"
+        )
         crawl.run("submit", *(web.url(0, f"/{n}") for n in range(3)))
 
         def metrics(name):
