@@ -27,7 +27,7 @@ class Place(NamedTuple):
     port: int
 
 
-def _address(index: int) -> str:
+def address_of(index: int) -> str:
     return f"127.{1 + index // 62_500}.{index // 250 % 250}.{1 + index % 250}"
 
 
@@ -43,7 +43,7 @@ def _bind(address: str, port: int) -> socket.socket:
 def has_many_addresses() -> bool:
     """Linux answers on all of 127.0.0.0/8, macOS on 127.0.0.1 alone."""
     try:
-        _bind(_address(0), 0).close()
+        _bind(address_of(0), 0).close()
     except OSError as error:
         if error.errno != errno.EADDRNOTAVAIL:
             raise
@@ -70,7 +70,7 @@ class Server:
         plain_names: dict[str, int] = {}
         port = await self._listen(_bind(_LOCALHOST, 0), plain_names)
         for index, host in enumerate(self.hosts):
-            name = host.name or _address(index)
+            name = host.name or address_of(index)
             if host.name:
                 names[name] = index
             if host.tls:
@@ -88,7 +88,7 @@ class Server:
             else:
                 places.append(Place("http", name, await self._listen(_bind(name, port), index)))
         aliases = {
-            host.alias: _address(n) for n, host in enumerate(self.hosts) if host.alias and not host.name
+            host.alias: address_of(n) for n, host in enumerate(self.hosts) if host.alias and not host.name
         }
         self._dns, _ = await loop.create_datagram_endpoint(
             partial(NameServer, names, aliases), (_LOCALHOST, 0)

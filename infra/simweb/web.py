@@ -15,7 +15,7 @@ from ...schemas.errors import TidecrawlError
 from ...schemas.urls import host_of, normalise
 from .exchange import Hit
 from .hosts import Host
-from .server import Place, has_many_addresses
+from .server import Place, address_of, has_many_addresses
 
 
 class SimWeb:
@@ -65,6 +65,11 @@ class SimWeb:
         with contextlib.suppress(BrokenPipeError), self._process:
             pass  # Leaving the block closes the pipes.
         self._process.wait()
+
+    @staticmethod
+    def address(index: int) -> str:
+        """What a host with no name will get, for its certificate."""
+        return address_of(index)
 
     def host(self, index: int, label: str = "www") -> str:
         """The name or address, as in URLs and the log. `label` stands in for a wildcard."""

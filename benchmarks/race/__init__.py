@@ -1,0 +1,1 @@
+"""tidecrawl against Scrapy on one simulated web."""

@@ -1,0 +1,67 @@
+"""The parts in which each crawler takes a whole list: with extraction, and fetching alone."""
+
+import tempfile
+import time
+from pathlib import Path
+
+from tidecrawl.infra.simweb import SimWeb, violations
+
+from . import meter
+from .crawlers import EXAMPLE, PRODUCTION, TUNED, TWISTED, Scrapy, Tidecrawl
+from .web import Authority, fast_hosts, is_disallowed, real_pages, shuffled_urls
+
+FLOOR = 0.25  # a delay of 0.5 s, with jitter
+
+
+def _ours(settings=None, **more):
+    return lambda folder, ca_file, arrivals: Tidecrawl(folder, ca_file, settings, **more)
+
+
+def _peer(settings, **more):
+    return lambda folder, ca_file, arrivals: Scrapy(folder, ca_file, settings, arrivals, **more)
+
+
+ROWS = {
+    "main": {"tidecrawl": _ours(), "Scrapy, tuned": _peer(TUNED)},
+    "variants": {
+        "tidecrawl, always trafilatura": _ours({"extract.method": "trafilatura"}),
+        "tidecrawl, production settings": _ours(options=["--config", EXAMPLE]),
+        "Scrapy, production settings": _peer(PRODUCTION),
+    },
+    "fetch": {"tidecrawl": _ours(stages=["gate", "fetch"]), "Scrapy, tuned": _peer(TUNED, extract=False)},
+    "tuning": {
+        "Twisted's handler": _peer(TWISTED, extract=False),
+        **{
+            f"aiohttp, {count} at once": _peer(TUNED | {"CONCURRENT_REQUESTS": count}, extract=False)
+            for count in (100, 250, 500, 1000)
+        },
+    },
+}
+
+
+def manners(log, floor: float) -> dict[str, int]:
+    found = violations(log, floor, is_disallowed)
+    short = sum("under the floor" in line for line in found)
+    return {"short gaps": short, "other violations": len(found) - short}
+
+
+def crawl_once(make, hosts: int, authority: Authority) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder, SimWeb(fast_hosts(hosts, authority, real_pages())) as web:
+        arrivals = [(0.0, url) for url in shuffled_urls(web)]
+        with make(Path(folder), authority.file, arrivals) as crawler:
+            meter.settle(crawler)
+            peak, before, began = meter.Peak(crawler), meter.cpu_seconds(crawler), time.monotonic()
+            crawler.feed(arrivals)
+            crawler.wait(peak.look)
+            seconds, spent = time.monotonic() - began, meter.cpu_seconds(crawler) - before
+            pages = crawler.pages()
+        log = web.log()
+    return {
+        "pages": pages,
+        "a second": pages / seconds,
+        "a CPU second": pages / spent.total(),
+        "peak MB": peak.bytes / 1e6,
+        "requests a connection": len(log) / len({hit.connection for hit in log}),
+        **manners(log, FLOOR),
+        **{f"CPU ms, {name}": 1000 * each / pages for name, each in spent.items()},
+    }

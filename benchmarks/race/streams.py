@@ -1,0 +1,130 @@
+"""The parts that are fed as a stream: slow hosts among fast ones, duplicates, a long mixed crawl, and nothing."""
+
+import random
+import statistics
+import tempfile
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from tests.crawls import until
+from tidecrawl.infra.simweb import Article, Hang, Host, SimWeb, Status
+
+from . import meter
+from .crawlers import TUNED, Scrapy, Tidecrawl
+from .crawls import FLOOR, manners
+from .web import PAGES_A_HOST, ROBOTS, Authority, fast_hosts, real_pages
+
+_HOSTS, _SLOW, _URLS, _DELAY, _LATENCY = 300, 5, 20_000, 2.0, 0.02
+_ARRIVING = 2000  # URLs a second
+_WINDOW = (15, 55)  # seconds: all has arrived, and no fast host has run dry
+
+
+def slow_hosts(ours: bool, clustered: bool, authority: Authority) -> dict[str, float]:
+    hosts = [
+        Host(
+            latency=8 if n < _SLOW else _LATENCY,
+            robots=ROBOTS,
+            default=Article(gzip=True),
+            tls=authority.tls(n),
+        )
+        for n in range(_HOSTS)
+    ]
+    slow = int(0.4 * _URLS)
+    owners = sorted(
+        [*(n % _SLOW for n in range(slow)), *(_SLOW + n % (_HOSTS - _SLOW) for n in range(_URLS - slow))]
+    )
+    if not clustered:
+        random.Random(3).shuffle(owners)
+    with tempfile.TemporaryDirectory() as folder, SimWeb(hosts) as web:
+        arrivals = [(n / _ARRIVING, web.url(owner, f"/page/{n}")) for n, owner in enumerate(owners)]
+        with (
+            Tidecrawl(Path(folder), authority.file, {"politeness.delay": _DELAY})
+            if ours
+            else Scrapy(Path(folder), authority.file, TUNED | {"DOWNLOAD_DELAY": _DELAY}, arrivals)
+        ) as crawler:
+            meter.settle(crawler)
+            first, last = (time.time() + seconds for seconds in _WINDOW)
+            crawler.feed(arrivals)
+            time.sleep(max(0, last - time.time()))
+            log = web.log()
+        fast = {web.host(n) for n in range(_SLOW, _HOSTS)}
+    pages = sum(hit.host in fast and hit.path != "/robots.txt" and first <= hit.start < last for hit in log)
+    rate = pages / (last - first)
+    ceiling = len(fast) / (_DELAY + _LATENCY)
+    return {"a second": rate, "% of the ceiling": 100 * rate / ceiling, **manners(log, _DELAY / 2)}
+
+
+def duplicates(a_message: int, count: int, authority: Authority) -> dict[str, float]:
+    """From the first URL produced until the frontier has made the last one durable. Fetching is capped."""
+    with tempfile.TemporaryDirectory() as folder, SimWeb([Host()] * 1000) as web:
+        urls = [web.url(n % 1000, f"/items/{n}?page={n % 7}") for n in range(count // 5)] * 5
+        random.Random(4).shuffle(urls)
+        messages = [(0.0, "\n".join(urls[at : at + a_message])) for at in range(0, count, a_message)]
+        with Tidecrawl(Path(folder), authority.file, {"fetch.rate": 1}, stages=["gate", "fetch"]) as crawler:
+            meter.settle(crawler)
+            began = time.monotonic()
+            crawler.feed(messages)
+            until(crawler.caught_up, "the gate and the frontier", 900, 0.3)
+            return {"URLs a second": count / (time.monotonic() - began)}
+
+
+def soak(minutes: int, authority: Authority) -> dict[str, float]:
+    """2,000 hosts, of which 2% are slow, 2% never answer and 2% answer 403. The list outlasts the run."""
+    hosts = fast_hosts(2000, authority, real_pages())
+    for n in range(0, len(hosts), 50):
+        hosts[n] = replace(hosts[n], latency=8)
+        hosts[n + 1] = replace(hosts[n + 1], robots=Hang(), routes={}, default=Hang())
+        hosts[n + 2] = replace(hosts[n + 2], routes={}, default=Status(403))
+    dice = random.Random(5)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        SimWeb(hosts) as web,
+        Tidecrawl(Path(folder), authority.file) as ours,
+    ):
+        meter.settle(ours)
+        rate = 300  # URLs a second, which is more than two cores can take
+        arrivals = [
+            (n / rate, web.url(dice.randrange(len(hosts)), f"/{dice.randrange(PAGES_A_HOST)}/story-{n}"))
+            for n in range(60 * minutes * rate)
+        ]
+        first = int(time.time())
+        ours.feed(arrivals)
+        until(lambda: time.time() > first + 60 * minutes + 10, every=1)
+        size = meter.memory(ours).total()
+        counts = ours.crawl.column(
+            f"SELECT count() FROM page_rows WHERE extracted_at < {first + 60 * minutes} "
+            f"GROUP BY intDiv(toUnixTimestamp(extracted_at) - {first}, 60)"
+        )
+        log = web.log()
+    counts += [0] * (minutes - len(counts))
+    return {
+        "median a minute": statistics.median(counts),
+        "mean": statistics.fmean(counts),
+        "maximum": max(counts),
+        "minimum": min(counts),
+        "MB at the end": size / 1e6,
+        **manners(log, FLOOR),
+    }
+
+
+def idle(authority: Authority) -> dict[str, float]:
+    """A minute with nothing to do, two minutes after a crawl of real pages has had every stage at work."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        SimWeb(fast_hosts(50, authority, real_pages())) as web,
+        Tidecrawl(Path(folder), authority.file) as ours,
+    ):
+        ours.feed([(0.0, web.url(host, f"/{n}/page")) for host in range(50) for n in range(PAGES_A_HOST)])
+        ours.wait(lambda: None)
+        time.sleep(120)
+        before = meter.cpu_seconds(ours)
+        time.sleep(60)
+        spent, sizes = meter.cpu_seconds(ours) - before, meter.memory(ours)
+        return {
+            "% of a core": 100 * spent.total() / 60,
+            "MB": sizes.total() / 1e6,
+            "MB, shared pages counted again": meter.memory(ours, "rss").total() / 1e6,
+            **{f"%, {name}": 100 * each / 60 for name, each in spent.items()},
+            **{f"MB, {name}": each / 1e6 for name, each in sizes.items()},
+        }
