@@ -8,6 +8,7 @@ they lack the vendors' characters that Japanese pages use, and lose step after a
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
@@ -74,6 +75,9 @@ def decode(body: bytes, content_type: str = "", *, host: str = "", markup: bool 
     names = [name for label in _CHARSET.findall(content_type)[:1] if (name := encoding_named(label))]
     if wide := _utf_16_of(body, names):
         return Decoded(decode_as(body, wide), wide)
+    with suppress(UnicodeDecodeError):  # most pages, and no label could overrule so much valid UTF-8
+        if len(body) - len(text := body.decode()) >= _EVIDENCE and b"\x1b" not in body:
+            return Decoded(text, "utf-8")
     if markup and (declared := next(filter(None, map(encoding_named, _labels_in(body))), "")):
         names.append(declared)
     name = _choose(body, ["utf-8" if name.startswith("utf-16") else name for name in names], host)

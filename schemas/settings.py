@@ -157,6 +157,12 @@ class Extract(Section, frozen=True):
         float, seconds("Parsing time for one page. Past it, the page is given up.", 0.001)
     ] = 5.0
     workers: Annotated[int, count("Parsing processes. 0 is one a core.", 0)] = 0
+    method: Annotated[
+        Literal["auto", "trafilatura"],
+        about(
+            "`auto` reads a page directly where its structure is plain. `trafilatura` never does, at more CPU."
+        ),
+    ] = "auto"
     markdown: Annotated[bool, about("Also give each page's main text as Markdown.")] = False
     analyses: Annotated[
         tuple[str, ...], about("Your own functions to run on each page, each as `module:function`.")

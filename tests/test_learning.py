@@ -1,5 +1,5 @@
-import lxml.html
 import pytest
+from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.fetch_less import parameters
 from tidecrawl.agents.extract.signature import offer_of, signature
@@ -106,7 +106,7 @@ def test_a_sample_with_only_an_old_twin_asks_for_a_new_one():
 def test_signatures_ignore_stamps_and_tokens_but_not_the_offer():
     def of(text="A bag.", price="1,200", image="a.jpg", also="900"):
         page = f'<meta property="og:image" content="{image}"><p class="price">{price}</p><p class="price">{also}</p>'
-        return signature("Bag", text, offer_of(lxml.html.document_fromstring(page)))
+        return signature("Bag", text, offer_of(LexborHTMLParser(page)))
 
     assert (
         of("A bag. 2026-01-02 10:11:12 " + "ab12" * 8)
@@ -118,7 +118,7 @@ def test_signatures_ignore_stamps_and_tokens_but_not_the_offer():
 
 def test_structured_prices_and_pictures_are_read_whole():
     data = '{"image": {"@type": "ImageObject", "url": "/a.jpg"}, "offers": {"price": "1,980"}}'
-    page = lxml.html.document_fromstring(f'<script type="application/ld+json">{data}</script><p>A bag.')
+    page = LexborHTMLParser(f'<script type="application/ld+json">{data}</script><p>A bag.')
     assert offer_of(page) == '"1,980" /a.jpg'
 
 

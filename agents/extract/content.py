@@ -22,6 +22,7 @@ class Content(Struct, kw_only=True):
 class Asked(Struct, kw_only=True, frozen=True):
     """What a worker needs to know beside the body."""
 
+    shortcuts: bool = True
     markdown: bool = False
     html: bool = False
     user_agent: str = ""

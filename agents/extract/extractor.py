@@ -18,7 +18,7 @@ from .analyses import AnalysedPage, Analyses
 from .content import Asked, Content, Unread
 
 # Raise the number when the same body would give a different page.
-VERSION = f"3+trafilatura-{version('trafilatura')}"
+VERSION = f"4+trafilatura-{version('trafilatura')}"
 
 
 def unread(fetched: Fetched, reason: str, detail: str) -> Outcome:
@@ -40,12 +40,15 @@ class Extractor:
         )
         self._analyses = Analyses(settings, extract.workers) if extract.analyses else None
         self._asked = Asked(
-            markdown=extract.markdown, html=bool(extract.analyses), user_agent=settings.fetch.user_agent
+            shortcuts=extract.method == "auto",
+            markdown=extract.markdown,
+            html=bool(extract.analyses),
+            user_agent=settings.fetch.user_agent,
         )
         # Decoded pages would otherwise pile up in front of a slow analysis.
         self._turns = asyncio.Semaphore(4 * self._pool.size)
         self._stack = AsyncExitStack()
-        self.version = VERSION + "+markdown" * extract.markdown
+        self.version = VERSION + "+always" * (not self._asked.shortcuts) + "+markdown" * extract.markdown
         self.version += self._analyses.version if self._analyses else ""
 
     async def __aenter__(self) -> Self:

@@ -6,6 +6,7 @@ from functools import cache
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 _SLICE = 400
+_GLANCE = 60
 _LIKELY = 0.4  # names the language of a page that declares none
 _CERTAIN = 0.95  # overrules a declaration
 _ENOUGH = 60  # bytes of letters, without which nothing overrules one
@@ -34,7 +35,14 @@ def language_of(text: str, declared: str, encoding: str) -> str:
     tag = _TAG.match(declared.lower())
     code = _MEANT.get(tag[1], tag[1]) if tag else ""
     code = code if len(code) == 2 else ""
-    sample = _NOT_WORDS.sub(" ", _sample(text))
+    # The detector's cost grows with the text, and a glance mostly bears the declaration out.
+    if code and len(text) > 3 * _SLICE and _language_in(_sample(text, _GLANCE), "", encoding) == code:
+        return code
+    return _language_in(_sample(text, _SLICE), code, encoding)
+
+
+def _language_in(sample: str, code: str, encoding: str) -> str:
+    sample = _NOT_WORDS.sub(" ", sample)
     letters = "".join(filter(str.isalpha, sample))
     if not letters:
         return code
@@ -52,11 +60,11 @@ def language_of(text: str, declared: str, encoding: str) -> str:
     return best if odds >= _CERTAIN and len(letters.encode()) >= _ENOUGH and not confusable else code
 
 
-def _sample(text: str) -> str:
+def _sample(text: str, length: int) -> str:
     """From three places, since a page may open with a notice in another language."""
-    if len(text) <= 3 * _SLICE:
+    if len(text) <= 3 * length:
         return text
-    return " ".join(text[len(text) * third // 3 :][:_SLICE] for third in range(3))
+    return " ".join(text[len(text) * third // 3 :][:length] for third in range(3))
 
 
 def _is_kanji(letters: str) -> bool:

@@ -30,12 +30,14 @@ _BLOCKS = (
 _BREAK = "\u2029"
 
 
-def parse(source: str, *, xml: bool) -> HtmlElement:
+def as_html(xhtml: str) -> str:
+    """To an HTML parser, `<script/>` opens a script that swallows the page."""
+    return _SELF_CLOSED.sub(r"<\1\2></\1>", xhtml)
+
+
+def parse(source: str) -> HtmlElement:
     if opening := _OPENING.match(source):
         source = source[opening.end() :]
-    if xml:
-        # To an HTML parser, `<script/>` opens a script that swallows the page.
-        source = _SELF_CLOSED.sub(r"<\1\2></\1>", source)
     # A browser reads on past an early end tag. The doctype stops trafilatura from refusing a fragment.
     source = "<!DOCTYPE html>\n" + _ENDINGS.sub("", source)
     tree = load_html(source)
@@ -97,7 +99,3 @@ def _visible_text(page: HtmlElement) -> str:
         element.tail = gap + (element.tail or "")
     lines = (" ".join(line.split()) for line in page.text_content().split(_BREAK))
     return "\n".join(filter(None, lines))
-
-
-def looks_scripted(tree: HtmlElement) -> bool:
-    return any("json" not in script.get("type", "") for script in tree.iter("script"))

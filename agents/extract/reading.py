@@ -6,6 +6,7 @@ import unicodedata
 from datetime import UTC, datetime
 
 from msgspec.structs import asdict, replace
+from selectolax.lexbor import LexborHTMLParser
 
 from ...schemas.bodies import pack, unpack
 from ...schemas.urls import host_of
@@ -13,10 +14,12 @@ from ..directives import robots_directives
 from ..encodings import decode
 from . import sniffing
 from .content import Asked, Content, Unread
+from .digest import digest_of
 from .language import language_of
-from .main_text import looks_scripted, main_text, parse
+from .main_text import as_html, main_text, parse
 from .markdown import markdown_of
 from .metadata import declared_language, describe
+from .shortcut import certain_text
 from .signature import offer_of, signature
 
 _READ = (sniffing.HTML, sniffing.XHTML, sniffing.TEXT)
@@ -43,17 +46,17 @@ def read_body(
         return _unsupported(kind, Content(encoding=encoding))
 
     if kind == sniffing.TEXT:
-        tree, offer, meta = None, "", []
+        offer, meta, scripted = "", [], False
         content = Content(text=re.sub(r"\r\n?|[\x0b\x0c\x85]", "\n", source))
         content.markdown = content.text if asked.markdown else ""
     else:
-        tree = parse(source, xml=kind == sniffing.XHTML)
-        offer = offer_of(tree)
-        meta = [(tag.get("name", ""), tag.get("content", "")) for tag in tree.iter("meta")]
-        content = describe(tree, url, at)
-        content.text = main_text(tree)
-        content.markdown = markdown_of(tree, content.text, url) if asked.markdown else ""
-        language = declared_language(tree) or language
+        markup = as_html(source) if kind == sniffing.XHTML else source
+        page = LexborHTMLParser(markup)
+        offer = offer_of(page)
+        meta = [(tag.attrs.sget("name"), tag.attrs.sget("content")) for tag in page.css("meta[name]")]
+        scripted = page.css_first("script:not([type*=json])") is not None
+        content = _read_page(page, markup, url, at, asked)
+        language = content.language or language
     content = _tidy(content)
     content.encoding = encoding
     headers = [("x-robots-tag", value) for value in asked.robots_tags]
@@ -61,11 +64,25 @@ def read_body(
     content.language = language_of(f"{content.title}\n{content.text}", language, encoding)
     if content.text:
         content.signature = signature(content.title, content.text, offer)
-        content.html = source if asked.html and tree is not None else ""
+        content.html = source if asked.html and kind != sniffing.TEXT else ""
         return content
-    if tree is not None and looks_scripted(tree):
+    if scripted:
         return Unread("no_text", "the page has scripts but no text: it seems to need JavaScript", content)
     return Unread("no_text", "the page has no text" if body else "the body is empty", content)
+
+
+def _read_page(page: LexborHTMLParser, markup: str, url: str, at: datetime, asked: Asked) -> Content:
+    """Its language is the declared one. Changes the page."""
+    tree = None if asked.shortcuts else parse(markup)
+    telling = digest_of(page) if tree is None else tree
+    content = describe(telling, url, at)
+    content.language = declared_language(telling)
+    content.text = certain_text(page) if asked.shortcuts else ""
+    if asked.markdown or not content.text:
+        tree = parse(markup) if tree is None else tree
+        content.text = content.text or main_text(tree)
+        content.markdown = markdown_of(tree, content.text, url) if asked.markdown else ""
+    return content
 
 
 def _unsupported(media_type: str, known: Content | None = None) -> Unread:

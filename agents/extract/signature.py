@@ -4,8 +4,8 @@ import re
 import unicodedata
 from hashlib import blake2b
 
-from lxml.etree import XPath
-from lxml.html import HtmlElement
+import re2
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 # A time only with its seconds, since timetables differ in little but hours and minutes.
 _TIMESTAMP = (
@@ -13,33 +13,49 @@ _TIMESTAMP = (
 )
 _TOKEN = r"(?<![\w-])(?=[A-Za-z_-]*\d)(?=[\d_-]*[A-Za-z])[A-Za-z0-9_-]{24,}"
 _NOISE = re.compile(f"{_TIMESTAMP}|{_TOKEN}", re.ASCII)
+_MAYBE_NOISE = re2.compile(r"\d[:時]\d\d[:分]\d|[\w-]{24}".encode())  # far quicker to look for
 _CACHE_BUSTER = re.compile(r"[?&](?:t|ts|v|_|time|token)?=?\d{10,13}\b")
 _JSON_FIELDS = [
     re.compile(r'"(?:price|lowPrice)"\s*:\s*("[^"]{1,50}"|[\d.]+)'),
     re.compile(r'"image"\s*:\s*(?:\[\s*)?(?:\{[^{}]{0,500}?"(?:url|contentUrl)"\s*:\s*)?"([^"]{1,500})"'),
 ]
 
-_STRUCTURED = XPath("//script[@type='application/ld+json']/text()")
-_PRICE = XPath(
-    "(//*[@itemprop='price' or @property='product:price:amount' or @property='og:price:amount'"
-    " or contains(@class, 'price') or contains(@class, 'Price') or contains(@id, 'price')]"
-    "[not(self::html or self::body or ancestor::nav or ancestor::aside or ancestor::header)])[1]"
+_PRICE = (
+    "[itemprop=price], [property='product:price:amount'], [property='og:price:amount'], "
+    "[class*=price], [class*=Price], [id*=price]"
 )
-_IMAGES = XPath(
-    "(//meta[@property='og:image']/@content)[1] | (//*[@itemprop='image']/@*[name()='src' or name()='content'])[1]"
-    " | (//main//img/@src | //article//img/@src)[1]"
-)
+_IMAGES = ("meta[property='og:image'][content]", "[itemprop=image]", "main img[src], article img[src]")
 
 
-def offer_of(tree: HtmlElement) -> str:
+def offer_of(page: LexborHTMLParser) -> str:
     """A product's price and picture, which main text often leaves out. Only the first: the rest may rotate."""
-    structured = " ".join(_STRUCTURED(tree))
+    structured = " ".join(script.text() for script in page.css("script[type='application/ld+json']"))
     found = [match[1] for field in _JSON_FIELDS if (match := field.search(structured))]
-    found += [element.get("content") or element.text_content()[:200] for element in _PRICE(tree)]
-    return " ".join([*found, *(_CACHE_BUSTER.sub("", image) for image in _IMAGES(tree))])
+    if price := next(filter(_is_in_content, page.css(_PRICE)), None):
+        found.append(price.attributes.get("content") or price.text()[:200])
+    for image in filter(None, map(page.css_first, _IMAGES)):
+        found.append(
+            _CACHE_BUSTER.sub("", image.attributes.get("src") or image.attributes.get("content") or "")
+        )
+    return " ".join(found)
+
+
+def _is_in_content(node: LexborNode) -> bool:
+    if node.tag in ("html", "body"):
+        return False
+    outer = node.parent
+    while outer is not None and outer.tag not in ("nav", "aside", "header"):
+        outer = outer.parent
+    return outer is None
 
 
 def signature(title: str, text: str, offer: str) -> str:
     """Tokens are forgiven in the text only. In a title or a picture's name, one is more likely an id."""
-    words = f"{title} \0 {_NOISE.sub('', unicodedata.normalize('NFKC', text))} \0 {offer}".split()
+    text = unicodedata.normalize("NFKC", text)
+    if _MAYBE_NOISE.search(text.encode(errors="replace")):
+        text = "\n".join(
+            _NOISE.sub("", line) if _MAYBE_NOISE.search(line.encode(errors="replace")) else line
+            for line in text.split("\n")
+        )
+    words = f"{title} \0 {text} \0 {offer}".split()
     return blake2b(" ".join(words).encode(errors="replace"), digest_size=12).hexdigest()

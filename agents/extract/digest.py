@@ -1,0 +1,87 @@
+"""The few elements of a page that can tell its title, author and date, as a page of their own.
+
+trafilatura copies and searches a whole tree several times for these. Given a tenth of it, it costs a tenth.
+"""
+
+import re
+from html import escape
+
+from lxml.html import HtmlElement, document_fromstring
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+_META = re.compile(
+    r"title|headline|desc|abstract|author|creator|byl|date|time|publi|creat|modif|issued|site|name|url|lang|locale",
+    re.IGNORECASE,
+)
+_HEADLINES = "h1, h2[class*=title], h2[class*=headline]"
+# Each selector is a pass over the page, so these are left out where the head has the answer.
+_BYLINES = "[rel=author], [itemprop*=author], [id*=author], [class*=uthor], [class*=byl], [class*=writer]"
+_DATES = "time, abbr, [itemprop*=date], [id*=date], [id*=time], " + ", ".join(
+    f"[class*={name}]"
+    for name in ("date", "Date", "datum", "time", "publi", "posted", "meta", "info", "created")
+)
+_HAS_AUTHOR = re.compile(
+    r'"author"\s*:\s*\[?\s*\{[^{}]*"name"\s*:\s*"[^"]|name="author" content="[^" ]+ [^"]'
+)
+_HAS_DATE = re.compile(r'(?:"datePublished": ?|property="article:published_time" content=)"\d{4}-\d\d-\d\d')
+_LONGEST = 500  # characters of one element's text; a longer one is looked into
+_MOST = 25
+_YEAR = re.compile(r"(?:19|20|１９|２０)\d\d|平成|令和")
+_DATED = re.compile(r"\d\d? ?[月/.-] ?\d")
+_SHORT_LINE = 60
+_LINE = "\u2029"
+_UNFIT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def digest_of(page: LexborHTMLParser) -> HtmlElement:
+    """Changes the page: scripts and styles go."""
+    tags = [tag for tag in page.css("meta[content]") if _META.search(_name_of(tag))]
+    tags += page.css("script[type*='ld+json']")
+    if (body := page.body) is not None:
+        body.strip_tags(["svg"], recursive=True)
+    tags += page.css("title, base, link[rel*=canonical i]")
+    head = "".join(tag.html or "" for tag in tags)
+    parts = []
+    if body is not None:
+        body.strip_tags(["script", "style", "template", "noscript", "select"], recursive=True)
+        undated = not _HAS_DATE.search(head)
+        parts = _telling(
+            body, ", ".join([_HEADLINES, *[_DATES] * undated, *[_BYLINES] * (not _HAS_AUTHOR.search(head))])
+        )
+        parts += _dated_lines(body) if undated else []
+    tree = document_fromstring(_UNFIT.sub("", f"<head>{head}</head><body>{''.join(parts)}"))
+    declared = page.root.attributes if page.root else {}
+    tree.set("lang", _UNFIT.sub("", declared.get("lang") or declared.get("xml:lang") or ""))
+    return tree
+
+
+def _name_of(tag: LexborNode) -> str:
+    return " ".join([value for name, value in tag.attributes.items() if value and name != "content"])
+
+
+def _telling(body: LexborNode, selector: str) -> list[str]:
+    found: list[str] = []
+    taken: set[int] = set()
+    for node in body.css(selector):
+        if node.tag != "h1" and len(found) >= _MOST:
+            continue
+        outer: LexborNode | None = node
+        while outer is not None and outer.mem_id not in taken and not _is_foreign(outer):
+            outer = outer.parent
+        if outer is None and (node.tag == "h1" or len(node.text()) <= _LONGEST):
+            taken.add(node.mem_id)
+            found.append(f"<div>{node.html}</div>")
+    return found
+
+
+def _is_foreign(node: LexborNode) -> bool:
+    """Whether the names and dates in it are other pages' or other people's."""
+    return node.tag in ("aside", "nav") or (node.is_element_node and node.id in ("comments", "sidebar"))
+
+
+def _dated_lines(body: LexborNode) -> list[str]:
+    lines = (line.strip() for line in body.text(separator=_LINE, strip=True, skip_empty=True).split(_LINE))
+    dated = [
+        line for line in lines if 7 < len(line) < _SHORT_LINE and _YEAR.search(line) and _DATED.search(line)
+    ]
+    return [f"<p>{escape(line)}</p>" for line in dated[:_MOST]]
