@@ -12,6 +12,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from tidecrawl.agents.parse import automatic
+from tidecrawl.agents.parse.articles import is_only_an_article
 from tidecrawl.agents.parse.document import Document, source_of, tidy
 from tidecrawl.agents.parse.learning import Example, learn
 from tidecrawl.agents.parse.selecting import value_of
@@ -31,10 +32,15 @@ def document_at(file: Path) -> Document:
 
 
 def reading_of(file: Path) -> automatic.Reading:
-    """As the stage has it, behind its quick test."""
+    """As the stage has it, behind its quick tests."""
     if not may_be_product(gzip.decompress(file.read_bytes())):
         return automatic.Reading("passed over", [], {})
-    return automatic.read(document_at(file))
+    document = document_at(file)
+    return (
+        automatic.Reading("passed over", [], {})
+        if is_only_an_article(document.source)
+        else automatic.read(document)
+    )
 
 
 def automatic_counts(errors: bool = False) -> Counter:

@@ -12,6 +12,7 @@ event than most stages do. So its acks are off, and a whole poll travels to the 
 import asyncio
 import contextlib
 import logging
+import math
 import time
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -25,6 +26,8 @@ from faust.types.tuples import ConsumerMessage
 
 _LOST_POLL = 5.0
 _FETCH_WAIT_MS = 400
+_BUSY = 30  # messages a second
+_FADING = 5.0  # seconds
 
 
 class Mark(NamedTuple):
@@ -117,7 +120,8 @@ class _Thread(AIOKafkaConsumerThread):
 class PollConsumer(Consumer):
     logger = logging.getLogger("faust.consumer")
     _thread: _Thread
-    linger = 0.0
+    lingers = (0.0, 0.0)  # while messages are few, and while they are many
+    _lately = (0.0, 0.0)  # a count of messages that fades, and when it was last raised
     epoch = 0
     _rewound = -1
     _next: dict[TP, int]
@@ -197,18 +201,22 @@ class PollConsumer(Consumer):
         return {next(iter(records or marks or passed)): [self._last]}
 
     async def _gather(self, partitions: set[TP] | None, timeout: float) -> dict[TP, list[Any]]:
-        """Once something has come, waits `linger` for more: each poll costs a delivery and a commit."""
+        """Once something has come, lingers for more: each poll costs a delivery and a commit."""
         records: dict[TP, list[Any]] = {}
         room = self.app.conf.broker_max_poll_records or 1
-        deadline = None
+        count, then = self._lately
+        count *= math.exp((then - time.monotonic()) / _FADING)
+        self._lately = count, time.monotonic()
+        linger, deadline = self.lingers[count > _BUSY * _FADING], None
         while True:
             for partition, more in (await super()._getmany(partitions, timeout)).items():
                 records.setdefault(TP(*partition), []).extend(more)
                 room -= len(more)
-            deadline = deadline or time.monotonic() + self.linger
+                self._lately = self._lately[0] + len(more), self._lately[1]
+            deadline = deadline or time.monotonic() + linger
             if not records or room <= 0 or time.monotonic() >= deadline:
                 return records
-            await asyncio.sleep(min(self.linger, 0.2))
+            await asyncio.sleep(min(linger, max(0.2, linger / 4)))
             timeout = 0
 
     def _to_message(self, tp: TP, record: Any) -> ConsumerMessage:

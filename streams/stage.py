@@ -57,9 +57,19 @@ Handler = Callable[[list[Message]], Awaitable[None]]
 
 class Stage:
     def __init__(
-        self, settings: Settings, name: str, instance: str, *, batch: int = 1000, linger: float = 0.02
+        self,
+        settings: Settings,
+        name: str,
+        instance: str,
+        *,
+        batch: int = 1000,
+        linger: float = 0.02,
+        busy_linger: float = 0,
     ) -> None:
-        """`instance` stays the same across restarts, so that the group need not wait for the old process."""
+        """`instance` stays the same across restarts, so that the group need not wait for the old process.
+
+        A batch waits `linger` seconds to fill, or `busy_linger` while messages come fast.
+        """
         self.settings = settings
         self.name = name
         self.instance = instance
@@ -71,7 +81,7 @@ class Stage:
         self.gauges: dict[str, Callable[[], float]] = {}
         self._app = make_app(settings, name, instance, batch)
         self._consumer: PollConsumer = self._app.consumer  # type: ignore[assignment]
-        self._consumer.linger = linger
+        self._consumer.lingers = linger, max(linger, busy_linger)
         self._marks: dict[TP, Mark] = {}
         self._noted: dict[TP, int] = {}  # partitions whose committed mark counts a try of ours
         self._proven: set[TP] = set()

@@ -15,7 +15,7 @@ from .extractor import Extractor
 
 
 def make_stage(settings: Settings, instance: str) -> Stage:
-    return Stage(settings, "extract", instance, batch=200, linger=0.1)
+    return Stage(settings, "extract", instance, batch=200, linger=0.1, busy_linger=0.5)
 
 
 async def publish(outbox: Outbox, fetched: Fetched, page: Page) -> Outcome | None:
@@ -31,8 +31,9 @@ async def publish(outbox: Outbox, fetched: Fetched, page: Page) -> Outcome | Non
 
 
 async def run(stage: Stage, folder: Path) -> None:
-    async def read(fetched: Fetched) -> None:
-        result = await extractor.read(fetched)
+    async def send(fetched: Fetched, result: Page | Outcome | BaseException) -> None:
+        if isinstance(result, BaseException):
+            raise result
         if outcome := await publish(stage.outbox, fetched, result) if isinstance(result, Page) else result:
             parcel = stage.outbox.parcel()
             parcel.send(Topic.OUTCOMES, outcome.url, outcome)
@@ -40,8 +41,10 @@ async def run(stage: Stage, folder: Path) -> None:
 
     async def handle(messages: list[Message]) -> None:
         responses = [decode(Fetched, message.value) for message in messages]
-        reads = (read(fetched) for fetched in responses if fetched.request.purpose is Purpose.PAGE)
-        for result in await asyncio.gather(*reads, return_exceptions=True):
+        pages = [fetched for fetched in responses if fetched.request.purpose is Purpose.PAGE]
+        results = await asyncio.gather(*map(extractor.read, pages), return_exceptions=True)
+        # All at once, since the broker's cost is by the request more than by the byte.
+        for result in await asyncio.gather(*map(send, pages, results), return_exceptions=True):
             if isinstance(result, BaseException):
                 raise result
 

@@ -9,6 +9,9 @@ from .pressure import BackPressure, RateCap
 from .tenure import Tenure
 
 _STARTS_AT_ONCE = 50
+# A handshake costs more than several pages. With few a turn of the loop, a worker that is short of CPU keeps to the
+# hosts that it is connected to, and its responses do not wait behind a thousand handshakes and seem slow.
+_COLD_AT_ONCE = 2
 _RECHECK = 0.25
 _LATELY = 3.0
 _LATE = 1.0
@@ -64,19 +67,22 @@ class Dispatcher:
         free = self._slots - sum(len(tenure.visits) for tenure in tenures)
         slow_free = self._slow_slots - sum(len(tenure.slow_visits) for tenure in tenures)
         due = {tenure: _due(tenure, slow_free > 0) for tenure in tenures if tenure.ready.is_set()}
-        for _ in range(_STARTS_AT_ONCE):
+        for started in range(_STARTS_AT_ONCE):
             if not due:
                 return _RECHECK
+            cold = started < _COLD_AT_ONCE
+            if started == _COLD_AT_ONCE:
+                due = {tenure: _due(tenure, False, cold=False) for tenure in due}
             tenure, now = min(due, key=due.__getitem__), time.time()
             if due[tenure] < now - _LATE:
                 self._limited("slots" if free <= 1 else "rate" if self._cap.free_at > now - 0.02 else "cpu")
             if free <= 0:
                 return _RECHECK
             if (wait := max(due[tenure], self._cap.free_at) - now) > 0:
-                return wait
+                return wait if cold else 0
             if not tenure.active:
                 return _RECHECK
-            host = tenure.frontier.scheduler.take(now, slow=slow_free > 0)
+            host = tenure.frontier.scheduler.take(now, slow=slow_free > 0, cold=cold)
             if host and (visit := tenure.frontier.plan(host, now)):
                 tenure.start(visit)
                 free -= 1
@@ -84,10 +90,10 @@ class Dispatcher:
                 if visit.record:
                     self._cap.spend(now)
                     self._pressure.fetches += 1
-            due[tenure] = _due(tenure, slow_free > 0)
+            due[tenure] = _due(tenure, slow_free > 0, cold=cold)
         return 0
 
 
-def _due(tenure: Tenure, slow: bool) -> float:
-    due = tenure.frontier.scheduler.next_due(slow=slow)
+def _due(tenure: Tenure, slow: bool, *, cold: bool = True) -> float:
+    due = tenure.frontier.scheduler.next_due(slow=slow, cold=cold)
     return float("inf") if due is None else due

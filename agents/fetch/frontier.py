@@ -271,9 +271,12 @@ class Frontier:
         self.in_flight.discard(visit.key)
         # Behind a million other hosts, its rules could be out of date again before its first page.
         known = visit.robots_first and visit.record and self.state.robots(origin_of(visit.record.request.url))
-        self._release(visit.host, now, now, resume=bool(known and not known.awaited and known.due > now))
+        resume = bool(known and not known.awaited and known.due > now)
+        self._release(visit.host, now, now, resume=resume, asked=visit.record is not None)
 
-    def _release(self, host: Host, now: float, again: float, *, resume: bool = False) -> None:
+    def _release(
+        self, host: Host, now: float, again: float, *, resume: bool = False, asked: bool = False
+    ) -> None:
         self.census.changed.add(host.name)
         waiting = self.state.length(host.name) > 0
         if not waiting:
@@ -282,7 +285,7 @@ class Frontier:
             self._parked[host.name] = host
         else:
             self._parked.pop(host.name, None)
-        self.scheduler.release(host, now, again if waiting else None, resume=resume)
+        self.scheduler.release(host, now, again if waiting else None, resume=resume, asked=asked)
 
     def tick(self, now: float) -> None:
         for origin in run_timers(self.state, self._book, self._settings, now):

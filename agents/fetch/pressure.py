@@ -45,8 +45,10 @@ class BackPressure:
         readers = [stage for stage, topics in READS.items() if Topic.FETCHED in topics]
         offsets = await asyncio.to_thread(Offsets, admin, self._settings)
         checked_at = warned_at = 0.0
+        close = False
         while True:
-            await asyncio.sleep(_CHECK_EVERY / 4 if self.holding else _CHECK_EVERY)
+            # Near the limit, short bursts and short holds keep connections from going stale.
+            await asyncio.sleep(_CHECK_EVERY / 4 if close else _CHECK_EVERY)
             if self.fetches == checked_at and not self.holding:
                 continue
             checked_at = self.fetches
@@ -57,6 +59,7 @@ class BackPressure:
                 continue
             running, stopped = behind(lags, self._settings.fetch.max_lag)
             self.holding = bool(running)
+            close = bool(behind(lags, self._settings.fetch.max_lag * 9 // 10)[0])
             if (running or stopped) and time.time() - warned_at > _WARN_EVERY:
                 warned_at = time.time()
                 for stage in running:

@@ -13,6 +13,8 @@ from ...schemas.urls import domain_of
 
 _IDLE_MEMORY = 300.0
 _SPARE_ENTRIES = 1000
+_OPEN_FOR = 3.5  # seconds that an idle connection can be counted on
+_STREAK = 20  # requests over one, after which its host goes to the back of the line
 
 
 class Host(Struct, gc=False, eq=False):
@@ -29,6 +31,7 @@ class Host(Struct, gc=False, eq=False):
     due: float | None = None  # set while it is in a heap or waits for its domain
     idle_since: float | None = None
     health: Health | None = None
+    streak: int = 0
     slow: bool = False  # its lane
     busy: bool = False
     woken: bool = False
@@ -40,6 +43,7 @@ class Scheduler:
         self._cap = domain_concurrency
         self._heap: list[tuple[float, str]] = []
         self._resuming: list[tuple[float, str]] = []  # a heap of hosts that go first once they are due
+        self._warm: list[tuple[float, str]] = []  # a heap of those that likely have a connection open
         self._slow: list[tuple[float, str]] = []  # the slow lane's heap
         self._busy: dict[str, int] = {}  # by domain
         self._crowded: dict[str, deque[Host]] = {}  # due, but their domain is at its cap
@@ -59,11 +63,10 @@ class Scheduler:
         elif host.due is None or due < host.due:
             self._push(host, due)
 
-    def next_due(self, *, slow: bool = True) -> float | None:
+    def next_due(self, *, slow: bool = True, cold: bool = True) -> float | None:
         """Without `slow`, here and in `take`, the slow lane is full and its hosts are left out."""
-        firsts = (
-            self._first(heap) for heap in (self._heap, self._resuming, self._slow if slow else []) if heap
-        )
+        heaps = self._resuming, self._warm, self._heap if cold else [], self._slow if slow and cold else []
+        firsts = (self._first(heap) for heap in heaps if heap)
         return min((due for due in firsts if due is not None), default=None)
 
     def _first(self, heap: list[tuple[float, str]]) -> float | None:
@@ -75,9 +78,12 @@ class Scheduler:
             heapq.heappop(heap)  # it was moved
         return None
 
-    def take(self, now: float, *, slow: bool = True) -> Host | None:
-        """The host that has been due the longest. It is the caller's until `release`."""
-        while heap := self._heap_due(now, slow):
+    def take(self, now: float, *, slow: bool = True, cold: bool = True) -> Host | None:
+        """The host that has been due the longest. It is the caller's until `release`.
+
+        Without `cold`, only one that is likely to need no new connection.
+        """
+        while heap := self._heap_due(now, slow, cold):
             host = self.hosts[heapq.heappop(heap)[1]]
             domain = domain_of(host.name)
             if host.not_before > now:
@@ -92,19 +98,25 @@ class Scheduler:
                 return host
         return None
 
-    def _heap_due(self, now: float, slow: bool) -> list[tuple[float, str]] | None:
+    def _heap_due(self, now: float, slow: bool, cold: bool) -> list[tuple[float, str]] | None:
+        warm, other = self._first(self._warm), self._first(self._heap) if cold else None
+        usual = self._warm if other is None or (warm is not None and warm < other) else self._heap
         # The slow lane's share bounds it, so it can go first without starving the rest.
-        for heap in (self._resuming, self._slow if slow else [], self._heap):
+        for heap in (self._resuming, self._slow if slow and cold else [], usual):
             if (due := self._first(heap)) is not None and due <= now:
                 return heap
         return None
 
-    def release(self, host: Host, now: float, again: float | None, *, resume: bool = False) -> None:
+    def release(
+        self, host: Host, now: float, again: float | None, *, resume: bool = False, asked: bool = False
+    ) -> None:
         """`again` is when to look at the host next, unless it is woken; None if it has nothing queued.
 
-        With `resume` its turn is not over, so it does not go to the back of the line.
+        With `resume` its turn is not over, so it does not go to the back of the line. `asked` says that it
+        has just been sent a request.
         """
         host.busy = False
+        host.streak = (host.streak + 1) % _STREAK if asked else 0
         if host.woken:
             again = now
         if again is None:
@@ -113,6 +125,9 @@ class Scheduler:
         elif resume and not host.slow:
             host.due = max(again, host.not_before)
             heapq.heappush(self._resuming, (host.due, host.name))
+        elif host.streak and not host.slow and max(again, host.not_before) < now + _OPEN_FOR:
+            host.due = max(again, host.not_before)
+            heapq.heappush(self._warm, (host.due, host.name))
         else:
             self._push(host, max(again, host.not_before))
         domain = domain_of(host.name)

@@ -17,7 +17,7 @@ _OURS = f'"reply":"{PREFIX}'.encode()
 
 
 def make_stage(settings: Settings, instance: str) -> Stage:
-    return Stage(settings, "judge", instance, batch=200, linger=0.1)
+    return Stage(settings, "judge", instance, batch=200, linger=0.1, busy_linger=1.0)
 
 
 async def run(stage: Stage, folder: Path) -> None:

@@ -12,7 +12,7 @@ from .reader import Reader, send
 
 
 def make_stage(settings: Settings, instance: str) -> Stage:
-    return Stage(settings, "parse", instance, batch=200, linger=0.1)
+    return Stage(settings, "parse", instance, batch=500, linger=0.1, busy_linger=2.0)
 
 
 async def run(stage: Stage, folder: Path) -> None:

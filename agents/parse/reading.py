@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ...schemas.parsers import Field, Layout, Parser
 from ...schemas.products import STANDARD, Product
 from . import automatic, selecting
+from .articles import is_only_an_article
 from .assigning import assign
 from .document import Document, source_of
 from .job import Body, Parsed
@@ -20,6 +21,8 @@ _LONGEST_NAME = 500
 def read(body: Body, parser: bytes = b"", with_html: bool = False) -> Parsed:
     """`parser` is in JSON. Raises MessageError if the body is corrupt."""
     if not (source := source_of(body.packed, body.content_type, body.url)):
+        return Parsed()
+    if not parser and is_only_an_article(source):
         return Parsed()
     document = Document(source, body.url)
     parsed = combine(document, automatic.read(document), _decoded(parser) if parser else Parser())

@@ -42,6 +42,8 @@ _SIGN = "|".join(
     else re.escape(sign)
     for sign in sorted([*_CODE_OF, *_SHARED], key=len, reverse=True)
 )
+# The initials spare most places in a text a hundred tries.
+_SIGN = f"(?=[{re.escape(''.join(sorted({sign[0] for sign in [*_CODE_OF, *_SHARED]})))}])(?:{_SIGN})"
 _NUMBER = r"\d{1,3}(?:[ '’]\d{3}(?!\d))+(?:[.,]\d+)?|\d[\d.,]*"
 MONEY = re.compile(
     rf"(?P<before>{_SIGN})\s?(?P<amount>{_NUMBER})|(?P<figure>{_NUMBER})\s?(?:[,.]?-\s?)?(?P<after>{_SIGN})"

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 def make_stage(settings: Settings, instance: str) -> Stage:
     # ClickHouse wants few, large inserts.
-    return Stage(settings, "sink", instance, batch=10_000, linger=1.0)
+    return Stage(settings, "sink", instance, batch=10_000, linger=1.0, busy_linger=4.0)
 
 
 async def run(stage: Stage, folder: Path) -> None:

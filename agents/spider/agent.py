@@ -19,7 +19,7 @@ from .spider import Found, Spider, revisited, send
 
 
 def make_stage(settings: Settings, instance: str) -> Stage:
-    return Stage(settings, "spider", instance, batch=200, linger=0.02)
+    return Stage(settings, "spider", instance, batch=500, linger=0.02, busy_linger=1.0)
 
 
 async def run(stage: Stage, folder: Path) -> None:

@@ -41,7 +41,7 @@ class Document(NamedTuple):
 def document_of(title: str, text: str, language: str) -> Document:
     head, body = tokens.pieces(title[:LONGEST_TITLE]), tokens.pieces(text[:LONGEST_TEXT])
     words, runs = head * TITLE_WEIGHT + body, []
-    if not "".join(words).isascii():
+    if tokens.has_unspaced("".join(words)):
         runs = list(filter(tokens.is_unspaced, words))
         words = [piece for piece in words if not tokens.is_unspaced(piece)] if runs else words
     sequence = f"{tokens.sequence(head)} {tokens.sequence(body)}"

@@ -12,6 +12,7 @@ from functools import cache
 from operator import add
 from zlib import crc32
 
+import re2
 import Stemmer
 
 LONGEST_WORD = 64  # characters; longer ones are told apart by their start
@@ -28,14 +29,21 @@ _LETTER = f"[^\\W_{_UNSPACED}]"
 
 PIECE = re.compile(f"[{_UNSPACED}]+|{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*")
 _ASCII_WORDS = bytes(code if code < 128 and chr(code).isalnum() else 32 for code in range(256))
+_ASCII_BREAKS = _ASCII_WORDS[:128] + bytes(range(128, 256))
 _WIDE_LETTER = re.compile(f"[^\\x00-\\x7f](?<=[\\w{_MARKS}{_UNSPACED}])")
 _UNSEEN = re.compile("[\u00ad\u200c\u200d\u2060\ufe00-\ufe0f\ufeff\U000e0100-\U000e01ef]")
+_ANY_UNSEEN = re2.compile(_UNSEEN.pattern.encode())
 _ACCENT = re.compile("(?<=[a-z])[\u0300-\u036f]+")
 _stemming = threading.Lock()  # a Snowball stemmer has state
 
 _SCRIPT = re.compile(f"([{_HAN}]+)|([{_KATAKANA}]{{2,}})|([{_HANGUL}]+)")
 
 is_unspaced = re.compile(f"[{_UNSPACED}]").match
+_ANY_UNSPACED = re2.compile(f"[{_UNSPACED}]".encode())
+
+
+def has_unspaced(text: str) -> bool:
+    return not text.isascii() and _ANY_UNSPACED.search(text.encode(errors="replace")) is not None
 
 
 class _Memory(dict[str, str]):
@@ -57,7 +65,10 @@ def fold(text: str) -> str:
     """Folds width and case."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFKC", _UNSEEN.sub("", text)).casefold()
+    if _ANY_UNSEEN.search(text.encode(errors="replace")):
+        text = _UNSEEN.sub("", text)
+    # By the line, since one character that is not in the normal form makes all of its text take the slow way.
+    return "\n".join([unicodedata.normalize("NFKC", line) for line in text.split("\n")]).casefold()
 
 
 def pieces(text: str) -> list[str]:
@@ -65,7 +76,10 @@ def pieces(text: str) -> list[str]:
     folded = fold(text)
     if folded.isascii() or not _WIDE_LETTER.search(folded):  # several times faster than the pattern
         return folded.encode("ascii", "replace").translate(_ASCII_WORDS).decode().split()
-    return PIECE.findall(folded)
+    if has_unspaced(folded):
+        return PIECE.findall(folded)
+    chunks = folded.encode(errors="replace").translate(_ASCII_BREAKS).decode().split()
+    return [piece for chunk in chunks for piece in ((chunk,) if chunk.isalnum() else PIECE.findall(chunk))]
 
 
 def pairs(run: str) -> list[str]:
@@ -129,6 +143,6 @@ _symbols = _Memory(_symbol).__getitem__
 
 def sequence(found: list[str]) -> str:
     """Each word hashed to one character, so that a phrase is a substring, and is short to scan for."""
-    if "".join(found).isascii():
+    if not has_unspaced("".join(found)):
         return "".join(map(_symbols, found))
     return "".join([piece if is_unspaced(piece) else _symbols(piece) for piece in found])
