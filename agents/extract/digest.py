@@ -24,6 +24,7 @@ _HAS_AUTHOR = re.compile(
     r'"author"\s*:\s*\[?\s*\{[^{}]*"name"\s*:\s*"[^"]|name="author" content="[^" ]+ [^"]'
 )
 _HAS_DATE = re.compile(r'(?:"datePublished": ?|property="article:published_time" content=)"\d{4}-\d\d-\d\d')
+_BODY = re.compile(r'("(?:articleBody|text|reviewBody)"\s*:\s*)"(?:[^"\\<]++|\\.|<(?!/script))*+"')
 _LONGEST = 500  # characters of one element's text; a longer one is looked into
 _MOST = 25
 _YEAR = re.compile(r"(?:19|20|１９|２０)\d\d|平成|令和")
@@ -40,7 +41,7 @@ def digest_of(page: LexborHTMLParser) -> HtmlElement:
     if (body := page.body) is not None:
         body.strip_tags(["svg"], recursive=True)
     tags += page.css("title, base, link[rel*=canonical i]")
-    head = "".join(tag.html or "" for tag in tags)
+    head = _BODY.sub(r'\1""', "".join(tag.html or "" for tag in tags))
     parts = []
     if body is not None:
         body.strip_tags(["script", "style", "template", "noscript", "select"], recursive=True)

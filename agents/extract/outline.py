@@ -35,7 +35,7 @@ _BLOCKS = frozenset(
         *("main", "ol", "p", "pre", "section", "summary", "table", "tbody", "tfoot", "thead", "tr", "ul"),
     }
 )
-_NEVER_TEXT = frozenset(
+NEVER_TEXT = frozenset(
     {
         *(
             "script",
@@ -86,9 +86,10 @@ class Block:
 class Box:
     """An element, which holds the blocks from `start` up to `end`. `names` are its class, id and roles."""
 
-    __slots__ = ("end", "names", "start", "tag")
+    __slots__ = ("end", "names", "node", "start", "tag")
 
-    def __init__(self, tag: str, names: str, start: int) -> None:
+    def __init__(self, node: LexborNode, tag: str, names: str, start: int) -> None:
+        self.node = node
         self.tag = tag
         self.names = names
         self.start = self.end = start
@@ -100,14 +101,15 @@ class Outline:
     def __init__(self, body: LexborNode) -> None:
         self.blocks: list[Block] = []
         self.boxes: list[Box] = []
+        self.blanks: list[LexborNode] = []  # blocks that show no text
         self._parts: list[str] = []
         self._linked = 0
-        self._enter(body, "body", "", Box("html", "", 0), False)
+        self._enter(body, "body", "", Box(body, "html", "", 0), False)
 
     def _enter(self, node: LexborNode, tag: str, names: str, outer: Box, in_link: bool) -> None:
         if self._parts:
             self._end_block(outer)
-        box = Box(tag, names, len(self.blocks))
+        box = Box(node, tag, names, len(self.blocks))
         if tag == "pre":
             node.strip_tags(["button"], recursive=True)
             for line_break in node.css("br"):
@@ -123,6 +125,8 @@ class Outline:
         box.end = len(self.blocks)
         if box.end > box.start:
             self.boxes.append(box)
+        elif tag not in _CELLS:
+            self.blanks.append(node)
 
     def _row(self, node: LexborNode, box: Box, in_link: bool) -> None:
         cells = []
@@ -151,7 +155,7 @@ class Outline:
                     parts.append(" ")
                 elif parts:
                     self._end_block(box)
-            elif tag in _BLOCKS or (tag not in _NEVER_TEXT and child.first_child is not None):
+            elif tag in _BLOCKS or (tag not in NEVER_TEXT and child.first_child is not None):
                 attributes = child.attributes
                 names = ""
                 if attributes:
@@ -171,7 +175,7 @@ class Outline:
                     start = len(self.blocks)
                     self._read(child, box, in_link or (tag == "a" and "href" in attributes))
                     if len(self.blocks) > start + 1 and tag:  # custom elements and spans wrap whole parts too
-                        wrapper = Box(tag, names, start)
+                        wrapper = Box(child, tag, names, start)
                         wrapper.end = len(self.blocks)
                         self.boxes.append(wrapper)
 

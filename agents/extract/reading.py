@@ -4,6 +4,7 @@ import logging
 import re
 import unicodedata
 from datetime import UTC, datetime
+from functools import cache
 
 from msgspec.structs import asdict, replace
 from selectolax.lexbor import LexborHTMLParser
@@ -73,16 +74,22 @@ def read_body(
 
 def _read_page(page: LexborHTMLParser, markup: str, url: str, at: datetime, asked: Asked) -> Content:
     """Its language is the declared one. Changes the page."""
-    tree = None if asked.shortcuts else parse(markup)
-    telling = digest_of(page) if tree is None else tree
+    whole = cache(lambda: parse(markup))
+    telling = digest_of(page) if asked.shortcuts else whole()
     content = describe(telling, url, at)
     content.language = declared_language(telling)
-    content.text = certain_text(page) if asked.shortcuts else ""
-    if asked.markdown or not content.text:
-        tree = parse(markup) if tree is None else tree
-        content.text = content.text or main_text(tree)
-        content.markdown = markdown_of(tree, content.text, url) if asked.markdown else ""
+    if asked.shortcuts:
+        content.text = certain_text(page) or _text_of_rest(page, markup)
+    content.text = content.text or main_text(whole())
+    content.markdown = markdown_of(whole(), content.text, url) if asked.markdown else ""
     return content
+
+
+def _text_of_rest(page: LexborHTMLParser, markup: str) -> str:
+    """Empty for a page whose text may be in its JSON-LD, which the pruned page has lost."""
+    if page.body is None or '"articleBody"' in markup:
+        return ""
+    return main_text(parse(page.body.html or ""))
 
 
 def _unsupported(media_type: str, known: Content | None = None) -> Unread:

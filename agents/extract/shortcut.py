@@ -44,6 +44,7 @@ _NEARLY = 0.9  # of the best element's score, from which an element inside it is
 _NEARLY_MARKED = 0.8  # the same for one that is marked as an article's body
 _RIVAL = 0.6  # of the element's prose, that a part which is marked as the article must have
 _MOST_ASIDE = 0.4  # of the page's prose, past which a part's name is not believed
+_MENU = 4  # links in a row, with nothing between them
 _RUNNING = frozenset({"p", "li", "tr", "pre", "dd", "dt", "blockquote", *_HEADINGS})
 
 
@@ -59,7 +60,7 @@ class _Sums:
 
 
 def certain_text(page: LexborHTMLParser) -> str:
-    """Empty if it is not certain."""
+    """Empty if it is not certain. The page then loses what is certainly not its text, to spare the next reader."""
     if (body := page.body) is None:
         return ""
     try:
@@ -70,8 +71,18 @@ def certain_text(page: LexborHTMLParser) -> str:
     sizes = list(map(_prose_in, blocks))
     kept, doubts = _without_asides(outline, sizes)
     prose = _Sums(sizes, kept)
-    if prose.total < _ENOUGH:
-        return ""
+    if prose.total >= _ENOUGH and (text := _text_of_main(outline, sizes, kept, doubts)):
+        return text
+    links = _Sums(map(_is_link, blocks), [prose.total >= _ENOUGH] * len(blocks))
+    menus = [box.node for box in outline.boxes if links[box] == box.end - box.start >= _MENU]
+    for node in (*outline.blanks, *menus):
+        if node.tag != "body":
+            node.replace_with(" ")
+    return ""
+
+
+def _text_of_main(outline: Outline, sizes: list[int], kept: list[bool], doubts: list[Box]) -> str:
+    blocks, prose = outline.blocks, _Sums(sizes, kept)
     main = _main_box(outline.boxes, _Sums(map(_worth, blocks, sizes), kept))
     chosen = [blocks[at] for at in range(main.start, main.end) if kept[at] and not _is_link(blocks[at])]
     if prose[main] < max(_ENOUGH, _SHARE * prose.total, _PURITY * sum(each.size for each in chosen)):

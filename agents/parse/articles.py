@@ -5,6 +5,7 @@ It costs a fraction of a full reading. An article with anything to buy or sold o
 
 import re
 
+import re2
 from selectolax.lexbor import LexborHTMLParser
 
 from . import wording
@@ -17,6 +18,7 @@ _PRODUCT = (
 )
 _LINKED_ARTICLE = re.compile(r'"@type"\s*:\s*\[?\s*"(?:(?:News)?Article|BlogPosting)"')
 _LINKED_PRODUCT = re.compile(r"Product|\"(?:sku|Vehicle|Car)\"")
+_TRADE = re2.compile(f"(?im){wording.CART.pattern}|{SOLD_OUT.pattern}".encode())
 _LONGEST_LABEL = 40
 _LINE = "\u2029"
 
@@ -39,7 +41,7 @@ def is_only_an_article(source: str) -> bool:
         for line in page.body.text(separator=_LINE, strip=True).split(_LINE)
         if len(line) < _LONGEST_LABEL
     }
-    return not any(wording.CART.search(each) or SOLD_OUT.search(each) for each in labels)
+    return not _TRADE.search("\n".join(labels).encode(errors="replace"))
 
 
 def _may_buy(marks: str) -> bool:

@@ -19,6 +19,9 @@ from .values import MONEY, SOLD_OUT, availability_of, price_of
 
 _HIDDEN_STYLE = re.compile(r"display:\s*none|visibility:\s*hidden")
 _CODE = re.compile(r"(?=[^\s]*\d)[A-Za-z0-9][\w./-]{1,39}(?<![./-])", re.ASCII)
+_HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
+_DIGIT = re.compile(r"\d")
+_AFTER_LABEL = re.compile(r"\s*[:#】\]]\s*|\s+(?=\S*\d\S*$)")
 _FORMER = 2.5
 _CURRENCY_OR_CENTS = re.compile(r"\d\d|[^\d\s]{1,4}|[.,]\d\d")
 
@@ -43,7 +46,14 @@ class Sum(NamedTuple):
 
 def _names(element: Element) -> str:
     names = f"{element.get('class', '')} {element.get('id', '')} {element.get('itemprop', '')}"
-    return re.sub("(?<=[a-z])(?=[A-Z])", "-", names)
+    return names if names.islower() else _HUMP.sub("-", names)
+
+
+def _says(names: str, said: dict[str, tuple[bool, bool]]) -> tuple[bool, bool]:
+    """Whether they hide an element, and whether they set it aside. A page repeats its names, so `said` keeps them."""
+    if names not in said:
+        said[names] = bool(wording.HIDDEN_NAME.search(names)), bool(wording.ASIDE_NAME.search(names))
+    return said[names]
 
 
 class View:
@@ -74,6 +84,7 @@ class View:
 
     def _walk(self) -> Iterator[Piece]:
         states, count = [(False, False)], 0
+        said: dict[str, tuple[bool, bool]] = {}
         walker = etree.iterwalk(self._document.root, events=("start", "end"))
         for event, element in walker:
             if event == "end":
@@ -82,20 +93,14 @@ class View:
             else:
                 hidden, aside = states[-1]
                 if element not in self._above:
-                    names = _names(element) if element.attrib else ""
+                    hiding, sidelining = _says(_names(element) if element.attrib else "", said)
                     hidden = (
                         hidden
                         or element.get("hidden") is not None
-                        or bool(
-                            _HIDDEN_STYLE.search(element.get("style", ""))
-                            or wording.HIDDEN_NAME.search(names)
-                        )
+                        or hiding
+                        or bool(_HIDDEN_STYLE.search(element.get("style", "")))
                     )
-                    aside = (
-                        aside
-                        or element.tag in ("nav", "footer", "header", "select")
-                        or bool(wording.ASIDE_NAME.search(names))
-                    )
+                    aside = aside or element.tag in ("nav", "footer", "header", "select") or sidelining
                 states.append((hidden, aside))
                 self._place = count if element is self.heading else self._place
                 text, owner = element.text, element
@@ -138,7 +143,7 @@ class View:
         return None
 
     def _sum(self, place: int, piece: Piece) -> Sum | None:
-        if not re.search(r"\d", piece.text):
+        if not _DIGIT.search(piece.text):
             return None
         text, element = self._whole_price(place), piece.element
         lineage = [element, *element.iterancestors()]
@@ -254,9 +259,7 @@ class View:
         for place, piece in self._nearest:
             if len(piece.text) > 80 or piece.aside:
                 continue
-            head, *rest = re.split(
-                r"\s*[:#】\]]\s*|\s+(?=\S*\d\S*$)", piece.text.strip("【[(■) "), maxsplit=1
-            )
+            head, *rest = _AFTER_LABEL.split(piece.text.strip("【[(■) "), maxsplit=1)
             if not label.fullmatch(head) and not label.fullmatch(f"{head} #"):
                 continue
             following = [*rest, *(each.text for each in self._pieces[place + 1 : place + 3])]
