@@ -17,14 +17,16 @@ from .display import Display
 log = logging.getLogger(__name__)
 
 
-def watch(supervisor: Supervisor, progress: Progress, display: Display, done: Callable[[], bool]) -> None:
+def watch(
+    supervisor: Supervisor, progress: Progress, display: Display, done: Callable[[], bool] | None
+) -> None:
     away = False
     with display:
         while True:
             supervisor.check()
             try:
                 progress.refresh()
-                if done():
+                if done and done():
                     return
                 if away:
                     log.warning("Kafka is back")
@@ -34,7 +36,7 @@ def watch(supervisor: Supervisor, progress: Progress, display: Display, done: Ca
                     log.warning("%s. Waiting for Kafka", error)
                 away = True
             display.update()
-            time.sleep(0.5)
+            time.sleep(0.5 if done else 2)
 
 
 @contextlib.contextmanager

@@ -45,7 +45,7 @@ def make_app(settings: Settings, stage: str, instance: str, batch: int) -> faust
         broker_client_id=f"tidecrawl-{stage}",
         broker_credentials=_credentials(settings),
         broker_session_timeout=session,
-        broker_heartbeat_interval=session / 10,
+        broker_heartbeat_interval=session / 5,
         broker_rebalance_timeout=2 * session,
         broker_request_timeout=2 * session + 10,
         # A batch waits out an outage of ClickHouse, however long.

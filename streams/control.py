@@ -63,9 +63,9 @@ class Control:
 
     async def follow(self) -> None:
         """Applies changes as they come, for ever."""
-        follower = Follower(self._settings, Topic.CONTROL, offset=self.position, live=True)
+        follower = Follower(self._settings, Topic.CONTROL, offset=self.position, wait=10)
         while True:
-            if entries := await asyncio.to_thread(follower.poll, 0.5):
+            if entries := await asyncio.to_thread(follower.poll, 2.0):
                 self.apply(entries)
 
 

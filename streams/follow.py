@@ -25,11 +25,11 @@ class Follower:
     """Blocking, and for one thread at a time. It keeps its place between calls."""
 
     def __init__(
-        self, settings: Settings, topic: Topic, partition: int = 0, offset: int = 0, *, live: bool = False
+        self, settings: Settings, topic: Topic, partition: int = 0, offset: int = 0, *, wait: float = 0.02
     ) -> None:
-        """A `live` follower is kept open to hear of changes, and so asks the broker less often."""
+        """The broker holds a request for news up to `wait` seconds, and `end` may queue behind it."""
         self._place = TopicPartition(topic.of(settings), partition, offset)
-        self._consumer = clients.reader(settings, **({"fetch.wait.max.ms": 500} if live else {}))
+        self._consumer = clients.reader(settings, **{"fetch.wait.max.ms": int(1000 * wait)})
         self._consumer.assign([self._place])
         self.position = offset
 

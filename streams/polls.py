@@ -26,6 +26,10 @@ from faust.types.tuples import ConsumerMessage
 
 _LOST_POLL = 5.0
 _FETCH_WAIT_MS = 400
+# Asking Kafka for nothing is most of an idle stage's cost. A message ends either wait at once.
+_QUIET_AFTER = 10.0
+_QUIET_FETCH_WAIT_MS = 8000
+_QUIET_POLL = 3.0
 _BUSY = 30  # messages a second
 _FADING = 5.0  # seconds
 
@@ -50,6 +54,10 @@ class Poll:
 class _Thread(AIOKafkaConsumerThread):
     logger = logging.getLogger("faust.consumer")
     heard = (0.0, 0.0)  # when the last answered heartbeat was sent, by the monotonic and the wall clock
+    stirred = math.inf  # when a message last came or an epoch began
+
+    def is_quiet(self) -> bool:
+        return time.monotonic() > self.stirred + _QUIET_AFTER
 
     async def on_start(self) -> None:
         while True:
@@ -60,9 +68,18 @@ class _Thread(AIOKafkaConsumerThread):
                 await self._ensure_consumer().stop()
                 await asyncio.sleep(1)
         consumer = self._ensure_consumer()
-        # A partition that is left out of a fetch waits this long for the next one.
-        consumer._fetcher._fetch_max_wait_ms = _FETCH_WAIT_MS
-        consumer._fetcher._isolation_level = READ_COMMITTED
+        fetcher = consumer._fetcher
+        fetcher._isolation_level = READ_COMMITTED
+        plan = fetcher._get_actions_per_node
+
+        def timed_plan(assignment: Any) -> Any:
+            # A partition that is left out of a fetch, as one with messages in hand is, waits for the next.
+            if fetcher._records:
+                self.stirred = time.monotonic()
+            fetcher._fetch_max_wait_ms = _QUIET_FETCH_WAIT_MS if self.is_quiet() else _FETCH_WAIT_MS
+            return plan(assignment)
+
+        fetcher._get_actions_per_node = timed_plan
         coordinator = consumer._coordinator
         beat = coordinator._do_heartbeat
 
@@ -133,6 +150,7 @@ class PollConsumer(Consumer):
 
     def new_epoch(self) -> None:
         self.epoch += 1
+        self._thread.stirred = time.monotonic()
         if self._last and not self._last.taken:
             self._last.finished.set()
 
@@ -187,6 +205,7 @@ class PollConsumer(Consumer):
                 return {}
             self._rewound, self._next = epoch, {partition: mark.offset for partition, mark in marks.items()}
         try:
+            timeout = _QUIET_POLL if self._thread.is_quiet() else timeout
             records = await self._gather(active_partitions, 0 if marks else timeout)
             positions = {} if records else await self._ask(self._thread.positions) or {}
         except BaseException:
@@ -197,6 +216,7 @@ class PollConsumer(Consumer):
         self._next |= passed | {partition: batch[-1].offset + 1 for partition, batch in records.items()}
         if not (records or marks or passed):
             return {}
+        self._thread.stirred = time.monotonic()
         self._last = Poll(epoch, records, marks, passed)
         return {next(iter(records or marks or passed)): [self._last]}
 

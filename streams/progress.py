@@ -23,7 +23,7 @@ class Progress:
         self.offsets = Offsets(admin, settings)
         self.backlogs: dict[int, Backlog] = {}
         self._partitions = settings.kafka.partitions
-        self._follower = Follower(settings, Topic.STATUS, live=True)
+        self._follower = Follower(settings, Topic.STATUS, wait=0.5)
 
     def __enter__(self) -> Self:
         return self

@@ -26,6 +26,7 @@ from .state import State
 from .visits import Visitor
 
 _REPORT_EVERY = 10.0
+_EMPTY_TICK = 3.0
 
 log = logging.getLogger(__name__)
 
@@ -67,6 +68,7 @@ class Tenure:
         self._safe_until = 0.0
         self._writer: asyncio.Task[None] | None = None
         self._reported: Backlog | None = None
+        self._ticked_at = 0.0
         self._work = stage.spawn(self._begin())
 
     @property
@@ -182,6 +184,13 @@ class Tenure:
         self._shared.nudge()
 
     def tick(self, parcel: Parcel, now: float) -> None:
+        last, totals = self._reported, self._state.totals
+        empty = last and not (
+            last.next_due or last.next_recrawl or totals.queued or totals.retrying or self.visits
+        )
+        if empty and 0 <= now - self._ticked_at < _EMPTY_TICK and not self.frontier.census.changed:
+            return
+        self._ticked_at = now
         self.frontier.tick(now)
         if not ownership.is_same(self._state.owner(), self._me):
             self._state.put_owner(self._me)  # the last owner's release came late

@@ -51,4 +51,4 @@ def run(
     ):
         servers = services.settings.kafka.servers
         say(f"Running {', '.join(named)}. Produce URLs to the topic {Topic.URLS.of(settings)} at {servers}.")
-        watch(supervisor, progress, Display(services.settings, progress, since), lambda: False)
+        watch(supervisor, progress, Display(services.settings, progress, since), None)

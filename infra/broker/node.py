@@ -103,7 +103,7 @@ def node_properties(settings: Settings, port: int, controller_port: int) -> dict
         "group.min.session.timeout.ms": 1000,
         # After kill -9 the controller refuses the new process until the old one's session has expired.
         "broker.session.timeout.ms": 4000,
-        "broker.heartbeat.interval.ms": 500,
+        "broker.heartbeat.interval.ms": 1000,
         # A lone voter needs no heartbeat records, each of which costs an fsync.
         "metadata.max.idle.interval.ms": 0,
         "log.cleaner.dedupe.buffer.size": 32 * MIB,

@@ -17,11 +17,13 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
 from .errors import Refusal, StoreError
 from .statement import Statement, parameter_text
 
+_CONFIG = Path(__file__).with_name("embedded.xml")
 _CHUNK = 1 << 16
 _END = r"(?:\s|;|--[^\n']*$)*\Z"
 _OWN_FORMAT = re.compile(rf"\sFORMAT\s+\w+(\s+SETTINGS\s[^;]*)?(?={_END})", re.IGNORECASE)
@@ -36,10 +38,11 @@ class Engine:
                 f"embedded ClickHouse cannot use {folder}: choose a path with no ?", passing=False
             )
         self._path = str(folder or ":memory:")
+        first = f"{self._path}?{urlencode({'config-file': _CONFIG})}" if folder else self._path
         try:
             with _named_zone():
                 self._chdb: Any = importlib.import_module("chdb")
-                self._anchor = self._chdb.connect(self._path)  # chDB shuts down with its last connection
+                self._anchor = self._chdb.connect(first)  # chDB shuts down with its last connection
         except RuntimeError as error:
             refusal = Refusal(str(error))
             raise StoreError(
