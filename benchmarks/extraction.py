@@ -12,6 +12,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from statistics import fmean, harmonic_mean
 from typing import Any
@@ -74,11 +75,11 @@ def _squeeze(text: str) -> str:
 def main(data: Path) -> None:
     import trafilatura
 
-    from tidecrawl.agents.extract.content import Content
+    from tidecrawl.agents.extract.content import Asked, Content
     from tidecrawl.agents.extract.reading import read_body, warm_up
 
-    def ours(body: bytes) -> str:
-        content = read_body(pack(body), datetime.now(UTC), "", "text/html", "")
+    def ours(shortcuts: bool, body: bytes) -> str:
+        content = read_body(pack(body), datetime.now(UTC), "", "text/html", "", Asked(shortcuts=shortcuts))
         return content.text if isinstance(content, Content) else ""
 
     def plain(body: bytes) -> str:
@@ -91,7 +92,11 @@ def main(data: Path) -> None:
     print(f"decoded right: {right} of {len(documents)} ({right / len(documents):.1%})")
 
     news, others = articles(data), pages(data, "trafilatura/")
-    readers: dict[str, Callable[[bytes], str]] = {"tidecrawl": ours, "trafilatura": plain}
+    readers: dict[str, Callable[[bytes], str]] = {
+        "tidecrawl": partial(ours, True),
+        "always trafilatura": partial(ours, False),
+        "trafilatura": plain,
+    }
     texts: dict[str, list[str]] = {name: [] for name in readers}
     spent = dict.fromkeys(readers, 0.0)
     plain(news[0][0])
@@ -102,15 +107,19 @@ def main(data: Path) -> None:
             texts[name].append(read(body))
             spent[name] += time.process_time() - start
 
-    print(f"{len(news)} articles and {len(others)} pages with snippets; both read metadata too")
-    print(f"{'':12} {'article F1':>10} {'snippet F1':>10} {'CPU ms a page':>14} {'ratio':>6}")
+    labelled = [entry["file"] for _, entry in documents if not entry["file"].startswith("charsets")]
+    held_out = set(labelled[(len(news) + 1) % 2 :: 2])  # numbered on from the articles
+    print(f"{len(news)} articles and {len(others)} pages with snippets; all read metadata too")
+    print("The rules were written against the even-numbered pages. In brackets: the others alone.")
+    print(f"{'':18} {'article F1':>14} {'snippet F1':>14} {'CPU ms a page':>14} {'ratio':>6}")
     for name, found in texts.items():
-        article = article_f1(
-            zip(found[: len(news)], (entry["articleBody"] for _, entry in news), strict=True)
-        )
-        snippet = snippet_f1(zip(found[len(news) :], (entry for _, entry in others), strict=True))
+        bodies = list(zip(found[: len(news)], (entry["articleBody"] for _, entry in news), strict=True))
+        snippets = list(zip(found[len(news) :], (entry for _, entry in others), strict=True))
+        unseen = [pair for pair in snippets if pair[1]["file"] in held_out]
+        article = f"{article_f1(bodies):.3f} ({article_f1(bodies[1::2]):.3f})"
+        snippet = f"{snippet_f1(snippets):.3f} ({snippet_f1(unseen):.3f})"
         cost, ratio = 1000 * spent[name] / len(found), spent[name] / spent["trafilatura"]
-        print(f"{name:12} {article:10.3f} {snippet:10.3f} {cost:14.1f} {ratio:6.2f}")
+        print(f"{name:18} {article:>14} {snippet:>14} {cost:14.1f} {ratio:6.2f}")
 
 
 if __name__ == "__main__":

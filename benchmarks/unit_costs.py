@@ -5,40 +5,26 @@ one at the end, so start-up is left out. The output is Markdown, for docs/sizing
 """
 
 import argparse
-import gzip
 import json
 import math
-import random
-import re
 import tempfile
 import time
 from collections import Counter
-from pathlib import Path
 
 import psutil
 
+from benchmarks.race.web import real_pages
 from tests.crawls import Crawl, page_hits, until
-from tidecrawl.infra.simweb import Article, Bytes, Host, SimWeb
+from tidecrawl.infra.simweb import Article, Host, SimWeb
 from tidecrawl.infra.store import retention
 from tidecrawl.schemas.settings import DAY, Settings
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "web"
 STAGES = ("gate", "fetch", "spider", "extract", "parse", "judge", "sink")
 VOLUMES = {"1 million": 10**6, "100 million": 10**8, "1 billion": 10**9}
 LOAD = 0.6  # of a core, leaving room for peaks and for catching up
 LATENCY = 0.5  # seconds for a response from a real server: assumed
 IDLE_SECONDS = 4
 DEFAULTS = Settings()
-
-
-def real_pages() -> list[Bytes]:
-    files = sorted([*DATA.glob("articles/html/*.html.gz"), *DATA.glob("pages/*/*.html.gz")])
-    random.Random(0).shuffle(files)
-    packed = [file.read_bytes() for file in files if not file.parent.name.startswith("charsets")]
-    # A page that refreshes would lead the crawl off the simulated web.
-    refresh = re.compile(rb"http-equiv\W*refresh", re.IGNORECASE)
-    headers = {"Content-Encoding": "gzip"}
-    return [Bytes(body, headers=headers) for body in packed if not refresh.search(gzip.decompress(body))]
 
 
 def families(crawl: Crawl, running) -> dict[str, list[psutil.Process]]:

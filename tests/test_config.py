@@ -1,4 +1,5 @@
 from operator import attrgetter
+from pathlib import Path
 
 import pytest
 
@@ -31,6 +32,11 @@ def test_later_sources_win(toml):
     )
     assert (settings.fetch.tries, settings.fetch.concurrency, settings.fetch.timeout) == (4, 5, 6)
     assert settings.politeness == Settings().politeness
+
+
+def test_the_example_loads():
+    settings = load_settings(Path(__file__).parents[1] / "examples" / "production.toml")
+    assert (settings.fetch.concurrency, settings.fetch.tries, settings.politeness.start_delay) == (100, 1, 5)
 
 
 def test_allow_network_adds_to_the_setting():

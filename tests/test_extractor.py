@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from benchmarks.extraction import article_f1, articles
-from tidecrawl.agents.extract.content import Content
+from tidecrawl.agents.extract.content import Asked, Content
 from tidecrawl.agents.extract.extractor import Extractor
 from tidecrawl.agents.extract.reading import read_body
 from tidecrawl.schemas.bodies import pack
@@ -32,10 +32,9 @@ ARTICLE = f"""<!doctype html><html lang="en-GB"><head><title>Tides | Harbour New
 </article><footer>All rights reserved</footer></body></html>"""
 
 
-def read(body, content_type="text/html", language=""):
-    return read_body(
-        pack(body if isinstance(body, bytes) else body.encode()), AT, URL, content_type, language
-    )
+def read(body, content_type="text/html", language="", **asked):
+    packed = pack(body if isinstance(body, bytes) else body.encode())
+    return read_body(packed, AT, URL, content_type, language, Asked(**asked))
 
 
 def fetched(packed, content_type="text/html"):
@@ -84,6 +83,16 @@ async def test_a_page_past_the_deadline_costs_that_page():
     assert before.text == after.text == STORY
 
 
+async def test_a_setting_has_trafilatura_read_every_page():
+    body = ARTICLE.replace("</article>", f"<p>{EN}</p><p class=cta>{DE}</p></article>")
+    pages = []
+    for method in ("auto", "trafilatura"):
+        async with Extractor(Settings(extract=Extract(workers=1, method=method))) as extractor:
+            pages.append(await extractor.read(fetched(pack(body.encode()))))
+    assert [DE in page.text for page in pages] == [False, True]
+    assert pages[0].extractor != pages[1].extractor
+
+
 def test_the_parent_imports_no_parser():
     code = "import sys, tidecrawl.agents.extract.extractor; print({'trafilatura', 'lxml'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
@@ -114,9 +123,10 @@ TEXTS = {
 }
 
 
+@pytest.mark.parametrize("shortcuts", [True, False])
 @pytest.mark.parametrize(("body", "content_type", "text"), TEXTS.values(), ids=TEXTS)
-def test_text(body, content_type, text):
-    assert read(body, content_type).text == text
+def test_text(body, content_type, text, shortcuts):
+    assert read(body, content_type, shortcuts=shortcuts).text == text
 
 
 NOISE = random.Random(1).randbytes(4000)
@@ -149,6 +159,8 @@ FIELDS = [
     ("title", "<title>満潮の時刻</title><h1>お知らせ</h1>", "満潮の時刻"),
     ("title", "<h1>Tides</h1><svg><title>Icon</title></svg>", "Tides"),
     ("author", "<meta name=author content=山田太郎>", "山田太郎"),
+    ("author", "<p class=byline>By <a rel=author href=/a>Ada Marsh</a></p>", "Ada Marsh"),
+    ("date", "<time datetime=2024-03-05T10:00>Tuesday</time>", "2024-03-05"),
     ("date", "<div>2024年3月5日（火）</div>", "2024-03-05"),
     ("date", "<div>公開日：令和６年３月５日</div>", "2024-03-05"),
     ("date", "<div>2024年3月5日</div><div>2024年3月6日</div>", ""),
@@ -162,9 +174,10 @@ FIELDS = [
 ]
 
 
+@pytest.mark.parametrize("shortcuts", [True, False])
 @pytest.mark.parametrize(("field", "markup", "value"), FIELDS)
-def test_field(field, markup, value):
-    assert getattr(read(f"{markup}<p>{EN}</p>"), field) == value
+def test_field(field, markup, value, shortcuts):
+    assert getattr(read(f"{markup}<p>{EN}</p>", shortcuts=shortcuts), field) == value
 
 
 @pytest.mark.parametrize(
@@ -210,4 +223,4 @@ def test_real_articles(shared_data):
         (getattr(read(body), "text", ""), truth["articleBody"])
         for body, truth in articles(shared_data / "web")
     ]
-    assert article_f1(pairs) >= 0.958
+    assert article_f1(pairs) >= 0.96

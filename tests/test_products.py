@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks import products as benchmark
 from tests.store_samples import URL, after, front, outcome, settings, store
+from tidecrawl.agents.parse.articles import is_only_an_article
 from tidecrawl.agents.parse.job import Body
 from tidecrawl.agents.parse.reading import read
 from tidecrawl.agents.parse.signs import may_be_product
@@ -182,3 +183,22 @@ def test_a_field_is_flagged_only_when_pages_lose_it(store):
     write(store, *shop(2, name="Our new look"))
     assert troubles() == {"price", "name"}
     assert set(shops.known_values(store, "example.com", "price", 5).values()) == {"6"}
+
+
+@pytest.mark.parametrize(
+    ("more", "passed_over"),
+    [
+        ("", True),
+        ("<nav><button>Add to cart</button></nav>", True),
+        ("<button>Add to cart</button>", False),
+        ("<div>カートに入れる</div>", False),
+        ("<form action=/cart/add><input type=image></form>", False),
+        ("<p>Sold out</p>", False),
+        ("<span itemprop=price>12</span>", False),
+        (ld('{"@type": "Product", "name": "Linen shirt"}'), False),
+    ],
+)
+def test_an_article_is_passed_over_unless_it_sells_something(more, passed_over):
+    page = f"<h1>Linen shirt</h1><p>It costs $12.</p>{more}"
+    assert is_only_an_article(f"<meta property=og:type content=article>{page}") == passed_over
+    assert not is_only_an_article(page)

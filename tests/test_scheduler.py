@@ -34,7 +34,7 @@ def test_never_early_never_overlapping_and_never_idle_with_work_due(cap, steps):
         name = busy.pop(0)
         work[name] = max(0, work[name] - 1)
         hold(name, seconds)
-        scheduler.release(scheduler.host(name), now, now if work[name] else None)
+        scheduler.release(scheduler.host(name), now, now if work[name] else None, asked=True)
 
     for action, name, seconds in steps:
         if action == "add":
@@ -104,3 +104,27 @@ def test_a_host_that_moves_often_leaves_few_entries():
         scheduler.release(scheduler.take(now), now, 1e6 - now)
     assert len(scheduler._heap) < 1100
     assert scheduler.next_due() == 1e6 - 4999
+
+
+def test_a_host_keeps_its_connection_for_twenty_requests_and_then_others_have_their_turn():
+    scheduler = Scheduler(1)
+    for name in ("one.com", "two.com"):
+        scheduler.wake(scheduler.host(name), 0)
+    host, requests = scheduler.take(0), 0
+    while host:
+        assert host.name == "one.com"
+        requests += 1
+        host.not_before = requests
+        scheduler.release(host, requests - 0.5, 0, asked=True)
+        assert scheduler.take(requests - 0.1, cold=False) is None
+        host = scheduler.take(requests, cold=False)
+    assert requests == 20
+    assert scheduler.take(requests).name == "two.com"
+
+
+def test_a_host_whose_delay_outlasts_its_connection_waits_in_line():
+    scheduler = Scheduler(1)
+    scheduler.wake(host := scheduler.host("one.com"), 0)
+    scheduler.take(0).not_before = 10
+    scheduler.release(host, 0, 0, asked=True)
+    assert (scheduler.take(10, cold=False), scheduler.take(10)) == (None, host)

@@ -94,5 +94,7 @@ def test_every_requirement_is_pinned_within_its_range():
     lines = (ROOT / "constraints.txt").read_text().splitlines()
     pins = {canonicalize_name(n): v for n, v in (line.split("==") for line in lines if line[0] != "#")}
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-    for requirement in map(Requirement, project["dependencies"] + project["optional-dependencies"]["test"]):
+    for requirement in map(
+        Requirement, sum(project["optional-dependencies"].values(), project["dependencies"])
+    ):
         assert pins[canonicalize_name(requirement.name)] in requirement.specifier

@@ -10,7 +10,7 @@ from hypothesis import settings as examples
 from benchmarks import search_quality
 from tests.store_samples import after, front, local, outcome, page, settings, store
 from tidecrawl.agents.sink.batch import Batch
-from tidecrawl.infra.search import index, search
+from tidecrawl.infra.search import index, search, tokens
 from tidecrawl.infra.simweb.articles import article
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.errors import InputError
@@ -153,3 +153,10 @@ def test_cranfield_is_ranked_as_well_as_the_docs_say(shared_data, local):
     with open_store(local, owner=True) as store:
         search_quality.load(store, folder)
         assert fmean(search_quality.scores(store, search_quality.judged(folder))) >= 0.38
+
+
+@given(
+    strategies.text(strategies.sampled_from("aZ9 _-'\né\u0301\u00adßД，東カｶﾞि—²") | strategies.characters())
+)
+def test_the_quick_ways_to_split_a_text_agree_with_the_pattern(text):
+    assert tokens.pieces(text) == tokens.PIECE.findall(tokens.fold(text))

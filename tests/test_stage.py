@@ -12,7 +12,7 @@ from confluent_kafka import KafkaError, KafkaException, Producer, TopicPartition
 from tests.stages import Rig, eventually, numbered
 from tidecrawl.schemas.errors import MessageError, ServiceError
 from tidecrawl.schemas.settings import MIB
-from tidecrawl.streams import clients
+from tidecrawl.streams import clients, polls
 from tidecrawl.streams.stage import BATCH_TRIES, SINGLE_TRIES
 from tidecrawl.streams.topics import Topic, group_of
 
@@ -39,6 +39,17 @@ async def test_nothing_is_committed_past_a_message_in_hand(rig):
         release.set()
         await rig.drained()
     assert rig.seen == numbered(8)
+
+
+async def test_a_quiet_stage_wakes_for_every_partition(rig, monkeypatch):
+    monkeypatch.setattr(polls, "_QUIET_AFTER", 0.3)
+    async with rig.running() as stage:
+        for partition in range(3):
+            await eventually(stage._consumer._thread.is_quiet)
+            await asyncio.sleep(0.5)
+            rig.send(numbered(1, partition), [partition])
+            await rig.drained()
+    assert rig.seen == numbered(3)
 
 
 async def test_messages_that_fail_alone_go_to_dead_and_the_rest_go_on(rig):

@@ -102,6 +102,11 @@ class Tidecrawl:
     def caught_up(self) -> bool:
         return not any(lag.behind for lag in self.offsets.lags(self._stages).values())
 
+    def backlog(self) -> int:
+        with Progress(self._admin, self.settings) as progress:
+            progress.refresh()
+            return sum(each.queued + each.retrying for each in progress.backlogs.values())
+
     def wait(self, tick) -> None:
         with Progress(self._admin, self.settings) as progress:
             while True:
@@ -146,7 +151,7 @@ class Scrapy:
             print(json.dumps(job), file=process.stdin, flush=True)
         if any(process.stdout.readline() != "ready\n" for process in self._processes):
             self.__exit__()
-            raise SystemExit("Scrapy did not start. Install the benchmarks' extra: see docs/benchmarks.md")
+            raise SystemExit("Scrapy did not start. `scripts/setup bench` installs it.")
         return self
 
     def __exit__(self, *_) -> None:

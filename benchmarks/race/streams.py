@@ -66,7 +66,13 @@ def duplicates(a_message: int, count: int, authority: Authority) -> dict[str, fl
             began = time.monotonic()
             crawler.feed(messages)
             until(crawler.caught_up, "the gate and the frontier", 900, 0.3)
-            return {"URLs a second": count / (time.monotonic() - began)}
+            seconds = time.monotonic() - began
+            time.sleep(12)  # for the frontier's next report
+            fetched = sum(hit.path != "/robots.txt" for hit in web.log())
+            return {
+                "URLs a second": count / seconds,
+                "% kept": 100 * (crawler.backlog() + fetched) / count,
+            }
 
 
 def soak(minutes: int, authority: Authority) -> dict[str, float]:
