@@ -8,6 +8,7 @@ not use it up. A call that waits instead of computing meets a wall-clock backsto
 import asyncio
 import contextlib
 import ctypes
+import gc
 import os
 import pickle
 import pkgutil
@@ -282,6 +283,8 @@ def serve(descriptor: int, parent: int, function: str, prepare: str, deadline: f
         except Exception as error:
             channel.sendall(_frame((None, _crash(error))))
             return
+        gc.freeze()  # or each full collection would walk all that the libraries have loaded
+        gc.set_threshold(5000)
         channel.sendall(_frame((None, None)))
         while len(header := jobs.read(_LENGTH.size)) == _LENGTH.size:
             (length,) = _LENGTH.unpack(header)

@@ -59,6 +59,19 @@ class _Thread(AIOKafkaConsumerThread):
     def is_quiet(self) -> bool:
         return time.monotonic() > self.stirred + _QUIET_AFTER
 
+    def _create_consumer(self, loop: asyncio.AbstractEventLoop) -> Any:
+        consumer = super()._create_consumer(loop)
+        bootstrap = consumer._client.bootstrap
+
+        async def checked_bootstrap() -> None:
+            # A broker that is coming back lists no broker yet, and aiokafka would never ask again.
+            await bootstrap()
+            if not consumer._client.cluster.brokers():
+                raise aiokafka.errors.KafkaConnectionError("the cluster has no live broker")
+
+        consumer._client.bootstrap = checked_bootstrap
+        return consumer
+
     async def on_start(self) -> None:
         while True:
             try:

@@ -17,11 +17,12 @@ COMMAND = [sys.executable, "-P", "-m", "tidecrawl.console"]
 
 
 def until(condition, what="a condition", timeout=120, every=0.1):
-    """Waits for a true value and gives it."""
-    deadline = time.monotonic() + timeout
+    """Waits for a true value and gives it. A costly check is spaced out, to leave the crawl its CPU."""
+    deadline = (asked := time.monotonic()) + timeout
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(every)
+        time.sleep(max(every, min(3, 2 * (time.monotonic() - asked))))
+        asked = time.monotonic()
     return value
 
 

@@ -7,6 +7,7 @@ import random
 
 import psutil
 import pytest
+from aiokafka.cluster import ClusterMetadata
 from confluent_kafka import KafkaError, KafkaException, Producer, TopicPartition
 
 from tests.stages import Rig, eventually, numbered
@@ -39,6 +40,21 @@ async def test_nothing_is_committed_past_a_message_in_hand(rig):
         release.set()
         await rig.drained()
     assert rig.seen == numbered(8)
+
+
+async def test_a_stage_joins_though_the_first_answer_lists_no_broker(rig, monkeypatch):
+    update = ClusterMetadata.update_metadata
+
+    def emptied_once(cluster, metadata):
+        monkeypatch.undo()
+        metadata.brokers = []
+        update(cluster, metadata)
+
+    rig.send(numbered(3))
+    monkeypatch.setattr(ClusterMetadata, "update_metadata", emptied_once)
+    async with rig.running():
+        await rig.drained()
+    assert rig.seen == numbered(3)
 
 
 async def test_a_quiet_stage_wakes_for_every_partition(rig, monkeypatch):

@@ -22,11 +22,9 @@ def parts(options, authority: Authority) -> dict[str, dict]:
             for part, rows in crawls.ROWS.items()
         },
         "slow": {
-            f"{name}, {order}": partial(
-                streams.slow_hosts, name == "tidecrawl", order == "clustered", authority
-            )
+            f"{name}, {order}": partial(streams.slow_hosts, peer, order == "clustered", authority)
             for order in ("shuffled", "clustered")
-            for name in ("tidecrawl", "Scrapy")
+            for name, peer in streams.SLOW_ROWS.items()
         },
         "gate": {
             f"{size} a message": partial(streams.duplicates, size, count, authority)
@@ -53,7 +51,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=int, default=30, help="for soak, which runs once")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--only", default="", help="the rows whose names have this")
-    parser.add_argument("--out", type=Path, help="a file to which each run is added, as a line of JSON")
+    parser.add_argument("--out", type=Path, help="a file to which each run is added, for `race.plot`")
     options = parser.parse_args()
     if not real_pages():
         print("The public test data is absent, so the pages are generated ones, which are easier to read.")

@@ -145,7 +145,7 @@ class Scrapy:
     def __enter__(self):
         for job in self._jobs:
             Path(job["folder"]).mkdir(parents=True)
-            command = [sys.executable, "-P", str(Path(__file__).with_name("spider.py"))]
+            command = [sys.executable, "-P", "-W", "ignore", str(Path(__file__).with_name("spider.py"))]
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
             self._processes.append(process := subprocess.Popen(command, env=self._environment, **pipes))
             print(json.dumps(job), file=process.stdin, flush=True)

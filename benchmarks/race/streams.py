@@ -20,7 +20,15 @@ _ARRIVING = 2000  # URLs a second
 _WINDOW = (15, 55)  # seconds: all has arrived, and no fast host has run dry
 
 
-def slow_hosts(ours: bool, clustered: bool, authority: Authority) -> dict[str, float]:
+# With room for every slow URL in its downloader, the peer is never held up, at the cost of memory for each.
+SLOW_ROWS = {
+    "tidecrawl": None,
+    "Scrapy": TUNED,
+    "Scrapy, 10,000 at once": TUNED | {"CONCURRENT_REQUESTS": 10_000},
+}
+
+
+def slow_hosts(peer: dict | None, clustered: bool, authority: Authority) -> dict[str, float]:
     hosts = [
         Host(
             latency=8 if n < _SLOW else _LATENCY,
@@ -40,8 +48,8 @@ def slow_hosts(ours: bool, clustered: bool, authority: Authority) -> dict[str, f
         arrivals = [(n / _ARRIVING, web.url(owner, f"/page/{n}")) for n, owner in enumerate(owners)]
         with (
             Tidecrawl(Path(folder), authority.file, {"politeness.delay": _DELAY})
-            if ours
-            else Scrapy(Path(folder), authority.file, TUNED | {"DOWNLOAD_DELAY": _DELAY}, arrivals)
+            if peer is None
+            else Scrapy(Path(folder), authority.file, peer | {"DOWNLOAD_DELAY": _DELAY}, arrivals)
         ) as crawler:
             meter.settle(crawler)
             first, last = (time.time() + seconds for seconds in _WINDOW)
