@@ -50,6 +50,7 @@ def make_app(settings: Settings, stage: str, instance: str, batch: int) -> faust
         broker_request_timeout=2 * session + 10,
         # A batch waits out an outage of ClickHouse, however long.
         broker_max_poll_interval=7 * 86_400.0,
+        broker_commit_interval=86_400.0,  # Faust has nothing to commit
         broker_max_poll_records=batch,
         consumer_group_instance_id=instance,
         consumer_max_fetch_size=MIB,

@@ -26,6 +26,7 @@ from faust.types.tuples import ConsumerMessage
 
 _LOST_POLL = 5.0
 _FETCH_WAIT_MS = 400
+_REPLAN = 0.2
 # Asking Kafka for nothing is most of an idle stage's cost. A message ends either wait at once.
 _QUIET_AFTER = 10.0
 _QUIET_FETCH_WAIT_MS = 8000
@@ -89,7 +90,9 @@ class _Thread(AIOKafkaConsumerThread):
             # A partition that is left out of a fetch, as one with messages in hand is, waits for the next.
             if fetcher._records:
                 self.stirred = time.monotonic()
-            fetcher._fetch_max_wait_ms = _QUIET_FETCH_WAIT_MS if self.is_quiet() else _FETCH_WAIT_MS
+            quiet = self.is_quiet()
+            fetcher._fetch_max_wait_ms = _QUIET_FETCH_WAIT_MS if quiet else _FETCH_WAIT_MS
+            fetcher._fetcher_timeout = _QUIET_POLL if quiet else _REPLAN  # an answer ends this wait too
             return plan(assignment)
 
         fetcher._get_actions_per_node = timed_plan

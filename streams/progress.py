@@ -19,11 +19,12 @@ _FLOW = {topic for topics in READS.values() for topic in topics}
 
 
 class Progress:
-    def __init__(self, admin: AdminClient, settings: Settings) -> None:
+    def __init__(self, admin: AdminClient, settings: Settings, patience: float = 0.5) -> None:
+        """`refresh` may take `patience` seconds. The more it is, the less often the broker is asked."""
         self.offsets = Offsets(admin, settings)
         self.backlogs: dict[int, Backlog] = {}
         self._partitions = settings.kafka.partitions
-        self._follower = Follower(settings, Topic.STATUS, wait=0.5)
+        self._follower = Follower(settings, Topic.STATUS, wait=patience)
 
     def __enter__(self) -> Self:
         return self

@@ -1,6 +1,7 @@
 """Starts visits: the host that has been due the longest, of all this worker's partitions, while a slot is free."""
 
 import asyncio
+import math
 import time
 from collections.abc import Collection
 
@@ -13,6 +14,7 @@ _STARTS_AT_ONCE = 50
 # hosts that it is connected to, and its responses do not wait behind a thousand handshakes and seem slow.
 _COLD_AT_ONCE = 2
 _RECHECK = 0.25
+_RECHECK_EMPTY = 1.0
 _LATELY = 3.0
 _LATE = 1.0
 
@@ -45,7 +47,9 @@ class Dispatcher:
                 await asyncio.sleep(0)
                 continue
             # uvloop's timers count whole milliseconds, and would spin on less.
-            timer = loop.call_later(min(wait + 0.001, _RECHECK), self.nudge)
+            timer = loop.call_later(
+                min(wait + 0.001, _RECHECK if wait < math.inf else _RECHECK_EMPTY), self.nudge
+            )
             await self._nudged.wait()
             timer.cancel()
 
@@ -96,4 +100,4 @@ class Dispatcher:
 
 def _due(tenure: Tenure, slow: bool, *, cold: bool = True) -> float:
     due = tenure.frontier.scheduler.next_due(slow=slow, cold=cold)
-    return float("inf") if due is None else due
+    return math.inf if due is None else due

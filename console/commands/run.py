@@ -44,7 +44,7 @@ def run(
     with (
         listening(settings.console, wanted="console" in named) as listener,
         connected(settings, create=True) as services,
-        Progress(services.admin, services.settings) as progress,
+        Progress(services.admin, services.settings, patience=1.5) as progress,
         supervised(services, chosen, share=everything) as supervisor,
         serving(listener, services, has_sink="sink" in chosen),
         until_interrupted([]),
