@@ -19,7 +19,7 @@ _LINES_AT_ONCE = 5000
 
 
 def make_stage(settings: Settings, instance: str) -> Stage:
-    return Stage(settings, "gate", instance, batch=2000)
+    return Stage(settings, "gate", instance, batch=2000, busy_linger=1.0)
 
 
 async def run(stage: Stage, folder: Path) -> None:

@@ -97,15 +97,18 @@ def soak(minutes: int, authority: Authority) -> dict[str, float]:
         Tidecrawl(Path(folder), authority.file) as ours,
     ):
         meter.settle(ours)
-        rate = 300  # URLs a second, which is more than two cores can take
+        backlog, rate = 40_000, 100  # and URLs a second after it, which is more than two cores can take
         arrivals = [
-            (n / rate, web.url(dice.randrange(len(hosts)), f"/{dice.randrange(PAGES_A_HOST)}/story-{n}"))
-            for n in range(60 * minutes * rate)
+            (
+                max(0, n - backlog) / rate,
+                web.url(dice.randrange(len(hosts)), f"/{dice.randrange(PAGES_A_HOST)}/story-{n}"),
+            )
+            for n in range(backlog + 60 * minutes * rate)
         ]
-        first = int(time.time())
+        first, before = int(time.time()), meter.cpu_seconds(ours)
         ours.feed(arrivals)
         until(lambda: time.time() > first + 60 * minutes + 10, every=1)
-        size = meter.memory(ours).total()
+        size, spent = meter.memory(ours).total(), meter.cpu_seconds(ours) - before
         counts = ours.crawl.column(
             f"SELECT count() FROM page_rows WHERE extracted_at < {first + 60 * minutes} "
             f"GROUP BY intDiv(toUnixTimestamp(extracted_at) - {first}, 60)"
@@ -118,7 +121,9 @@ def soak(minutes: int, authority: Authority) -> dict[str, float]:
         "maximum": max(counts),
         "minimum": min(counts),
         "MB at the end": size / 1e6,
+        "requests a connection": len(log) / len({hit.connection for hit in log}),
         **manners(log, FLOOR),
+        **{f"CPU ms, {name}": 1000 * each / sum(counts) for name, each in spent.items()},
     }
 
 
