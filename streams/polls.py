@@ -31,6 +31,7 @@ _REPLAN = 0.2
 _QUIET_AFTER = 10.0
 _QUIET_FETCH_WAIT_MS = 8000
 _QUIET_POLL = 3.0
+_BUSY_FETCH_BYTES = 1 << 20  # fewer and larger answers, each within the usual wait
 _BUSY = 30  # messages a second
 _FADING = 5.0  # seconds
 
@@ -55,6 +56,7 @@ class Poll:
 class _Thread(AIOKafkaConsumerThread):
     logger = logging.getLogger("faust.consumer")
     heard = (0.0, 0.0)  # when the last answered heartbeat was sent, by the monotonic and the wall clock
+    busy = False  # messages come fast, and the stage would linger for more anyway
     stirred = math.inf  # when a message last came or an epoch began
 
     def is_quiet(self) -> bool:
@@ -93,6 +95,7 @@ class _Thread(AIOKafkaConsumerThread):
             quiet = self.is_quiet()
             fetcher._fetch_max_wait_ms = _QUIET_FETCH_WAIT_MS if quiet else _FETCH_WAIT_MS
             fetcher._fetcher_timeout = _QUIET_POLL if quiet else _REPLAN  # an answer ends this wait too
+            fetcher._fetch_min_bytes = _BUSY_FETCH_BYTES if self.busy else 1
             return plan(assignment)
 
         fetcher._get_actions_per_node = timed_plan
@@ -244,6 +247,7 @@ class PollConsumer(Consumer):
         count *= math.exp((then - time.monotonic()) / _FADING)
         self._lately = count, time.monotonic()
         linger, deadline = self.lingers[count > _BUSY * _FADING], None
+        self._thread.busy = count > _BUSY * _FADING and 1000 * linger > _FETCH_WAIT_MS
         while True:
             for partition, more in (await super()._getmany(partitions, timeout)).items():
                 records.setdefault(TP(*partition), []).extend(more)
