@@ -185,6 +185,8 @@ def test_field(field, markup, value, shortcuts):
     [
         ("", EN, "en"),
         ("", JA, "ja"),
+        ("", DE * 9, "de"),
+        ("en", DE * 9, "de"),
         ("", ZH, "zh"),
         ("", "12345", ""),
         ("en", JA, "ja"),
@@ -200,6 +202,16 @@ def test_field(field, markup, value, shortcuts):
 )
 def test_language(declared, text, language):
     assert read(f'<html lang="{declared}"><p>{text}</p>').language == language
+
+
+@pytest.mark.parametrize("ending", ["}", ",}"], ids=["valid", "broken"])
+def test_json_ld_gives_its_fields_and_stays_inside_its_script(ending):
+    data = r"""{"@context": "https://schema.org", "@type": "Article", "headline": "Tides",
+        "about": "<\/script><meta name=description content=Escaped>", "image": {"url": "/a.jpg"},
+        "author": {"@type": "Person", "name": "Ada Marsh"}, "datePublished": "2024-03-05" """
+    content = read(f'<script type="application/ld+json">{data}{ending}</script><p>{EN}</p>')
+    assert (content.title, content.author, content.date) == ("Tides", "Ada Marsh", "2024-03-05")
+    assert content.description == ""
 
 
 def test_the_header_declares_a_language_too():

@@ -3,6 +3,7 @@
 trafilatura copies and searches a whole tree several times for these. Given a tenth of it, it costs a tenth.
 """
 
+import json
 import re
 from html import escape
 
@@ -24,24 +25,32 @@ _HAS_AUTHOR = re.compile(
     r'"author"\s*:\s*\[?\s*\{[^{}]*"name"\s*:\s*"[^"]|name="author" content="[^" ]+ [^"]'
 )
 _HAS_DATE = re.compile(r'(?:"datePublished": ?|property="article:published_time" content=)"\d{4}-\d\d-\d\d')
-_BODY = re.compile(r'("(?:articleBody|text|reviewBody)"\s*:\s*)"(?:[^"\\<]++|\\.|<(?!/script))*+"')
+_BULK = frozenset(
+    {"articleBody", "text", "reviewBody", "description", "keywords", "recipeInstructions", "recipeIngredient"}
+    | {"image", "logo", "thumbnail", "thumbnailUrl", "primaryImageOfPage"}
+    | {"potentialAction", "sameAs", "itemListElement", "offers", "address"}
+)
+_NO_TAGS = '<meta name="keywords" content="-">'  # or trafilatura would search for tags, which are not kept
 _LONGEST = 500  # characters of one element's text; a longer one is looked into
 _MOST = 25
 _YEAR = re.compile(r"(?:19|20|１９|２０)\d\d|平成|令和")
 _DATED = re.compile(r"\d\d? ?[月/.-] ?\d")
 _SHORT_LINE = 60
 _LINE = "\u2029"
-_UNFIT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_UNFIT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def digest_of(page: LexborHTMLParser) -> HtmlElement:
     """Changes the page: scripts and styles go."""
     tags = [tag for tag in page.css("meta[content]") if _META.search(_name_of(tag))]
-    tags += page.css("script[type*='ld+json']")
+    linked = [
+        f'<script type="{escape(tag.attrs.sget("type"))}">{_slim(tag.text())}</script>'
+        for tag in page.css("script[type*='ld+json']")
+    ]
     if (body := page.body) is not None:
         body.strip_tags(["svg"], recursive=True)
     tags += page.css("title, base, link[rel*=canonical i]")
-    head = _BODY.sub(r'\1""', "".join(tag.html or "" for tag in tags))
+    head = "".join([*(tag.html or "" for tag in tags), *linked, _NO_TAGS])
     parts = []
     if body is not None:
         body.strip_tags(["script", "style", "template", "noscript", "select"], recursive=True)
@@ -54,6 +63,19 @@ def digest_of(page: LexborHTMLParser) -> HtmlElement:
     declared = page.root.attributes if page.root else {}
     tree.set("lang", _UNFIT.sub("", declared.get("lang") or declared.get("xml:lang") or ""))
     return tree
+
+
+def _slim(linked: str) -> str:
+    """JSON-LD without the bulk that tells none of these."""
+    try:
+        value = json.loads(linked, strict=False, object_pairs_hook=_without_bulk)
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    except (ValueError, RecursionError):
+        return linked
+
+
+def _without_bulk(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    return {name: value for name, value in pairs if name not in _BULK}
 
 
 def _name_of(tag: LexborNode) -> str:

@@ -35,13 +35,15 @@ def language_of(text: str, declared: str, encoding: str) -> str:
     tag = _TAG.match(declared.lower())
     code = _MEANT.get(tag[1], tag[1]) if tag else ""
     code = code if len(code) == 2 else ""
-    # The detector's cost grows with the text, and a glance mostly bears the declaration out.
-    if code and len(text) > 3 * _SLICE and _language_in(_sample(text, _GLANCE), "", encoding) == code:
-        return code
+    # The detector's cost grows with the text, and a glance mostly settles it.
+    if len(text) > 6 * _GLANCE:
+        glanced = _language_in(_sample(text, _GLANCE), "", encoding, _LIKELY if code else _CERTAIN)
+        if glanced and code in ("", glanced):
+            return glanced
     return _language_in(_sample(text, _SLICE), code, encoding)
 
 
-def _language_in(sample: str, code: str, encoding: str) -> str:
+def _language_in(sample: str, code: str, encoding: str, likely: float = _LIKELY) -> str:
     sample = _NOT_WORDS.sub(" ", sample)
     letters = "".join(filter(str.isalpha, sample))
     if not letters:
@@ -55,7 +57,7 @@ def _language_in(sample: str, code: str, encoding: str) -> str:
     best: str
     best, odds = _identifier().classify(sample)
     if not code:
-        return best if odds >= _LIKELY else ""
+        return best if odds >= likely else ""
     confusable = any({best, code} <= siblings for siblings in _SIBLINGS)
     return best if odds >= _CERTAIN and len(letters.encode()) >= _ENOUGH and not confusable else code
 

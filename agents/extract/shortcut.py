@@ -73,7 +73,7 @@ def certain_text(page: LexborHTMLParser) -> str:
     prose = _Sums(sizes, kept)
     if prose.total >= _ENOUGH and (text := _text_of_main(outline, sizes, kept, doubts)):
         return text
-    links = _Sums(map(_is_link, blocks), [prose.total >= _ENOUGH] * len(blocks))
+    links = _Sums(map(_is_link, blocks), [prose.total > 0] * len(blocks))
     menus = [box.node for box in outline.boxes if links[box] == box.end - box.start >= _MENU]
     for node in (*outline.blanks, *menus):
         if node.tag != "body":
