@@ -95,7 +95,7 @@ class _Thread(AIOKafkaConsumerThread):
             quiet = self.is_quiet()
             fetcher._fetch_max_wait_ms = _QUIET_FETCH_WAIT_MS if quiet else _FETCH_WAIT_MS
             fetcher._fetcher_timeout = _QUIET_POLL if quiet else _REPLAN  # an answer ends this wait too
-            fetcher._fetch_min_bytes = _BUSY_FETCH_BYTES if self.busy else 1
+            fetcher._fetch_min_bytes = _BUSY_FETCH_BYTES if self.busy and not quiet else 1
             return plan(assignment)
 
         fetcher._get_actions_per_node = timed_plan

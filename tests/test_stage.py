@@ -68,6 +68,17 @@ async def test_a_quiet_stage_wakes_for_every_partition(rig, monkeypatch):
     assert rig.seen == numbered(3)
 
 
+async def test_a_stage_that_falls_quiet_after_a_burst_waits_for_no_full_answer(rig, monkeypatch):
+    monkeypatch.setattr(polls, "_QUIET_AFTER", 0.3)
+    monkeypatch.setattr(polls, "_BUSY", -1)
+    rig.send(numbered(3))
+    async with rig.running(stage=rig.stage(busy_linger=0.5)) as stage:
+        await rig.drained()
+        fetcher = stage._consumer._thread._ensure_consumer()._fetcher
+        await eventually(lambda: fetcher._fetch_max_wait_ms == polls._QUIET_FETCH_WAIT_MS)
+        assert fetcher._fetch_min_bytes == 1
+
+
 async def test_messages_that_fail_alone_go_to_dead_and_the_rest_go_on(rig):
     faults = {
         b"0": (MessageError("not a URL"), "not a URL"),
