@@ -15,6 +15,8 @@ from typing import NamedTuple
 import chardetng_py
 import webencodings
 
+UNFIT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # characters that lxml refuses
+
 _BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", codecs.BOM_UTF16_BE: "utf-16be"}
 _MULTI_BYTE = {
     "shift_jis": "cp932",

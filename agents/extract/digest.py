@@ -10,6 +10,8 @@ from html import escape
 from lxml.html import HtmlElement, document_fromstring
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from ..encodings import UNFIT
+
 _META = re.compile(
     r"title|headline|desc|abstract|author|creator|byl|date|time|publi|creat|modif|issued|site|name|url|lang|locale",
     re.IGNORECASE,
@@ -37,7 +39,6 @@ _YEAR = re.compile(r"(?:19|20|１９|２０)\d\d|平成|令和")
 _DATED = re.compile(r"\d\d? ?[月/.-] ?\d")
 _SHORT_LINE = 60
 _LINE = "\u2029"
-_UNFIT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def digest_of(page: LexborHTMLParser) -> HtmlElement:
@@ -59,9 +60,9 @@ def digest_of(page: LexborHTMLParser) -> HtmlElement:
             body, ", ".join([_HEADLINES, *[_DATES] * undated, *[_BYLINES] * (not _HAS_AUTHOR.search(head))])
         )
         parts += _dated_lines(body) if undated else []
-    tree = document_fromstring(_UNFIT.sub("", f"<head>{head}</head><body>{''.join(parts)}"))
+    tree = document_fromstring(UNFIT.sub("", f"<head>{head}</head><body>{''.join(parts)}"))
     declared = page.root.attributes if page.root else {}
-    tree.set("lang", _UNFIT.sub("", declared.get("lang") or declared.get("xml:lang") or ""))
+    tree.set("lang", UNFIT.sub("", declared.get("lang") or declared.get("xml:lang") or ""))
     return tree
 
 

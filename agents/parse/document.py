@@ -15,7 +15,7 @@ from lxml import html as lxml_html
 from ...schemas.bodies import unpack
 from ...schemas.errors import UrlError
 from ...schemas.urls import host_of, normalise
-from ..encodings import decode
+from ..encodings import UNFIT, decode
 from ..extract import sniffing
 
 Element: TypeAlias = Any
@@ -25,13 +25,12 @@ _BLOCKS = frozenset(
     {"br", "p", "div", "li", "tr", "td", "th", "dt", "dd", "h1", "h2", "h3", "h4", "h5", "h6"}
 )
 _BLANK = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\ufeff]+")
-_UNFIT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _ASSIGNED = re.compile(r"""(?:[\w$\]]\s*=|\w\(|[\"'],)\s*(?=\{\s*["']?[\w@$]|\[\s*\{)""")
 _MOST_ASSIGNMENTS = 40
 
 
 def tidy(text: str) -> str:
-    return _BLANK.sub(" ", _UNFIT.sub(" ", text)).strip()
+    return _BLANK.sub(" ", UNFIT.sub(" ", text)).strip()
 
 
 def text_of(element: Element) -> str:
@@ -65,7 +64,7 @@ class Document:
         self.source = source
         parser = lxml_html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
         # A browser reads on past an early end tag, and libxml2 may not.
-        whole = re.sub(r"(?i)</(?:body|html)\s*>", "", _UNFIT.sub(" ", source))
+        whole = re.sub(r"(?i)</(?:body|html)\s*>", "", UNFIT.sub(" ", source))
         root = etree.fromstring(whole.encode() or b"<html>", parser)
         self.root: Element = root if root is not None else etree.fromstring(b"<html>", parser)
         self.url = self._base = url

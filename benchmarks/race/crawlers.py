@@ -54,6 +54,11 @@ PRODUCTION = _POLITE | {
 }
 
 
+def _waiting(progress: Progress) -> int:
+    progress.refresh()
+    return progress.total("queued") + progress.total("retrying")
+
+
 class Tidecrawl:
     def __init__(self, folder: Path, ca_file: Path, settings=None, *, stages=(), options=()) -> None:
         # Real shops' pages name pictures that are not on the simulated web.
@@ -104,18 +109,14 @@ class Tidecrawl:
 
     def backlog(self) -> int:
         with Progress(self._admin, self.settings) as progress:
-            progress.refresh()
-            return sum(each.queued + each.retrying for each in progress.backlogs.values())
+            return _waiting(progress)
 
     def wait(self, tick) -> None:
         with Progress(self._admin, self.settings) as progress:
             while True:
-                progress.refresh()
-                waiting = sum(each.queued + each.retrying for each in progress.backlogs.values())
-                if not waiting and self.caught_up():
-                    progress.refresh()
-                    if not any(each.queued + each.retrying for each in progress.backlogs.values()):
-                        return
+                waiting = _waiting(progress)
+                if not waiting and self.caught_up() and not _waiting(progress):
+                    return
                 tick()
                 time.sleep(2 if waiting > 1000 else 0.5)
 
