@@ -20,6 +20,8 @@ def read(markup):
     ("inside", "lines"),
     [
         ("<h2>Neaps</h2>", ["Neaps"]),
+        ("<h2><a href=#neaps>Neaps</a></h2>", ["Neaps"]),
+        (f"<h2><a href=/news>More news</a></h2>{MENU}", []),
         ("<ul><li>High<li><p>Low</ul>", ["- High", "Low"]),
         ("<table><tr><td>High<td>6.1 m</table>", ["| High | 6.1 m |"]),
         ("<pre>if high:\n    sail()</pre>", ["if high:", "    sail()"]),
@@ -39,8 +41,14 @@ def test_comments_are_left_out_however_long():
     assert read(f"<div>{STORY}</div><div id=comments>{OTHER * 40}</div>") == LINES
 
 
-def test_a_class_that_says_what_a_page_has_names_no_aside():
-    assert read(f"<div class='has-comments tag-menu'>{STORY}</div>") == LINES
+@pytest.mark.parametrize("names", ["has-comments tag-menu", "entry comments-open"])
+def test_a_class_that_says_what_a_page_has_names_no_aside(names):
+    assert read(f"<div class='{names}'>{STORY}</div>") == LINES
+
+
+def test_no_other_text_stands_in_for_an_article_inside_a_part_named_for_comments():
+    article = f"<div class=page-and-comments><div class=entry-content>{STORY}</div></div>"
+    assert read(f"{article}{MENU * 9}<div>{OTHER * 4}</div>") == []
 
 
 def test_japanese_lines_that_only_breaks_part():

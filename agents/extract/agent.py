@@ -1,6 +1,8 @@
 """The extract stage: `fetched` in; `pages` out, or an outcome that says why a response gave none."""
 
 import asyncio
+from collections.abc import Awaitable, Iterable
+from itertools import starmap
 from pathlib import Path
 
 from ...schemas.errors import MessageError
@@ -12,6 +14,8 @@ from ...streams.outbox import Outbox
 from ...streams.stage import Message, Stage
 from ...streams.topics import Topic
 from .extractor import Extractor
+
+_LONGEST_HELD = 100_000  # characters of a page that waits for the rest of its batch
 
 
 def make_stage(settings: Settings, instance: str) -> Stage:
@@ -30,10 +34,15 @@ async def publish(outbox: Outbox, fetched: Fetched, page: Page) -> Outcome | Non
     return None
 
 
-async def run(stage: Stage, folder: Path) -> None:
-    async def send(fetched: Fetched, result: Page | Outcome | BaseException) -> None:
+async def _all(steps: Iterable[Awaitable[None]]) -> None:
+    """Lets every step end before it raises the first error."""
+    for result in await asyncio.gather(*steps, return_exceptions=True):
         if isinstance(result, BaseException):
             raise result
+
+
+async def run(stage: Stage, folder: Path) -> None:
+    async def send(fetched: Fetched, result: Page | Outcome) -> None:
         if outcome := await publish(stage.outbox, fetched, result) if isinstance(result, Page) else result:
             parcel = stage.outbox.parcel()
             parcel.send(Topic.OUTCOMES, outcome.url, outcome)
@@ -42,11 +51,18 @@ async def run(stage: Stage, folder: Path) -> None:
     async def handle(messages: list[Message]) -> None:
         responses = [decode(Fetched, message.value) for message in messages]
         pages = [fetched for fetched in responses if fetched.request.purpose is Purpose.PAGE]
-        results = await asyncio.gather(*map(extractor.read, pages), return_exceptions=True)
+        held: list[tuple[Fetched, Page | Outcome]] = []
+
+        async def read(fetched: Fetched) -> None:
+            result = await extractor.read(fetched)
+            if isinstance(result, Page) and len(result.text) > _LONGEST_HELD:
+                await send(fetched, result)
+            else:
+                held.append((fetched, result))
+
+        await _all(map(read, pages))
         # All at once, since the broker's cost is by the request more than by the byte.
-        for result in await asyncio.gather(*map(send, pages, results), return_exceptions=True):
-            if isinstance(result, BaseException):
-                raise result
+        await _all(starmap(send, held))
 
     async with Extractor(stage.settings) as extractor:
         await stage.run(handle)

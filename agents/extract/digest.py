@@ -5,6 +5,7 @@ trafilatura copies and searches a whole tree several times for these. Given a te
 
 import json
 import re
+from collections import Counter
 from html import escape
 
 from lxml.html import HtmlElement, document_fromstring
@@ -108,4 +109,10 @@ def _dated_lines(body: LexborNode) -> list[str]:
     dated = [
         line for line in lines if 7 < len(line) < _SHORT_LINE and _YEAR.search(line) and _DATED.search(line)
     ]
-    return [f"<p>{escape(line)}</p>" for line in dated[:_MOST]]
+    # The date in a link is another page's.
+    linked = Counter(link.text(deep=False, strip=True) for link in body.css("a")) if dated else Counter()
+    parts = []
+    for line in dated[:_MOST]:
+        linked[line] -= 1
+        parts.append(f"<p><a>{escape(line)}</a></p>" if linked[line] >= 0 else f"<p>{escape(line)}</p>")
+    return parts

@@ -5,6 +5,7 @@ It costs a tenth of what trafilatura does, which reads every page that this is u
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from itertools import accumulate
 from operator import mul
 
@@ -31,7 +32,8 @@ _MAYBE_ASIDE = frozenset(
     {"sidebar", "side", "share", "sharing", "social", "sns", "tags", "ad", "ads", "meta", "metadata"}
     | {"paywall", "subscription", "dialog"}
 )
-_ABOUT = re.compile(r"\b(?:tag|category|has|no|with)-\S*")  # these say what a part has, not what it is
+# These say what a part has, not what it is.
+_ABOUT = re.compile(r"\b(?:tag|category|has|no|with)-\S*|\bcomments?[-_](?:open|closed|enabled|disabled)\b")
 _MARKED = re.compile(
     r"(?:article|entry|post|story|news|blog)[-_]{0,2}(?:body|content|text)(?![-_\w])", re.IGNORECASE
 )
@@ -84,7 +86,11 @@ def certain_text(page: LexborHTMLParser) -> str:
 def _text_of_main(outline: Outline, sizes: list[int], kept: list[bool], doubts: list[Box]) -> str:
     blocks, prose = outline.blocks, _Sums(sizes, kept)
     main = _main_box(outline.boxes, _Sums(map(_worth, blocks, sizes), kept))
-    chosen = [blocks[at] for at in range(main.start, main.end) if kept[at] and not _is_link(blocks[at])]
+    chosen = [
+        blocks[at]
+        for at in range(main.start, main.end)
+        if kept[at] and (not _is_link(blocks[at]) or _heads_text(blocks, at))
+    ]
     if prose[main] < max(_ENOUGH, _SHARE * prose.total, _PURITY * sum(each.size for each in chosen)):
         return ""
     if any(_holds(box, main) or _holds(main, box) for box in doubts) or _has_rival(
@@ -104,6 +110,14 @@ def _prose_in(block: Block) -> int:
 
 def _is_link(block: Block) -> bool:
     return block.linked > 0.8 * block.size and not block.text.startswith(("http://", "https://"))
+
+
+def _heads_text(blocks: list[Block], at: int) -> bool:
+    """Headings are often links, to themselves or to what their section is about."""
+    following = blocks[at + 1 : at + 2]
+    return blocks[at].box.tag in _HEADINGS and any(
+        each.box.tag in _RUNNING and not _is_link(each) for each in following
+    )
 
 
 def _worth(block: Block, prose: int) -> float:
@@ -157,9 +171,13 @@ def _without_asides(outline: Outline, sizes: list[int]) -> tuple[list[bool], lis
     titles = [box for box in outline.boxes if box.tag == "h1"][:3]
     kinds = {names: _kind_of(names) for names in {box.names for box in outline.boxes}}
     asides, doubts = [], []
+    marked = cache(lambda: [box for box in outline.boxes if box.names and _MARKED.search(box.names)])
     for box in outline.boxes:
         if kinds[box.names] is _TALK and not any(_holds(box, title) for title in titles):
-            kept[box.start : box.end] = [False] * (box.end - box.start)
+            if marked() and all(_holds(box, each) for each in marked()):  # it may wrap the article too
+                doubts.append(box)
+            else:
+                kept[box.start : box.end] = [False] * (box.end - box.start)
         elif kinds[box.names] or box.tag in ("figcaption", "form"):
             asides.append(box)
     prose = _Sums(sizes, kept)

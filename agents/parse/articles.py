@@ -4,6 +4,7 @@ It costs a fraction of a full reading. An article with anything to buy or sold o
 """
 
 import re
+from collections.abc import Iterable
 
 import re2
 from selectolax.lexbor import LexborHTMLParser
@@ -19,6 +20,7 @@ _PRODUCT = (
 _LINKED_ARTICLE = re.compile(r'"@type"\s*:\s*\[?\s*"(?:(?:News)?Article|BlogPosting)"')
 _LINKED_PRODUCT = re.compile(r"Product|\"(?:sku|Vehicle|Car)\"")
 _TRADE = re2.compile(f"(?im){wording.CART.pattern}|{SOLD_OUT.pattern}".encode())
+_CART_NAME = re2.compile(f"(?i){wording.CART_NAME.pattern}".encode())
 _LONGEST_LABEL = 40
 _LINE = "\u2029"
 
@@ -31,18 +33,13 @@ def is_only_an_article(source: str) -> bool:
     if _LINKED_PRODUCT.search(linked) or page.css_first(_PRODUCT):
         return False
     page.body.strip_tags(["script", "style", "nav", "footer"], recursive=True)
-    marks = {
-        " ".join(filter(None, each.attributes.values())) for each in page.css("form, button, input, a[class]")
-    }
-    if any(wording.CART_NAME.search(each) or wording.CART.search(each) for each in marks if _may_buy(each)):
+    controls = page.css("form, button, input, a[class], a[id]")
+    if _CART_NAME.search(_lines(" ".join(filter(None, each.attributes.values())) for each in controls)):
         return False
-    labels = {
-        line
-        for line in page.body.text(separator=_LINE, strip=True).split(_LINE)
-        if len(line) < _LONGEST_LABEL
-    }
-    return not _TRADE.search("\n".join(labels).encode(errors="replace"))
+    labels = page.body.text(separator=_LINE, strip=True).split(_LINE)
+    labels += [each.attrs.get("value") or each.attrs.get("alt") or "" for each in page.css("input")]
+    return not _TRADE.search(_lines(label for label in labels if len(label) < _LONGEST_LABEL))
 
 
-def _may_buy(marks: str) -> bool:
-    return not marks.isascii() or any(word in marks.lower() for word in ("cart", "basket", "bag", "buy"))
+def _lines(texts: Iterable[str]) -> bytes:
+    return "\n".join(texts).encode(errors="replace")
