@@ -30,7 +30,10 @@ def parts(options, authority: Authority) -> dict[str, dict]:
             f"{size} a message": partial(streams.duplicates, size, count, authority)
             for size, count in ((1, 100_000), (100, 300_000))
         },
-        "soak": {"tidecrawl": partial(streams.soak, options.minutes, authority)},
+        "soak": {
+            name: partial(streams.soak, options.minutes, *feed, authority)
+            for name, feed in streams.SOAK_FEEDS.items()
+        },
         "idle": {"tidecrawl": partial(streams.idle, authority)},
     }
 

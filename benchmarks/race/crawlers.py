@@ -23,7 +23,7 @@ from tidecrawl.streams.topics import READS, Topic
 Arrivals = list[tuple[float, str]]  # seconds from the start, and a URL
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "production.toml"
-_AIOHTTP = "scrapy.core.downloader.handlers._aiohttp.AiohttpDownloadHandler"
+_AIOHTTP = "__main__.KeepingHandler"  # in spider.py
 _HANDLERS = {"DOWNLOAD_HANDLERS": {"http": _AIOHTTP, "https": _AIOHTTP}, "TWISTED_REACTOR_ENABLED": False}
 _POLITE = {
     "ROBOTSTXT_OBEY": True,
@@ -130,13 +130,18 @@ class Scrapy:
     """A process a core, each with its own share of the hosts."""
 
     def __init__(
-        self, folder: Path, ca_file: Path, settings: dict, arrivals: Arrivals, *, extract=True
+        self,
+        folder: Path,
+        ca_file: Path,
+        settings: dict,
+        arrivals: Arrivals,
+        *,
+        extract=True,
+        guess_dates=True,
     ) -> None:
         self._environment = os.environ | {"SSL_CERT_FILE": str(ca_file)}
-        self._jobs = [
-            {"folder": str(folder / str(n)), "settings": settings, "extract": extract, "arrivals": []}
-            for n in range(cores())
-        ]
+        job = {"settings": settings, "extract": extract, "guess_dates": guess_dates}
+        self._jobs = [job | {"folder": str(folder / str(n)), "arrivals": []} for n in range(cores())]
         numbers: dict[str, int] = {}
         for at, url in arrivals:
             number = numbers.setdefault(urlsplit(url).hostname, len(numbers))

@@ -8,7 +8,7 @@ from tidecrawl.infra.simweb import SimWeb, violations
 
 from . import meter
 from .crawlers import EXAMPLE, PRODUCTION, TUNED, TWISTED, Scrapy, Tidecrawl
-from .web import Authority, fast_hosts, is_disallowed, real_pages, shuffled_urls
+from .web import PAGES_A_HOST, Authority, fast_hosts, is_disallowed, real_pages, shuffled_urls
 
 FLOOR = 0.25  # a delay of 0.5 s, with jitter
 
@@ -21,9 +21,13 @@ def _peer(settings, **more):
     return lambda folder, ca_file, arrivals: Scrapy(folder, ca_file, settings, arrivals, **more)
 
 
+_MAIN = {"tidecrawl": _ours(), "Scrapy, tuned": _peer(TUNED)}
 ROWS = {
-    "main": {"tidecrawl": _ours(), "Scrapy, tuned": _peer(TUNED)},
+    "main": _MAIN,
     "variants": {
+        **_MAIN,
+        "tidecrawl, no products or search": _ours({"parse.automatic": False, "search.index": False}),
+        "Scrapy, no extensive date search": _peer(TUNED, guess_dates=False),
         "tidecrawl, always trafilatura": _ours({"extract.method": "trafilatura"}),
         "tidecrawl, production settings": _ours(options=["--config", EXAMPLE]),
         "Scrapy, production settings": _peer(PRODUCTION),
@@ -57,7 +61,7 @@ def crawl_once(make, hosts: int, authority: Authority) -> dict[str, float]:
             pages = crawler.pages()
         log = web.log()
     return {
-        "pages": pages,
+        "% stored": 100 * pages / (hosts * PAGES_A_HOST),
         "a second": pages / seconds,
         "a CPU second": pages / spent.total(),
         "peak MB": peak.bytes / 1e6,

@@ -5,6 +5,7 @@ it prints its counts, and stays until its input ends, so that its CPU time can b
 """
 
 import asyncio
+import gc
 import json
 import sys
 import time
@@ -13,11 +14,20 @@ from pathlib import Path
 from typing import ClassVar
 
 import scrapy
+from scrapy.core.downloader.handlers._aiohttp import AiohttpDownloadHandler
 from scrapy.crawler import AsyncCrawlerProcess
 
 BATCH = 500
 TABLE = """CREATE TABLE pages (url String, status UInt16, title String, text String, author String, date String,
 description String, fetched_at DateTime) ENGINE = ReplacingMergeTree(fetched_at) ORDER BY url"""
+
+
+class KeepingHandler(AiohttpDownloadHandler):
+    """Keeps a connection for as long as Twisted's handler does. A round of the hosts outlasts aiohttp's 15 s."""
+
+    def __init__(self, crawler) -> None:
+        super().__init__(crawler)
+        self._session.connector._keepalive_timeout = 240
 
 
 class Table:
@@ -50,6 +60,8 @@ class Pages(scrapy.Spider):
     counts: ClassVar[Counter] = Counter()
 
     async def start(self):
+        gc.freeze()  # as tidecrawl's workers do
+        gc.set_threshold(20_000, 20, 50)
         print("ready", flush=True)
         await asyncio.to_thread(sys.stdin.readline)
         began = time.monotonic()
@@ -60,9 +72,10 @@ class Pages(scrapy.Spider):
 
     def parse(self, response):
         self.counts["fetched"] += 1
-        if self.read and (found := self.read(response.body)):
+        if self.read:
+            found = self.read(response.body)
             fields = {
-                name: getattr(found, name) or ""
+                name: getattr(found, name, None) or ""
                 for name in ("title", "text", "author", "date", "description")
             }
             self.table.add(
@@ -70,11 +83,15 @@ class Pages(scrapy.Spider):
             )
 
 
-def reader():
+def reader(guess_dates: bool):
     import trafilatura
 
+    dates = trafilatura.settings.set_date_params(extensive=guess_dates)
+
     def read(body: bytes):
-        return trafilatura.bare_extraction(body, fast=True, include_comments=False, with_metadata=True)
+        return trafilatura.bare_extraction(
+            body, fast=True, include_comments=False, with_metadata=True, date_extraction_params=dict(dates)
+        )
 
     read(b"<html><title>Tides</title><body><p>The tide comes in twice a day.</p></body></html>")
     return read
@@ -82,7 +99,7 @@ def reader():
 
 def main() -> None:
     job = json.loads(sys.stdin.readline())
-    table, read = (Table(job["folder"]), reader()) if job["extract"] else (None, None)
+    table, read = (Table(job["folder"]), reader(job["guess_dates"])) if job["extract"] else (None, None)
     process = AsyncCrawlerProcess(job["settings"])
     process.crawl(Pages, arrivals=job["arrivals"], table=table, read=read)
     process.start()

@@ -28,6 +28,15 @@ SLOW_ROWS = {
 }
 
 
+# URLs that wait at the start, and URLs a second after that. Both are more than two cores can take.
+SOAK_FEEDS = {"a backlog and a stream": (40_000, 100), "a stream": (0, 300)}
+
+
+def _path(section: object, number: int) -> str:
+    """robots.txt forbids one in two hundred."""
+    return f"/{'private' if number % 200 == 199 else section}/story-{number}"
+
+
 def slow_hosts(peer: dict | None, clustered: bool, authority: Authority) -> dict[str, float]:
     hosts = [
         Host(
@@ -45,11 +54,13 @@ def slow_hosts(peer: dict | None, clustered: bool, authority: Authority) -> dict
     if not clustered:
         random.Random(3).shuffle(owners)
     with tempfile.TemporaryDirectory() as folder, SimWeb(hosts) as web:
-        arrivals = [(n / _ARRIVING, web.url(owner, f"/page/{n}")) for n, owner in enumerate(owners)]
+        arrivals = [(n / _ARRIVING, web.url(owner, _path("page", n))) for n, owner in enumerate(owners)]
+        # Without jitter, since Scrapy draws again as each wait ends, which makes its mean wait 22% longer.
+        paced = {"DOWNLOAD_DELAY": _DELAY, "DOWNLOAD_DELAY_JITTER": 0}
         with (
-            Tidecrawl(Path(folder), authority.file, {"politeness.delay": _DELAY})
+            Tidecrawl(Path(folder), authority.file, {"politeness.delay": _DELAY, "politeness.jitter": False})
             if peer is None
-            else Scrapy(Path(folder), authority.file, peer | {"DOWNLOAD_DELAY": _DELAY}, arrivals)
+            else Scrapy(Path(folder), authority.file, peer | paced, arrivals)
         ) as crawler:
             meter.settle(crawler)
             first, last = (time.time() + seconds for seconds in _WINDOW)
@@ -60,7 +71,8 @@ def slow_hosts(peer: dict | None, clustered: bool, authority: Authority) -> dict
     pages = sum(hit.host in fast and hit.path != "/robots.txt" and first <= hit.start < last for hit in log)
     rate = pages / (last - first)
     ceiling = len(fast) / (_DELAY + _LATENCY)
-    return {"a second": rate, "% of the ceiling": 100 * rate / ceiling, **manners(log, _DELAY / 2)}
+    floor = 0.95 * _DELAY  # Scrapy counts its delay from a request's start, and the log from its end
+    return {"a second": rate, "% of the ceiling": 100 * rate / ceiling, **manners(log, floor)}
 
 
 def duplicates(a_message: int, count: int, authority: Authority) -> dict[str, float]:
@@ -83,7 +95,7 @@ def duplicates(a_message: int, count: int, authority: Authority) -> dict[str, fl
             }
 
 
-def soak(minutes: int, authority: Authority) -> dict[str, float]:
+def soak(minutes: int, backlog: int, rate: int, authority: Authority) -> dict[str, float]:
     """2,000 hosts, of which 2% are slow, 2% never answer and 2% answer 403. The list outlasts the run."""
     hosts = fast_hosts(2000, authority, real_pages())
     for n in range(0, len(hosts), 50):
@@ -97,11 +109,10 @@ def soak(minutes: int, authority: Authority) -> dict[str, float]:
         Tidecrawl(Path(folder), authority.file) as ours,
     ):
         meter.settle(ours)
-        backlog, rate = 40_000, 100  # and URLs a second after it, which is more than two cores can take
         arrivals = [
             (
                 max(0, n - backlog) / rate,
-                web.url(dice.randrange(len(hosts)), f"/{dice.randrange(PAGES_A_HOST)}/story-{n}"),
+                web.url(dice.randrange(len(hosts)), _path(dice.randrange(PAGES_A_HOST), n)),
             )
             for n in range(backlog + 60 * minutes * rate)
         ]
