@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from tidecrawl.agents.fetch import robots
 from tidecrawl.agents.fetch.cache import Cache
+from tidecrawl.agents.fetch.convoy import Convoy
 from tidecrawl.agents.fetch.frontier import Frontier
 from tidecrawl.agents.fetch.manners import Manners
 from tidecrawl.agents.fetch.response import Response
@@ -205,7 +206,13 @@ async def test_a_fault_in_one_visit_costs_one_url(own, live_settings):
     frontier = await own()
     await give(frontier, request("a"), request("b"))
     await Visitor(
-        live_settings, frontier, Faulty(), Cache(live_settings, None), Outbox(live_settings), permitted
+        live_settings,
+        frontier,
+        Faulty(),
+        Cache(live_settings, None),
+        Convoy(live_settings, {}),
+        Outbox(live_settings),
+        permitted,
     ).visit(turn(frontier, T))
     [entry] = [entry for partition in range(3) for entry in entries(live_settings, Topic.OUTCOMES, partition)]
     outcome = decode(Outcome, entry.value)

@@ -23,7 +23,7 @@ async def cut(frontier, now):
     settings, reasons = frontier.state.log.settings, {}
     while visit := frontier.cut(now):
         reasons |= {skip.request.id: skip.outcome.reason for skip in visit.skips}
-        await Visitor(settings, frontier, None, None, Outbox(settings), permitted).visit(visit)
+        await Visitor(settings, frontier, None, None, None, Outbox(settings), permitted).visit(visit)
     return reasons
 
 

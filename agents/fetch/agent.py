@@ -13,11 +13,12 @@ from ...streams import clients
 from ...streams.codecs import decode
 from ...streams.control import Control
 from ...streams.stage import Message, Stage
-from ...streams.topics import Topic
+from ...streams.topics import Topic, partition_counts
 from ..admitting import send_admitted
 from . import quotas
 from .cache import Cache
 from .client import Fetcher
+from .convoy import Convoy
 from .dispatch import Dispatcher
 from .intake import check
 from .pressure import BackPressure
@@ -47,6 +48,7 @@ async def run(stage: Stage, folder: Path) -> None:
             admin,
             fetcher,
             cache,
+            Convoy(settings, await asyncio.to_thread(partition_counts, admin, settings)),
             RulesCache(settings.fetch.user_agent),
             control.book,
             folder,

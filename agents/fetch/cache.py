@@ -152,7 +152,13 @@ class Cache:
         return result
 
     async def store(
-        self, outbox: Outbox, request: Request, fetch: Fetch, response: Response, sitemaps: list[str]
+        self,
+        outbox: Outbox,
+        request: Request,
+        fetch: Fetch,
+        response: Response,
+        sitemaps: list[str],
+        partition: int,
     ) -> Cached:
         """Returns once it is delivered. Raises MessageError if Kafka cannot hold it."""
         fetched = Fetched(
@@ -165,7 +171,7 @@ class Cache:
             sitemaps=sitemaps,
         )
         parcel, value = outbox.parcel(), encode(fetched)
-        parcel.send_bytes(Topic.FETCHED.of(self._settings), request.url.encode(), value)
+        parcel.send_bytes(Topic.FETCHED.of(self._settings), request.url.encode(), value, partition)
         try:
             await parcel.delivered()
         except MessageError as error:

@@ -19,6 +19,7 @@ from ...streams.topics import Topic
 from . import census, ownership
 from .cache import Cache
 from .client import Fetcher
+from .convoy import Convoy
 from .frontier import Frontier, Visit
 from .manners import Manners
 from .robots import RulesCache
@@ -38,6 +39,7 @@ class Shared(NamedTuple):
     admin: AdminClient
     fetcher: Fetcher
     cache: Cache
+    convoy: Convoy
     rules: RulesCache
     book: Rulebook
     folder: Path
@@ -116,6 +118,7 @@ class Tenure:
             self.frontier,
             self._shared.fetcher,
             self._shared.cache,
+            self._shared.convoy,
             stage.outbox,
             self.still_ours,
         )

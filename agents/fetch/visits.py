@@ -28,6 +28,7 @@ from ..fates import meet_fates
 from . import pacing, robots
 from .cache import Cache, validators
 from .client import Fetcher, cookie_header, cookies_after, redirect_target
+from .convoy import Convoy, Route
 from .frontier import Frontier, Visit
 from .intake import failure_of
 from .reaches import goes_further, with_reach
@@ -45,6 +46,7 @@ class Exchange(NamedTuple):
     start: float
     end: float
     retry_after: float
+    route: Route
 
 
 class Visitor:
@@ -54,6 +56,7 @@ class Visitor:
         frontier: Frontier,
         fetcher: Fetcher,
         cache: Cache,
+        convoy: Convoy,
         outbox: Outbox,
         still_ours: Callable[[], Awaitable[None]],
     ) -> None:
@@ -61,6 +64,7 @@ class Visitor:
         self._frontier = frontier
         self._fetcher = fetcher
         self._cache = cache
+        self._convoy = convoy
         self._outbox = outbox
         self._still_ours = still_ours
 
@@ -129,8 +133,9 @@ class Visitor:
         if response.failure is not Failure.ADDRESS_REFUSED:  # which reached no server
             error = response.failure is not None or response.status >= 400
             retry_after = self._frontier.manners.after_response(host, response, end - start, end, error=error)
+        route = await self._convoy.join()
         await self._still_ours()
-        return Exchange(response, start, end, retry_after)
+        return Exchange(response, start, end, retry_after, route)
 
     async def _skip(self, visit: Visit) -> None:
         frontier, parcel = self._frontier, self._outbox.parcel()
@@ -202,7 +207,7 @@ class Visitor:
         # A page that is gone must be stored anew if it comes back, changed or not.
         cached = None if verdict.onward or (own and response.status in GONE) else record.cached
         if fetch and verdict.result is Result.FETCHED:
-            verdict, cached = await self._keep(parcel, record, fetch, response)
+            verdict, cached = await self._keep(parcel, record, fetch, exchange)
         outcome = outcome_of(
             request,
             verdict.result,
@@ -215,7 +220,7 @@ class Visitor:
         )
         if cached and (verdict.result is Result.FETCHED or outcome.reply):
             outcome.copy = cached.copy
-        parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+        parcel.send(Topic.OUTCOMES, outcome.url, outcome, exchange.route.get(Topic.OUTCOMES, -1))
         if blamed:
             for excuse in care.excuse(visit.host, blamed, exchange.end):
                 if excuse.request_id != request.id:
@@ -243,10 +248,11 @@ class Visitor:
             )
 
     async def _keep(
-        self, parcel: Parcel, record: UrlRecord, fetch: Fetch, response: Response
+        self, parcel: Parcel, record: UrlRecord, fetch: Fetch, exchange: Exchange
     ) -> tuple[Verdict, Cached | None]:
         """Stores a good response, unless the cache has its like. Gives the verdict, and the URL's copy."""
         request, sitemaps = record.request, self._frontier.sitemaps_for(record.request)
+        response, partition = exchange.response, exchange.route.get(Topic.FETCHED, -1)
         cached, reason = await self._cache.compare(record.cached, request, fetch, response)
         await self._still_ours()
         if cached and reason:
@@ -254,7 +260,7 @@ class Visitor:
                 _send_revisit(parcel, request, cached, sitemaps)
             return Verdict(Result.UNCHANGED, reason, seen=True), cached
         try:
-            stored = await self._cache.store(self._outbox, request, fetch, response, sitemaps)
+            stored = await self._cache.store(self._outbox, request, fetch, response, sitemaps, partition)
         except MessageError as error:
             return Verdict(Result.FAILED, "too_large_for_kafka", str(error)), None
         return Verdict(Result.FETCHED, seen=True), replace(
