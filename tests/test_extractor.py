@@ -207,11 +207,16 @@ def test_language(declared, text, language):
 @pytest.mark.parametrize("ending", ["}", ",}"], ids=["valid", "broken"])
 def test_json_ld_gives_its_fields_and_stays_inside_its_script(ending):
     data = r"""{"@context": "https://schema.org", "@type": "Article", "headline": "Tides",
-        "about": "<\/script><meta name=description content=Escaped>", "image": {"url": "/a.jpg"},
+        "legalName": "<\/script><meta name=description content=Escaped>", "image": {"url": "/a.jpg"},
         "author": {"@type": "Person", "name": "Ada Marsh"}, "datePublished": "2024-03-05" """
     content = read(f'<script type="application/ld+json">{data}{ending}</script><p>{EN}</p>')
     assert (content.title, content.author, content.date) == ("Tides", "Ada Marsh", "2024-03-05")
     assert content.description == ""
+
+
+@pytest.mark.parametrize(("byline", "date"), [("", ""), ("<div>令和6年3月5日</div>", "2024-03-05")])
+def test_the_date_in_a_link_is_another_page_s(byline, date):
+    assert read(f"{byline}<p>{JA}</p><a href=/old>令和5年1月9日</a>").date == date
 
 
 def test_the_header_declares_a_language_too():

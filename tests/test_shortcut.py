@@ -41,7 +41,7 @@ def test_comments_are_left_out_however_long():
     assert read(f"<div>{STORY}</div><div id=comments>{OTHER * 40}</div>") == LINES
 
 
-@pytest.mark.parametrize("names", ["has-comments tag-menu", "entry comments-open"])
+@pytest.mark.parametrize("names", ["has-comments tag-menu", "entry comments-open", "a\0b &#0; ｎａｖ"])
 def test_a_class_that_says_what_a_page_has_names_no_aside(names):
     assert read(f"<div class='{names}'>{STORY}</div>") == LINES
 

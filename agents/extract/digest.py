@@ -28,8 +28,13 @@ _HAS_AUTHOR = re.compile(
     r'"author"\s*:\s*\[?\s*\{[^{}]*"name"\s*:\s*"[^"]|name="author" content="[^" ]+ [^"]'
 )
 _HAS_DATE = re.compile(r'(?:"datePublished": ?|property="article:published_time" content=)"\d{4}-\d\d-\d\d')
+# Of JSON-LD, these stay, and the objects that are not bulk.
+_TELLING = frozenset(
+    {"@context", "@vocab", "@type", "headline", "author", "datePublished", "articleSection"}
+    | {"name", "legalName", "alternateName", "givenName", "additionalName", "familyName"}
+)
 _BULK = frozenset(
-    {"articleBody", "text", "reviewBody", "description", "keywords", "recipeInstructions", "recipeIngredient"}
+    {"keywords", "recipeInstructions", "recipeIngredient"}
     | {"image", "logo", "thumbnail", "thumbnailUrl", "primaryImageOfPage"}
     | {"potentialAction", "sameAs", "itemListElement", "offers", "address"}
 )
@@ -77,7 +82,11 @@ def _slim(linked: str) -> str:
 
 
 def _without_bulk(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    return {name: value for name, value in pairs if name not in _BULK}
+    return {
+        name: value
+        for name, value in pairs
+        if name in _TELLING or (name not in _BULK and value and isinstance(value, dict | list))
+    }
 
 
 def _name_of(tag: LexborNode) -> str:

@@ -18,7 +18,7 @@ from .analyses import AnalysedPage, Analyses
 from .content import Asked, Content, Unread
 
 # Raise the number when the same body would give a different page.
-VERSION = f"4+trafilatura-{version('trafilatura')}"
+VERSION = f"5+trafilatura-{version('trafilatura')}"
 
 
 def unread(fetched: Fetched, reason: str, detail: str) -> Outcome:

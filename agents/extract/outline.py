@@ -1,73 +1,21 @@
 """A page's visible text as a flat list of blocks, and the elements that hold them. It takes one walk."""
 
+import re
+
 from selectolax.lexbor import LexborNode
 
 _BLOCKS = frozenset(
-    {
-        *(
-            "address",
-            "article",
-            "blockquote",
-            "body",
-            "caption",
-            "center",
-            "dd",
-            "details",
-            "div",
-            "dl",
-            "dt",
-        ),
-        *(
-            "fieldset",
-            "figcaption",
-            "figure",
-            "form",
-            "h1",
-            "h2",
-            "h3",
-            "h4",
-            "h5",
-            "h6",
-            "header",
-            "hr",
-            "li",
-        ),
-        *("main", "ol", "p", "pre", "section", "summary", "table", "tbody", "tfoot", "thead", "tr", "ul"),
-    }
+    {"address", "article", "blockquote", "body", "caption", "center", "dd", "details", "div", "dl", "dt"}
+    | {"fieldset", "figcaption", "figure", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "li"}
+    | {"main", "ol", "p", "pre", "section", "summary", "table", "tbody", "tfoot", "thead", "tr", "ul"}
 )
 NEVER_TEXT = frozenset(
-    {
-        *(
-            "script",
-            "style",
-            "template",
-            "svg",
-            "iframe",
-            "noscript",
-            "noembed",
-            "select",
-            "textarea",
-            "button",
-        ),
-        *(
-            "nav",
-            "footer",
-            "aside",
-            "dialog",
-            "label",
-            "rt",
-            "rp",
-            "video",
-            "audio",
-            "object",
-            "canvas",
-            "math",
-        ),
-    }
+    {"script", "style", "template", "svg", "iframe", "noscript", "noembed", "select", "textarea", "button"}
+    | {"nav", "footer", "aside", "dialog", "label", "rt", "rp", "video", "audio", "object", "canvas", "math"}
 )
 _CELLS = ("td", "th")
 _LAYOUT = "p, div, table, ul, ol, h1, h2, h3, br + br"  # a row with one of these arranges a page, not data
-_HIDDEN = ("display:none", "display: none", "visibility:hidden", "visibility: hidden")
+_HIDDEN = re.compile("display: ?none|visibility: ?hidden")
 _UNSHOWN_CLASSES = frozenset({"sr-only", "visually-hidden", "screen-reader-text", "visuallyhidden"})
 
 
@@ -93,6 +41,11 @@ class Box:
         self.tag = tag
         self.names = names
         self.start = self.end = start
+
+
+def _names(attributes: dict[str, str | None]) -> str:
+    get = attributes.get
+    return f"{get('class') or ''} {get('id') or ''} {get('role') or ''} {get('itemprop') or ''}"
 
 
 class Outline:
@@ -157,25 +110,19 @@ class Outline:
                     self._end_block(box)
             elif tag in _BLOCKS or (tag not in NEVER_TEXT and child.first_child is not None):
                 attributes = child.attributes
-                names = ""
-                if attributes:
-                    if "hidden" in attributes or (
-                        "style" in attributes and any(each in (attributes["style"] or "") for each in _HIDDEN)
-                    ):
-                        continue
-                    get = attributes.get
-                    if get("class") in _UNSHOWN_CLASSES:
-                        continue
-                    names = (
-                        f"{get('class') or ''} {get('id') or ''} {get('role') or ''} {get('itemprop') or ''}"
-                    )
+                if attributes and (
+                    "hidden" in attributes
+                    or attributes.get("class") in _UNSHOWN_CLASSES
+                    or ("style" in attributes and _HIDDEN.search(attributes["style"] or ""))
+                ):
+                    continue
                 if tag in _BLOCKS or tag in _CELLS:
-                    self._enter(child, tag, names, box, in_link)
+                    self._enter(child, tag, _names(attributes) if attributes else "", box, in_link)
                 else:
                     start = len(self.blocks)
                     self._read(child, box, in_link or (tag == "a" and "href" in attributes))
                     if len(self.blocks) > start + 1 and tag:  # custom elements and spans wrap whole parts too
-                        wrapper = Box(child, tag, names, start)
+                        wrapper = Box(child, tag, _names(attributes), start)
                         wrapper.end = len(self.blocks)
                         self.boxes.append(wrapper)
 

@@ -5,7 +5,6 @@ It costs a tenth of what trafilatura does, which reads every page that this is u
 
 import re
 from collections.abc import Iterable
-from functools import cache
 from itertools import accumulate
 from operator import mul
 
@@ -14,7 +13,8 @@ from selectolax.lexbor import LexborHTMLParser
 from .outline import Block, Box, Outline
 
 _HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_HUMP = re.compile(r"(?=[A-Z])(?:(?<=[a-z])|(?=.[a-z]))")
+_LETTERS = bytes(code if not code or bytes([code]).isalpha() else 32 for code in range(256)).lower()
 # In classes, ids and roles. Talk may be longer than the text that it is about; other asides may not.
 _TALK = frozenset({"comment", "comments", "commentlist", "respond", "disqus", "kommentare", "trackback"})
 _ASIDE = frozenset(
@@ -32,6 +32,7 @@ _MAYBE_ASIDE = frozenset(
     {"sidebar", "side", "share", "sharing", "social", "sns", "tags", "ad", "ads", "meta", "metadata"}
     | {"paywall", "subscription", "dialog"}
 )
+_ANY_KIND = _TALK | _ASIDE | _MAYBE_ASIDE
 # These say what a part has, not what it is.
 _ABOUT = re.compile(r"\b(?:tag|category|has|no|with)-\S*|\bcomments?[-_](?:open|closed|enabled|disabled)\b")
 _MARKED = re.compile(
@@ -71,7 +72,8 @@ def certain_text(page: LexborHTMLParser) -> str:
         return ""
     blocks = outline.blocks
     sizes = list(map(_prose_in, blocks))
-    kept, doubts = _without_asides(outline, sizes)
+    marked = _marked(outline.boxes, sizes)
+    kept, doubts = _without_asides(outline, sizes, marked)
     prose = _Sums(sizes, kept)
     if prose.total >= _ENOUGH and (text := _text_of_main(outline, sizes, kept, doubts)):
         return text
@@ -81,6 +83,12 @@ def certain_text(page: LexborHTMLParser) -> str:
         if node.tag != "body":
             node.replace_with(" ")
     return ""
+
+
+def _marked(boxes: list[Box], sizes: list[int]) -> list[Box]:
+    """Those with prose that the markup names as an article's body."""
+    before = [0, *accumulate(sizes)]
+    return [box for box in boxes if before[box.end] > before[box.start] and _MARKED.search(box.names)]
 
 
 def _text_of_main(outline: Outline, sizes: list[int], kept: list[bool], doubts: list[Box]) -> str:
@@ -165,16 +173,15 @@ def _trimmed(blocks: list[Block]) -> list[Block]:
     return blocks[first : last + 1]
 
 
-def _without_asides(outline: Outline, sizes: list[int]) -> tuple[list[bool], list[Box]]:
+def _without_asides(outline: Outline, sizes: list[int], marked: list[Box]) -> tuple[list[bool], list[Box]]:
     """For each block whether it stays, and the boxes that are named as asides but are too large to believe."""
     kept = [True] * len(sizes)
     titles = [box for box in outline.boxes if box.tag == "h1"][:3]
-    kinds = {names: _kind_of(names) for names in {box.names for box in outline.boxes}}
+    kinds = _kinds_of(list({box.names for box in outline.boxes}))
     asides, doubts = [], []
-    marked = cache(lambda: [box for box in outline.boxes if box.names and _MARKED.search(box.names)])
     for box in outline.boxes:
         if kinds[box.names] is _TALK and not any(_holds(box, title) for title in titles):
-            if marked() and all(_holds(box, each) for each in marked()):  # it may wrap the article too
+            if marked and all(_holds(box, each) for each in marked):  # it may wrap the article too
                 doubts.append(box)
             else:
                 kept[box.start : box.end] = [False] * (box.end - box.start)
@@ -189,6 +196,11 @@ def _without_asides(outline: Outline, sizes: list[int]) -> tuple[list[bool], lis
     return kept, doubts
 
 
-def _kind_of(names: str) -> frozenset[str] | None:
-    words = " ".join(_WORDS.findall(_ABOUT.sub("", names))).lower().split()
-    return next((kind for kind in (_TALK, _ASIDE, _MAYBE_ASIDE) if not kind.isdisjoint(words)), None)
+def _kinds_of(names: list[str]) -> dict[str, frozenset[str] | None]:
+    """All in one text, which is several times quicker than one by one. No attribute holds a NUL."""
+    text = _HUMP.sub(" ", _ABOUT.sub("", " \0".join(names))).encode("ascii", "replace").translate(_LETTERS)
+    kinds: dict[str, frozenset[str] | None] = dict.fromkeys(names)
+    for each, words in zip(names, map(str.split, text.decode().split("\0")), strict=bool(names)):
+        if not _ANY_KIND.isdisjoint(words):
+            kinds[each] = next(kind for kind in (_TALK, _ASIDE, _MAYBE_ASIDE) if not kind.isdisjoint(words))
+    return kinds

@@ -12,7 +12,7 @@ from ...streams.topics import Topic
 Route = Mapping[Topic, int]
 """The partition to send to. A topic that is not in it goes by the message's key."""
 
-_LONGEST_WAIT = 0.1
+_LONGEST_WAIT = 0.2
 _BUSY = 30  # responses in about the last second
 _MOST = 50
 
@@ -22,7 +22,7 @@ class Convoy:
         """`partitions` is how many each topic has."""
         self._partitions = partitions
         # The wait passes within the host's delay, and holds few of the slots.
-        self._wait = min(_LONGEST_WAIT, settings.politeness.delay / 5)
+        self._wait = min(_LONGEST_WAIT, settings.politeness.delay / 3)
         self._most = min(_MOST, settings.fetch.concurrency // 4)
         self._lately = (0.0, 0.0)  # a count that fades, and when it was last raised
         self._turn = random.randrange(1 << 16)  # so that workers do not keep step

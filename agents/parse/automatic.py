@@ -1,6 +1,7 @@
 """A page's products with no parser: what it declares, and what it shows where that is silent."""
 
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
@@ -19,6 +20,12 @@ SHOWN = "page"
 
 _ARTICLES = {"article", "newsarticle", "blogposting", "review"}
 _MOST_IMAGES = 20
+# These are slow to find in the page, and have no bearing on its kind.
+_DETAILS: dict[str, Callable[[View], object]] = {
+    "brand": lambda view: view.labelled(wording.BRAND_LABEL),
+    "images": View.images,
+    "breadcrumbs": View.breadcrumbs,
+}
 
 
 class Reading(NamedTuple):
@@ -27,7 +34,8 @@ class Reading(NamedTuple):
     sources: dict[str, str]  # by field: `json-ld`, `microdata`, `opengraph`, `state` or `page`
 
 
-def read(document: Document) -> Reading:
+def read(document: Document, *, whole: bool = True) -> Reading:
+    """Unless `whole`, a page that is no product's is not searched for a brand, pictures and breadcrumbs."""
     graphs = {
         "json-ld": Graph(document, document.linked_data),
         "microdata": Graph(document, microdata(document)),
@@ -72,19 +80,23 @@ def read(document: Document) -> Reading:
     if not others and (lower := "price" in values and view.discounted(values["price"])):
         values["list_price"], values["price"], sources["price"] = values["price"], lower, SHOWN
     product = Product(**values)
-    product.images = list(dict.fromkeys(product.images))[:_MOST_IMAGES]
     if product.price and not product.availability:
         product.availability = IN_STOCK
     if not (product.price and product.list_price and product.list_price > product.price):
         product.list_price = None
-    variants = [
-        replace(product, **{name: getattr(each, name) for name in STANDARD if getattr(each, name)})
-        for each in others
-    ]
     is_article = any(graph.types & _ARTICLES - {"review"} for graph in graphs.values())
     kind = _kind(
         document, view, product, bool(state), declared=bool(declared), offered=offered, is_article=is_article
     )
+    for name, find in _DETAILS.items() if whole or kind == PRODUCT else ():
+        if name not in values and (found := find(view)):
+            setattr(product, name, found)
+            sources[name] = SHOWN
+    product.images = list(dict.fromkeys(product.images))[:_MOST_IMAGES]
+    variants = [
+        replace(product, **{name: getattr(each, name) for name in STANDARD if getattr(each, name)})
+        for each in others
+    ]
     return Reading(kind, [product, *variants], sources)
 
 
@@ -120,14 +132,11 @@ def _shown(document: Document, view: View, heading: str, declared_price: Any) ->
     host, language = document.url and host_of(document.url), document.root.get("lang", "")
     return Product(
         name=heading,
-        brand=view.labelled(wording.BRAND_LABEL),
         price=price or None,
         list_price=view.list_price(price) if price else None,
         currency=currency_of(written, host, language) if re.search(r"[^\d., ]", written) else "",
         sku=view.sku,
         availability=view.availability(priced=bool(price)),
-        images=view.images(),
-        breadcrumbs=view.breadcrumbs(),
     )
 
 

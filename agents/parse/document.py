@@ -27,9 +27,12 @@ _BLOCKS = frozenset(
 _BLANK = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\ufeff]+")
 _ASSIGNED = re.compile(r"""(?:[\w$\]]\s*=|\w\(|[\"'],)\s*(?=\{\s*["']?[\w@$]|\[\s*\{)""")
 _MOST_ASSIGNMENTS = 40
+_ONE_CLASS = etree.ElementDefaultClassLookup(lxml_html.HtmlElement)  # the usual look-up runs Python for each
 
 
 def tidy(text: str) -> str:
+    if (plain := " ".join(text.split())).isprintable():
+        return plain
     return _BLANK.sub(" ", UNFIT.sub(" ", text)).strip()
 
 
@@ -63,6 +66,7 @@ class Document:
     def __init__(self, source: str, url: str = "") -> None:
         self.source = source
         parser = lxml_html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+        parser.set_element_class_lookup(_ONE_CLASS)
         # A browser reads on past an early end tag, and libxml2 may not.
         whole = re.sub(r"(?i)</(?:body|html)\s*>", "", UNFIT.sub(" ", source))
         root = etree.fromstring(whole.encode() or b"<html>", parser)

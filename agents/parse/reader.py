@@ -26,7 +26,7 @@ from .job import Parsed, body_of
 from .signs import may_be_product
 
 # Raise the number when the same page and parser would give a different product.
-VERSION = "2"
+VERSION = "3"
 AWAITED = "it waits for the URL that its function asked for"
 _ASKING = "field "  # starts the reply key of a function's request
 

@@ -25,7 +25,9 @@ def read(body: Body, parser: bytes = b"", with_html: bool = False) -> Parsed:
     if not parser and is_only_an_article(source):
         return Parsed()
     document = Document(source, body.url)
-    parsed = combine(document, automatic.read(document), _decoded(parser) if parser else Parser())
+    parsed = combine(
+        document, automatic.read(document, whole=bool(parser)), _decoded(parser) if parser else Parser()
+    )
     return replace(parsed, html=source) if with_html and parsed.products else parsed
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -49,11 +50,18 @@ def _names(element: Element) -> str:
     return names if names.islower() else _HUMP.sub("-", names)
 
 
-def _says(names: str, said: dict[str, tuple[bool, bool]]) -> tuple[bool, bool]:
-    """Whether they hide an element, and whether they set it aside. A page repeats its names, so `said` keeps them."""
-    if names not in said:
-        said[names] = bool(wording.HIDDEN_NAME.search(names)), bool(wording.ASIDE_NAME.search(names))
-    return said[names]
+def _says(element: Element, said: dict[tuple[str, ...], tuple[bool, bool]]) -> tuple[bool, bool]:
+    """Whether its own markup hides it, and whether it sets it aside. A page repeats itself, so `said` keeps them."""
+    get = element.get
+    marks = element.tag, get("class"), get("id"), get("itemprop"), get("hidden"), get("style")
+    if marks not in said:
+        names = _names(element)
+        said[marks] = (
+            get("hidden") is not None
+            or bool(wording.HIDDEN_NAME.search(names) or _HIDDEN_STYLE.search(get("style", ""))),
+            element.tag in ("nav", "footer", "header", "select") or bool(wording.ASIDE_NAME.search(names)),
+        )
+    return said[marks]
 
 
 class View:
@@ -84,7 +92,7 @@ class View:
 
     def _walk(self) -> Iterator[Piece]:
         states, count = [(False, False)], 0
-        said: dict[str, tuple[bool, bool]] = {}
+        said: dict[tuple[str, ...], tuple[bool, bool]] = {}
         walker = etree.iterwalk(self._document.root, events=("start", "end"))
         for event, element in walker:
             if event == "end":
@@ -93,14 +101,8 @@ class View:
             else:
                 hidden, aside = states[-1]
                 if element not in self._above:
-                    hiding, sidelining = _says(_names(element) if element.attrib else "", said)
-                    hidden = (
-                        hidden
-                        or element.get("hidden") is not None
-                        or hiding
-                        or bool(_HIDDEN_STYLE.search(element.get("style", "")))
-                    )
-                    aside = aside or element.tag in ("nav", "footer", "header", "select") or sidelining
+                    hiding, sidelining = _says(element, said)
+                    hidden, aside = hidden or hiding, aside or sidelining
                 states.append((hidden, aside))
                 self._place = count if element is self.heading else self._place
                 text, owner = element.text, element
@@ -146,12 +148,12 @@ class View:
         if not _DIGIT.search(piece.text):
             return None
         text, element = self._whole_price(place), piece.element
+        if not (MONEY.search(text) or re.fullmatch(r"[\d., ]{2,}", text)):
+            return None
         lineage = [element, *element.iterancestors()]
         names = " ".join(_names(each) for each in lineage[:3] if each not in self._above)
         named = bool(wording.PRICE_NAME.search(names))
-        if not (MONEY.search(text) or (named and re.fullmatch(r"[\d., ]{2,}", text))) or not (
-            amount := price_of(text)
-        ):
+        if not (named or MONEY.search(text)) or not (amount := price_of(text)):
             return None
         before = self._pieces[place - 1].text if place else ""
         label = f"{before if len(before) < 40 and not re.search(r'[0-9]', before) else ''} {text}"
@@ -178,9 +180,10 @@ class View:
 
         def neighbour(step: int) -> str:
             other = self._pieces[place + step] if 0 <= place + step < len(self._pieces) else None
-            family = [piece.element, *piece.element.iterancestors()][:3]
-            near = other and (other.element in family[:2] or other.element.getparent() in family)
-            return other.text if other and near and _CURRENCY_OR_CENTS.fullmatch(other.text) else ""
+            if not (other and _CURRENCY_OR_CENTS.fullmatch(other.text)):
+                return ""
+            family = [piece.element, *islice(piece.element.iterancestors(), 2)]
+            return other.text if other.element in family[:2] or other.element.getparent() in family else ""
 
         if (
             re.fullmatch(r"[.,]?\d\d", piece.text)

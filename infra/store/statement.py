@@ -3,6 +3,7 @@
 import re
 from collections.abc import Generator
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Protocol
 from uuid import UUID
 
@@ -50,6 +51,7 @@ def valid_text(text: str) -> str:
     return re.sub("[\ud800-\udfff]", "\ufffd", text)
 
 
+@lru_cache(maxsize=2048)  # a batch asks for each URL's several times
 def url_key(text: str) -> str:
     """The same for every spelling of a URL. Text that is no URL is its own spelling."""
     if not text.isascii():
