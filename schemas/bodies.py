@@ -11,7 +11,7 @@ class _Codecs(threading.local):
     """Making one costs half as much as using it, and no two threads may share one."""
 
     def __init__(self) -> None:
-        self.packer = zstandard.ZstdCompressor(3)
+        self.packer = zstandard.ZstdCompressor(2)
         self.unpacker = zstandard.ZstdDecompressor()
 
 

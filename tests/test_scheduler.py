@@ -106,7 +106,7 @@ def test_a_host_that_moves_often_leaves_few_entries():
     assert scheduler.next_due() == 1e6 - 4999
 
 
-def test_a_host_keeps_its_connection_for_twenty_requests_and_then_others_have_their_turn():
+def test_a_host_keeps_its_connection_for_a_hundred_requests_and_then_others_have_their_turn():
     scheduler = Scheduler(1)
     for name in ("one.com", "two.com"):
         scheduler.wake(scheduler.host(name), 0)
@@ -118,7 +118,7 @@ def test_a_host_keeps_its_connection_for_twenty_requests_and_then_others_have_th
         scheduler.release(host, requests - 0.5, 0, asked=True)
         assert scheduler.take(requests - 0.1, cold=False) is None
         host = scheduler.take(requests, cold=False)
-    assert requests == 20
+    assert requests == 100
     assert scheduler.take(requests).name == "two.com"
 
 

@@ -14,7 +14,7 @@ from ...schemas.urls import domain_of
 _IDLE_MEMORY = 300.0
 _SPARE_ENTRIES = 1000
 _OPEN_FOR = 3.5  # seconds that an idle connection can be counted on
-_STREAK = 20  # requests over one, after which its host goes to the back of the line
+_STREAK = 100  # requests over one, which is Apache's limit. Its host then goes to the back of the line
 
 
 class Host(Struct, gc=False, eq=False):

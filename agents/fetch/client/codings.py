@@ -4,11 +4,12 @@ Servers often mislabel, so the header says only how many layers to expect. The b
 """
 
 import re
-import zlib
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import brotli
 import zstandard
+from zlib_ng import zlib_ng as zlib  # twice as fast as Python's
 
 from ..response import Failure
 from .failures import FetchError
@@ -23,7 +24,7 @@ _GZIP_MAGIC = b"\x1f\x8b\x08"
 _ZSTD_MAGIC = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")
 _BINARY = re.compile(rb"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")  # as in the WHATWG MIME Sniffing Standard
 _CODING = re.compile(r"gzip|deflate|\bbr\b|brotli|zstd|compress\b")
-_ERRORS = (zlib.error, brotli.error, zstandard.ZstdError)
+_ERRORS: tuple[Any, ...] = (zlib.error, brotli.error, zstandard.ZstdError)  # its stubs mistype the first
 
 
 class _Deflate:
