@@ -24,6 +24,8 @@ from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread, Consumer
 from faust.types import TP
 from faust.types.tuples import ConsumerMessage
 
+from .pace import Pace
+
 _LOST_POLL = 5.0
 _FETCH_WAIT_MS = 400
 _REPLAN = 0.2
@@ -157,12 +159,15 @@ class PollConsumer(Consumer):
     logger = logging.getLogger("faust.consumer")
     _thread: _Thread
     lingers = (0.0, 0.0)  # while messages are few, and while they are many
-    _lately = (0.0, 0.0)  # a count of messages that fades, and when it was last raised
     epoch = 0
     _rewound = -1
     _next: dict[TP, int]
     _serial = 0
     _last: Poll | None = None
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        self._pace = Pace(_FADING)
+        super().__init__(*arguments, **options)
 
     def _new_consumer_thread(self) -> _Thread:
         return _Thread(self, loop=self.loop, beacon=self.beacon)
@@ -243,16 +248,14 @@ class PollConsumer(Consumer):
         """Once something has come, lingers for more: each poll costs a delivery and a commit."""
         records: dict[TP, list[Any]] = {}
         room = self.app.conf.broker_max_poll_records or 1
-        count, then = self._lately
-        count *= math.exp((then - time.monotonic()) / _FADING)
-        self._lately = count, time.monotonic()
-        linger, deadline = self.lingers[count > _BUSY * _FADING], None
-        self._thread.busy = count > _BUSY * _FADING and 1000 * linger > _FETCH_WAIT_MS
+        busy = self._pace.a_second() > _BUSY
+        linger, deadline = self.lingers[busy], None
+        self._thread.busy = busy and 1000 * linger > _FETCH_WAIT_MS
         while True:
             for partition, more in (await super()._getmany(partitions, timeout)).items():
                 records.setdefault(TP(*partition), []).extend(more)
                 room -= len(more)
-                self._lately = self._lately[0] + len(more), self._lately[1]
+                self._pace.add(len(more))
             deadline = deadline or time.monotonic() + linger
             if not records or room <= 0 or time.monotonic() >= deadline:
                 return records

@@ -1,7 +1,5 @@
 """The extract stage: `fetched` in; `pages` out, or an outcome that says why a response gave none."""
 
-import asyncio
-from collections.abc import Awaitable, Iterable
 from itertools import starmap
 from pathlib import Path
 
@@ -13,6 +11,7 @@ from ...streams.codecs import decode
 from ...streams.outbox import Outbox
 from ...streams.stage import Message, Stage
 from ...streams.topics import Topic
+from ..together import together
 from .extractor import Extractor
 
 _LONGEST_HELD = 100_000  # characters of a page that waits for the rest of its batch
@@ -34,13 +33,6 @@ async def publish(outbox: Outbox, fetched: Fetched, page: Page) -> Outcome | Non
     return None
 
 
-async def _all(steps: Iterable[Awaitable[None]]) -> None:
-    """Lets every step end before it raises the first error."""
-    for result in await asyncio.gather(*steps, return_exceptions=True):
-        if isinstance(result, BaseException):
-            raise result
-
-
 async def run(stage: Stage, folder: Path) -> None:
     async def send(fetched: Fetched, result: Page | Outcome) -> None:
         if outcome := await publish(stage.outbox, fetched, result) if isinstance(result, Page) else result:
@@ -60,9 +52,9 @@ async def run(stage: Stage, folder: Path) -> None:
             else:
                 held.append((fetched, result))
 
-        await _all(map(read, pages))
+        await together(map(read, pages))
         # All at once, since the broker's cost is by the request more than by the byte.
-        await _all(starmap(send, held))
+        await together(starmap(send, held))
 
     async with Extractor(stage.settings) as extractor:
         await stage.run(handle)

@@ -72,10 +72,10 @@ def certain_text(page: LexborHTMLParser) -> str:
         return ""
     blocks = outline.blocks
     sizes = list(map(_prose_in, blocks))
-    marked = _marked(outline.boxes, sizes)
+    marked = _marked(outline.boxes, _Sums(sizes, [True] * len(sizes)))
     kept, doubts = _without_asides(outline, sizes, marked)
     prose = _Sums(sizes, kept)
-    if prose.total >= _ENOUGH and (text := _text_of_main(outline, sizes, kept, doubts)):
+    if prose.total >= _ENOUGH and (text := _text_of_main(outline, sizes, kept, doubts, marked)):
         return text
     links = _Sums(map(_is_link, blocks), [prose.total > 0] * len(blocks))
     menus = [box.node for box in outline.boxes if links[box] == box.end - box.start >= _MENU]
@@ -85,13 +85,14 @@ def certain_text(page: LexborHTMLParser) -> str:
     return ""
 
 
-def _marked(boxes: list[Box], sizes: list[int]) -> list[Box]:
+def _marked(boxes: list[Box], prose: _Sums) -> list[Box]:
     """Those with prose that the markup names as an article's body."""
-    before = [0, *accumulate(sizes)]
-    return [box for box in boxes if before[box.end] > before[box.start] and _MARKED.search(box.names)]
+    return [box for box in boxes if prose[box] and _MARKED.search(box.names)]
 
 
-def _text_of_main(outline: Outline, sizes: list[int], kept: list[bool], doubts: list[Box]) -> str:
+def _text_of_main(
+    outline: Outline, sizes: list[int], kept: list[bool], doubts: list[Box], marked: list[Box]
+) -> str:
     blocks, prose = outline.blocks, _Sums(sizes, kept)
     main = _main_box(outline.boxes, _Sums(map(_worth, blocks, sizes), kept))
     chosen = [
@@ -101,9 +102,10 @@ def _text_of_main(outline: Outline, sizes: list[int], kept: list[bool], doubts: 
     ]
     if prose[main] < max(_ENOUGH, _SHARE * prose.total, _PURITY * sum(each.size for each in chosen)):
         return ""
-    if any(_holds(box, main) or _holds(main, box) for box in doubts) or _has_rival(
-        outline.boxes, main, prose
-    ):
+    if any(_holds(box, main) or _holds(main, box) for box in doubts):
+        return ""
+    articles = [box for box in outline.boxes if box.tag == "article"]
+    if _rivals(articles, main, prose) or _rivals(marked, main, prose):
         return ""
     return "\n".join(
         f"- {each.text}" if each.box.tag == "li" and blocks[each.box.start] is each else each.text
@@ -148,16 +150,10 @@ def _main_box(boxes: list[Box], worth: _Sums) -> Box:
     return next((box for box in near if worth[box] >= top * _NEARLY or _MARKED.search(box.names)), best)
 
 
-def _has_rival(boxes: list[Box], main: Box, prose: _Sums) -> bool:
+def _rivals(named: list[Box], main: Box, prose: _Sums) -> bool:
     """Whether the markup names another part as the article, or several, as a feed's or a forum's does."""
-    boxes = [box for box in boxes if prose[box]]
-    for parts in (
-        [box for box in boxes if box.tag == "article"],
-        [box for box in boxes if box.names and _MARKED.search(box.names)],
-    ):
-        if parts and not any(_holds(box, main) or prose[box] >= _RIVAL * prose[main] for box in parts):
-            return True
-    return False
+    parts = [box for box in named if prose[box]]
+    return bool(parts) and not any(_holds(box, main) or prose[box] >= _RIVAL * prose[main] for box in parts)
 
 
 def _trimmed(blocks: list[Block]) -> list[Block]:

@@ -1,19 +1,18 @@
 """Has responses that come fast stored together. Kafka's cost is by the request, and a request is for one partition."""
 
 import asyncio
-import math
 import random
-import time
 from collections.abc import Mapping
 
 from ...schemas.settings import Settings
+from ...streams.pace import Pace
 from ...streams.topics import Topic
 
 Route = Mapping[Topic, int]
 """The partition to send to. A topic that is not in it goes by the message's key."""
 
 _LONGEST_WAIT = 0.2
-_BUSY = 30  # responses in about the last second
+_BUSY = 30  # responses a second
 _MOST = 50
 
 
@@ -24,16 +23,14 @@ class Convoy:
         # The wait passes within the host's delay, and holds few of the slots.
         self._wait = min(_LONGEST_WAIT, settings.politeness.delay / 3)
         self._most = min(_MOST, settings.fetch.concurrency // 4)
-        self._lately = (0.0, 0.0)  # a count that fades, and when it was last raised
+        self._pace = Pace(1.0)
         self._turn = random.randrange(1 << 16)  # so that workers do not keep step
         self._members: list[asyncio.Future[Route]] = []
         self._timer: asyncio.TimerHandle | None = None
 
     async def join(self) -> Route:
-        (count, then), now = self._lately, time.monotonic()
-        count = 1 + count * math.exp(then - now)
-        self._lately = count, now
-        if count < _BUSY or not self._wait or self._most < 2:
+        self._pace.add(1)
+        if self._pace.a_second() < _BUSY or not self._wait or self._most < 2:
             return {}
         loop = asyncio.get_running_loop()
         self._timer = self._timer or loop.call_later(self._wait, self._leave)

@@ -1,6 +1,5 @@
 """The judge stage: `candidates` in, and from `outcomes` the frontier's replies about pictures; `items` out."""
 
-import asyncio
 from pathlib import Path
 
 from ...schemas.messages import Outcome, Submission
@@ -9,6 +8,7 @@ from ...schemas.settings import Settings
 from ...streams.codecs import decode
 from ...streams.stage import Message, Stage
 from ...streams.topics import Topic
+from ..together import together
 from .labelling import Labeller
 from .pictures import Pictures
 from .quests import PREFIX, Quest
@@ -35,11 +35,9 @@ async def run(stage: Stage, folder: Path) -> None:
 
     async def handle(messages: list[Message]) -> None:
         ours = [each for each in messages if each.topic is Topic.CANDIDATES or _OURS in each.value]
-        results = await asyncio.gather(*map(judge, ours), return_exceptions=True)
+        results = await together(map(judge, ours))
         parcel = stage.outbox.parcel()
         for result in results:
-            if isinstance(result, BaseException):
-                raise result
             for each in result:
                 parcel.send(
                     *((Topic.ITEMS, each.site) if isinstance(each, Item) else (Topic.URLS, each.url)), each

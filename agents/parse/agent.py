@@ -8,6 +8,7 @@ from ...schemas.settings import Settings
 from ...streams.codecs import decode
 from ...streams.control import Control
 from ...streams.stage import Message, Stage
+from ..together import together
 from .reader import Reader, send
 
 
@@ -18,11 +19,9 @@ def make_stage(settings: Settings, instance: str) -> Stage:
 async def run(stage: Stage, folder: Path) -> None:
     async def handle(messages: list[Message]) -> None:
         responses = [decode(Fetched, message.value) for message in messages]
-        results = await asyncio.gather(*map(reader.read, responses), return_exceptions=True)
+        results = await together(map(reader.read, responses))
         parcel = stage.outbox.parcel()
         for fetched, found in zip(responses, results, strict=True):
-            if isinstance(found, BaseException):
-                raise found
             if fetched.imported:  # an import makes no request
                 found.requests.clear()
             send(parcel, found)

@@ -148,12 +148,13 @@ class View:
         if not _DIGIT.search(piece.text):
             return None
         text, element = self._whole_price(place), piece.element
-        if not (MONEY.search(text) or re.fullmatch(r"[\d., ]{2,}", text)):
+        money = MONEY.search(text)
+        if not (money or re.fullmatch(r"[\d., ]{2,}", text)):
             return None
         lineage = [element, *element.iterancestors()]
         names = " ".join(_names(each) for each in lineage[:3] if each not in self._above)
         named = bool(wording.PRICE_NAME.search(names))
-        if not (named or MONEY.search(text)) or not (amount := price_of(text)):
+        if not (named or money) or not (amount := price_of(text)):
             return None
         before = self._pieces[place - 1].text if place else ""
         label = f"{before if len(before) < 40 and not re.search(r'[0-9]', before) else ''} {text}"
@@ -169,9 +170,7 @@ class View:
         score += 0.7 * bool(wording.WITH_TAX.search(label + after[:6])) - bool(
             wording.WITHOUT_TAX.search(label + after[:6])
         )
-        score -= (
-            (len(MONEY.sub("", text)) > 20) + (not MONEY.search(text)) + (self._distance(place) / 12) ** 0.5
-        )
+        score -= (len(MONEY.sub("", text)) > 20) + (not money) + (self._distance(place) / 12) ** 0.5
         return Sum(score, amount, text, former, linked, place)
 
     def _whole_price(self, place: int) -> str:

@@ -14,6 +14,7 @@ from ...streams.codecs import decode
 from ...streams.copies import Copies
 from ...streams.stage import Message, Stage
 from ...streams.topics import Topic
+from ..together import together
 from .memory import Memory
 from .spider import Found, Spider, revisited, send
 
@@ -37,10 +38,7 @@ async def run(stage: Stage, folder: Path) -> None:
 
     async def handle(messages: list[Message]) -> None:
         parcel, draft = stage.outbox.parcel(), memory.draft(time.time())
-        results = await asyncio.gather(*map(read, messages), return_exceptions=True)
-        for message, found in zip(messages, results, strict=True):
-            if isinstance(found, BaseException):
-                raise found
+        for message, found in zip(messages, await together(map(read, messages)), strict=True):
             page = f"{message.topic}:{message.place}"
             new = draft.unsent(page, found.submissions)
             send(parcel, stage.settings, replace(found, submissions=new))

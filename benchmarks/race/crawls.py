@@ -46,7 +46,8 @@ ROWS = {
 def manners(log, floor: float) -> dict[str, int]:
     found = violations(log, floor, is_disallowed)
     short = sum("under the floor" in line for line in found)
-    return {"short gaps": short, "other violations": len(found) - short}
+    overlaps = sum(" overlaps " in line for line in found)
+    return {"short gaps": short, "overlaps": overlaps, "other violations": len(found) - short - overlaps}
 
 
 def crawl_once(make, hosts: int, authority: Authority) -> dict[str, float]:
