@@ -69,11 +69,9 @@ def main() -> None:
                 runs[name].append(figures := known[part][name]())
                 print(f"  {part}, {name}: {show(figures)}", flush=True)
                 if options.out:
+                    size = {"hosts": options.hosts} if part in crawls.ROWS else {}
                     with options.out.open("a") as out:
-                        print(
-                            json.dumps({"part": part, "row": name, "hosts": options.hosts, **figures}),
-                            file=out,
-                        )
+                        print(json.dumps({"part": part, "row": name, **size, **figures}), file=out)
             for name, each in runs.items():
                 medians = {key: median(run.get(key, 0) for run in each) for key in each[0]}
                 print(f"{part}, {name}, the median of {len(each)}: {show(medians)}", flush=True)

@@ -55,10 +55,12 @@ def crawl_once(make, hosts: int, authority: Authority) -> dict[str, float]:
         arrivals = [(0.0, url) for url in shuffled_urls(web)]
         with make(Path(folder), authority.file, arrivals) as crawler:
             meter.settle(crawler)
+            others = meter.around(web)
             peak, before, began = meter.Peak(crawler), meter.cpu_seconds(crawler), time.monotonic()
             crawler.feed(arrivals)
             crawler.wait(peak.look)
             seconds, spent = time.monotonic() - began, meter.cpu_seconds(crawler) - before
+            others = meter.around(web) - others
             pages = crawler.pages()
         log = web.log()
     return {
@@ -68,5 +70,6 @@ def crawl_once(make, hosts: int, authority: Authority) -> dict[str, float]:
         "peak MB": peak.bytes / 1e6,
         "requests a connection": len(log) / len({hit.connection for hit in log}),
         **manners(log, FLOOR),
+        **{f"cores, {name}": each / seconds for name, each in others.items()},
         **{f"CPU ms, {name}": 1000 * each / pages for name, each in spent.items()},
     }

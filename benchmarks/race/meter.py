@@ -29,6 +29,17 @@ def _total(crawler, measure) -> Counter:
     return totals
 
 
+def around(web) -> Counter:
+    """Seconds of the cores that go elsewhere than to the crawler."""
+    return Counter(
+        {
+            "the web": sum(psutil.Process(web.pid).cpu_times()[:2]),
+            "the benchmark": time.process_time(),
+            "idle": psutil.cpu_times().idle,
+        }
+    )
+
+
 def settle(crawler) -> None:
     """Waits until start-up is over."""
     for _ in range(120):

@@ -87,6 +87,10 @@ class SimWeb:
             self._call(("replace", (index, host)))
             self.hosts[index] = host
 
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
     def log(self) -> list[Hit]:
         """Every request so far, in order of arrival, with those in flight."""
         with self._lock:
