@@ -267,7 +267,7 @@ def test_thousands_of_hosts_listen_on_loopback_only():
     with SimWeb([Host()] * 3000) as web:
         assert len({web.host(index) for index in range(3000)}) == 3000
         assert get(web, index=2999).status == 200
-        sockets = psutil.Process(web._process.pid).net_connections()
+        sockets = psutil.Process(web.pid).net_connections()
         assert {listener.laddr.ip.partition(".")[0] for listener in sockets} == {"127"}
 
 
@@ -283,7 +283,7 @@ from tidecrawl.infra.simweb import Host, SimWeb
 signal.signal(signal.SIGINT, lambda *_: None)
 with SimWeb([Host()]) as web:
     while True:
-        print(web._process.pid, len(web.log()), flush=True)
+        print(web.pid, len(web.log()), flush=True)
         sys.stdin.readline()
 """
 

@@ -75,7 +75,7 @@ def certain_text(page: LexborHTMLParser) -> str:
     marked = _marked(outline.boxes, _Sums(sizes, [True] * len(sizes)))
     kept, doubts = _without_asides(outline, sizes, marked)
     prose = _Sums(sizes, kept)
-    if prose.total >= _ENOUGH and (text := _text_of_main(outline, sizes, kept, doubts, marked)):
+    if prose.total >= _ENOUGH and (text := _text_of_main(outline, sizes, kept, prose, doubts, marked)):
         return text
     links = _Sums(map(_is_link, blocks), [prose.total > 0] * len(blocks))
     menus = [box.node for box in outline.boxes if links[box] == box.end - box.start >= _MENU]
@@ -91,9 +91,9 @@ def _marked(boxes: list[Box], prose: _Sums) -> list[Box]:
 
 
 def _text_of_main(
-    outline: Outline, sizes: list[int], kept: list[bool], doubts: list[Box], marked: list[Box]
+    outline: Outline, sizes: list[int], kept: list[bool], prose: _Sums, doubts: list[Box], marked: list[Box]
 ) -> str:
-    blocks, prose = outline.blocks, _Sums(sizes, kept)
+    blocks = outline.blocks
     main = _main_box(outline.boxes, _Sums(map(_worth, blocks, sizes), kept))
     chosen = [
         blocks[at]
