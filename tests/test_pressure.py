@@ -1,6 +1,8 @@
+import math
+
 import pytest
 
-from tidecrawl.agents.fetch.pressure import RateCap, behind
+from tidecrawl.agents.fetch.pressure import RateCap, behind, ration
 from tidecrawl.streams.offsets import Lag
 
 
@@ -10,6 +12,33 @@ from tidecrawl.streams.offsets import Lag
 )
 def test_only_a_running_stage_holds_fetching_back(workers, lag, expected):
     assert behind({"extract": Lag(workers, lag, 0)}, 100) == expected
+
+
+@pytest.mark.parametrize(
+    ("lag", "max_lag", "visits"),
+    [
+        (900, 1000, math.inf),
+        (901, 1000, 25),
+        (1000, 1000, 1),
+        (1001, 1000, 0),
+        (9999, 1000, 0),
+        (0, 1, math.inf),
+    ],
+)
+def test_the_ration_shrinks_over_the_last_tenth_and_is_nothing_past_the_limit(lag, max_lag, visits):
+    lags = {"parse": Lag(1, 0, 0), "extract": Lag(1, lag, 0), "spider": Lag(0, 99_999, 0)}
+    assert ration(lags, max_lag) == visits
+
+
+@pytest.mark.parametrize("rate", [20, 60, 200])
+def test_a_reader_that_commits_in_batches_never_pauses_fetching_and_is_never_past_the_limit(rate):
+    fetched, rations = 9700, []
+    for second in range(300):
+        lag = fetched - second * rate // 200 * 200
+        rations.append(ration({"extract": Lag(1, lag, 0)}, 10_000))
+        assert lag <= 10_000
+        fetched += rations[-1]
+    assert min(rations) > 0
 
 
 @pytest.mark.parametrize("rate", [1, 50, 1000])

@@ -34,6 +34,7 @@ def test_never_early_never_overlapping_and_never_idle_with_work_due(cap, steps):
         name = busy.pop(0)
         work[name] = max(0, work[name] - 1)
         hold(name, seconds)
+        scheduler.host(name).last_end = now
         scheduler.release(scheduler.host(name), now, now if work[name] else None, asked=True)
 
     for action, name, seconds in steps:
@@ -106,7 +107,7 @@ def test_a_host_that_moves_often_leaves_few_entries():
     assert scheduler.next_due() == 1e6 - 4999
 
 
-def test_a_host_keeps_its_connection_for_a_hundred_requests_and_then_others_have_their_turn():
+def test_a_host_keeps_its_connection_for_thirty_requests_and_then_others_have_their_turn():
     scheduler = Scheduler(1)
     for name in ("one.com", "two.com"):
         scheduler.wake(scheduler.host(name), 0)
@@ -114,12 +115,22 @@ def test_a_host_keeps_its_connection_for_a_hundred_requests_and_then_others_have
     while host:
         assert host.name == "one.com"
         requests += 1
-        host.not_before = requests
+        host.last_end, host.not_before = requests - 0.5, requests
         scheduler.release(host, requests - 0.5, 0, asked=True)
         assert scheduler.take(requests - 0.1, cold=False) is None
         host = scheduler.take(requests, cold=False)
-    assert requests == 100
+    assert requests == 30
     assert scheduler.take(requests).name == "two.com"
+
+
+def test_a_host_that_is_kept_waiting_until_its_connection_has_closed_joins_the_line():
+    scheduler = Scheduler(1)
+    scheduler.wake(host := scheduler.host("one.com"), 0)
+    scheduler.take(0).not_before = 1
+    scheduler.wake(other := scheduler.host("two.com"), 0.5)
+    scheduler.release(host, 0, 0, asked=True)
+    assert scheduler.take(5, cold=False) is None
+    assert [scheduler.take(5), scheduler.take(5)] == [other, host]
 
 
 def test_a_host_whose_delay_outlasts_its_connection_waits_in_line():

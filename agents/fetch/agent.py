@@ -67,7 +67,7 @@ async def run(stage: Stage, folder: Path) -> None:
             for tenure in list(worker.tenures.values())
             if tenure.ready.is_set()
         ),
-        "held_back": lambda: pressure.holding,
+        "held_back": lambda: pressure.rationing,
     }
     await cache.look()
     stage.spawn(cache.keep_looking())

@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from ...schemas.settings import Settings
 from .pressure import BackPressure, RateCap
@@ -65,25 +65,26 @@ class Dispatcher:
         return self._start_requests(tenures)
 
     def _start_requests(self, tenures: Collection[Tenure]) -> float:
-        if self._pressure.holding:
-            self._limited("pressure")
-            return _RECHECK
         free = self._slots - sum(len(tenure.visits) for tenure in tenures)
         slow_free = self._slow_slots - sum(len(tenure.slow_visits) for tenure in tenures)
         due = {tenure: _due(tenure, slow_free > 0) for tenure in tenures if tenure.ready.is_set()}
+        cold_starts = self._cold_starts(due)
         for started in range(_STARTS_AT_ONCE):
+            if self._pressure.left <= 0:
+                self._limited("pressure")
+                return _RECHECK
             if not due:
                 return _RECHECK
-            cold = started < _COLD_AT_ONCE
-            if started == _COLD_AT_ONCE:
+            cold = started < cold_starts
+            if started == cold_starts:
                 due = {tenure: _due(tenure, False, cold=False) for tenure in due}
             tenure, now = min(due, key=due.__getitem__), time.time()
             if due[tenure] < now - _LATE:
-                self._limited("slots" if free <= 1 else "rate" if self._cap.free_at > now - 0.02 else "cpu")
+                self._limited("slots" if free <= 1 else self._cause_of_lateness(now))
             if free <= 0:
                 return _RECHECK
             if (wait := max(due[tenure], self._cap.free_at) - now) > 0:
-                return wait if cold else 0
+                return wait if cold or not started else 0
             if not tenure.active:
                 return _RECHECK
             host = tenure.frontier.scheduler.take(now, slow=slow_free > 0, cold=cold)
@@ -93,9 +94,21 @@ class Dispatcher:
                 slow_free -= visit.slow
                 if visit.record:
                     self._cap.spend(now)
-                    self._pressure.fetches += 1
+                    self._pressure.spend()
             due[tenure] = _due(tenure, slow_free > 0, cold=cold)
         return 0
+
+    def _cause_of_lateness(self, now: float) -> str:
+        if self._cap.free_at > now - 0.02:
+            return "rate"
+        return "pressure" if self._pressure.rationing else "cpu"
+
+    def _cold_starts(self, tenures: Iterable[Tenure]) -> int:
+        """A ration goes to connected hosts first, so no more are in rotation than it can keep connected."""
+        if not self._pressure.rationing:
+            return _COLD_AT_ONCE
+        now = time.time()
+        return 0 if any(_due(tenure, False, cold=False) <= now for tenure in tenures) else _COLD_AT_ONCE
 
 
 def _due(tenure: Tenure, slow: bool, *, cold: bool = True) -> float:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 
 from confluent_kafka.admin import AdminClient
@@ -12,6 +13,10 @@ from ...streams.offsets import Lag, Offsets
 from ...streams.topics import READS, Topic
 
 _CHECK_EVERY = 2.0
+_CHECK_CLOSELY = 1.0
+# A reader commits whole batches, seconds apart. Were the room that one frees used at once, the pause until the next
+# would outlast every idle connection. So it is handed out over several checks.
+_SPREAD = 4
 _WARN_EVERY = 300.0
 
 log = logging.getLogger(__name__)
@@ -35,31 +40,48 @@ def behind(lags: dict[str, Lag], max_lag: int) -> tuple[list[str], list[str]]:
     ]
 
 
+def _near(max_lag: int) -> int:
+    return max_lag * 9 // 10
+
+
+def ration(lags: dict[str, Lag], max_lag: int) -> float:
+    """How many visits may start before the next check: any number, until a running stage is near the limit."""
+    near, _ = behind(lags, _near(max_lag))
+    if not near:
+        return math.inf
+    return max(0, math.ceil((max_lag + 1 - max(lags[stage].behind for stage in near)) / _SPREAD))
+
+
 class BackPressure:
     def __init__(self, settings: Settings) -> None:
-        self.holding = False
-        self.fetches = 0
+        self.left = math.inf  # of the ration
+        self._active = False
         self._settings = settings
+
+    @property
+    def rationing(self) -> bool:
+        return self.left < math.inf
+
+    def spend(self) -> None:
+        self.left -= 1
+        self._active = True
 
     async def watch(self, admin: AdminClient) -> None:
         readers = [stage for stage, topics in READS.items() if Topic.FETCHED in topics]
         offsets = await asyncio.to_thread(Offsets, admin, self._settings)
-        checked_at = warned_at = 0.0
-        close = False
+        max_lag, warned_at = self._settings.fetch.max_lag, 0.0
         while True:
-            # Near the limit, short bursts and short holds keep connections from going stale.
-            await asyncio.sleep(_CHECK_EVERY / 4 if close else _CHECK_EVERY)
-            if self.fetches == checked_at and not self.holding:
+            await asyncio.sleep(_CHECK_CLOSELY if self.rationing else _CHECK_EVERY)
+            if not (self._active or self.rationing):
                 continue
-            checked_at = self.fetches
+            self._active = False
             try:
                 lags = await asyncio.to_thread(offsets.lags, readers)
             except ServiceError as error:
                 log.info("%s", error)
                 continue
-            running, stopped = behind(lags, self._settings.fetch.max_lag)
-            self.holding = bool(running)
-            close = bool(behind(lags, self._settings.fetch.max_lag * 9 // 10)[0])
+            self.left = ration(lags, max_lag)
+            running, stopped = behind(lags, _near(max_lag))[0], behind(lags, max_lag)[1]
             if (running or stopped) and time.time() - warned_at > _WARN_EVERY:
                 warned_at = time.time()
                 for stage in running:

@@ -14,7 +14,7 @@ from ...schemas.urls import domain_of
 _IDLE_MEMORY = 300.0
 _SPARE_ENTRIES = 1000
 _OPEN_FOR = 3.5  # seconds that an idle connection can be counted on
-_STREAK = 100  # requests over one, which is Apache's limit. Its host then goes to the back of the line
+_STREAK = 30  # requests over one, after which its handshake weighs little, and its host goes to the back of the line
 
 
 class Host(Struct, gc=False, eq=False):
@@ -83,6 +83,7 @@ class Scheduler:
 
         Without `cold`, only one that is likely to need no new connection.
         """
+        self._cool(now)
         while heap := self._heap_due(now, slow, cold):
             host = self.hosts[heapq.heappop(heap)[1]]
             domain = domain_of(host.name)
@@ -97,6 +98,15 @@ class Scheduler:
                 host.busy, host.woken, host.due = True, False, None
                 return host
         return None
+
+    def _cool(self, now: float) -> None:
+        """A host that has waited too long for its connection to be open joins the others."""
+        while (due := self._first(self._warm)) is not None:
+            host = self.hosts[self._warm[0][1]]
+            if now < host.last_end + _OPEN_FOR:
+                return
+            heapq.heappop(self._warm)
+            self._push(host, due)
 
     def _heap_due(self, now: float, slow: bool, cold: bool) -> list[tuple[float, str]] | None:
         warm, other = self._first(self._warm), self._first(self._heap) if cold else None
