@@ -68,7 +68,7 @@ class Fetch(Section, frozen=True):
     max_lag: Annotated[
         int,
         count(
-            "Fetching slows when a running stage is this many responses behind, so that disk does not fill."
+            "Fetching slows, then pauses, as a running stage falls this many responses behind, to spare the disk."
         ),
     ] = 10_000
     user_agent: Annotated[

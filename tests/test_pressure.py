@@ -30,6 +30,11 @@ def test_the_ration_shrinks_over_the_last_tenth_and_is_nothing_past_the_limit(la
     assert ration(lags, max_lag) == visits
 
 
+def test_workers_share_one_ration():
+    lags = {"extract": Lag(1, 9201, 0)}
+    assert [ration(lags, 10_000, share) for share in (1, 0.75, 0.25)] == [200, 150, 50]
+
+
 @pytest.mark.parametrize("rate", [20, 60, 200])
 def test_a_reader_that_commits_in_batches_never_pauses_fetching_and_is_never_past_the_limit(rate):
     fetched, rations = 9700, []

@@ -139,3 +139,15 @@ def test_a_host_whose_delay_outlasts_its_connection_waits_in_line():
     scheduler.take(0).not_before = 10
     scheduler.release(host, 0, 0, asked=True)
     assert (scheduler.take(10, cold=False), scheduler.take(10)) == (None, host)
+
+
+def test_the_slow_lane_cannot_take_every_start_when_they_are_scarce():
+    scheduler, turns = Scheduler(1), Counter()
+    for name in ("slow1.com", "slow2.com", "fast.com"):
+        scheduler.host(name).slow = name.startswith("slow")
+        scheduler.wake(scheduler.host(name), 0)
+    for now in range(1, 31):
+        host = scheduler.take(now)
+        turns[host.name] += 1
+        scheduler.release(host, now, now)
+    assert list(turns.values()) == [10, 10, 10]

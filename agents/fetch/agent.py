@@ -61,17 +61,17 @@ async def run(stage: Stage, folder: Path) -> None:
     stage.gauges = {
         "in_flight": lambda: sum(len(tenure.visits) for tenure in worker.tenures.values()),
         "slow_in_flight": lambda: sum(len(tenure.slow_visits) for tenure in worker.tenures.values()),
-        "partitions": lambda: sum(tenure.ready.is_set() for tenure in worker.tenures.values()),
+        "partitions": worker.partitions,
         "queued_urls": lambda: sum(
             tenure.frontier.state.totals.queued
             for tenure in list(worker.tenures.values())
             if tenure.ready.is_set()
         ),
-        "held_back": lambda: pressure.rationing,
+        "held_back": lambda: dispatcher.limit() == "pressure",
     }
     await cache.look()
     stage.spawn(cache.keep_looking())
-    stage.spawn(pressure.watch(admin))
+    stage.spawn(pressure.watch(admin, lambda: worker.partitions() / settings.kafka.partitions))
     stage.spawn(dispatcher.run(worker.tenures.values()))
     stage.spawn(worker.keep_time())
     try:
@@ -87,6 +87,9 @@ class Worker:
         self._shared = shared
         self._stage = shared.stage
         self._stopping = False
+
+    def partitions(self) -> int:
+        return sum(tenure.ready.is_set() for tenure in self.tenures.values())
 
     def rules_changed(self, scopes: set[str]) -> None:
         for tenure in self.tenures.values():

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import math
 import time
+from collections.abc import Callable
 
 from confluent_kafka.admin import AdminClient
 
@@ -44,12 +45,16 @@ def _near(max_lag: int) -> int:
     return max_lag * 9 // 10
 
 
-def ration(lags: dict[str, Lag], max_lag: int) -> float:
-    """How many visits may start before the next check: any number, until a running stage is near the limit."""
+def ration(lags: dict[str, Lag], max_lag: int, share: float = 1.0) -> float:
+    """How many visits may start before the next check: any number, until a running stage is near the limit.
+
+    `share` is this worker's share of the partitions, so that all workers together take one ration.
+    """
     near, _ = behind(lags, _near(max_lag))
     if not near:
         return math.inf
-    return max(0, math.ceil((max_lag + 1 - max(lags[stage].behind for stage in near)) / _SPREAD))
+    room = max_lag + 1 - max(lags[stage].behind for stage in near)
+    return max(0, math.ceil(share * room / _SPREAD))
 
 
 class BackPressure:
@@ -66,7 +71,7 @@ class BackPressure:
         self.left -= 1
         self._active = True
 
-    async def watch(self, admin: AdminClient) -> None:
+    async def watch(self, admin: AdminClient, share: Callable[[], float]) -> None:
         readers = [stage for stage, topics in READS.items() if Topic.FETCHED in topics]
         offsets = await asyncio.to_thread(Offsets, admin, self._settings)
         max_lag, warned_at = self._settings.fetch.max_lag, 0.0
@@ -80,8 +85,9 @@ class BackPressure:
             except ServiceError as error:
                 log.info("%s", error)
                 continue
-            self.left = ration(lags, max_lag)
-            running, stopped = behind(lags, _near(max_lag))[0], behind(lags, max_lag)[1]
+            ran_out, self.left = self.left <= 0, ration(lags, max_lag, share())
+            running = behind(lags, _near(max_lag))[0] if ran_out else []
+            stopped = behind(lags, max_lag)[1]
             if (running or stopped) and time.time() - warned_at > _WARN_EVERY:
                 warned_at = time.time()
                 for stage in running:

@@ -109,13 +109,12 @@ class Scheduler:
             self._push(host, due)
 
     def _heap_due(self, now: float, slow: bool, cold: bool) -> list[tuple[float, str]] | None:
-        warm, other = self._first(self._warm), self._first(self._heap) if cold else None
-        usual = self._warm if other is None or (warm is not None and warm < other) else self._heap
-        # The slow lane's share bounds it, so it can go first without starving the rest.
-        for heap in (self._resuming, self._slow if slow and cold else [], usual):
-            if (due := self._first(heap)) is not None and due <= now:
-                return heap
-        return None
+        if (due := self._first(self._resuming)) is not None and due <= now:
+            return self._resuming
+        # Neither lane goes first: where starts are scarce, as under a cap, it could take them all.
+        heaps = self._slow if slow and cold else [], self._heap if cold else [], self._warm
+        ripe = [heap for heap in heaps if (due := self._first(heap)) is not None and due <= now]
+        return min(ripe, key=lambda heap: heap[0][0], default=None)
 
     def release(
         self, host: Host, now: float, again: float | None, *, resume: bool = False, asked: bool = False
