@@ -53,7 +53,9 @@ def manners(log, floor: float) -> dict[str, int]:
 def crawl_once(make, hosts: int, authority: Authority) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder, SimWeb(fast_hosts(hosts, authority, real_pages())) as web:
         arrivals = [(0.0, url) for url in shuffled_urls(web)]
+        launched = time.monotonic()
         with make(Path(folder), authority.file, arrivals) as crawler:
+            start_up = time.monotonic() - launched
             meter.settle(crawler)
             others = meter.around(web)
             peak, before, began = meter.Peak(crawler), meter.cpu_seconds(crawler), time.monotonic()
@@ -68,6 +70,7 @@ def crawl_once(make, hosts: int, authority: Authority) -> dict[str, float]:
         "a second": pages / seconds,
         "a CPU second": pages / spent.total(),
         "peak MB": peak.bytes / 1e6,
+        "start-up s": start_up,
         "requests a connection": len(log) / len({hit.connection for hit in log}),
         **manners(log, FLOOR),
         **{f"cores, {name}": each / seconds for name, each in others.items()},

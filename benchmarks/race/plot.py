@@ -22,14 +22,16 @@ def main() -> None:
     parser.add_argument("image", type=Path)
     options = parser.parse_args()
     runs = [json.loads(line) for line in options.runs.read_text().splitlines()]
-    figure = Figure(figsize=(9, 2.8), layout="constrained")
-    for axes, (part, measure, title) in zip(figure.subplots(1, len(_PANELS)), _PANELS, strict=True):
+    panels = [panel for panel in _PANELS if any(run["part"] == panel[0] for run in runs)]
+    if not panels:
+        parser.error(f"{options.runs} has no run of the parts main and fetch")
+    figure = Figure(figsize=(3 * len(panels), 2.8), layout="constrained")
+    row = figure.subplots(1, len(panels), squeeze=False)[0]
+    for axes, (part, measure, title) in zip(row, panels, strict=True):
         rows = defaultdict(list)
         for run in runs:
             if run["part"] == part:
                 rows[run["row"]].append(run[measure])
-        if not rows:
-            parser.error(f"{options.runs} has no run of the part {part}")
         for name, values in rows.items():
             axes.bar(name, median(values), 0.6, color=_OURS if name.startswith("tidecrawl") else _PEER)
             axes.plot([name] * len(values), values, "k.", markersize=4)
