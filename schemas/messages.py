@@ -79,7 +79,10 @@ class Submission(Struct, kw_only=True, omit_defaults=True):
     url: str
     priority: Annotated[Priority, Meta(description="Higher goes first in its host's queue.")] = 0
     depth: Annotated[Depth, Meta(description="Links to follow from this URL.")] = 0
-    force: Annotated[bool, Meta(description="Fetch it even if it has been seen.")] = False
+    force: Annotated[bool, Meta(description="Fetch, store and read it, whatever is seen or cached.")] = False
+    refresh: Annotated[bool, Meta(description="Ask again now, conditionally, even if it has been seen.")] = (
+        False
+    )
     ttl: Annotated[float, Meta(ge=0, le=4e9, description="Seconds for which it counts as seen.")] | None = (
         None
     )
@@ -113,7 +116,8 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     priority: int = 0
     depth: int = 0  # links still to follow
     hops: int = 0  # links followed from the seed
-    force: bool = False
+    force: bool = False  # send no validators, and store the response even if it has not changed
+    refresh: bool = False  # ask although the URL is seen, with a conditional request
     ttl: float | None = None
     meta: dict[str, str] = {}
     seed: str = ""
@@ -133,6 +137,10 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     @property
     def submitted_url(self) -> str:
         return self.submitted or self.url
+
+    @property
+    def ignores_seen(self) -> bool:
+        return self.force or self.refresh
 
 
 class RobotsAnswer(Struct, kw_only=True, omit_defaults=True):

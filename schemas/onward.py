@@ -18,6 +18,7 @@ def onward(request: Request, url: str, **changes: Any) -> Submission:
         priority=request.priority,
         depth=request.depth,
         force=request.force,
+        refresh=request.refresh,
         ttl=request.ttl,
         meta=request.meta,
         recrawl=request.recrawl,
