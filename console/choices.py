@@ -23,7 +23,12 @@ def _link_option(*names: str, **details: Any) -> Any:
 
 def choices_of(
     *,
-    force: Annotated[bool, typer.Option("--force", help="Fetch URLs even if they have been seen.")] = False,
+    refresh: Annotated[
+        bool, typer.Option("--refresh", help="Ask for seen URLs again now, and store those that changed.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Fetch, store and read URLs, whatever is seen or cached.")
+    ] = False,
     priority: Annotated[
         int,
         typer.Option(min=-MAX_PRIORITY, max=MAX_PRIORITY, metavar="N", help="Higher goes first on its host."),
@@ -77,6 +82,7 @@ def choices_of(
         raise InputError(f"--recrawl {recrawl}: {error}, or off") from None
     fields = {
         "force": force,
+        "refresh": refresh,
         "priority": priority,
         "recrawl": interval,
         "depth": depth,

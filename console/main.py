@@ -9,6 +9,7 @@ import typer
 
 from ..schemas.errors import TidecrawlError
 from .commands.advise import advise
+from .commands.allowed import allowed
 from .commands.cached import cached
 from .commands.classify import classify
 from .commands.crawl import crawl, submit
@@ -42,7 +43,7 @@ app = typer.Typer(
 for panel, commands in {
     "Crawl": (crawl, submit, run, demo),
     "Look": (status, stats, why, search, cached, sql, export),
-    "Operate": (replay, advise, dead, failed, topics),
+    "Operate": (replay, advise, dead, failed, allowed, topics),
     "Try without services": (urls, extract),
 }.items():
     for command in commands:

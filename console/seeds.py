@@ -7,9 +7,10 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from ..agents.gate.admit import admit
+from ..schemas.credentials import hide_credentials
 from ..schemas.errors import InputError, UrlError
 from ..schemas.messages import Outcome, Submission
-from ..schemas.urls import host_of, normalise, with_scheme
+from ..schemas.urls import normalise, with_scheme
 from .choices import idle_option
 from .inputs import Entry, Problem, read_submissions
 from .printing import one_line
@@ -48,8 +49,8 @@ class Seeds:
         if source and source != "-" and not self._typed and not self._first:
             raise InputError(f"{source} has no URL that can be crawled")
 
-    def typed_hosts(self) -> set[str]:
-        return {host_of(normalise(submission.url)) for submission in self._typed}
+    def typed_urls(self) -> list[str]:
+        return [submission.url for submission in self._typed]
 
     def __iter__(self) -> Iterator[Submission]:
         for each in itertools.chain(self._typed, self._first, self._rest):
@@ -72,7 +73,7 @@ class Seeds:
     def _report(self, item: Entry | Problem, reason: str) -> None:
         self.bad += 1
         sheet = f", sheet {item.sheet}" if item.sheet else ""
-        self._tell(one_line(f"{self._source}{sheet}, line {item.line}: {reason}"))
+        self._tell(one_line(f"{self._source}{sheet}, line {item.line}: {hide_credentials(reason)}"))
 
     def tally(self) -> str:
         skipped = f"; skipped {self.bad:,} bad line{'s' * (self.bad != 1)}" if self.bad else ""
@@ -87,7 +88,9 @@ def _typed(text: str) -> Submission:
         url.encode()
         normalise(url)
     except UnicodeEncodeError:
-        raise InputError(f"{text!r} is not valid text in this terminal's encoding") from None
+        raise InputError(
+            f"{hide_credentials(text)!r} is not valid text in this terminal's encoding"
+        ) from None
     except UrlError as error:
         raise InputError(str(error)) from None
     return Submission(url=url)

@@ -40,7 +40,7 @@ def results(totals: Totals, seconds: float) -> Iterator[str]:
             yield f"  {totals.count(kind):,} {kind}: {', '.join(reasons[:_MOST_REASONS])}{more}"
     if seen := totals.outcomes.get(("duplicate", "seen")):
         were, them = ("was", "it") if seen == 1 else ("were", "them")
-        yield f"{counted(seen, 'URL')} {were} already seen and not fetched again; --force fetches {them} anyway."
+        yield f"{counted(seen, 'URL')} {were} already seen and not fetched again; --refresh asks for {them} again."
     if totals.outcomes.get(("failed", "address_refused")):
         yield "Addresses that are not public are refused; --allow-network CIDR lets a range through."
     if totals.lost:

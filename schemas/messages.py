@@ -6,9 +6,13 @@ default is no new version. Removing a field or changing its meaning is, and old 
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from .credentials import hide_credentials, hide_credentials_in_bytes, without_credentials
+from .headers import without_secrets
 
 FORMAT = 1
 MAX_PRIORITY = 1_000_000
@@ -47,7 +51,8 @@ class Walk(Struct, kw_only=True, frozen=True, omit_defaults=True):
     keywords: tuple[str, ...] = ()
     languages: tuple[str, ...] = ()
     sitemaps: bool | None = None
-    since: Seconds = 0  # when it began, if it was forced
+    since: Seconds = 0  # when it began, if it was forced or refreshed
+    forced: bool = False  # its pages are stored and read even if they have not changed
     products: Annotated[tuple[str, ...], Meta(max_length=400)] = ()  # a shop's: globs for its products' URLs
     next_css: str = ""  # and how its listings' next pages are linked
     next_text: str = ""
@@ -71,6 +76,7 @@ class Lineage(Struct, kw_only=True, omit_defaults=True):
     since: Seconds = 0
     trail: list[int] = []
     replayed: bool = False
+    login: str = ""
 
 
 class Submission(Struct, kw_only=True, omit_defaults=True):
@@ -133,6 +139,7 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     trail: list[int] = []  # what the spider noted on the way here, to tell a trap
     recrawl: float | None = None  # its first interval, in seconds; 0 ends a recrawl
     replayed: bool = False  # a replay sent it, so it is a duplicate without a word if the URL is known
+    login: str = ""  # the name under which the frontier keeps the credentials that its seed came with
 
     @property
     def submitted_url(self) -> str:
@@ -141,6 +148,30 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     @property
     def ignores_seen(self) -> bool:
         return self.force or self.refresh
+
+    def ignores_copy(self, stored_at: datetime) -> bool:
+        """A forced walk stores each of its pages anew, once."""
+        return self.force or bool(self.walk and self.walk.forced and stored_at.timestamp() < self.walk.since)
+
+    @property
+    def own_login(self) -> str:
+        """Its walk's login, if that is for this URL's origin."""
+        return self.login if self.login and self.url.startswith(self.login.rpartition("/")[0] + "/") else ""
+
+    def without_credentials(self) -> "Request":
+        """Format 1 left them in a request's URLs."""
+        names = ("url", "submitted", "seed", "parent", "unstripped")
+        if "@" not in "".join([*(getattr(self, name) for name in names), *self.chain]):
+            return self
+        urls: dict[str, Any] = {name: without_credentials(getattr(self, name)) for name in names}
+        return replace(self, chain=[without_credentials(url) for url in self.chain], **urls)
+
+
+class Login(Struct, kw_only=True):
+    """The credentials of a submitted URL, on their way to the frontier."""
+
+    name: str
+    credentials: str  # `user:password`, percent-encoded
 
 
 class RobotsAnswer(Struct, kw_only=True, omit_defaults=True):
@@ -154,6 +185,14 @@ class RobotsAnswer(Struct, kw_only=True, omit_defaults=True):
     body: bytes = b""
 
 
+class Gap(Struct, kw_only=True, frozen=True):
+    """Offsets of one partition of `fetched` that retention deleted before a stage had read them."""
+
+    partition: int
+    start: int
+    end: int  # the first that was not deleted
+
+
 class Admitted(Struct, kw_only=True):
     """On `admitted`: work for the owner of one partition."""
 
@@ -164,6 +203,8 @@ class Admitted(Struct, kw_only=True):
         Request
     ] = []  # links for their seed's partition, which counts `max_pages` and sends them on
     forget: list[str] = []  # URLs whose redirect led to a failure, and so no longer count as seen
+    logins: list[Login] = []
+    lost: list[Gap] = []  # URLs whose copies stood there are fetched again
 
 
 class Fetched(Struct, kw_only=True):
@@ -178,6 +219,11 @@ class Fetched(Struct, kw_only=True):
     body: bytes  # with its Content-Encoding undone, then compressed by `bodies.pack`
     sitemaps: list[str] = []  # those that robots.txt names, for a seed
     imported: bool = False  # it came from a WARC file, and took no request
+
+    def __post_init__(self) -> None:
+        # This also runs when a message is decoded, so a copy that was stored with its secrets gives none out.
+        self.request = self.request.without_credentials()
+        self.headers = without_secrets(self.headers)
 
     def header(self, name: str) -> str:
         return next((value for key, value in self.headers if key == name), "")
@@ -199,6 +245,9 @@ class Revisit(Struct, kw_only=True):
     request: Request
     copy: Copy
     sitemaps: list[str] = []  # those that robots.txt names, for a seed
+
+    def __post_init__(self) -> None:
+        self.request = self.request.without_credentials()
 
 
 class Tally(Struct, kw_only=True):
@@ -265,6 +314,17 @@ class Outcome(Struct, kw_only=True):
     replayed: str = ""  # the version of what made it, if a replay did
     reply: str = ""  # who waits for it, if it is a picture's
 
+    def __post_init__(self) -> None:
+        urls = {name: getattr(self, name) for name in ("url", "submitted_url", "final_url", "unstripped_url")}
+        # A valid URL keeps a URL that is nested in its query. An invalid one has no host, and no such claim.
+        for name, url in urls.items():
+            if "@" in url:
+                is_valid = self.host and url.lower().startswith(("http://", "https://"))
+                setattr(self, name, without_credentials(url) if is_valid else hide_credentials(url))
+        if self.url != urls["url"] or self.submitted_url != urls["submitted_url"]:
+            self.again = hide_credentials(self.again)
+        self.detail = hide_credentials(self.detail)
+
 
 class Page(Struct, kw_only=True):
     """On `pages`: what was read from one fetch. A repeat has the same `fetch_id`."""
@@ -295,6 +355,13 @@ class Page(Struct, kw_only=True):
     fields: dict[str, str] = {}  # from the functions in `extract.analyses`
     meta: dict[str, str] = {}
 
+    def __post_init__(self) -> None:
+        url, self.url = self.url, without_credentials(self.url)
+        if url != self.url:  # format 1 left them in a page's URL, and so in its relative links
+            self.markdown = self.markdown.replace(url[: url.index("@") + 1], url[: url.index("//") + 2])
+        self.submitted_url = without_credentials(self.submitted_url)
+        self.canonical_url = without_credentials(self.canonical_url)
+
 
 class Dead(Struct, kw_only=True):
     """On `dead`: a message, or one line of one, that a stage could not use. A repeat has the same `id`."""
@@ -309,7 +376,12 @@ class Dead(Struct, kw_only=True):
     reason: str
     key: bytes = b""
     value: bytes = b""
-    truncated: bool = False  # `value` is only the start; the whole stands at that offset
+    truncated: bool = False  # `value` is cut short or lacks credentials; the whole stands at that offset
+
+    def __post_init__(self) -> None:
+        self.reason, self.key = hide_credentials(self.reason), hide_credentials_in_bytes(self.key)
+        value, self.value = self.value, hide_credentials_in_bytes(self.value)
+        self.truncated |= value != self.value
 
 
 class ParkedHost(Struct, kw_only=True):
@@ -379,10 +451,3 @@ class Replay(Struct, kw_only=True):
     @property
     def done(self) -> int:
         return sum(span.position - span.start for span in self.spans)
-
-
-class AllowedHost(Struct, kw_only=True):
-    """On `control`: a host that the operator named, which may therefore have a non-public address."""
-
-    v: int = FORMAT
-    host: str

@@ -211,15 +211,20 @@ class Search(Section, frozen=True):
 
 class Cache(Section, frozen=True):
     retention: Annotated[float, seconds("How far back `fetched` can be replayed.", 1)] = 30 * DAY
-    max_bytes: Annotated[int, size("The size cap of `fetched`. The oldest responses go first.", MIB)] = (
-        50 * GIB
-    )
+    max_bytes: Annotated[
+        int,
+        size(
+            "The size cap of `fetched`. The oldest responses go first, and fetching pauses before an unread one would.",
+            MIB,
+        ),
+    ] = 50 * GIB
     change_threshold: Annotated[
         float,
         Meta(
             ge=0,
             le=1,
-            description="A page has changed if more than this share of its words and links has, or any price.",
+            description="Recrawls come sooner if more than this share of a page's words and links has changed, "
+            "or any price.",
         ),
     ] = 0.0
 

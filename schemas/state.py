@@ -13,6 +13,7 @@ URL = b"u"  # then the URL's fingerprint
 ROBOTS = b"r"  # then the origin
 HOST = b"h"  # then the host
 OWNER = b"o"
+LOGIN = b"l"  # then the login's name
 BUDGET = b"b"  # then the rule's id and the site
 SWEPT = b"s"
 QUOTA = b"q"  # then a hash of a walk, for its count, or of a walk and a URL
@@ -32,7 +33,14 @@ class Cached(Struct, kw_only=True, omit_defaults=True):
     etag: str = ""
     last_modified: str = ""
     checksum: int  # of the latest response that was no change
-    essence: bytes = b""  # a hash of the copy without its tokens and timestamps, once that has been needed
+    essence: bytes = b""  # a loose hash of the copy, which steers recrawls; set once it has been needed
+    digest: bytes = (
+        b""  # a strict hash of the copy, set with `essence`; only an equal one lets a body be discarded
+    )
+    header_checksums: list[
+        int
+    ] = []  # of the copy's headers that stages read, to tell whether a 304 changes one
+    minor: bool = False  # the copy differs from the one before it too little to be recrawled sooner
 
 
 class Reach(Struct, frozen=True, array_like=True):
@@ -66,6 +74,7 @@ class UrlRecord(Struct, kw_only=True, omit_defaults=True):
     cached: Cached | None = None
     followed: list[Reach] = []  # since its last answer
     schedule: Schedule | None = None  # while it has one, the record is not deleted
+    answered_login: str = ""  # the login that its last answer was given to
     v: int = FORMAT
 
 
@@ -126,6 +135,14 @@ class QuotaRecord(Struct, kw_only=True, omit_defaults=True):
     due: float
     spent: int = 0
     refused: str = ""  # the id of the first request for a URL that found no room
+    v: int = FORMAT
+
+
+class LoginRecord(Struct, kw_only=True, omit_defaults=True):
+    """The credentials that a submitted URL came with, for its walk's requests to the same origin."""
+
+    due: float  # when the record is deleted
+    credentials: str  # `user:password`, percent-encoded
     v: int = FORMAT
 
 

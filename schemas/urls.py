@@ -13,6 +13,7 @@ from hashlib import blake2b
 import ada_url
 from publicsuffixlist import PublicSuffixList
 
+from .credentials import hide_credentials, without_credentials
 from .errors import UrlError
 
 MAX_URL_LENGTH = 16_384
@@ -25,26 +26,43 @@ _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?!\d+(?:[/?#]|$))")
 
 
 def normalise(text: str, base: str | None = None) -> str:
-    """The URL as a browser would request it, without its fragment. Raises UrlError."""
+    """The URL as a browser would request it, without its fragment and credentials. Raises UrlError."""
     if len(text) > MAX_URL_LENGTH:
         raise _too_long(text)
     try:
         parsed = ada_url.URL(text, base)
     except ValueError:
         hint = "" if base or _SCHEME.match(text.strip()) else ": it needs http:// or https:// in front"
-        raise UrlError("invalid_url", f"{text[:200]!r} is not a URL{hint}") from None
+        raise UrlError("invalid_url", f"{_quoted(text)} is not a URL{hint}") from None
     if parsed.protocol not in ("http:", "https:"):
-        raise UrlError("unsupported_scheme", f"{text[:200]!r} is not an http or https URL")
-    url: str = parsed.href.partition("#")[0]
+        raise UrlError("unsupported_scheme", f"{_quoted(text)} is not an http or https URL")
+    url = without_credentials(parsed.href.partition("#")[0])
     if len(url) > MAX_URL_LENGTH:
         raise _too_long(text)
     if len(parsed.hostname.rstrip(".")) > MAX_HOST_LENGTH:
-        raise UrlError("invalid_url", f"{text[:200]!r} has a host name of over {MAX_HOST_LENGTH} characters")
+        raise UrlError("invalid_url", f"{_quoted(text)} has a host name of over {MAX_HOST_LENGTH} characters")
     return url
 
 
+def _quoted(text: str, length: int = 200) -> str:
+    return repr(hide_credentials(text[:MAX_URL_LENGTH])[:length])
+
+
 def _too_long(text: str) -> UrlError:
-    return UrlError("url_too_long", f"{text[:80]!r}… is longer than {MAX_URL_LENGTH:,} characters")
+    return UrlError("url_too_long", f"{_quoted(text, 80)}… is longer than {MAX_URL_LENGTH:,} characters")
+
+
+def credentials_of(text: str) -> str:
+    """The `user:password` of a URL that `normalise` accepts, percent-encoded. Empty if it has none."""
+    if "@" not in text:
+        return ""
+    parsed = ada_url.URL(text)
+    return f"{parsed.username}:{parsed.password}" if parsed.username or parsed.password else ""
+
+
+def login_name(url: str, request_id: str) -> str:
+    """What stands for a submitted URL's credentials: their origin, and a word that tells nothing about them."""
+    return f"{origin_of(url)}/{blake2b(request_id.encode(), digest_size=8).hexdigest()}"
 
 
 def with_scheme(text: str) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 
 import msgspec
 
-from ..schemas.errors import InputError, MessageError
+from ..schemas.errors import InputError, MessageError, UrlError
+from ..schemas.exemptions import EXEMPTION, AllowedHost, Exemptions
 from ..schemas.parsers import PARSER, Parser
 from ..schemas.products import CORRECTION, Correction
 from ..schemas.rulebook import Rulebook, scope_of
@@ -14,7 +15,7 @@ from ..schemas.rules import LEARNED, RULE, Learned, Rule, read_rule
 from ..schemas.settings import Settings
 from .codecs import decode
 from .follow import Entry, Follower
-from .topics import ALLOWED_HOST, Topic
+from .topics import Topic
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ class Control:
         self.corrections: list[Correction] = []
         self._with_corrections = with_corrections
         self.book = Rulebook(settings.rules)
-        self.allowed_hosts: set[str] = set()
+        self.exemptions = Exemptions()
         self.parsers: dict[str, Parser] = {}  # by site
         self.position = 0
         self.on_change: Callable[[set[str]], None] = lambda scopes: None
@@ -36,8 +37,8 @@ class Control:
             self.position = offset + 1
             name = key.partition(b"/")[2].decode(errors="replace")
             try:
-                if key.startswith(ALLOWED_HOST):
-                    (self.allowed_hosts.add if value else self.allowed_hosts.discard)(name)
+                if key.startswith(EXEMPTION):
+                    self.exemptions.put(name, decode(AllowedHost, value) if value else None)
                 elif key.startswith(RULE):
                     rule = _checked(decode(Rule, value), name) if value else None
                     scopes.update(scope_of(each) for each in (rule, self.book.rules.get(name)) if each)
@@ -50,7 +51,11 @@ class Control:
                     self.corrections.append(decode(Correction, value))
                 elif key.startswith(LEARNED):
                     self.book.put_learned(name, decode(Learned, value) if value else None)
-            except (MessageError, InputError) as error:  # written by something other than `tidecrawl rules`
+            except (
+                MessageError,
+                InputError,
+                UrlError,
+            ) as error:  # written by something other than `tidecrawl rules`
                 log.warning("ignoring the message at offset %d of `control`: %s", offset, error)
         self.on_change(scopes)
 

@@ -35,7 +35,7 @@ class Submitter:
 
     def submit(self, submission: Submission) -> None:
         # One key for a host's URLs keeps them in the order given, without the cost of parsing them.
-        key = submission.url.split("/", 3)[:3][-1]
+        key = submission.url.split("/", 3)[:3][-1].rpartition("@")[2]
         self.send(Topic.URLS, key.encode(), encode(submission))
 
     def send(self, topic: Topic, key: bytes, value: bytes | None, partition: int = -1) -> None:

@@ -116,10 +116,10 @@ class Rig:
         self.listeners.append((listener, server))
         return server
 
-    def fetcher(self, host_allowed=lambda host: False, **settings):
+    def fetcher(self, **settings):
         port = self.dns.transport.get_extra_info("sockname")[1]
         usual = {"allow_networks": ("127.0.0.0/8",), "nameservers": (f"127.0.0.1:{port}",)}
-        self.fetchers.append(Fetcher(Fetch(**usual | settings), host_allowed))
+        self.fetchers.append(Fetcher(Fetch(**usual | settings)))
         return self.fetchers[-1]
 
     async def fetch(self, reply, **options):

@@ -18,21 +18,19 @@ PUBLIC = """
 
 @pytest.mark.parametrize("address", REFUSED.split() + PUBLIC.split())
 def test_only_public_addresses_pass_by_default(address):
-    assert AddressGuard((), lambda host: False).permits("a.test", address) == (address in PUBLIC.split())
+    assert AddressGuard(()).permits(address) == (address in PUBLIC.split())
 
 
 @pytest.mark.parametrize(
-    ("host", "address", "permitted"),
+    ("address", "permitted"),
     [
-        ("a.test", "10.1.2.3", True),
-        ("a.test", "::ffff:10.1.2.3", True),
-        ("a.test", "fd00::5", True),
-        ("a.test", "10.2.0.1", False),
-        ("a.test", "64:ff9b::a01:203", False),
-        ("mine.test", "192.168.0.1", True),
-        ("sub.mine.test", "192.168.0.1", False),
+        ("10.1.2.3", True),
+        ("::ffff:10.1.2.3", True),
+        ("fd00::5", True),
+        ("10.2.0.1", False),
+        ("64:ff9b::a01:203", False),
     ],
 )
-def test_allowed_networks_and_hosts(host, address, permitted):
-    guard = AddressGuard(("10.1.0.9/16", "fd00::/8"), {"mine.test"}.__contains__)
-    assert guard.permits(host, address) == permitted
+def test_allowed_networks(address, permitted):
+    guard = AddressGuard(("10.1.0.9/16", "fd00::/8"))
+    assert guard.permits(address) == permitted

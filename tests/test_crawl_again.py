@@ -29,7 +29,7 @@ def test_seen_urls_wait_for_force_or_their_ttl_and_failed_ones_do_not(crawl):
         crawl.run("crawl", page, down, via, "--from", crawl.file([brief], "a.jsonl"))
         web.replace(0, Host(routes={"/via": Redirect("/down2")}))
         again = crawl.run("crawl", page, down, via, brief["url"])
-        assert "1 URL was already seen" in again.stdout and "--force" in again.stdout
+        assert "1 URL was already seen" in again.stdout and "--refresh" in again.stdout
         assert counts(web) == {"/page": 1, "/down": 2, "/via": 2, "/down2": 2, "/brief": 2}
         crawl.run("crawl", page, "--force")
         assert counts(web)["/page"] == 2

@@ -54,11 +54,11 @@ async def test_odd_hosts(rig, host):
     assert f"\r\nHost: {host}:{server.port}\r\n".encode() in server.requests[0]
 
 
-async def test_userinfo_becomes_basic_auth(rig):
+async def test_an_at_sign_in_the_path_is_no_userinfo(rig):
     server = await rig.serve(ok())
-    await rig.fetcher().get(f"http://me:p%40ss@127.0.0.1:{server.port}/a@b")
+    await rig.fetcher().get(f"http://127.0.0.1:{server.port}/a@b")
     assert server.requests[0].startswith(b"GET /a@b HTTP/1.1\r\nHost: 127.0.0.1:")
-    assert b"Authorization: Basic bWU6cEBzcw==\r\n" in server.requests[0]
+    assert b"Authorization" not in server.requests[0]
 
 
 async def test_cookies_are_sent_byte_for_byte_and_only_when_given(rig):
@@ -192,13 +192,11 @@ async def test_loopback_is_refused_without_a_connection(rig, host):
     assert not server.writers
 
 
-async def test_a_pooled_connection_serves_only_a_host_that_is_allowed_now(rig):
+async def test_a_pooled_connection_serves_only_a_request_that_is_exempt(rig):
     server = await rig.serve(ok())
-    allowed = {"mine.test"}
-    fetcher = rig.fetcher(allowed.__contains__, allow_networks=())
-    assert (await fetcher.get(f"http://mine.test.:{server.port}/")).status == 200
+    fetcher = rig.fetcher(allow_networks=())
+    assert (await fetcher.get(f"http://mine.test.:{server.port}/", exempt=True)).status == 200
     assert (await fetcher.get(f"http://other.test:{server.port}/")).failure == Failure.ADDRESS_REFUSED
-    allowed.clear()
     assert (await fetcher.get(f"http://mine.test.:{server.port}/")).failure == Failure.ADDRESS_REFUSED
     assert len(server.requests) == 1
 

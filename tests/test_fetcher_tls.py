@@ -138,12 +138,12 @@ CREDENTIALS = b"proxy-authorization: basic bwu6c2vjqhjlda==\r\n"  # me:sec@ret, 
 
 def behind(rig, port, scheme="http", **settings):
     proxy = f"{scheme}://me:sec%40ret@127.0.0.1:{port}"
-    return rig.fetcher({"www.site.test"}.__contains__, proxy=proxy, allow_networks=(), **settings)
+    return rig.fetcher(proxy=proxy, allow_networks=(), **settings)
 
 
 async def test_http_through_a_proxy_that_alone_can_resolve_the_name(rig):
     proxy = await rig.serve(ok())
-    assert (await behind(rig, proxy.port).get("http://u:p@missing.test/a|b?")).body == b"hello"
+    assert (await behind(rig, proxy.port).get("http://missing.test/a|b?")).body == b"hello"
     assert proxy.requests[0].startswith(b"GET http://missing.test/a|b? HTTP/1.1\r\nHost: missing.test\r\n")
     assert CREDENTIALS in proxy.requests[0].lower()
 
@@ -154,7 +154,7 @@ async def test_https_through_a_proxy_keeps_its_password_from_the_server(rig, ca_
     proxy = await rig.serve(tunnel_to(server), ssl=good() if scheme == "https" else None)
     fetcher = behind(rig, proxy.port, scheme, ca_file=ca_file)
     for _ in range(2):
-        response = await fetcher.get("https://www.site.test/a")
+        response = await fetcher.get("https://www.site.test/a", exempt=True)
         assert (response.detail, response.body) == ("", b"hello")
     [connect] = proxy.requests
     assert connect.startswith(b"CONNECT www.site.test:443 ") and CREDENTIALS in connect.lower()
@@ -163,7 +163,7 @@ async def test_https_through_a_proxy_keeps_its_password_from_the_server(rig, ca_
 
 async def test_certificates_are_checked_through_a_proxy(rig, ca_file):
     proxy = await rig.serve(tunnel_to(await rig.serve(ok(), ssl=wrong_name())))
-    response = await behind(rig, proxy.port, ca_file=ca_file).get("https://www.site.test/")
+    response = await behind(rig, proxy.port, ca_file=ca_file).get("https://www.site.test/", exempt=True)
     assert response.failure == Failure.BAD_CERTIFICATE
 
 
@@ -173,7 +173,7 @@ async def test_proxy_failures_do_not_show_the_password(rig, scheme):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         for port in (proxy.port, unused.getsockname()[1]):
-            response = await behind(rig, port).get(f"{scheme}://www.site.test/")
+            response = await behind(rig, port).get(f"{scheme}://www.site.test/", exempt=True)
             assert (response.failure, response.status) == (Failure.PROXY, 0)
             assert "fetch.proxy" in response.detail and "sec" not in response.detail
 

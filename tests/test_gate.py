@@ -39,7 +39,8 @@ def test_fields_reach_the_request():
     line = '{"url":"https://A.example","priority":5,"depth":2,"force":true,"ttl":1.5,'
     line += '"meta":{"s":"x","n":7,"price":1.10,"b":false,"gone":null}}'
     meta = {"s": "x", "n": "7", "price": "1.10", "b": "false"}
-    fields = {"priority": 5, "depth": 2, "force": True, "ttl": 1.5, "meta": meta, "walk": Walk(since=100.0)}
+    fields = {"priority": 5, "depth": 2, "force": True, "ttl": 1.5, "meta": meta}
+    fields["walk"] = Walk(since=100.0, forced=True)
     assert read(line) == [Request(id="3-7-0", url=A, at=100.0, submitted="https://A.example", **fields)]
 
 

@@ -14,7 +14,8 @@ from tidecrawl.agents.gate.admit import read_message
 from tidecrawl.infra.store import migrate, open_store
 from tidecrawl.infra.store.story import story_of
 from tidecrawl.schemas import migrations
-from tidecrawl.schemas.messages import Admitted, AllowedHost, Backlog, Dead, Outcome, Page, Request
+from tidecrawl.schemas.exemptions import AllowedHost
+from tidecrawl.schemas.messages import Admitted, Backlog, Dead, Outcome, Page, Request
 from tidecrawl.schemas.settings import DAY, Settings
 from tidecrawl.streams import clients
 from tidecrawl.streams.codecs import decode

@@ -163,6 +163,8 @@ def wpt(shared_data, name):
 def test_wpt_urls(shared_data):
     for case in wpt(shared_data, "urltestdata.json"):
         url = case["href"].partition("#")[0] if case.get("protocol") in ("http:", "https:") else None
+        if url and (case["username"] or case["password"]):
+            url = f"{case['protocol']}//{url.partition('@')[2]}"
         assert normalised_or_none(case["input"], case["base"]) == url, case
 
 

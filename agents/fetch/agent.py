@@ -38,7 +38,7 @@ async def run(stage: Stage, folder: Path) -> None:
     control = await asyncio.to_thread(Control(settings).load)
     stage.spawn(control.follow())
     admin = await asyncio.to_thread(clients.connect, settings)
-    fetcher = Fetcher(settings.fetch, control.allowed_hosts.__contains__)
+    fetcher = Fetcher(settings.fetch)
     cache = Cache(settings, admin)
     pressure = BackPressure(settings)
     dispatcher = Dispatcher(settings, pressure)
@@ -51,6 +51,7 @@ async def run(stage: Stage, folder: Path) -> None:
             Convoy(settings, await asyncio.to_thread(partition_counts, admin, settings)),
             RulesCache(settings.fetch.user_agent),
             control.book,
+            control.exemptions,
             folder,
             dispatcher.nudge,
             dispatcher.limit,

@@ -1,5 +1,6 @@
 """What becomes of a request, given the record of its URL. Pure."""
 
+from collections.abc import Callable
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -51,12 +52,18 @@ def ttl_of(request: Request, ttl: float) -> float:
     return ttl if request.ttl is None else request.ttl
 
 
+def needs_login(record: UrlRecord, request: Request) -> bool:
+    """Whether the request's credentials may get another answer: the last had none, or others that got no page."""
+    login = request.own_login
+    return bool(login) and login != record.answered_login and not (record.answered_login and record.cached)
+
+
 def is_seen(record: UrlRecord, request: Request, now: float, ttl: float) -> bool:
-    if request.force or not record.seen_at or _comes_back(request):
+    if request.ignores_seen or not record.seen_at or _comes_back(request):
         return False
     if request.cookies and record.redirected:
         return False  # with this chain's cookies it may lead somewhere else
-    if record.seen_at < request.since:
+    if record.seen_at < request.since or needs_login(record, request):
         return False
     if record.cached and request.purpose is Purpose.PAGE and record.cached.purpose is not Purpose.PAGE:
         return False  # nothing has read it as a page
@@ -66,7 +73,14 @@ def is_seen(record: UrlRecord, request: Request, now: float, ttl: float) -> bool
 
 
 def consider(
-    record: UrlRecord | None, request: Request, *, now: float, ttl: float, order: int, in_flight: bool
+    record: UrlRecord | None,
+    request: Request,
+    *,
+    now: float,
+    ttl: float,
+    order: int,
+    in_flight: bool,
+    is_exempt: Callable[[Request], bool] = lambda request: False,
 ) -> Decision:
     if record is None:
         return Decision(_queued(UrlRecord(request=request, step=Step.QUEUED, order=order), request, order))
@@ -85,14 +99,20 @@ def consider(
             return Decision(_queued(_remember(record, record.request), request, order))
         return Decision(None, "seen")
     room = len(record.behind) < _MOST_BEHIND
-    forced_again = request.force and in_flight and not any(other.force for other in record.behind)
+    forced_again = (
+        request.ignores_seen
+        and in_flight
+        and not any(other.force or (other.refresh and not request.force) for other in record.behind)
+    )
     if _comes_back(request) or forced_again or (needs_own_turn(request) and room):
         return Decision(replace(record, behind=[*record.behind, request]))
     joined = _joined(record.request, request)
-    served = (record.request if in_flight else joined, *record.behind)
+    served: tuple[Request, ...] = (record.request if in_flight else joined, *record.behind)
+    if is_exempt(request):  # the address guard may refuse the others
+        served = tuple(filter(is_exempt, served))
     if room and not any(_serves(other, request) for other in served):
         return Decision(replace(record, behind=[*record.behind, request]))
-    if request.force:
+    if request.ignores_seen:
         return Decision(_remember(replace(record, request=joined), request), "queued")
     return Decision(replace(record, request=joined) if joined != record.request else None, "queued")
 
@@ -103,6 +123,7 @@ def _joined(waiting: Request, request: Request) -> Request:
         waiting,
         priority=max(waiting.priority, request.priority),
         force=waiting.force or request.force,
+        refresh=waiting.refresh or request.refresh,
         since=max(waiting.since, request.since),
         recrawl=request.recrawl if waiting.recrawl is None else waiting.recrawl,
     )
@@ -114,6 +135,8 @@ def _joined(waiting: Request, request: Request) -> Request:
 
 def _serves(other: Request, request: Request) -> bool:
     if request.purpose is Purpose.PAGE and other.purpose is not Purpose.PAGE:
+        return False
+    if request.own_login and request.login != other.login:
         return False
     return covers(reach_of(other), reach_of(request)) and request.recrawl in (None, other.recrawl)
 

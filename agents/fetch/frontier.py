@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from ...schemas.errors import MessageError
+from ...schemas.exemptions import Exemptions
 from ...schemas.messages import Admitted, Backlog, Outcome, ParkedHost, Purpose, Request, Result, RobotsAnswer
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.settings import DAY, Settings
@@ -20,6 +21,7 @@ from .care import Care
 from .census import Census
 from .floods import Floods
 from .intake import Intake, check, duplicate_of
+from .logins import keep_login
 from .manners import Manners
 from .obedience import Restraints, Sweep, diversion, ttl_of
 from .reaches import goes_further
@@ -48,7 +50,15 @@ class Visit(NamedTuple):
 
 
 class Frontier:
-    def __init__(self, settings: Settings, state: State, manners: Manners, rules: robots.RulesCache) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        state: State,
+        manners: Manners,
+        rules: robots.RulesCache,
+        exemptions: Exemptions | None = None,
+    ) -> None:
+        self.exemptions = exemptions or Exemptions()
         self.state = state
         self.manners = manners
         self.scheduler = Scheduler(settings.politeness.domain_concurrency)
@@ -57,7 +67,7 @@ class Frontier:
         self._ttl = settings.dedup.ttl
         self._floods = Floods(settings, state.length, self.scheduler.hosts)
         self._book = manners.book
-        self.intake = Intake(settings, state, self.in_flight, self._floods, self._book)
+        self.intake = Intake(settings, state, self.in_flight, self._floods, self._book, self.exemptions)
         self.care = Care(settings.breaker, state, manners)
         self.sweep = Sweep(self._book, state, self.scheduler)
         self.census = Census(self.scheduler, state, self._book)
@@ -80,6 +90,8 @@ class Frontier:
     def take_in(self, admitted: Admitted, now: float) -> list[Outcome]:
         """Stores the new requests, and gives the outcomes of those that end here. Raises MessageError."""
         check(admitted)
+        for login in admitted.logins:
+            keep_login(self.state, login, now)
         state, outcomes = self.state, self.intake.store(admitted.requests, now)
         for answer in admitted.robots:
             host = self.scheduler.host(host_of(answer.origin))

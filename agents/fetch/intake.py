@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from ...schemas.errors import MessageError
+from ...schemas.exemptions import Exemptions
 from ...schemas.messages import MAX_PRIORITY, Admitted, Outcome, Purpose, Request, Result
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.rulebook import Rulebook, Ruling
@@ -20,7 +21,13 @@ _LATEST = 1e11  # seconds; indexes and dates have room for a few times this
 
 class Intake:
     def __init__(
-        self, settings: Settings, state: State, in_flight: set[bytes], floods: Floods, book: Rulebook
+        self,
+        settings: Settings,
+        state: State,
+        in_flight: set[bytes],
+        floods: Floods,
+        book: Rulebook,
+        exemptions: Exemptions,
     ) -> None:
         # A record must fit in a message even after it has grown, or the log could never be written again.
         self.room = settings.kafka.max_message_bytes * 3 // 4
@@ -29,6 +36,7 @@ class Intake:
         self._in_flight = in_flight
         self._floods = floods
         self._book = book
+        self._exemptions = exemptions
         self.repeated_links = 0  # duplicates with no outcome, for the caller to take
 
     def store(self, requests: list[Request], now: float) -> list[Outcome]:
@@ -46,6 +54,7 @@ class Intake:
                 ttl=ttl_of(ruling, self._ttl),
                 order=state.next_order(),
                 in_flight=key in self._in_flight,
+                is_exempt=self._exemptions.covers,
             )
             if (
                 duplicate == "queued"
@@ -111,7 +120,9 @@ def duplicate_of(request: Request, reason: str, known: UrlRecord, ruling: Ruling
     if request.parent and LOSSLESS.issuperset(request.rules):
         return None
     if reason == "seen":
-        detail = f"it was fetched at {moment(known.seen_at):%Y-%m-%d %H:%M:%S} UTC; --force fetches it again"
+        detail = (
+            f"it was fetched at {moment(known.seen_at):%Y-%m-%d %H:%M:%S} UTC; --refresh asks for it again"
+        )
         detail += f" (the rule {ruling.ttl.id} sets its time to live)" if ruling.ttl else ""
     elif reason == "cached":
         detail = (

@@ -26,6 +26,7 @@ from ...schemas.messages import FORMAT, MAX_PRIORITY, Purpose
 from ...schemas.state import (
     BUDGET,
     HOST,
+    LOGIN,
     OWNER,
     QUOTA,
     ROBOTS,
@@ -33,6 +34,7 @@ from ...schemas.state import (
     URL,
     BudgetRecord,
     HostRecord,
+    LoginRecord,
     OwnerRecord,
     QuotaRecord,
     RobotsRecord,
@@ -152,6 +154,9 @@ class State:
     def quota(self, name: bytes) -> QuotaRecord | None:
         return self._get(QuotaRecord, QUOTA + name)
 
+    def login(self, name: str) -> LoginRecord | None:
+        return self._get(LoginRecord, LOGIN + name.encode())
+
     def swept(self) -> SweptRecord | None:
         return self._get(SweptRecord, SWEPT)
 
@@ -177,6 +182,9 @@ class State:
 
     def put_quota(self, name: bytes, record: QuotaRecord) -> None:
         self.log.put(QUOTA + name, _encode(record))
+
+    def put_login(self, name: str, record: LoginRecord) -> None:
+        self.log.put(LOGIN + name.encode(), _encode(record))
 
     def put_swept(self, record: SweptRecord) -> None:
         self.log.put(SWEPT, _encode(record))

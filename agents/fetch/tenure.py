@@ -10,6 +10,7 @@ from typing import NamedTuple
 from confluent_kafka.admin import AdminClient
 from msgspec.structs import replace
 
+from ...schemas.exemptions import Exemptions
 from ...schemas.messages import Backlog
 from ...schemas.rulebook import Rulebook
 from ...streams.outbox import Parcel
@@ -42,6 +43,7 @@ class Shared(NamedTuple):
     convoy: Convoy
     rules: RulesCache
     book: Rulebook
+    exemptions: Exemptions
     folder: Path
     nudge: Callable[[], None]  # something may have become due
     limit: Callable[[], str]  # what holds the worker back
@@ -112,7 +114,7 @@ class Tenure:
         if last:
             self._me.doubt_at = last.doubt_at if last.released_at is not None else quiet_at
         manners = Manners(self._settings, state, quiet_at, self._me.doubt_at, self._shared.book)
-        self.frontier = Frontier(self._settings, state, manners, self._shared.rules)
+        self.frontier = Frontier(self._settings, state, manners, self._shared.rules, self._shared.exemptions)
         self._visitor = Visitor(
             self._settings,
             self.frontier,

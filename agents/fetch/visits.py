@@ -29,8 +29,10 @@ from . import pacing, robots
 from .cache import Cache, validators
 from .client import Fetcher, cookie_header, cookies_after, redirect_target
 from .convoy import Convoy, Route
+from .dedup import needs_login
 from .frontier import Frontier, Visit
 from .intake import failure_of
+from .logins import authorization, with_login_kept
 from .reaches import goes_further, with_reach
 from .recrawl import is_recrawl
 from .response import Failure, Response
@@ -111,12 +113,22 @@ class Visitor:
         elif visit.record.request.purpose is Purpose.ROBOTS:
             await self._run_errand(visit, visit.record.request)
         else:
-            record = replace(visit.record, cached=self._cache.usable(visit.record))
+            request = with_login_kept(self._frontier.state, visit.record.request, time.time())
+            cached = None if needs_login(visit.record, request) else self._cache.usable(visit.record)
+            record = replace(visit.record, request=request, cached=cached)
             exchange = await self._get(visit.host, record.request, validators(record.cached))
             await self._settle(visit, record, exchange, own=True)
 
-    async def _get(self, host: Host, request: Request, headers: dict[str, str] | None = None) -> Exchange:
-        headers = headers or {}
+    async def _get(
+        self,
+        host: Host,
+        request: Request,
+        headers: dict[str, str] | None = None,
+        *,
+        on_behalf_of: Request | None = None,
+    ) -> Exchange:
+        """A request for robots.txt has the exemption of the request that it is made `on_behalf_of`."""
+        headers = (headers or {}) | authorization(self._frontier.state, request, time.time())
         if request.cookies and (cookie := cookie_header(request.cookies, request.url)):
             headers["cookie"] = cookie
         for_robots = request.purpose is Purpose.ROBOTS
@@ -127,6 +139,7 @@ class Visitor:
             max_bytes=MAX_ROBOTS_BYTES if for_robots else size_limit(request, self._settings.fetch.max_bytes),
             truncate=for_robots,
             timeout=(host.slow and self._settings.lanes.slow_timeout) or None,
+            exempt=self._frontier.exemptions.covers(on_behalf_of or request),
         )
         end = time.time()
         retry_after = 0.0
@@ -245,6 +258,7 @@ class Visitor:
                 target=verdict.onward.url if verdict.onward else "",
                 cached=cached,
                 followed=with_reach([], request),
+                answered_login=request.own_login,
             )
 
     async def _keep(
@@ -275,8 +289,9 @@ class Visitor:
             at=time.time(),
             purpose=Purpose.ROBOTS,
             reply=origin,
+            login=with_login_kept(frontier.state, record.request, time.time()).login,
         )
-        exchange = await self._get(visit.host, errand)
+        exchange = await self._get(visit.host, errand, on_behalf_of=record.request)
         parcel = self._outbox.parcel()
         if onward := _follow(errand, exchange.response):
             frontier.state.put_robots(

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import msgspec
 
+from ...schemas.credentials import hide_credentials, without_credentials
 from ...schemas.errors import MessageError, UrlError
-from ...schemas.messages import Lineage, Outcome, Purpose, Request, Result, Submission, Walk
+from ...schemas.messages import Lineage, Login, Outcome, Purpose, Request, Result, Submission, Walk
 from ...schemas.outcomes import moment, outcome_of
-from ...schemas.urls import normalise
+from ...schemas.urls import credentials_of, login_name, normalise
 from ...schemas.walks import checked_scope, is_within, scope_of
 from .submissions import parse_json, to_submission
 
@@ -38,7 +39,10 @@ class BadLine(NamedTuple):
     reason: str
 
 
-def read_message(value: bytes, place: str, at: float) -> Iterator[Request | Outcome | BadLine]:
+Line = Request | Login | Outcome | BadLine
+
+
+def read_message(value: bytes, place: str, at: float) -> Iterator[Line]:
     """`place` names the message (partition and offset); `at` is when it reached the topic."""
     index = -1
     for index, line in enumerate(_lines(value)):
@@ -59,6 +63,7 @@ def admit(submission: Submission, id: str, at: float) -> Request | Outcome:
         priority=submission.priority,
         depth=submission.depth,
         force=submission.force,
+        refresh=submission.refresh,
         ttl=submission.ttl,
         meta=submission.meta,
         recrawl=submission.recrawl,
@@ -77,7 +82,11 @@ def admit(submission: Submission, id: str, at: float) -> Request | Outcome:
         url = normalise(submission.url)
     except UrlError as error:
         return _dropped(request, error.reason, str(error))
-    submitted = request.submitted_url
+    if credentials_of(submission.url):
+        request.login = login_name(url, request.id)
+    submitted = without_credentials(request.submitted_url)
+    if request.login and not request.submitted and credentials_of(submitted):
+        submitted = url  # they are spelt in a way that only the URL parser understands
     request.url, request.submitted = url, "" if submitted == url else submitted
     if (
         request.chain
@@ -105,7 +114,8 @@ def _begin_walk(request: Request, submission: Submission) -> None:
             languages=submission.languages,
             sitemaps=submission.sitemaps,
             # Links cannot inherit `force`, or two pages that link to each other would be fetched for ever.
-            since=request.at if submission.force else 0,
+            since=request.at if request.ignores_seen else 0,
+            forced=submission.force,
         )
         request.walk = None if walk == Walk() else walk
 
@@ -128,7 +138,7 @@ def _lines(value: bytes) -> Iterator[bytes]:
             yield line
 
 
-def _read_line(line: bytes, id: str, at: float) -> Iterator[Request | Outcome | BadLine]:
+def _read_line(line: bytes, id: str, at: float) -> Iterator[Line]:
     try:
         text = line.decode()
     except UnicodeDecodeError as error:
@@ -156,6 +166,8 @@ def _read_line(line: bytes, id: str, at: float) -> Iterator[Request | Outcome | 
             yield BadLine(id, line, decision.detail)
         if not decision.submitted_url:
             return
+    elif credentials := credentials_of(submission.url):
+        yield Login(name=decision.login, credentials=credentials)
     yield decision
 
 
@@ -177,7 +189,7 @@ def _inherit(request: Request, lineage: Lineage) -> None:
     """Any producer can write a lineage, so later stages get only what tidecrawl itself could have sent."""
     if lineage.purpose is Purpose.ROBOTS:
         raise MessageError("robots.txt is fetched by the frontier alone")
-    if len(lineage.id) > MAX_ID_LENGTH:
+    if max(len(lineage.id), len(lineage.login)) > MAX_ID_LENGTH:
         raise MessageError(f"its id is longer than {MAX_ID_LENGTH:,} characters")
     if any(not -(2**63) <= number < 2**64 for number in lineage.trail):
         raise MessageError("its trail has a number of over 64 bits")
@@ -194,7 +206,8 @@ def _inherit(request: Request, lineage: Lineage) -> None:
     request.submitted = lineage.submitted
     request.seed = lineage.seed and normalise(lineage.seed)
     request.scope = lineage.scope
-    request.parent = lineage.parent
+    request.parent = without_credentials(lineage.parent)
+    request.login = lineage.login
     request.hops = lineage.hops
     request.reply = lineage.reply
     request.walk = lineage.walk
@@ -212,7 +225,7 @@ def _dropped(request: Request, reason: str, detail: str) -> Outcome:
     try:
         url = normalise(request.url)
     except UrlError:
-        shown = _shortened(request.url)
+        shown = _shortened(hide_credentials(request.url))
         return Outcome(
             id=f"{request.id}:{Result.DROPPED}",
             at=moment(request.at),

@@ -5,8 +5,9 @@ from itertools import islice
 from pathlib import Path
 
 from ...infra.rule_copy import save_copy
-from ...schemas.messages import Outcome
+from ...schemas.messages import Admitted, Login, Outcome
 from ...schemas.settings import Settings
+from ...schemas.urls import domain_of, host_of
 from ...streams.control import Control
 from ...streams.stage import Message, Stage
 from ...streams.topics import Topic
@@ -38,6 +39,8 @@ async def run(stage: Stage, folder: Path) -> None:
                     stage.bury(parcel, message._replace(value=line.value), line.reason, part=line.id)
                 elif isinstance(line, Outcome):
                     parcel.send(Topic.OUTCOMES, line.url, line)
+                elif isinstance(line, Login):  # sent even if a rule drops its URL, since that can be undone
+                    parcel.send(Topic.ADMITTED, domain_of(host_of(line.name)), Admitted(logins=[line]))
                 else:
                     request, fate = screen(line, control.book)
                     if fate:

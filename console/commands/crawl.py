@@ -35,14 +35,13 @@ def crawl(
     console: Annotated[bool, typer.Option("--console", help="Serve the console while it runs.")] = False,
 ) -> None:
     """Submit URLs and run every stage until nothing is due. With no URL, resume, or read source.topics."""
-    from ...schemas.messages import AllowedHost
     from ...schemas.outcomes import moment
-    from ...streams.codecs import encode
     from ...streams.progress import Progress
     from ...streams.submitter import Submitter
-    from ...streams.topics import ALLOWED_HOST, Topic, stages_of
+    from ...streams.topics import stages_of
     from .. import summary
     from ..display import Display
+    from ..exempting import grant_exemptions
     from ..seeds import Seeds
     from ..services import check_clickhouse, check_source, connected, say, supervised
     from ..watching import final_totals, until_interrupted, watch
@@ -58,10 +57,8 @@ def crawl(
         connected(settings, create=seeds.given or bool(settings.source.topics)) as services,
         Progress(services.admin, services.settings) as progress,
     ):
+        grant_exemptions(services.settings, seeds.typed_urls())
         submitter = Submitter(services.settings)
-        for host in seeds.typed_hosts():
-            submitter.send(Topic.CONTROL, ALLOWED_HOST + host.encode(), encode(AllowedHost(host=host)))
-        submitter.flush()
         with (
             supervised(services, stages_of(settings), share=True) as supervisor,
             serving(listener, services, has_sink=True),

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from ...schemas import migrations
 from .errors import StoreError
+from .stored_credentials import remove_stored_credentials
 
 if TYPE_CHECKING:
     from .store import Store
@@ -20,6 +21,7 @@ _DURABLE = (
     "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1, "
     "old_parts_lifetime = 10"
 )
+_STEPS_IN_PYTHON = {11: remove_stored_credentials}
 
 
 def known() -> dict[int, list[str]]:
@@ -74,6 +76,8 @@ def upgrade(store: "Store", version: int) -> None:
         if number > version:
             for sql in statements:
                 store.execute(sql)
+            if step := _STEPS_IN_PYTHON.get(number):
+                step(store)
             store.insert(_LEDGER, [{"version": number}])
 
 

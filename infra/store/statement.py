@@ -4,6 +4,7 @@ import re
 from collections.abc import Generator
 from datetime import UTC, datetime
 from functools import lru_cache
+from hashlib import blake2b
 from typing import Protocol
 from uuid import UUID
 
@@ -61,3 +62,8 @@ def url_key(text: str) -> str:
     except UrlError:
         text = text.strip()
     return str(UUID(bytes=fingerprint(text)))
+
+
+def key_id(key: str) -> str:
+    """The hash by which an item's rows are sorted."""
+    return str(UUID(bytes=blake2b(valid_text(key).encode(), digest_size=16).digest()))

@@ -4,7 +4,7 @@ The ranges follow IANA's special-purpose registries (RFC 6890). They are listed 
 `ipaddress` calls global differs between patch releases of Python.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
@@ -54,12 +54,11 @@ def is_public(text: str) -> bool:
 
 
 class AddressGuard:
-    def __init__(self, allow_networks: Iterable[str], host_allowed: Callable[[str], bool]) -> None:
+    def __init__(self, allow_networks: Iterable[str]) -> None:
         self._networks = [ip_network(network, strict=False) for network in allow_networks]
-        self._host_allowed = host_allowed
 
-    def permits(self, host: str, address: str) -> bool:
-        if is_public(address) or self._host_allowed(host):
+    def permits(self, address: str) -> bool:
+        if is_public(address):
             return True
         parsed = ip_address(address)
         # Only a mapped address is the IPv4 one itself. NAT64 and 6to4 lead into a gateway's network.

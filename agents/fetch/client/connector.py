@@ -42,7 +42,7 @@ class Connector(TCPConnector):
         exchange = EXCHANGE.get()
         # The pool is keyed by host and port, so no host is ever handed another's connection.
         for idle, _ in self._conns.get(req.connection_key, ()):
-            if not self._reusable(idle, exchange.host):
+            if not self._reusable(idle, exchange.exempt):
                 idle.close()
         connection = await super().connect(req, traces, timeout)
         assert isinstance(connection.protocol, Wire)
@@ -58,11 +58,11 @@ class Connector(TCPConnector):
                 raise
         return connection
 
-    def _reusable(self, idle: ResponseHandler, host: str) -> bool:
+    def _reusable(self, idle: ResponseHandler, exempt: bool) -> bool:
         if not (isinstance(idle, Wire) and idle.transport and idle.is_connected() and idle.is_fresh()):
             return False
         peer = idle.transport.get_extra_info("peername")
-        return self._proxied or (peer is not None and self._guard.permits(host, peer[0]))
+        return self._proxied or exempt or (peer is not None and self._guard.permits(peer[0]))
 
     async def _resolve_host(
         self, host: str, port: int, traces: Sequence[Trace] | None = None
@@ -75,10 +75,10 @@ class Connector(TCPConnector):
                 raise FetchError(Failure.PROXY, f"{error}. Check fetch.proxy") from None
         else:
             found = await self._names.addresses(host)
-            target = EXCHANGE.get().host
-            addresses = tuple(address for address in found if self._guard.permits(target, address))
+            exchange = EXCHANGE.get()
+            addresses = tuple(address for address in found if exchange.exempt or self._guard.permits(address))
             if not addresses:
-                raise refusal(target, found[0])
+                raise refusal(exchange.host, found[0])
         return [
             ResolveResult(
                 hostname=host,

@@ -6,11 +6,10 @@ parse `Location` even when told not to follow it.
 
 import asyncio
 import re
-from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from types import MappingProxyType
-from urllib.parse import unquote, unquote_to_bytes, urlsplit
+from urllib.parse import unquote, urlsplit
 
 import aiohttp
 import httpx
@@ -35,7 +34,7 @@ PROXY_DNS_WAIT = 2.0
 REDIRECT_BODY_WAIT = 1.0
 REDIRECT_BODY_BYTES = 64 * 1024
 
-_URL = re.compile(r"https?://(?:([^/ ]*)@)?[!-.0-~]+/[!-~]*")
+_URL = re.compile(r"https?://[!-.0-~]+/[!-~]*")
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _HEADER_VALUE = re.compile(r"[\t -~\x80-\xff]*")
 
@@ -43,7 +42,7 @@ _HEADER_VALUE = re.compile(r"[\t -~\x80-\xff]*")
 class Fetcher:
     """Make it inside the running loop. Raises SettingError for a setting that cannot be used."""
 
-    def __init__(self, settings: Fetch, host_allowed: Callable[[str], bool]) -> None:
+    def __init__(self, settings: Fetch) -> None:
         self._settings = settings
         self._headers = {
             "User-Agent": settings.user_agent,
@@ -54,7 +53,7 @@ class Fetcher:
             self._headers["Accept-Language"] = settings.accept_language
         proxy = _proxy(settings)
         tls = Tls(settings)
-        self._guard = AddressGuard(settings.allow_networks, host_allowed)
+        self._guard = AddressGuard(settings.allow_networks)
         self._names = Resolver(settings.nameservers)
         session = aiohttp.ClientSession(
             connector=Connector(settings, self._guard, self._names, tls),
@@ -73,22 +72,24 @@ class Fetcher:
         max_bytes: int | None = None,
         truncate: bool = False,
         timeout: float | None = None,
+        exempt: bool = False,
     ) -> Response:
         """Sends at most one request for a normalised URL, and raises nothing but cancellation.
 
         Header values hold their bytes as Latin-1. With `truncate`, a body over `max_bytes` is cut there
-        and is no failure. A connection that is given up is closed before this returns.
+        and is no failure. With `exempt`, the address need not be public. A connection that is given up is
+        closed before this returns.
         """
         limit = self._settings.max_bytes if max_bytes is None else max_bytes
         seconds = self._settings.timeout if timeout is None else timeout
         response = Response()
-        exchange = Exchange(host="", target="")
+        exchange = Exchange(host="", target="", exempt=exempt)
         token = EXCHANGE.set(exchange)
         deadline = asyncio.timeout(seconds)
         try:
             async with deadline:
                 request = self._request(url, headers, exchange)
-                if self._settings.proxy:
+                if self._settings.proxy and not exempt:
                     await self._check_proxied(exchange.host, min(PROXY_DNS_WAIT, seconds / 4))
                 reply = await self._transport.handle_async_request(request)
                 try:
@@ -110,9 +111,8 @@ class Fetcher:
         await self._names.aclose()
 
     def _request(self, url: str, extra: Mapping[str, str], exchange: Exchange) -> httpx.Request:
-        parts = _URL.fullmatch(url)
         try:
-            if parts is None:
+            if not _URL.fullmatch(url):
                 raise UrlError("invalid_url", f"{url[:200]!r} is not a normalised http or https URL")
             origin, exchange.host, exchange.target = origin_of(url), host_of(url), target_of(url)
         except UrlError as error:
@@ -121,9 +121,6 @@ class Fetcher:
             exchange.target = origin + exchange.target
 
         fields = {"Host": origin.partition("//")[2], **self._headers}
-        if parts[1]:
-            user, _, password = parts[1].partition(":")
-            fields["Authorization"] = "Basic " + b64encode(unquote_to_bytes(f"{user}:{password}")).decode()
         if extra:
             replaced = {name.lower() for name in extra}
             fields = {name: value for name, value in fields.items() if name.lower() not in replaced}
@@ -149,7 +146,7 @@ class Fetcher:
     async def _check_proxied(self, host: str, wait: float) -> None:
         """The proxy chooses among the host's addresses, so each must be permitted."""
         for address in await self._names.addresses_if_any(host, wait):
-            if not self._guard.permits(host, address):
+            if not self._guard.permits(address):
                 raise refusal(host, address)
 
     async def _read(

@@ -34,6 +34,7 @@ class Exchange:
 
     host: str
     target: str
+    exempt: bool = False  # from the address guard
     wire: "Wire | None" = None
     head: Head | None = None
     error: FetchError | None = None  # the true cause, where aiohttp reports another or none

@@ -1,0 +1,25 @@
+"""Takes `user:password@` out of text, so that it reaches no result, log, export or page."""
+
+import re
+
+# As the WHATWG URL Standard reads it: the user information ends at the last `@` before the path.
+_IN_URL = re.compile(r"^([\0- ]*https?:[/\\]*)[^/\\?#]*@", re.IGNORECASE)
+# A password that was written with a bare `/`, `?` or `#` makes the URL invalid, and is a secret all the same.
+_IN_TEXT = re.compile(
+    r"""(:(?:\\?/){2})(?:[^\s/\\?#"<>]*@|[^\s/\\?#"<>:@\[]*:(?!\d*(?:[\s/\\?#"'<>,;]|$))[^@"\n]{0,200}@)"""
+)
+_WITHOUT_SCHEME = re.compile(r"""(?<![^\s"'])(?!(?:mailto|sips?|xmpp):)[\w.%+-]+:[^\s/"]+@(?=[\w\[])""")
+
+
+def without_credentials(url: str) -> str:
+    """An http or https URL without its own credentials. A URL inside its query is left as it is."""
+    return _IN_URL.sub(r"\1", url) if "@" in url else url
+
+
+def hide_credentials(text: str) -> str:
+    """A message or a line of input, without the credentials of any URL in it, valid or not."""
+    return _WITHOUT_SCHEME.sub("", _IN_TEXT.sub(r"\1", without_credentials(text))) if "@" in text else text
+
+
+def hide_credentials_in_bytes(data: bytes) -> bytes:
+    return hide_credentials(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")

@@ -1,0 +1,2 @@
+-- Takes `user:password@` out of the URLs that are stored. A row's key is a hash that SQL cannot compute, so the
+-- work is done by infra/store/stored_credentials.py.
