@@ -9,6 +9,7 @@ import msgspec
 from ..schemas.rulebook import Rulebook
 from ..schemas.rules import Learned, Rule
 from ..schemas.settings import Settings
+from .folders import make_private
 
 _Copy = tuple[list[Rule], list[Learned]]
 
@@ -23,7 +24,7 @@ def save_copy(settings: Settings, book: Rulebook) -> None:
     draft = path.with_suffix(f".{os.getpid()}")
     with contextlib.suppress(OSError):
         if book.rules or book.learned or path.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
+            make_private(path.parent)
             draft.write_bytes(msgspec.json.encode([list(book.rules.values()), list(book.learned.values())]))
             draft.replace(path)
 

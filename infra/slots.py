@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ..schemas.errors import ServiceError
 from ..schemas.settings import Settings
+from .folders import make_private
 
 
 class Slot(NamedTuple):
@@ -22,8 +23,9 @@ def claim(settings: Settings, stage: str, number: int) -> Slot | None:
     """None if another worker has it."""
     name = f"{settings.name}.{stage}-{number}"
     try:
-        (settings.folder / "workers").mkdir(parents=True, exist_ok=True)
-        lock = os.open(settings.folder / "workers" / f"{name}.lock", os.O_RDWR | os.O_CREAT, 0o644)
+        make_private(settings.folder / "workers")
+        make_private(settings.folder / "state")
+        lock = os.open(settings.folder / "workers" / f"{name}.lock", os.O_RDWR | os.O_CREAT, 0o600)
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:

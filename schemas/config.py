@@ -50,7 +50,7 @@ def catalogue() -> dict[str, Setting]:
             if isinstance(field.type, type) and issubclass(field.type, Section):
                 yield from walk(field.type, f"{field.name}.")
                 continue
-            if field.name == "rule":
+            if field.name in ("rule", "given"):
                 continue
             kind, meta = get_args(field.type)
             extra = meta.extra or {}
@@ -86,6 +86,8 @@ def load_settings(
     if networks:
         added = _convert("--allow-network", "fetch.allow_networks", ",".join(networks))
         values["fetch.allow_networks"] = (*values.get("fetch.allow_networks", ()), *added)
+    if file and not values.get("extract.folder"):
+        values["extract.folder"] = str(file.absolute().parent)
     tree: dict[str, Any] = {}
     for key, value in values.items():
         section, _, name = key.rpartition(".")

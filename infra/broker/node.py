@@ -107,6 +107,9 @@ def node_properties(settings: Settings, port: int, controller_port: int) -> dict
         # A lone voter needs no heartbeat records, each of which costs an fsync.
         "metadata.max.idle.interval.ms": 0,
         "log.cleaner.dedupe.buffer.size": 32 * MIB,
+        # By default Kafka looks every five minutes, in which a crawl can write many times a small cache.max_bytes.
+        "log.retention.check.interval.ms": 5000,
+        "log.initial.task.delay.ms": 5000,
         "log.segment.bytes": max(roomy, 128 * MIB),
         "num.network.threads": 2,
         "num.io.threads": 3,

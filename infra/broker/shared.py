@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ...schemas.errors import ServiceError, SettingError
 from ...schemas.settings import Settings
+from ..folders import make_private
 from .locks import is_held, locked
 from .node import HOST, Node, PortTakenError, free_port, is_free, node_properties, wait_until
 from .runtime import find_runtime
@@ -48,7 +49,7 @@ def kafka_for(settings: Settings) -> Iterator[Broker]:
     node = Node(settings.folder / "kafka")
     control, users = node.folder / "control.lock", node.folder / "users.lock"
     with _clear_errors(node):
-        node.folder.mkdir(parents=True, exist_ok=True)
+        make_private(node.folder)
     membership = ExitStack()
     broker, joined = None, False
     try:

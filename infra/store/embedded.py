@@ -14,6 +14,7 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from ..folders import make_private
 from .engine import Engine
 from .errors import StoreError
 from .relay import NoSink, Relay, ask
@@ -103,7 +104,8 @@ def _private(folder: Path) -> Path:
 
 
 def _lock(folder: Path, name: str, held: ExitStack) -> bool:
-    _private(folder).mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private(folder)
+    _private(folder).mkdir(mode=0o700, exist_ok=True)
     descriptor = os.open(_private(folder) / name, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

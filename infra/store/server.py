@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 
 import clickhouse_connect
 import urllib3
+from clickhouse_connect.driver import httputil
 from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalError
 
 from ...schemas.errors import SettingError
@@ -38,6 +39,8 @@ class Server:
         self.address = f"{url.scheme}://{host}:{port}"
         self._username = settings.username or unquote(url.username or "") or "default"
         self._password = settings.password or unquote(url.password or "")
+        # Without a pool of ours, the client would send all queries and rows through HTTP_PROXY or HTTPS_PROXY.
+        self._pool = httputil.get_pool_manager(ca_cert=settings.ca_file or None)
         self._options: dict[str, Any] = {
             "interface": url.scheme,
             "host": url.hostname,
@@ -45,7 +48,7 @@ class Server:
             "proxy_path": url.path.strip("/"),
             "username": self._username,
             "password": self._password,
-            "ca_cert": settings.ca_file or None,
+            "pool_mgr": self._pool,
             "client_name": "tidecrawl",
             "compress": False,
             "query_retries": 0,
@@ -56,6 +59,8 @@ class Server:
     def close(self) -> None:
         for client in self._clients.values():
             client.close()
+        self._pool.clear()
+        httputil.all_managers.pop(self._pool, None)
 
     def run(self, statement: Statement) -> Generator[bytes, None, None]:
         with self._errors():
