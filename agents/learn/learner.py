@@ -43,6 +43,11 @@ class Learner:
         )  # pages so far, and at the next look
         self._awaited: OrderedDict[str, None] = OrderedDict()  # probes, by dedup key
 
+    async def start(self) -> None:
+        """Looks at the rules whose evidence does not cover links and products."""
+        if self._enabled:
+            await self._look(sorted({(each.host, each.shape) for each in self._book.learned.values()}))
+
     async def take(self, pages: list[Page], outcomes: list[Outcome]) -> None:
         """For a batch that has just been stored."""
         # Also those that were on their way here when the rule was withdrawn.
