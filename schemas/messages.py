@@ -77,6 +77,7 @@ class Lineage(Struct, kw_only=True, omit_defaults=True):
     trail: list[int] = []
     replayed: bool = False
     login: str = ""
+    next_page: bool = False
 
 
 class Submission(Struct, kw_only=True, omit_defaults=True):
@@ -140,6 +141,7 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     recrawl: float | None = None  # its first interval, in seconds; 0 ends a recrawl
     replayed: bool = False  # a replay sent it, so it is a duplicate without a word if the URL is known
     login: str = ""  # the name under which the frontier keeps the credentials that its seed came with
+    next_page: bool = False  # its parent links to it as the next page of the same list or text
 
     @property
     def submitted_url(self) -> str:
@@ -205,6 +207,7 @@ class Admitted(Struct, kw_only=True):
     forget: list[str] = []  # URLs whose redirect led to a failure, and so no longer count as seen
     logins: list[Login] = []
     lost: list[Gap] = []  # URLs whose copies stood there are fetched again
+    wake: dict[str, float] = {}  # hosts whose waits the operator has ended, and when
 
 
 class Fetched(Struct, kw_only=True):
@@ -313,6 +316,7 @@ class Outcome(Struct, kw_only=True):
     again: str = ""  # a line for `urls` that asks for it anew, where the fields above would not do
     replayed: str = ""  # the version of what made it, if a replay did
     reply: str = ""  # who waits for it, if it is a picture's
+    withdrawn: Copy | None = None  # a stored response that seems to have been an interstitial
 
     def __post_init__(self) -> None:
         urls = {name: getattr(self, name) for name in ("url", "submitted_url", "final_url", "unstripped_url")}
@@ -350,6 +354,7 @@ class Page(Struct, kw_only=True):
     canonical_url: str
     encoding: str
     signature: str = ""  # the same for two pages with the same content
+    link_digests: list[str] = []  # of its links and products, for the learner to compare pages by
     noindex: bool = False  # the page asks to be left out of search results
     markdown: str = ""  # the main text, if `extract.markdown` is on
     fields: dict[str, str] = {}  # from the functions in `extract.analyses`

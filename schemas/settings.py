@@ -119,6 +119,9 @@ class Rules(Section, frozen=True):
     drop_files: Annotated[
         bool, about("Drop pages whose file type holds no text, such as `.jpg` and `.zip`.")
     ] = True
+    drop_actions: Annotated[
+        bool, about("Drop discovered links that act, such as `?add-to-cart=`, log-out and unsubscribe.")
+    ] = True
     learn: Annotated[bool, about("Learn which parameters do not change a page, and strip them.")] = True
     sample: Annotated[
         float,
@@ -138,7 +141,9 @@ class Breaker(Section, frozen=True):
         float, seconds("The wait before the first probe. It doubles while probes fail.", 0.05)
     ] = 30.0
     max_pause: Annotated[float, seconds("The longest wait between probes.", 0.05)] = 6 * 3600.0
-    max_age: Annotated[float, seconds("A URL that has been held back this long fails. 0 is never.")] = 7 * DAY
+    max_age: Annotated[
+        float, seconds("A URL that has been held back this long fails if its next try does. 0 is never.")
+    ] = 7 * DAY
 
 
 class Lanes(Section, frozen=True):

@@ -92,6 +92,18 @@ class Hold(Struct):
     since: float
     until: float
     rounds: int = 1
+    forbidden: bool = False  # its URLs were refused, and not only missing
+
+
+class Repeat(Struct, kw_only=True, omit_defaults=True):
+    """A short page that a host has given for one URL or more, and that may be an interstitial."""
+
+    keys: list[bytes] = []  # URLs that it was stored for, and that have not been fetched again since
+    noticed_at: float = 0  # when those became too many
+    streak: int = 0  # responses in a row that were this page
+    control: bytes = b""  # a URL that gave another page, and is being fetched again for comparison
+    proven: bool = False  # one URL has given both this page and another
+    accepted: bool = False  # it is taken for a real page
 
 
 class Health(Struct, kw_only=True, omit_defaults=True):
@@ -105,6 +117,7 @@ class Health(Struct, kw_only=True, omit_defaults=True):
     holds: dict[str, Hold] = {}
     slowness: int = 0
     slow: bool = False
+    repeats: dict[bytes, Repeat] = {}  # by the page's signature
 
 
 class HostRecord(Struct, kw_only=True, omit_defaults=True):

@@ -16,7 +16,7 @@ from .recrawl import changes_schedule
 _EARLIER_IDS = 24
 _MOST_BEHIND = 16
 _SHORTEST_MEMORY = 60.0
-_OF_A_WALK = ("depth", "seed", "scope", "parent", "hops", "walk", "trail")
+_OF_A_WALK = ("depth", "seed", "scope", "parent", "hops", "walk", "trail", "next_page")
 
 
 class Decision(NamedTuple):

@@ -208,6 +208,7 @@ def _inherit(request: Request, lineage: Lineage) -> None:
     request.scope = lineage.scope
     request.parent = without_credentials(lineage.parent)
     request.login = lineage.login
+    request.next_page = lineage.next_page
     request.hops = lineage.hops
     request.reply = lineage.reply
     request.walk = lineage.walk
