@@ -27,6 +27,7 @@ from .rules import (
     TRACKING,
     TRACKING_PARAMETERS,
     Learned,
+    Release,
     Rule,
     Standing,
     expression_of,
@@ -139,6 +140,8 @@ class Rulebook:
         self.rules: dict[str, Rule] = {}
         self.learned: dict[str, Learned] = {}
         self.digest = 0  # of `rules`
+        self.releases: dict[str, float] = {}  # the time of each rule's latest release, by its id
+        self.as_of = 0.0  # the latest of those times
         self._settings = settings = settings or Rules()
         self._scopes: dict[str, _Scope] = {}
         self._shapes: dict[str, dict[str, dict[str, Learned]]] = {}  # by host, shape and parameter
@@ -165,6 +168,10 @@ class Rulebook:
             self._shapes.setdefault(learned.host, {}).setdefault(learned.shape, {})[learned.parameter] = (
                 learned
             )
+
+    def put_release(self, id: str, release: Release) -> None:
+        self.releases[id] = max(release.at, self.releases.get(id, 0))
+        self.as_of = max(release.at, self.as_of)
 
     def learned_for(self, host: str, shape: str) -> dict[str, Learned]:
         """By parameter, in force or not."""

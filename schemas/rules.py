@@ -19,9 +19,11 @@ from .urls import host_of, normalise, target_of
 
 RULE = b"rule/"  # keys on `control`, followed by the id
 LEARNED = b"learned/"
+RELEASE = b"release/"
 PROBE = "probe-"  # starts the id of a request that the learner makes, from which nothing learned is stripped
 
 TRACKING, SESSIONS, FILES = "default-tracking", "default-sessions", "default-files"
+ACTIONS = "default-actions"
 TRACKING_PARAMETERS = (
     *("utm_*", "gclid", "gclsrc", "gad_source", "gad_campaignid", "gbraid", "wbraid", "dclid", "srsltid"),
     *(
@@ -116,10 +118,21 @@ class Learned(Struct, frozen=True, kw_only=True):
     canonical: int = 0  # of those, how many left it out of their rel=canonical
     examples: tuple[tuple[str, str], ...] = ()  # pairs of URLs with the same content
     contradiction: tuple[str, str] | None = None
+    links_compared: bool = False  # its evidence covers the pages' links and products, not their text alone
 
     @property
     def in_force(self) -> bool:
         return self.standing in (Standing.LEARNED, Standing.PINNED)
+
+
+class Release(Struct, frozen=True, kw_only=True):
+    """On `control`, under a rule's id: whatever the rule has dropped or changed so far is to be submitted again.
+
+    It is written after the change to the rule, so a stage that has read it also obeys that change.
+    """
+
+    v: int = FORMAT
+    at: float  # later than that of every earlier release
 
 
 def learned_id(host: str, shape: str, parameter: str) -> str:
