@@ -24,14 +24,14 @@ class Lag(NamedTuple):
 
 class Offsets:
     def __init__(self, admin: AdminClient, settings: Settings) -> None:
-        self._admin = admin
+        self.admin = admin
         self._settings = settings
         self._counts = partition_counts(admin, settings)
         self._commits: dict[str, Commits] = {}
 
     @cached_property
     def _sources(self) -> Sources:
-        return Sources(self._admin, self._settings)
+        return Sources(self.admin, self._settings)
 
     def _places(self, topics: Iterable[Topic]) -> dict[Place, TopicPartition]:
         return {
@@ -45,12 +45,12 @@ class Offsets:
             return {}
 
         def ask() -> dict[Place, int]:
-            answers = self._admin.list_offsets(dict.fromkeys(places.values(), spec), request_timeout=TIMEOUT)
+            answers = self.admin.list_offsets(dict.fromkeys(places.values(), spec), request_timeout=TIMEOUT)
             try:
                 return {place: answers[partition].result().offset for place, partition in places.items()}
             except KafkaException:
                 # After a broker's restart, an admin client can keep asking with the old leader's epoch.
-                self._admin = connect(self._settings)
+                self.admin = connect(self._settings)
                 self.__dict__.pop("_sources", None)
                 raise
 
@@ -62,6 +62,10 @@ class Offsets:
 
     def ends(self, topics: Iterable[Topic]) -> dict[Place, int]:
         return self._list(topics, OffsetSpec.latest())
+
+    def since(self, topics: Iterable[Topic], at: float) -> dict[Place, int]:
+        """The offset of the first message from that time on, or -1 if there is none."""
+        return self._list(topics, OffsetSpec.for_timestamp(int(at * 1000)))
 
     def committed(self, stage: str) -> dict[Place, int]:
         if not (places := self._places(READS[stage])):

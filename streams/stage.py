@@ -22,13 +22,14 @@ from confluent_kafka import KafkaException
 from faust.types import TP
 
 from ..schemas.errors import MessageError, ServiceError
-from ..schemas.messages import Dead
+from ..schemas.messages import Admitted, Dead, Gap
 from ..schemas.outcomes import moment
 from ..schemas.settings import Settings
 from .app import make_app
 from .outbox import Outbox, Parcel
 from .polls import Mark, Poll, PollConsumer
 from .topics import READS, Topic
+from .unread import is_awaited
 
 BATCH_TRIES = 2
 SINGLE_TRIES = 3
@@ -315,6 +316,11 @@ class Stage:
             parcel = self.outbox.parcel()
             gap = Message(self._topic(partition.topic), partition.partition, offset, time.time(), b"", b"")
             self.bury(parcel, gap, reason, part=f"lost-{partition.partition}-{offset}")
+            if gap.topic is Topic.FETCHED and is_awaited(self.name, has_read=offset > 0):
+                # Only the frontier knows which URLs stood there, and any of its partitions may hold some.
+                lost = Admitted(lost=[Gap(partition=partition.partition, start=offset, end=start)])
+                for number in range(self.settings.kafka.partitions):
+                    parcel.send(Topic.ADMITTED, "", lost, number)
             await parcel.delivered()
             await self._commit({partition: Mark(start)})
 

@@ -1,7 +1,8 @@
 """The topics of a crawl. tidecrawl creates and checks them itself, since a wrong setting can lose URLs."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from enum import StrEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -19,10 +20,10 @@ from confluent_kafka.admin import (
 
 from ..schemas.errors import SettingError
 from ..schemas.settings import DAY, MIB, Kafka, Settings
-from .clients import TIMEOUT, kafka_errors
+from .clients import TIMEOUT, AccessError, kafka_errors
 
 TOMBSTONE_LIFE = DAY
-ALLOWED_HOST = b"allowed-host/"  # a key on `control`, followed by the host
+_SEGMENT = 128 * MIB
 
 
 class Topic(StrEnum):
@@ -110,7 +111,10 @@ def plan(settings: Settings, topic: Topic) -> Plan:
         config["cleanup.policy"] = "delete"
         config["retention.ms"] = retention * 1000
         config["retention.bytes"] = settings.cache.max_bytes // partitions if topic is Topic.FETCHED else -1
-        config["segment.bytes"] = max(settings.kafka.max_message_bytes, 128 * MIB)
+        # This is what an administrator is asked for. Where tidecrawl may change `fetched`, it goes below the
+        # largest message if the cap needs that, and widens the segments for the moment of such a message.
+        segment = int(_segments_under(int(config["retention.bytes"]))["segment.bytes"])
+        config["segment.bytes"] = max(settings.kafka.max_message_bytes, segment)
         config["segment.ms"] = max(60, min(DAY, retention / 4)) * 1000
     if topic is Topic.URLS:
         # A producer's own clock must not decide when its URLs expire, or in which minute they count.
@@ -199,26 +203,96 @@ def _create(admin: AdminClient, settings: Settings, topics: list[Topic]) -> None
 def align_topics(admin: AdminClient, settings: Settings) -> None:
     """Brings existing topics in line with the settings.
 
-    A number that is at its default changes nothing, so that a forgotten `--config` cannot shorten retention.
+    A setting that was not given changes nothing, so that a forgotten `--config` cannot shorten retention.
     """
-    defaults = Settings(kafka=Kafka(partitions=settings.kafka.partitions))
-    resources = [ConfigResource(ResourceType.TOPIC, topic.of(settings)) for topic in Topic]
-    changes = []
+    actual = _configs(admin, settings, list(Topic))
+    _alter(admin, settings, {topic: changes_for(settings, topic, actual[topic]) for topic in Topic})
+
+
+def changes_for(settings: Settings, topic: Topic, actual: Mapping[str, str]) -> dict[str, str]:
+    """What to change in a topic that has the configuration `actual`."""
+    wanted, usual = (
+        plan(settings, topic).config,
+        plan(Settings(kafka=Kafka(partitions=settings.kafka.partitions)), topic).config,
+    )
+    given: frozenset[str] = frozenset()
+    keys = {key for key, value in wanted.items() if value != usual.get(key)}
+    keys |= {"cleanup.policy", "message.timestamp.type"}
+    if "kafka.max_message_bytes" in given:
+        keys |= {"max.message.bytes", "segment.bytes"}
+    if (
+        topic not in COMPACTED
+        and f"{'cache' if topic is Topic.FETCHED else 'kafka'}.retention" in given
+    ):
+        keys |= {"retention.ms", "segment.ms"}
+    if topic is Topic.FETCHED:
+        if "cache.max_bytes" in given:
+            keys.add("retention.bytes")
+        # Also for a cap that is already in force, since Kafka cannot keep to one that is small beside a segment.
+        cap = (wanted if "retention.bytes" in keys else actual)["retention.bytes"]
+        wanted, keys = wanted | _segments_under(int(cap)), keys | _segments_under(int(cap)).keys()
+    return {key: wanted[key] for key in keys & wanted.keys() & actual.keys() if actual[key] != wanted[key]}
+
+
+def _segments_under(cap: int) -> dict[str, str]:
+    """For a partition of `fetched` with that many bytes, or -1 for no cap. Kafka deletes only whole segments."""
+    size = min(_SEGMENT, max(MIB, cap // 4)) if cap >= 0 else _SEGMENT
+    return {"segment.bytes": str(size), "file.delete.delay.ms": "60000" if size == _SEGMENT else "5000"}
+
+
+def widen_segments(admin: AdminClient, settings: Settings, size: int) -> bool:
+    """Kafka refuses a message larger than a segment. This makes those of `fetched` fit any that the topic allows.
+
+    False if that cannot help a message of this size, or if this user may not do it.
+    """
+    config = config_of(admin, settings, Topic.FETCHED)
+    largest = config["max.message.bytes"]
+    if size > int(largest) or not settings.kafka.manage_topics:
+        return False
+    try:
+        if int(config["segment.bytes"]) < int(largest):
+            _alter(admin, settings, {Topic.FETCHED: {"segment.bytes": largest}})
+    except AccessError:
+        return False
+    return True
+
+
+def narrow_segments(admin: AdminClient, settings: Settings) -> None:
+    """Undoes `widen_segments`."""
+    cap = int(config_of(admin, settings, Topic.FETCHED)["retention.bytes"])
+    if settings.kafka.manage_topics:
+        with suppress(AccessError):
+            _alter(admin, settings, {Topic.FETCHED: _segments_under(cap)})
+
+
+def config_of(admin: AdminClient, settings: Settings, topic: Topic) -> dict[str, str]:
+    return _configs(admin, settings, [topic])[topic]
+
+
+def _configs(admin: AdminClient, settings: Settings, topics: list[Topic]) -> dict[Topic, dict[str, str]]:
+    resources = {topic: ConfigResource(ResourceType.TOPIC, topic.of(settings)) for topic in topics}
     with kafka_errors("cannot check the topics' settings"):
-        answers = admin.describe_configs(resources, request_timeout=TIMEOUT)
-        for topic, resource in zip(Topic, resources, strict=True):
-            actual = answers[resource].result()
-            usual = plan(defaults, topic).config
-            entries = [
+        answers = admin.describe_configs(list(resources.values()), request_timeout=TIMEOUT)
+        return {
+            topic: {key: entry.value for key, entry in answers[resource].result().items()}
+            for topic, resource in resources.items()
+        }
+
+
+def _alter(admin: AdminClient, settings: Settings, changes: dict[Topic, dict[str, str]]) -> None:
+    resources = [
+        ConfigResource(
+            ResourceType.TOPIC,
+            topic.of(settings),
+            incremental_configs=[
                 ConfigEntry(key, value, incremental_operation=AlterConfigOpType.SET)
-                for key, value in plan(settings, topic).config.items()
-                if key in actual
-                and actual[key].value != value
-                and (value != usual.get(key) or key in ("cleanup.policy", "message.timestamp.type"))
-            ]
-            if entries:
-                changes.append(ConfigResource(ResourceType.TOPIC, resource.name, incremental_configs=entries))
-    if changes:
+                for key, value in config.items()
+            ],
+        )
+        for topic, config in changes.items()
+        if config
+    ]
+    if resources:
         with kafka_errors("cannot change the topics' settings"):
-            for answer in admin.incremental_alter_configs(changes, request_timeout=TIMEOUT).values():
+            for answer in admin.incremental_alter_configs(resources, request_timeout=TIMEOUT).values():
                 answer.result()

@@ -1,4 +1,7 @@
-"""Whether two bodies of one page differ in more than tokens and timestamps. Pure, and run in a worker."""
+"""The loose comparison: whether a page has changed enough to be recrawled sooner. Pure, and run in a worker.
+
+It guesses, so it never decides whether a body is stored. `sameness.py` does that.
+"""
 
 import re
 import unicodedata
@@ -13,6 +16,7 @@ from selectolax.lexbor import LexborHTMLParser
 from ...schemas.bodies import unpack
 from ...schemas.urls import host_of
 from ..encodings import decode
+from .sameness import strict_digest
 
 Body = tuple[bytes, list[tuple[str, str]], datetime]  # packed, with its headers and the time of its fetch
 
@@ -42,7 +46,7 @@ _AMOUNT = re.compile(
 )
 # In attributes and in scripts, where a shop's state may be all that there is of its price.
 _OFFER = re.compile(
-    r"""(?:price|amount|availability|in_?stock)[\w-]{0,20}\\?["']?\s{0,9}(?:[:=]|content=)\s{0,9}"""
+    r"""(?:price|amount|availab|stock)[\w-]{0,20}\\?["']?\s{0,9}(?:[:=]|content=)\s{0,9}"""
     r"""\\?["']?([\w.,:/]{1,60})""",
     re.IGNORECASE,
 )
@@ -114,10 +118,19 @@ def share_changed(old: Essence, new: Essence) -> float:
     return max((before - after).total(), (after - before).total()) / max(before.total(), after.total(), 1)
 
 
-def weigh(url: str, new: Body, old: Body | None) -> tuple[bytes, bytes, float]:
-    """The digests of the new and the old, and the share that has changed."""
+class Hashes(NamedTuple):
+    digest: bytes  # strict
+    essence: bytes  # loose
+
+
+def weigh(url: str, new: Body, old: Body | None) -> tuple[Hashes, Hashes | None, float]:
+    """The hashes of the new body and of the old, and the share that has changed."""
+
+    def hashes(body: Body, essence: Essence) -> Hashes:
+        return Hashes(strict_digest(url, unpack(body[0]), body[1]), essence.digest())
+
     now = essence_of(url, new)
     if old is None:
-        return now.digest(), b"", 1.0
+        return hashes(new, now), None, 1.0
     then = essence_of(url, old)
-    return now.digest(), then.digest(), share_changed(then, now)
+    return hashes(new, now), hashes(old, then), share_changed(then, now)

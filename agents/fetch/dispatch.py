@@ -70,7 +70,7 @@ class Dispatcher:
         due = {tenure: _due(tenure, slow_free > 0) for tenure in tenures if tenure.ready.is_set()}
         cold_starts = self._cold_starts(due)
         for started in range(_STARTS_AT_ONCE):
-            if self._pressure.left <= 0:
+            if self._pressure.paused:
                 self._limited("pressure")
                 return _RECHECK
             if not due:

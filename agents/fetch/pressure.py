@@ -58,14 +58,19 @@ def ration(lags: dict[str, Lag], max_lag: int, share: float = 1.0) -> float:
 
 
 class BackPressure:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, cache_is_full: Callable[[], bool] = lambda: False) -> None:
         self.left = math.inf  # of the ration
+        self._cache_is_full = cache_is_full
         self._active = False
         self._settings = settings
 
     @property
     def rationing(self) -> bool:
         return self.left < math.inf
+
+    @property
+    def paused(self) -> bool:
+        return self.left <= 0 or self._cache_is_full()
 
     def spend(self) -> None:
         self.left -= 1
@@ -95,7 +100,7 @@ class BackPressure:
                 for stage in stopped:
                     log.warning(
                         "the %s stage is not running and is %d responses behind; "
-                        "they wait in Kafka until cache.retention or cache.max_bytes deletes them",
+                        "they wait in Kafka, and fetching will pause before they fill cache.max_bytes",
                         stage,
                         lags[stage].behind,
                     )

@@ -24,6 +24,14 @@ def changes_schedule(record: UrlRecord, request: Request) -> bool:
     return request.recrawl != (record.schedule.request.recrawl if record.schedule else 0)
 
 
+def _factor(record: UrlRecord, result: Result) -> float:
+    if result is Result.FETCHED and record.request.force:
+        return 1  # a forced response is not compared, so it says nothing about the page's pace
+    if result is Result.FETCHED and record.cached and record.cached.minor:
+        return _FACTORS[Result.UNCHANGED]
+    return _FACTORS.get(result, 1)
+
+
 def schedule_after(record: UrlRecord, result: Result, now: float, settings: Recrawl) -> Schedule | None:
     """For a record whose request has ended so. A page that keeps failing is left at the longest interval."""
     old, request = record.schedule, record.request
@@ -52,10 +60,12 @@ def schedule_after(record: UrlRecord, result: Result, now: float, settings: Recr
         return replace(old, request=request)
     if old and old.interval >= most and result in (Result.FAILED, Result.DISALLOWED):
         return None
-    interval = min(most, max(least, old.interval * _FACTORS.get(result, 1))) if old else first
+    interval = min(most, max(least, old.interval * _factor(record, result))) if old else first
     if request.walk and request.walk.steady and result in (Result.FETCHED, Result.UNCHANGED):
         interval = first
-    request = replace(request, chain=[], cookies=[], force=False, replayed=False, rules=[], unstripped="")
+    request = replace(
+        request, chain=[], cookies=[], force=False, refresh=False, replayed=False, rules=[], unstripped=""
+    )
     return Schedule(request=request, interval=interval, due=(record.seen_at or now) + interval)
 
 

@@ -1,7 +1,10 @@
 """What the passing of time does to a partition's records."""
 
+from collections.abc import Callable
+
 from msgspec.structs import replace
 
+from ...schemas.messages import Copy
 from ...schemas.rulebook import Rulebook
 from ...schemas.settings import Settings
 from ...schemas.state import ROBOTS, URL, Step
@@ -11,9 +14,16 @@ from .recrawl import request_for
 from .state import EXPIRIES, RECRAWLS, RETRIES, State
 
 _TIMERS_A_TICK = 2000
+_REPRIEVE = 3600.0
 
 
-def run_timers(state: State, book: Rulebook, settings: Settings, now: float) -> list[str]:
+def run_timers(
+    state: State,
+    book: Rulebook,
+    settings: Settings,
+    now: float,
+    is_unread: Callable[[Copy], bool] = lambda copy: False,
+) -> list[str]:
     """Queues the URLs whose next try or recrawl is due, and deletes the records that have expired.
 
     Gives the origins that have waited in vain for the end of a robots.txt redirect.
@@ -41,6 +51,11 @@ def run_timers(state: State, book: Rulebook, settings: Settings, now: float) -> 
         if record is None:
             state.log.put(key, None)
         elif record.step is Step.DONE and not record.schedule:
+            # Only this record can queue the URL again if its copy was deleted unread. After a long stop, the
+            # stage that missed the copy may have moved on while its notice is still on the way here.
+            if record.cached and (is_unread(record.cached.copy) or now > record.due + _REPRIEVE):
+                state.put_url(key[1:], replace(record, due=now + _REPRIEVE))
+                continue
             # The time to live may have been raised since the record was written.
             until = record.seen_at + dedup.ttl_of(record.request, ttl_of(book.ruling(record.request), ttl))
             state.put_url(key[1:], replace(record, due=until) if record.seen_at and until > now else None)
