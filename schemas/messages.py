@@ -135,6 +135,7 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     reply: str = ""  # who waits for the answer
     rules: list[str] = []  # the ids of those that stripped parameters
     unstripped: str = ""  # `url` before they did
+    rules_as_of: float = 0  # `Rulebook.as_of` when a rule first dropped or changed it
     walk: Walk | None = None
     since: float = 0  # an answer from before this time does not make it seen
     trail: list[int] = []  # what the spider noted on the way here, to tell a trap
@@ -314,6 +315,10 @@ class Outcome(Struct, kw_only=True):
     unstripped_url: str = ""  # `url` before any were stripped
     copy: Copy | None = None  # set if its response was stored, or answers a `reply`
     again: str = ""  # a line for `urls` that asks for it anew, where the fields above would not do
+    submitted_with: str = (
+        ""  # where `again` is empty: as JSON, the fields of its submission that those above lack
+    )
+    rules_as_of: float = 0  # a release of one of its `rules` that is later than this submits it again
     replayed: str = ""  # the version of what made it, if a replay did
     reply: str = ""  # who waits for it, if it is a picture's
     withdrawn: Copy | None = None  # a stored response that seems to have been an interstitial

@@ -11,7 +11,7 @@ from ..schemas.exemptions import EXEMPTION, AllowedHost, Exemptions
 from ..schemas.parsers import PARSER, Parser
 from ..schemas.products import CORRECTION, Correction
 from ..schemas.rulebook import Rulebook, scope_of
-from ..schemas.rules import LEARNED, RULE, Learned, Rule, read_rule
+from ..schemas.rules import LEARNED, RELEASE, RULE, Learned, Release, Rule, read_rule
 from ..schemas.settings import Settings
 from .codecs import decode
 from .follow import Entry, Follower

@@ -220,10 +220,7 @@ def changes_for(settings: Settings, topic: Topic, actual: Mapping[str, str]) -> 
     keys |= {"cleanup.policy", "message.timestamp.type"}
     if "kafka.max_message_bytes" in given:
         keys |= {"max.message.bytes", "segment.bytes"}
-    if (
-        topic not in COMPACTED
-        and f"{'cache' if topic is Topic.FETCHED else 'kafka'}.retention" in given
-    ):
+    if topic not in COMPACTED and f"{'cache' if topic is Topic.FETCHED else 'kafka'}.retention" in given:
         keys |= {"retention.ms", "segment.ms"}
     if topic is Topic.FETCHED:
         if "cache.max_bytes" in given:

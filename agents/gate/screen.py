@@ -1,5 +1,7 @@
 """Applies the rules to a request at the gate. Pure."""
 
+from msgspec.structs import replace
+
 from ...schemas.messages import Request
 from ...schemas.rulebook import Rulebook, stripped
 from ...schemas.rules import Rule
@@ -8,4 +10,6 @@ from ...schemas.rules import Rule
 def screen(request: Request, book: Rulebook) -> tuple[Request, Rule | None]:
     """The request to queue, or the request as it came and the rule that drops or forwards it."""
     ruling = book.ruling(request)
-    return stripped(request, ruling) if ruling.stripped_by and not ruling.fate else request, ruling.fate
+    if ruling.fate:
+        return replace(request, rules_as_of=book.as_of), ruling.fate
+    return stripped(request, ruling) if ruling.stripped_by else request, None
