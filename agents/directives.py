@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from .product_token import product_token
+
 # A colon after one of these brings a value. After any other word, that word is a robot's name.
 _VALUED = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
-_PRODUCT = re.compile(r"[a-z0-9_-]*")
 _LABEL = re.compile(r"\s*([a-z][\w./-]*|\*)\s*:")
 _WORD = re.compile(r"[a-z][a-z_-]*")
 _PLAIN = frozenset(
@@ -21,16 +22,11 @@ def robots_directives(
 
     `meta` is the name and content of any meta tags, and `headers` any headers.
     """
-    ours = {"robots", "*", _product(user_agent)}
+    ours = {"robots", "*", product_token(user_agent)}
     texts = [content for name, content in meta if name.strip().lower() in ours]
     texts += [value for name, value in headers if name.lower() == "x-robots-tag"]
     found = {word for text in texts for word in _addressed(text.lower(), ours)} & _PLAIN
     return found | {"noindex", "nofollow"} if "none" in found else found
-
-
-def _product(name: str) -> str:
-    match = _PRODUCT.match(name.strip().lower())
-    return match[0] if match else ""
 
 
 def _addressed(text: str, ours: set[str]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import quote_from_bytes
 
 from ...schemas.urls import target_of
+from ..product_token import product_token
 
 MAX_ROBOTS_BYTES = 500 * 1024
 # Characters that wildcard rules may scan for one URL. Real files need a small fraction of this.
@@ -56,10 +57,10 @@ class _Rule(NamedTuple):
 
 
 class RobotsRules:
-    """Takes any bytes. `user_agent` is the whole header, whose first product token is the crawler's name."""
+    """Takes any bytes. `user_agent` is the whole header, which holds the crawler's name."""
 
     def __init__(self, body: bytes, user_agent: str) -> None:
-        name = _token(user_agent.strip().encode(errors="replace"))
+        name = product_token(user_agent).encode()
         rules: dict[bytes, set[_Rule]] = {}
         delays: dict[bytes, float] = {}
         sitemaps: dict[str, None] = {}
