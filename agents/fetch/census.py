@@ -43,7 +43,8 @@ class Census:
             answer = self._robots.pop(0)
             body = unpack(answer.body)[:_ROBOTS_BYTES] if answer.body else b""
             text = body.decode("utf-8-sig", "replace")
-            news.robots.append(RobotsText(origin=answer.origin, status=answer.status, text=text))
+            status = 0 if answer.error else answer.status  # a bot check's 200 must not read as no rules
+            news.robots.append(RobotsText(origin=answer.origin, status=status, text=text))
             size += len(body) + len(answer.origin) + 40
         self._taken_at = 0 if self.has_news else now
         return news

@@ -13,9 +13,12 @@ from ...schemas.walks import MAX_SITEMAP_BYTES, follows_links
 from .challenges import is_challenge
 from .client import cookies_after, redirect_target
 from .response import PASSING, Response
+from .short_pages import short_page
 
 GONE = (404, 410)
 _SLOW_DOWN = (429, 503)
+_LONGEST_NOTICE = 1024
+_CONTENT_RANGE = re.compile(r"bytes[ =]0-(\d{1,18})/(\d{1,18})", re.IGNORECASE)
 _LIKE_A_SITEMAP = re.compile(r"sitemap|\.xml(\.gz)?($|\?)", re.IGNORECASE)
 
 
@@ -26,6 +29,7 @@ class Verdict(NamedTuple):
     seen: bool = False  # the server's answer was final, so asking again soon is pointless
     onward: Submission | None = None
     cause: str = ""  # `detail` without its count of tries
+    pauses: bool = False  # the host is to be paused at once, however its other responses went
 
 
 def size_limit(request: Request, usual: int) -> int:
@@ -44,6 +48,18 @@ def is_strained(response: Response) -> bool:
     return response.failure in PASSING or response.status in _SLOW_DOWN
 
 
+def is_incomplete(response: Response) -> bool:
+    """Whether a status under 300 says that the body is something other than the whole resource."""
+    if response.status == 206:
+        span = _CONTENT_RANGE.fullmatch(response.header("content-range").strip())
+        # The range counts the bytes as they were sent, before any Content-Encoding is undone.
+        sizes = len(response.body), response.received
+        return not (span and int(span[1]) + 1 == int(span[2]) and int(span[2]) in sizes)
+    if response.status == 202:  # a notice that the answer is not ready, though some servers send pages so
+        return len(response.body) < _LONGEST_NOTICE or short_page(response) is not None
+    return 0 < response.status < 200 or response.status == 226
+
+
 def judge(
     request: Request, response: Response, attempt: int, settings: Fetch, *, conditional: bool = False
 ) -> Verdict:
@@ -56,6 +72,9 @@ def judge(
         response = Response(status=503)
     elif target := redirect_target(request.url, response):
         return _redirect(request, response, target, settings)
+    elif is_incomplete(response):
+        reason, detail = f"http_{status}", f"the server answered {_phrase(status)}, without the whole page"
+        response = Response(status=503)
     elif status < 300 or (conditional and status == 304):
         return Verdict(Result.FETCHED, seen=True)
     else:
