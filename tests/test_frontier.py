@@ -82,7 +82,7 @@ async def fetch(frontier, now, *, retry_at=None, headers=()):
     if not (visit := turn(frontier, now)):
         return None
     frontier.manners.after_response(
-        visit.host, Response(status=200, headers=list(headers)), 0, now, error=False
+        visit.host, Response(status=429 if headers else 200, headers=list(headers)), 0, now, error=False
     )
     if retry_at:
         frontier.retry(visit.key, retry_at)

@@ -43,7 +43,11 @@ def test_backoff(failures, wait):
     [
         (" 120 ", "", 120),
         ("1.5", "", 1.5),
-        pytest.param("9" * 5000, "", pacing.LONGEST_WAIT, id="endless"),
+        pytest.param("9" * 5000, "", 86_400, id="endless"),
+        ("604800", "", 86_400),
+        (str(int(NOW) + 120), "", 120),
+        (str(int(NOW) - 120), "", 0),
+        ("Wed, 21 Oct 2035 07:30:00 GMT", "", 86_400),
         (AT(30), "", 120),
         (AT(30), AT(20), 600),
         (AT(30), AT(29), 120),

@@ -90,9 +90,8 @@ def test_the_breaker_backs_off_resumes_and_expires_and_slow_hosts_keep_to_their_
         until(lambda: len(targets(web, 0)) >= 11 and "/new/99" in targets(web, 2), "three probes")
         probes = [hit for hit in page_hits(web) if hit.host == web.host(0)][7:11]
         assert all(b.start - a.end >= wait for (a, b), wait in zip(pairwise(probes), (1, 2, 4), strict=True))
-        assert all(
-            sum(each.startswith(prefix) for each in targets(web, 2)) < 60 for prefix in ("/old/", "/my/")
-        )
+        early = targets(web, 2)[: targets(web, 2).index("/new/99")]
+        assert all(sum(each.startswith(prefix) for each in early) < 60 for prefix in ("/old/", "/my/"))
         web.replace(0, Host())
         until(
             lambda: sum(hit.status == 200 for hit in page_hits(web) if hit.host == web.host(0)) == 100,

@@ -61,6 +61,11 @@ def note_refusal(health: Health, key: bytes, now: float) -> list[bytes]:
         blamed = [each for each in health.recent if each]
         if len(blamed) < TRIP:
             return []
+    return trip(health, blamed, now)
+
+
+def trip(health: Health, blamed: list[bytes], now: float) -> list[bytes]:
+    """Opens the breaker, or keeps it open, and gives `blamed` back."""
     health.recent, health.open_since, health.trips = [], health.open_since or now, health.trips + 1
     health.suspects = list(dict.fromkeys([*health.suspects, *blamed]))[-_MOST_SUSPECTS:]
     return blamed
@@ -82,11 +87,13 @@ def hold_common(health: Health, failed: list[str], good: str, now: float, settin
     """A host that answers a probe elsewhere may forbid only the folder that all its failures were in."""
     for prefix in _prefixes(failed[0]) if failed else []:
         if prefix not in _prefixes(good) and all(prefix in _prefixes(url) for url in failed):
-            health.holds[prefix] = Hold(now, now + settings.pause)
+            health.holds[prefix] = Hold(now, now + settings.pause, forbidden=True)
             return
 
 
-def note_answer(health: Health, url: str, now: float, settings: Breaker, *, miss: bool) -> None:
+def note_answer(
+    health: Health, url: str, now: float, settings: Breaker, *, miss: bool, forbidden: bool = False
+) -> None:
     if not (miss or health.misses or health.holds):
         return
     prefixes = _prefixes(url)
@@ -96,12 +103,14 @@ def note_answer(health: Health, url: str, now: float, settings: Breaker, *, miss
             health.holds.pop(prefix, None)
         return
     held = hold_over(health, url)
+    if held and not forbidden:
+        held[1].forbidden = False
     for prefix in [held[0]] if held else prefixes:
         health.misses[prefix] = count = health.misses.pop(prefix, 0) + 1
         if count < (_PROBES_A_ROUND if held else MISSES):
             continue
         since, rounds = (held[1].since, held[1].rounds + 1) if held else (now, 1)
-        health.holds[prefix] = Hold(since, now + pause(rounds, settings), rounds)
+        health.holds[prefix] = Hold(since, now + pause(rounds, settings), rounds, forbidden)
         for each in prefixes:  # the folders above it have yet to be tried elsewhere
             health.misses.pop(each, None)
         break

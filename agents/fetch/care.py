@@ -1,5 +1,7 @@
 """Acts on what the breaker concludes: pauses the host, and sets aside the URLs that were not at fault."""
 
+import random
+
 from msgspec.structs import replace
 
 from ...schemas.messages import Outcome, Request, Result
@@ -8,6 +10,7 @@ from ...schemas.settings import Breaker
 from ...schemas.state import Step, UrlRecord
 from ...schemas.units import show_seconds
 from . import breaker
+from .interstitials import REPEATED_PAGE, Interstitials
 from .manners import Manners, health_of
 from .response import Response
 from .scheduler import Host
@@ -15,12 +18,31 @@ from .skips import Skip
 from .state import State
 from .verdict import Verdict
 
+_EXPIRED = "breaker_expired"
+_LAST = 1 << 62  # more than any usual place in a queue, which is a time in nanoseconds
+
 
 class Care:
     def __init__(self, settings: Breaker, state: State, manners: Manners) -> None:
         self._settings = settings
         self._state = state
         self._manners = manners
+        self._interstitials = Interstitials(state, manners)
+
+    def review(
+        self, host: Host, key: bytes, record: UrlRecord, response: Response, verdict: Verdict, now: float
+    ) -> tuple[Verdict, list[Outcome]]:
+        """The verdict in the light of the host's other responses, and the outcomes of any pages withdrawn.
+
+        Those outcomes may be sent only once the state that queues their URLs again is durable.
+        """
+        if not self._settings.enabled:
+            return verdict, []
+        if breaker.is_refusal(response) and self._is_overdue(host, record.request, now):
+            cause = verdict.cause or verdict.detail
+            detail = f"{cause}; {host.name} kept failing for longer than breaker.max_age"
+            return Verdict(Result.FAILED, _EXPIRED, detail), []
+        return self._interstitials.review(host, key, record, response, verdict, now)
 
     def note(
         self, host: Host, key: bytes, record: UrlRecord, response: Response, verdict: Verdict, now: float
@@ -28,19 +50,23 @@ class Care:
         """Gives the URLs to excuse, this one among them, if the host is paused by this response."""
         if not self._settings.enabled or not (response.status or breaker.is_refusal(response)):
             return []
+        if verdict.reason == _EXPIRED:  # each of the other overdue URLs gets a last try too, slowly
+            self._manners.slow_to_longest_delay(host, "breaker: last tries", now)
+            return []
         health, blamed = health_of(host), []
         url, onward = record.request.url, verdict.onward.url if verdict.onward else ""
-        forbidden_part = (
-            response.status in (401, 403) and not health.open_since and breaker.hold_over(health, url)
-        )
-        if forbidden_part:
-            breaker.note_answer(health, url, now, self._settings, miss=True)
+        held = None if health.open_since else breaker.hold_over(health, url)
+        if verdict.reason == REPEATED_PAGE:
+            blamed = breaker.trip(health, [key], now) if verdict.pauses else []
+        elif response.status in (401, 403) and held and held[1].forbidden:
+            breaker.note_answer(health, url, now, self._settings, miss=True, forbidden=True)
         elif not breaker.is_refusal(response):
             freed = [self._free(each) for each in breaker.note_success(health, key)]
             breaker.note_answer(
                 health, url, now, self._settings, miss=breaker.is_miss(url, response.status, onward)
             )
-            breaker.hold_common(health, list(filter(None, freed)), url, now, self._settings)
+            if len(failed := list(filter(None, freed))) > breaker.TRIP // 2:
+                breaker.hold_common(health, failed, url, now, self._settings)
         elif health.open_since or record.excused < breaker.MOST_EXCUSES:
             blamed = breaker.note_refusal(health, key, now)
         wait = breaker.pause(health.trips, self._settings) if blamed else 0
@@ -79,25 +105,27 @@ class Care:
         return f"most requests to {host.name} fail, so it is paused for {wait}; this cost the URL no try"
 
     def objection(self, host: Host, key: bytes, request: Request, now: float) -> Skip | None:
-        """For a URL whose turn has come: it has been held back too long, or its prefix still is."""
+        """For a URL whose turn has come: its robots.txt has been lacking too long, or its prefix is held."""
         if host.health is None or not self._settings.enabled:
             return None
+        # Without robots.txt no URL may be tried, so that is no guess about this one.
+        if host.postponed and self._is_overdue(host, request, host.last_end):
+            detail = f"the robots.txt of {host.name} could not be read for longer than breaker.max_age"
+            return Skip(key, request, outcome_of(request, Result.FAILED, _EXPIRED, detail, at=moment(now)))
         prefix, hold = breaker.hold_over(host.health, request.url) or ("", None)
-        since = host.health.open_since or (hold.since if hold else 0)
-        # Only on the word of a probe, which may be long in coming if a rule pauses the host or nothing runs.
-        probed = host.health.open_since or (hold and hold.rounds > 1 and hold.until > now)
-        if (
-            probed
-            and self._settings.max_age
-            and host.last_end > max(since, request.at) + self._settings.max_age
-        ):
-            what = host.name if host.health.open_since else f"{prefix} on {host.name}"
-            detail = f"{what} kept failing for longer than breaker.max_age"
-            return Skip(
-                key, request, outcome_of(request, Result.FAILED, "breaker_expired", detail, at=moment(now))
-            )
-        if hold and hold.until > now:
-            detail = f"many URLs in a row under {prefix} were missing, forbidden or led to a login page"
-            outcome = outcome_of(request, Result.WAITING, "prefix_held", detail, at=moment(now), key="prefix")
-            return Skip(key, request, outcome, until=hold.until, shuffle=True)
-        return None
+        if hold is None or hold.until <= now:
+            return None
+        if hold.forbidden:
+            detail = f"many URLs in a row under {prefix} were refused"
+            until, order = hold.until, random.getrandbits(60) + 1
+        elif (record := self._state.url(key)) and record.order < _LAST:
+            detail = f"many URLs in a row under {prefix} were missing or led to a login page, so it goes last"
+            until, order = now, _LAST + self._state.next_order()
+        else:
+            return None
+        outcome = outcome_of(request, Result.WAITING, "prefix_held", detail, at=moment(now), key="prefix")
+        return Skip(key, request, outcome, until=until, order=order)
+
+    def _is_overdue(self, host: Host, request: Request, now: float) -> bool:
+        since, longest = host.health.open_since if host.health else 0, self._settings.max_age
+        return bool(since and longest) and now > max(since, request.at) + longest

@@ -31,6 +31,13 @@ class Manners:
         self._politeness = settings.politeness
         self._retry_delay = settings.fetch.retry_delay
         self._lanes = settings.lanes
+        self._longest_hold = max(
+            pacing.LONGEST_RETRY_AFTER,
+            settings.breaker.pause,
+            settings.breaker.max_pause,
+            settings.fetch.retry_delay,
+            1.5 * max(settings.politeness.delay, settings.politeness.max_delay),
+        )
         self.book = book
         self._state = state
         self._quiet_at = quiet_at
@@ -46,6 +53,11 @@ class Manners:
         if record := self._state.host(host.name):
             host.delay = max(host.delay, min(record.delay, self._politeness.max_delay))
             host.last_end = max(record.last_end, self._doubt_at)
+            # An earlier release may have stored a Retry-After of years.
+            latest = record.last_end + max([self._longest_hold, *record.crawl_delays.values()])
+            if record.not_before > latest:
+                record = replace(record, not_before=latest, due=latest + 2 * DAY)
+                self._state.put_host(host.name, record)
             host.not_before = max(host.not_before, record.not_before)
             host.postponed, host.reason = record.postponed, record.reason
             host.crawl_delays, host.health = record.crawl_delays or None, record.health
@@ -100,7 +112,9 @@ class Manners:
         host.last_end, host.reason = now, ""
         host.not_before = max(host.not_before, now + pacing.jittered(host.delay, random.random(), politeness))
         self._hold_for_crawl_delay(host)
-        asked = pacing.retry_after(response.header("retry-after"), response.header("date"), now)
+        asked = 0.0
+        if response.status in pacing.RETRY_AFTER_STATUSES:
+            asked = pacing.retry_after(response.header("retry-after"), response.header("date"), now)
         if asked:
             self._hold(host, now + asked, "Retry-After")
         if asked or host.crawl_delays or self.book.for_host(host.name, "delay"):
@@ -126,6 +140,23 @@ class Manners:
             if host.health and not host.health.trips:
                 host.health.open_since = 0
             self._store(host)
+
+    def slow_to_longest_delay(self, host: Host, reason: str, now: float) -> None:
+        self._hold(host, now + self._politeness.max_delay, reason)
+        self._store(host)
+
+    def end_wait(self, host: Host) -> None:
+        """Leaves the host only its usual delay. If its breaker is open, the next request is a probe."""
+        delay = self.recall(host)
+        host.not_before, host.reason = max(host.last_end, self._quiet_at) + delay, ""
+        for origin, seconds in list((host.crawl_delays or {}).items()):
+            if host.crawl_delays and seconds > DAY:  # it would keep a corrected robots.txt from being read
+                del host.crawl_delays[origin]
+                self._state.put_robots(origin, None)
+        self._hold_for_crawl_delay(host)
+        for hold in host.health.holds.values() if host.health else ():
+            hold.until = 0
+        self._store(host)
 
     def _hold_for_crawl_delay(self, host: Host) -> None:
         if host.crawl_delays:

@@ -7,6 +7,11 @@ from ...schemas.settings import DAY, Politeness
 
 LONGEST_WAIT = 3650 * DAY
 LONGEST_BACKOFF = 3600.0
+LONGEST_RETRY_AFTER = DAY
+
+# RFC 9110 gives Retry-After a meaning on redirects, 413 and 503, and RFC 6585 on 429.
+RETRY_AFTER_STATUSES = frozenset({300, 301, 302, 303, 307, 308, 413, 429, 503})
+_UNIX_TIMES_FROM = 1e9  # as a number of seconds to wait, this would be 31 years
 
 
 def _bounded(delay: float, politeness: Politeness) -> float:
@@ -37,14 +42,16 @@ def backoff(first: float, failures: int, factor: float = 2) -> float:
 
 
 def retry_after(value: str, date: str, now: float) -> float:
-    """Seconds to wait, from either form of the header (RFC 9110, section 10.2.3); 0 if it is unreadable."""
+    """Seconds to wait, from either form of the header (RFC 9110, section 10.2.3) or a Unix time; 0 if unreadable."""
     value = value.strip()
+    until: float | None
     if value.isascii() and value.replace(".", "", 1).isdigit():
-        return min(float(value), LONGEST_WAIT)
-    if (until := _http_date(value)) is None:
+        if (until := float(value)) < _UNIX_TIMES_FROM:
+            return min(until, LONGEST_RETRY_AFTER)
+    elif (until := _http_date(value)) is None:
         return 0.0
     # The server's clock may be behind ours, in which case its own Date gives the longer wait.
-    return min(max(0.0, until - min(now, _http_date(date) or now)), LONGEST_WAIT)
+    return min(max(0.0, until - min(now, _http_date(date) or now)), LONGEST_RETRY_AFTER)
 
 
 def _http_date(text: str) -> float | None:

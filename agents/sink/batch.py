@@ -17,7 +17,7 @@ from ...schemas.settings import Settings
 from ...streams.codecs import decode
 from ...streams.stage import Message
 from ...streams.topics import Topic
-from . import hosts, imports, links, products, rows
+from . import hosts, imports, links, products, rows, withdrawals
 
 M = TypeVar("M", bound=Struct)
 
@@ -57,6 +57,7 @@ class Batch(Struct, kw_only=True):
         imports.write(store, self.pages, self.outcomes)
         rows.write(store, [page for page in self.pages if not page.imported], self.outcomes, self.dead)
         index.write(store, self.pages, self.outcomes, enabled=settings.search.index)
+        withdrawals.write(store, self.outcomes)
         products.write_candidates(store, self.candidates)
         products.write_items(store, self.items)
         products.write_parsers(store, self.parsers)

@@ -113,7 +113,7 @@ def outcomes_about(store: Store, urls: list[str], limit: int) -> list[dict[str, 
 def page_at(store: Store, url: str, site: str) -> dict[str, Any] | None:
     rows = store.rows(
         "SELECT url, title, language, lengthUTF8(text) AS characters, fetched_at FROM page_rows FINAL "
-        "WHERE site = {site:String} AND url_key = {key:UUID}",
+        "WHERE site = {site:String} AND url_key = {key:UUID} AND NOT withdrawn",
         site=site,
         key=url_key(url),
     )
@@ -123,7 +123,7 @@ def page_at(store: Store, url: str, site: str) -> dict[str, Any] | None:
 def page_text(store: Store, url: str, site: str, most: int) -> dict[str, Any] | None:
     rows = store.rows(
         "SELECT leftUTF8(text, {most:UInt32}) AS text, fields, noindex FROM page_rows FINAL "
-        "WHERE site = {site:String} AND url_key = {key:UUID}",
+        "WHERE site = {site:String} AND url_key = {key:UUID} AND NOT withdrawn",
         site=site,
         key=url_key(url),
         most=most,

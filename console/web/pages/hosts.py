@@ -11,6 +11,7 @@ from ....schemas.rulebook import Rulebook
 from ....schemas.rules import read_rule
 from ....schemas.urls import host_of, normalise
 from ...commands.rules import spelled
+from ...waking import wake_hosts
 from ..answers import act, chosen_range, field, show, whole
 from ..backend import backend
 from .rules import remove
@@ -57,7 +58,12 @@ def host() -> Response:
             raise InputError("Give a delay, such as 10s.")
         return rule(f"{name} now waits at least {delay} between requests.", delay=delay)
 
+    def wake() -> str:
+        wake_hosts(backend().settings, [name])
+        return f"Any wait of {name} ends now, or when the crawl next runs."
+
     if done := act(
+        wake=wake,
         pause=lambda: rule(f"{name} is paused. Its URLs stay queued.", pause=True),
         slow=slow,
         exclude=lambda: rule(f"{name} is excluded. Removing the rule submits its URLs again.", drop=True),
