@@ -28,6 +28,7 @@ from .commands.stats import stats
 from .commands.status import status
 from .commands.topics import topics
 from .commands.urls import urls
+from .commands.wake import wake
 from .commands.why import why
 from .logs import start_logging
 from .options import FLAGS
@@ -43,7 +44,7 @@ app = typer.Typer(
 for panel, commands in {
     "Crawl": (crawl, submit, run, demo),
     "Look": (status, stats, why, search, cached, sql, export),
-    "Operate": (replay, advise, dead, failed, allowed, topics),
+    "Operate": (replay, advise, dead, failed, wake, allowed, topics),
     "Try without services": (urls, extract),
 }.items():
     for command in commands:

@@ -51,11 +51,9 @@ class Control:
                     self.corrections.append(decode(Correction, value))
                 elif key.startswith(LEARNED):
                     self.book.put_learned(name, decode(Learned, value) if value else None)
-            except (
-                MessageError,
-                InputError,
-                UrlError,
-            ) as error:  # written by something other than `tidecrawl rules`
+                elif key.startswith(RELEASE) and value:
+                    self.book.put_release(name, decode(Release, value))
+            except (MessageError, InputError, UrlError) as error:  # something else wrote it
                 log.warning("ignoring the message at offset %d of `control`: %s", offset, error)
         self.on_change(scopes)
 

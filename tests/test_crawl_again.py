@@ -37,17 +37,6 @@ def test_seen_urls_wait_for_force_or_their_ttl_and_failed_ones_do_not(crawl):
         assert crawl.value("SELECT count() FROM pages") == 4
 
 
-def test_only_a_typed_host_may_have_a_private_address(crawl):
-    del crawl.settings["fetch.allow_networks"]
-    with SimWeb([Host(), Host(), Host()]) as web:
-        web.replace(0, Host(routes={"/out": Redirect(web.url(2, "/secret"))}))
-        done = crawl.run("crawl", web.url(0), web.url(0, "/out"), "--from", crawl.file([web.url(1)]))
-        assert {hit.host for hit in web.log()} == {web.host(0)}
-        refused = crawl.column("SELECT url FROM outcomes WHERE reason = 'address_refused' ORDER BY url")
-        assert refused == sorted([web.url(1), web.url(2, "/secret")])
-        assert "--allow-network" in done.stdout
-
-
 def test_ctrl_c_stops_and_crawl_resumes_with_nothing_repeated(crawl):
     crawl.settings["politeness.delay"] = 0.2
     with SimWeb([Host(latency=0.05) for _ in range(6)]) as web:

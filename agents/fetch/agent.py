@@ -21,6 +21,7 @@ from .client import Fetcher
 from .convoy import Convoy
 from .dispatch import Dispatcher
 from .intake import check
+from .losses import refetch_lost
 from .pressure import BackPressure
 from .robots import RulesCache
 from .tenure import Shared, Tenure
@@ -40,7 +41,7 @@ async def run(stage: Stage, folder: Path) -> None:
     admin = await asyncio.to_thread(clients.connect, settings)
     fetcher = Fetcher(settings.fetch)
     cache = Cache(settings, admin)
-    pressure = BackPressure(settings)
+    pressure = BackPressure(settings, cache.room.is_full)
     dispatcher = Dispatcher(settings, pressure)
     worker = Worker(
         Shared(
@@ -72,7 +73,8 @@ async def run(stage: Stage, folder: Path) -> None:
     }
     await cache.look()
     stage.spawn(cache.keep_looking())
-    stage.spawn(pressure.watch(admin, lambda: worker.partitions() / settings.kafka.partitions))
+    cache.room.share = lambda: worker.partitions() / settings.kafka.partitions
+    stage.spawn(pressure.watch(admin, cache.room.share))
     stage.spawn(dispatcher.run(worker.tenures.values()))
     stage.spawn(worker.keep_time())
     try:
@@ -151,6 +153,8 @@ class Worker:
         counted: list[Request] = []
         for tenure in tenures:
             frontier = tenure.frontier
+            gaps = {gap for _, admitted in batches[tenure.partition] for gap in admitted.lost}
+            await refetch_lost(frontier.state, self._shared.book, gaps)
             for message, admitted in batches[tenure.partition]:
                 passed, refused = quotas.count(frontier.state, admitted.uncounted, time.time())
                 counted += passed

@@ -1,7 +1,7 @@
 """One partition's frontier: takes requests in, and says what to do at each host whose turn has come."""
 
-import random
 import time
+from collections.abc import Callable
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -9,7 +9,17 @@ from msgspec.structs import replace
 
 from ...schemas.errors import MessageError
 from ...schemas.exemptions import Exemptions
-from ...schemas.messages import Admitted, Backlog, Outcome, ParkedHost, Purpose, Request, Result, RobotsAnswer
+from ...schemas.messages import (
+    Admitted,
+    Backlog,
+    Copy,
+    Outcome,
+    ParkedHost,
+    Purpose,
+    Request,
+    Result,
+    RobotsAnswer,
+)
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.settings import DAY, Settings
 from ...schemas.state import Step, UrlRecord
@@ -30,6 +40,7 @@ from .scheduler import Host, Scheduler
 from .skips import Skip
 from .state import RECRAWLS, RETRIES, State
 from .upkeep import run_timers
+from .waits import Waits
 
 _SKIPS_A_VISIT = 200
 _PLANNING_TIME = 0.02  # a robots.txt can be slow to match, and the event loop waits meanwhile
@@ -71,6 +82,7 @@ class Frontier:
         self.care = Care(settings.breaker, state, manners)
         self.sweep = Sweep(self._book, state, self.scheduler)
         self.census = Census(self.scheduler, state, self._book)
+        self._waits = Waits(settings, state, manners, self.scheduler)
         self._restraints = Restraints(state)
         self._caps = Caps(settings.queue, state)
         self._asking: set[bytes] = (
@@ -98,6 +110,8 @@ class Frontier:
             if not self.learn_robots(host, answer):
                 self._lacks_robots(answer.origin, robots.trouble_of(answer), now)
             self.scheduler.wake(host, now)
+        self._waits.wake(admitted.wake, now)
+        self.census.changed.update(admitted.wake)
         for url in admitted.forget:
             key = fingerprint(url)
             if (known := state.url(key)) and known.redirected and known.seen_at:
@@ -121,7 +135,7 @@ class Frontier:
         if len(record.body) > self.intake.room:
             raise MessageError(f"{answer.origin}/robots.txt is too large for kafka.max_message_bytes")
         rules = self._rules.rules(record)  # first, so that an unreadable one is never stored
-        self.state.put_robots(answer.origin, record)
+        self.state.put_robots(answer.origin, robots.outlasting(record, rules.crawl_delay))
         self.manners.recall(host)
         self.manners.set_crawl_delay(host, answer.origin, rules.crawl_delay)
         self.manners.recovered(host)
@@ -263,7 +277,7 @@ class Frontier:
 
     def set_aside(self, skip: Skip) -> None:
         if record := self.state.url(skip.key):
-            order = random.getrandbits(60) if skip.shuffle else record.order
+            order = skip.order or record.order
             self.state.put_url(
                 skip.key, replace(record, step=Step.RETRYING, held=True, due=skip.until, order=order)
             )
@@ -299,10 +313,11 @@ class Frontier:
             self._parked.pop(host.name, None)
         self.scheduler.release(host, now, again if waiting else None, resume=resume, asked=asked)
 
-    def tick(self, now: float) -> None:
-        for origin in run_timers(self.state, self._book, self._settings, now):
+    def tick(self, now: float, is_unread: Callable[[Copy], bool] = lambda copy: False) -> None:
+        for origin in run_timers(self.state, self._book, self._settings, now, is_unread):
             self._lacks_robots(origin, _UNANSWERED, now)
         self.may_cut = self._caps.are_set or self.sweep.is_running
+        self._waits.step(now)
         self._floods.review(now)
         self.scheduler.forget_idle(now)
 
@@ -310,6 +325,7 @@ class Frontier:
         times = [
             self.scheduler.next_due() if self.state.totals.queued else None,  # the caps may have cut all
             self.state.next_timer(RETRIES),
+            now if self._waits.is_running else None,
             now if in_flight or self.state.overfull or self.sweep.is_running else None,
         ]
         parked = [

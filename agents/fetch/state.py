@@ -225,6 +225,10 @@ class State:
                 return
             yield key[len(prefix) : -16], key[-16:]
 
+    def retry_cursor(self, due: float) -> bytes:
+        """Where `retrying` starts for the URLs that are due after that time."""
+        return _timer(RETRIES, due, b"")
+
     def retrying(self, cursor: bytes) -> Iterator[tuple[bytes, bytes]]:
         """The URLs that wait aside, from `cursor` on, as (cursor, fingerprint)."""
         for key, _ in self.log.scan(max(cursor, self._earliest[RETRIES])):

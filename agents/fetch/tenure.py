@@ -196,7 +196,7 @@ class Tenure:
         if empty and 0 <= now - self._ticked_at < _EMPTY_TICK and not self.frontier.census.changed:
             return
         self._ticked_at = now
-        self.frontier.tick(now)
+        self.frontier.tick(now, self._shared.cache.room.is_unread)
         if not ownership.is_same(self._state.owner(), self._me):
             self._state.put_owner(self._me)  # the last owner's release came late
         self.report(parcel, now)

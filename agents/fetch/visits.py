@@ -26,7 +26,7 @@ from ...streams.outbox import Outbox, Parcel
 from ...streams.topics import Topic
 from ..fates import meet_fates
 from . import pacing, robots
-from .cache import Cache, validators
+from .cache import Cache, CopyGone, Unchanged, validators
 from .client import Fetcher, cookie_header, cookies_after, redirect_target
 from .convoy import Convoy, Route
 from .dedup import needs_login
@@ -211,12 +211,17 @@ class Visitor:
             request, response, attempt, self._settings.fetch, conditional=own and bool(record.cached)
         )
         key, care = visit.key, self._frontier.care
+        verdict, withdrawals = care.review(visit.host, key, record, response, verdict, exchange.end)
+        if withdrawals:  # a crash must not leave a page withdrawn and its URL not queued again
+            await self._frontier.state.log.sync()
         if blamed := care.note(visit.host, key, record, response, verdict, exchange.end):
             detail = f"{verdict.cause or verdict.detail}; {care.detail(visit.host, exchange.end)}"
             verdict = Verdict(Result.WAITING, verdict.reason, detail)
         sent = own and response.failure not in (Failure.ADDRESS_REFUSED, Failure.BAD_REQUEST)
         fetch = _fetch_of(exchange, attempt) if sent else None
         parcel = self._outbox.parcel()
+        for withdrawal in withdrawals:
+            parcel.send(Topic.OUTCOMES, withdrawal.url, withdrawal)
         # A page that is gone must be stored anew if it comes back, changed or not.
         cached = None if verdict.onward or (own and response.status in GONE) else record.cached
         if fetch and verdict.result is Result.FETCHED:
@@ -267,19 +272,20 @@ class Visitor:
         """Stores a good response, unless the cache has its like. Gives the verdict, and the URL's copy."""
         request, sitemaps = record.request, self._frontier.sitemaps_for(record.request)
         response, partition = exchange.response, exchange.route.get(Topic.FETCHED, -1)
-        cached, reason = await self._cache.compare(record.cached, request, fetch, response)
+        found = await self._cache.compare_with_copy(record.cached, request, fetch, response)
         await self._still_ours()
-        if cached and reason:
+        if isinstance(found, CopyGone):
+            detail = "its 304 changes the headers of a copy that has just left the cache"
+            return Verdict(Result.WAITING, "copy_gone", detail), None
+        if isinstance(found, Unchanged):
             if follows_links(request) and not is_recrawl(request):
-                _send_revisit(parcel, request, cached, sitemaps)
-            return Verdict(Result.UNCHANGED, reason, seen=True), cached
+                _send_revisit(parcel, request, found.cached, sitemaps)
+            return Verdict(Result.UNCHANGED, found.reason, seen=True), found.cached
         try:
-            stored = await self._cache.store(self._outbox, request, fetch, response, sitemaps, partition)
+            stored = await self._cache.store_changed(self._outbox, request, fetch, found, sitemaps, partition)
         except MessageError as error:
             return Verdict(Result.FAILED, "too_large_for_kafka", str(error)), None
-        return Verdict(Result.FETCHED, seen=True), replace(
-            stored, essence=cached.essence
-        ) if cached else stored
+        return Verdict(Result.FETCHED, seen=True), stored
 
     async def _ask_robots(self, visit: Visit, record: UrlRecord) -> None:
         origin, frontier = origin_of(record.request.url), self._frontier

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...infra.supervisor import Supervisor
+from ...schemas.credentials import hide_credentials
 from ...schemas.messages import Fetched
 from ...streams.offsets import Offsets, Place
-from ...streams.topics import READS
+from ...streams.topics import READS, narrow_segments, widen_segments
 from ..printing import one_line
 from ..services import Services, say
 from ..summary import counted
@@ -30,7 +31,7 @@ class Counts:
 
     def skip(self, cause: str, file: str, url: str) -> None:
         self.skipped[cause] += 1
-        self._examples.setdefault(cause, url[:100] or file)
+        self._examples.setdefault(cause, hide_credentials(url)[:100] or file)
 
     def damage(self, place: str, cause: object) -> None:
         self.damaged += 1
@@ -76,6 +77,8 @@ class Import:
         self.counts = Counts()
         self._settings = services.settings
         self._supervisor = supervisor
+        self._admin = services.admin
+        widen_segments(self._admin, self._settings, 0)  # so that Kafka takes a response of any allowed size
         self._offsets = Offsets(services.admin, services.settings)
         self._feeder = Feeder(
             services.settings, lambda file, url: self.counts.skip("too_large_for_kafka", file, url)
@@ -101,6 +104,7 @@ class Import:
     def finish(self) -> None:
         """Returns when all that was sent is in ClickHouse, whatever a live crawl sends meanwhile."""
         self._feeder.flush()
+        narrow_segments(self._admin, self._settings)
         for stage in STAGES:
             self._wait_for(stage, self._offsets.ends(READS[stage]))
 
