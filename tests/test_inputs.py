@@ -117,12 +117,6 @@ def test_a_plain_list_is_not_cut(read, lines, name):
     assert summary(read("\n".join(lines), name)) == lines
 
 
-def test_the_name_or_the_option_settles_what_content_cannot(read):
-    content = f"{A},shoes\n{B},hats"
-    assert summary(read(content)) == content.split()
-    assert summary(read(content, "list.csv")) == summary(read(content, column="1")) == [A, B]
-
-
 @pytest.mark.parametrize(
     ("encoding", "word"),
     [

@@ -33,7 +33,7 @@ def urls(
     from ..inputs import Problem, read_submissions
 
     book = load_copy(settings)
-    for item in read_submissions(file, column=column):
+    for item in read_submissions(file, column=column, tell=lambda note: print(note, file=sys.stderr)):
         url = dropped = None
         rules: list[str] = []
         if isinstance(item, Problem):

@@ -5,6 +5,7 @@ import unicodedata
 from enum import IntEnum
 
 from ...infra.files.tables import Row
+from ...schemas.credentials import hide_credentials
 from ...schemas.urls import with_scheme
 
 _PADDING = " \t\r\n\xa0\u3000\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"
@@ -53,6 +54,15 @@ def naming(name: str) -> Naming:
 
 def trim(text: str) -> str:
     return text.strip(_PADDING)
+
+
+def shown(text: str) -> str:
+    """A cell or a row without credentials, whichever cell they are in, and even if typed in full width."""
+    if "@" not in text and "＠" not in text:
+        return text
+    narrow = text.translate(_NARROW)
+    hidden = "".join(map(hide_credentials, re.split(r"([,;|<(「『【“‘])", hide_credentials(narrow))))
+    return text if hidden == narrow else hidden
 
 
 def _tidy(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...infra.files.tables import Row, is_comment, usual_width
 from ...schemas.errors import InputError
-from .cells import Naming, fold, has_scheme, has_url, is_url, naming, trim, url_cell
+from .cells import Naming, fold, has_scheme, has_url, is_url, naming, shown, trim, url_cell
 
 _VALUE = re.compile(r"[-+]?\d[\d.,]*")
 
@@ -71,7 +71,7 @@ def choose_column(names: Sequence[str], rows: Sequence[Row], wanted: str | None,
     names = [*map(trim, names), *[""] * (width - len(names))]
 
     def listed(columns: Sequence[int]) -> str:
-        return ", ".join(repr(names[n][:60]) if names[n] else f"column {n + 1}" for n in columns[:30])
+        return ", ".join(repr(shown(names[n])[:60]) if names[n] else f"column {n + 1}" for n in columns[:30])
 
     if wanted is not None:
         for key in (str, fold):

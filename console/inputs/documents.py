@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator
 from ...infra.files.tables import is_comment
 from ...infra.files.text import MAX_LINE_BYTES, Line
 
-_START = re.compile(r'\s*(?:\{\s*(?:["\'}]|$)|\[\s*(?:[{"\]]|$))')
+_START = re.compile(r'\s*(?:\{\s*(?:["\'}]|$)|\[\s*(?:[{"\]]|null\b|$))')
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.?)*+"?|[{}\[\],]|[^"{}\[\],]+')
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+(["\\]?)')
 _NESTING = {"{": 1, "[": 1, "}": -1, "]": -1}
 
 
@@ -47,6 +48,13 @@ def _indent(text: str) -> int:
     return len(text) - len(text.lstrip())
 
 
+def _stand_in(token: str) -> str:
+    """A short token that the text to come continues in the same way, so that a huge value stays one value."""
+    if string := _STRING.fullmatch(token):
+        return '"' + string[1]
+    return token.strip()[:1]
+
+
 class _Scanner:
     def __init__(self) -> None:
         self.depth = self.last = 0
@@ -61,8 +69,8 @@ class _Scanner:
 
     def scan(self, line: Line) -> Iterator[Line]:
         tokens = _TOKEN.findall(self._carried + line.text)
-        # A piece of a long line can end inside a string.
-        self._carried = tokens.pop() if line.more and tokens and len(tokens[-1]) <= MAX_LINE_BYTES else ""
+        # A piece of a long line can end inside a token, so its last one waits for the next piece.
+        self._carried = tokens.pop() if line.more and tokens else ""
         for token in tokens:
             if not self.depth:
                 if token == ("]" if self.in_array else "["):
@@ -78,6 +86,9 @@ class _Scanner:
             self.depth += _NESTING.get(token, 0)
             if self.depth <= 0:
                 yield self.take()
+        if len(self._carried) > MAX_LINE_BYTES:
+            self._size += 0 if self._carried.isspace() else len(self._carried)
+            self._carried = _stand_in(self._carried)
 
     def take(self) -> Line:
         if self._size > MAX_LINE_BYTES:

@@ -1,6 +1,8 @@
 """Tells a table from a plain list. URLs may hold commas, semicolons and pipes, so cutting needs evidence."""
 
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 
 from ...infra.files.tables import SEPARATORS, Row, is_comment, split_rows, usual_width
 from ...infra.files.text import Line
@@ -8,24 +10,51 @@ from .cells import Naming, fold, has_url, is_url, naming
 from .columns import data_rows, find_header
 
 _URL_START = re.compile(r"https?://|www\.", re.IGNORECASE)
-_HOST_ALONE = re.compile(r"(?:https?://)?[^/?#]+", re.IGNORECASE)
-_URL_TAIL = re.compile(r"[=&?%]|[a-z]/|/[a-z]|\.(?:html?|php|aspx?|jpe?g|png)$", re.IGNORECASE)
+_HOST_ALONE = re.compile(r"(?:https?://)?(?:[^/?#]*@)?(?:[^/?#:]+|\[[^/]*\])(?::\d+)?", re.IGNORECASE)
+_URL_TAIL = re.compile(r"^[_+]\D|[=&?]|%\w|[a-z]/|/[a-z]|\.(?:html?|php|aspx?|jpe?g|png)$", re.IGNORECASE)
+_NO_VALUE = re.compile(r"#?n/a|#[\w/]+[!?]", re.IGNORECASE)
+_COORDINATES = re.compile(r"/@|\d\.\d+,-?\d+\.\d")
 _PROSE_MARKS = " 、，~^"
 
 
-def choose_separator(sample: list[Line], wanted: str | None, named_as_table: bool) -> str:
-    """Empty for a plain list. `named_as_table` settles only what the content leaves open."""
+class Layout(NamedTuple):
+    separator: str  # empty for a plain list
+    is_guess: bool = False  # each line could also be one URL, and neither a name nor an option says which
+
+
+def choose_layout(sample: list[Line], wanted: str | None, name: str) -> Layout:
+    """The file's name settles only what the content leaves open."""
+    name = name.lower().removesuffix(".gz")
+    if name.endswith((".csv", ".tsv")):
+        return Layout(_separator(sample, wanted, _fits_a_named_table))
+    if (certain := _separator(sample, wanted, lambda _: False)) or name.endswith(".txt"):
+        return Layout(certain)
+    likely = _separator(sample, wanted, _looks_like_a_table)
+    return Layout(likely, is_guess=bool(likely))
+
+
+def _fits_a_named_table(rows: list[Row]) -> bool:
+    return sum(map(_ends_well, rows)) > len(rows) / 2
+
+
+def _looks_like_a_table(rows: list[Row]) -> bool:
+    """One URL with a comma in it is no evidence of a column."""
+    return len(rows) > 1 and all(map(_ends_well, rows))
+
+
+def _separator(sample: list[Line], wanted: str | None, is_table: Callable[[list[Row]], bool]) -> str:
+    """`is_table` judges rows of one shape, each of which could also be one URL."""
     merits = {}
     for separator in SEPARATORS:
         if any(separator in line.text for line in sample):
             rows = list(split_rows(sample, separator))
-            if merit := _merit(rows, separator, wanted, named_as_table):
+            if merit := _merit(rows, separator, wanted, is_table):
                 merits[separator] = (separator != " ", *merit)
     return max(merits, key=merits.__getitem__, default="")
 
 
 def _merit(
-    rows: list[Row], separator: str, wanted: str | None, named_as_table: bool
+    rows: list[Row], separator: str, wanted: str | None, is_table: Callable[[list[Row]], bool]
 ) -> tuple[int, bool, float] | None:
     data = data_rows(rows)
     width, share = usual_width(data or (row for row in rows if not is_comment(row.text)))
@@ -46,14 +75,14 @@ def _merit(
         return (0, is_tab, share) if width > 1 and share == 1 and len(rows) > 2 and separator != " " else None
     cut = [row for row in data if len(row.cells) > 1]
     if is_tab:
-        is_table = any(sum(bool(cell.strip()) for cell in row.cells) > 1 for row in cut)  # not just indented
-        return (1, True, share) if is_table else None
+        has_cells = any(sum(bool(cell.strip()) for cell in row.cells) > 1 for row in cut)  # not just indented
+        return (1, True, share) if has_cells else None
     if len(cut) < 0.8 * len(data) or (separator in _PROSE_MARKS and share < 0.8):
         return None
     if separator == " " and any(cell.startswith("#") for row in cut for cell in row.cells):
         return None
-    is_regular = share >= 0.8 and all(map(_ends_well, cut)) and not all("?" in row.cells[0] for row in cut)
-    is_meant = (wanted or "").isdecimal() or (named_as_table and is_regular)
+    is_regular = share >= 0.8 and not all("?" in row.cells[0] for row in cut)
+    is_meant = (wanted or "").isdecimal() or (is_regular and is_table(cut))
     if any(_cannot_be_one_url(row, separator) for row in cut) or (is_meant and separator not in _PROSE_MARKS):
         return 1, False, share
     return None
@@ -75,6 +104,6 @@ def _cannot_be_one_url(row: Row, separator: str) -> bool:
 
 def _ends_well(row: Row) -> bool:
     """Whether the cells after the first look like values rather than the rest of a URL."""
-    return "/@" not in row.cells[0] and not any(
-        _URL_TAIL.search(cell) for cell in row.cells[1:] if not is_url(cell)
+    return not _COORDINATES.search(",".join(row.cells[:2])) and not any(
+        _URL_TAIL.search(cell) for cell in row.cells[1:] if not is_url(cell) and not _NO_VALUE.fullmatch(cell)
     )

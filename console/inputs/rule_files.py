@@ -15,6 +15,7 @@ from ...infra.files.text import Line, read_lines
 from ...infra.files.workbooks import read_sheets
 from ...schemas.errors import RuleError
 from ...schemas.rules import Rule, read_rule
+from .cells import shown
 
 _MOST_SHOWN = 10
 _HEADINGS = {"domain", "domains", "site", "sites", "host", "hosts", "url", "urls", "ドメイン", "サイト"}
@@ -34,7 +35,7 @@ def read_rules(source: str) -> list[Rule]:
                 )
             rules.append(read_rule(fields, f"{name}, {place}"))
         except RuleError as error:
-            faults.append(str(error))
+            faults.append(shown(str(error)))
     if faults:
         more = [f"and {len(faults) - _MOST_SHOWN:,} more"] if len(faults) > _MOST_SHOWN else []
         raise RuleError("\n".join([*faults[:_MOST_SHOWN], *more, "Nothing was changed."]))
@@ -47,7 +48,9 @@ def _entries(source: str, name: str) -> _Found:
     head, chunks = open_source(source)
     if head.startswith(ZIP):
         for sheet, rows in read_sheets(chunks, name):
-            yield from _listed([(f"sheet {sheet}, row {row.line}", "\t".join(row.cells)) for row in rows])
+            placed = [(f"sheet {sheet}, row {row.line}", row) for row in rows]
+            yield from ((place, row.fault) for place, row in placed if row.fault)
+            yield from _listed([(place, row.text) for place, row in placed])
         return
     lines = []
     for number, group in groupby(filter(None, read_lines(head, chunks, name)), lambda piece: piece.number):

@@ -1,7 +1,7 @@
 """The URLs of a file or pipe, each by line number. Only blanks, comments, titles and headers go unsaid."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -19,28 +19,32 @@ from ...infra.files.tables import (
     usual_width,
 )
 from ...infra.files.text import Line, read_lines
+from ...schemas.credentials import without_credentials
 from ...schemas.errors import InputError, MessageError
 from ...schemas.messages import Submission
 from ...schemas.units import parse_seconds
-from .cells import fold, has_url, is_url, trim, url_cell, url_from
+from .cells import fold, has_url, is_url, shown, trim, url_cell, url_from
 from .columns import NoUrlColumn, choose_column, find_header
 from .documents import split_documents, starts_json
-from .layouts import choose_separator
+from .layouts import Layout, choose_layout
 
 # In a table, a column with one of these names is more likely the user's own.
 _JSON_OPTIONS = ("scope", "max_pages", "keywords", "languages", "sitemaps", "recrawl")
-_OPTIONS = ("priority", "depth", "force", "ttl")
+_SWITCHES = ("force", "refresh")
+_OPTIONS = ("priority", "depth", "ttl", *_SWITCHES)
 _YES_NO = dict.fromkeys(("true", "yes", "y", "on", "1", "1.0", "○", "〇", "はい"), True) | dict.fromkeys(
     ("false", "no", "n", "off", "0", "0.0", "×", "いいえ"), False
 )
+_EXPECTED = {"ttl": "seconds, or a time such as 12h"} | dict.fromkeys(_SWITCHES, "true or false")
 _NO_VALUE = ("-", "n/a", "na", "nan", "null", "none")
 _SECOND_URL = re.compile(r"\shttps?://|[\t\n]", re.IGNORECASE)
+_CUT_IN_PASSWORD = re.compile(r"https?://[^/@:\[]*:(?!\d*$)[^/@?#]*", re.IGNORECASE)
 _REMARK = re.compile(r"\s+[#＃].*")
 
 
 class Entry(NamedTuple):
     line: int
-    text: str  # the URL as written
+    text: str  # the URL as written, without its credentials
     submission: Submission
     sheet: str = ""
 
@@ -52,8 +56,22 @@ class Problem(NamedTuple):
     sheet: str = ""
 
 
-def read_submissions(source: str, *, column: str | None = None) -> Iterator[Entry | Problem]:
-    """`-` is standard input. `column` is a name, or a number from 1. Raises InputError as it is iterated."""
+def read_submissions(
+    source: str, *, column: str | None = None, tell: Callable[[str], None] = lambda _: None
+) -> Iterator[Entry | Problem]:
+    """`-` is standard input. `column` is a name, or a number from 1. Raises InputError as it is iterated.
+
+    `tell` is given a sentence for the user if the layout had to be guessed. A URL's password is in its
+    submission alone, so all else may be shown.
+    """
+    for item in _read(source, column, tell):
+        if isinstance(item, Problem):
+            yield item._replace(text=shown(item.text), reason=shown(item.reason))
+        else:
+            yield item if (text := shown(item.text)) == item.text else item._replace(text=text)
+
+
+def _read(source: str, column: str | None, tell: Callable[[str], None]) -> Iterator[Entry | Problem]:
     name = name_of(source)
     head, chunks = open_source(source)
     if head.startswith(ZIP):
@@ -66,8 +84,12 @@ def read_submissions(source: str, *, column: str | None = None) -> Iterator[Entr
     if first and (starts_json(first[0]) or any(text.startswith('{"') for text in first)):
         yield from _from_documents(split_documents(chain(sample, lines)), column, name)
         return
-    named_as_table = source.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
-    separator = declared or choose_separator(sample, column, named_as_table)
+    separator, is_guess = Layout(declared) if declared else choose_layout(sample, column, source)
+    if is_guess:
+        tell(
+            f"{name} is read as a table, so each URL ends at the first {separator!r}. "
+            "If the lines are whole URLs, put the word url on a line above them."
+        )
     # The sample is split twice, since reading ahead for whole rows would block on a quiet pipe.
     rows = split_rows(chain(sample, lines), separator)
     yield from _from_table(list(split_rows(sample, separator)), rows, separator, column, name)
@@ -203,6 +225,8 @@ def _entry(
         return Problem(line, whole, "its URL is empty")
     if not is_json and _SECOND_URL.search(text):
         return Problem(line, whole, "there is more than a URL here: give each URL a line of its own")
+    if _CUT_IN_PASSWORD.fullmatch(text) and "@" in whole and not is_json:
+        return Problem(line, whole, "its URL is cut inside the password: put the whole URL in quotes")
     if not fields:
         return Entry(line, text, Submission(url=url_from(text)))
     document: dict[str, Any] = {"url": url_from(text), "meta": {}}
@@ -219,7 +243,7 @@ def _entry(
             if (option := name.lower()) in _OPTIONS:
                 document[option] = _option(option, written)
             else:
-                document["meta"].setdefault(name, written)
+                document["meta"].setdefault(name, without_credentials(written))
         return Entry(line, text, to_submission(document))
     except MessageError as error:
         return Problem(line, whole, str(error))
@@ -230,16 +254,15 @@ def _option(name: str, written: str) -> bool | float | None:
     if value in _NO_VALUE:
         return None
     try:
-        if name == "force":
+        if name in _SWITCHES:
             return _YES_NO[value]
         if name == "ttl":
             return parse_seconds(value)
         number = float(re.sub(r",0{1,2}$", "", value).replace("−", "-"))
-        if not number.is_integer():
+        # In much of Europe, 1.000 is a thousand.
+        if not number.is_integer() or re.fullmatch(r"[-+−]?[1-9]\d{0,2}\.000", value):
             raise ValueError(value)
         return int(number)
     except (KeyError, ValueError):
-        expected = {"force": "true or false", "ttl": "seconds, or a time such as 12h"}.get(
-            name, "a whole number"
-        )
-        raise MessageError(f"{name} cannot be {written[:60]!r}: write {expected}") from None
+        expected = _EXPECTED.get(name, "a whole number")
+        raise MessageError(f"{name} cannot be {shown(written)[:60]!r}: write {expected}") from None

@@ -13,6 +13,7 @@ from .tables import Row, split_rows, take_declared_separator
 from .text import Line, read_lines
 
 MOST_ROWS = 1_000_000
+_MOST_LINES = 5 * MOST_ROWS
 _HEADER_WITHIN = 30
 _SEPARATORS = ("\t", ",", ";", "|", "，", "^", "~")
 _DEBRIS = re.compile(r"^'(?=[-=+@])|\x1b\[[\d;]*m|</?(?:[abipu]|br|em|strong|span|div|font)(?: [^<>]*)?/?>")
@@ -48,12 +49,11 @@ def read_records(source: str, names: Mapping[str, tuple[str, ...]], needed: tupl
     if head.startswith(ZIP):
         from .workbooks import read_sheets
 
-        tables = [
-            (f"{name}, sheet {title}", list(islice(rows, MOST_ROWS + 50)))
-            for title, rows in read_sheets(chunks, name)
-        ]
+        tables = [(f"{name}, sheet {title}", list(rows)) for title, rows in read_sheets(chunks, name)]
     else:
-        lines = list(islice(filter(None, read_lines(head, chunks, name)), 5 * MOST_ROWS))
+        lines = list(islice(filter(None, read_lines(head, chunks, name)), _MOST_LINES + 1))
+        if len(lines) > _MOST_LINES:
+            raise InputError(f"{name} has more than {_MOST_LINES:,} lines")
         separator = take_declared_separator(lines) or _separator(lines, names, needed)
         tables = [(name, list(_rows(lines, separator, names, needed)))]
     headed = [(place, rows, header) for place, rows in tables if (header := _header(rows, names, needed))]

@@ -8,19 +8,27 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, time
-from itertools import repeat
-from typing import IO, Any
+from typing import Any
 from xml.parsers import expat
 
-import openpyxl
+from openpyxl.formula.tokenizer import TokenizerError
+from openpyxl.formula.translate import TranslatorError
 from openpyxl.packaging.relationship import get_dependents, get_rels_path
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles.stylesheet import apply_stylesheet
 from openpyxl.utils.cell import column_index_from_string, range_boundaries
+from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 
 from ...schemas.errors import InputError
 from .sources import Chunks
 from .tables import Row
+from .text import MAX_LINE_BYTES
+from .workbook_limits import MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES, MIB, CheckedArchive, OverLimit
 
-_MAX_LINKS = 2_000_000
+_MAX_CELLS_IN_LINKED_RANGES = 100_000
+# A row is a list with a place for each empty cell, so values far to the right cost much more than their XML.
+_FREE_EMPTY_CELLS = 1_000_000
+_EMPTY_CELLS_FOR_A_VALUE = 200
 _TERM = r'"((?:[^"]|"")*)"|\$?([A-Z]{1,3})\$?(\d+)'
 _FORMULA = re.compile(rf"=\s*HYPERLINK\(((?:\s*(?:{_TERM})\s*&?)+)[,;)]", re.IGNORECASE)
 # openpyxl has no error type of its own for a damaged file.
@@ -28,51 +36,102 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, expat.ExpatError, SyntaxError, Lookup
 
 
 def read_sheets(chunks: Chunks, name: str) -> Iterator[tuple[str, Iterator[Row]]]:
-    """Each sheet's title and rows."""
+    """Each sheet's title and rows. Raises InputError for a workbook that is damaged or over a limit."""
     # openpyxl warns of each style and extension that it would lose on saving.
     warnings.filterwarnings("ignore", module=r"openpyxl\.")
     # A zip file is read from its end, which a pipe does not allow.
     with tempfile.TemporaryFile() as file, _reading(name):
-        file.writelines(chunks)
-        archive = zipfile.ZipFile(file)
-        for sheet in _load(file, data_only=True).worksheets:
-            yield sheet.title, _rows(file, archive, sheet, name)
+        for chunk in chunks:
+            file.write(chunk)
+            if file.tell() > MAX_UNPACKED_BYTES:
+                raise OverLimit(f"it unpacks to more than {MAX_UNPACKED_BYTES // MIB:,} MiB")
+        # load_workbook would read parts unchecked, and its sheets skip a row that is out of order.
+        book = ExcelReader(file, read_only=True, keep_links=False)
+        book.archive = CheckedArchive(file)
+        book.read_manifest()
+        book.read_strings()
+        book.read_workbook()
+        apply_stylesheet(book.archive, book.wb)
+        sheets = {
+            part.target: sheet.name
+            for sheet, part in book.parser.find_sheets()
+            if "chartsheet" not in part.Type
+        }
+        for path in sheets:
+            book.archive.check(path)
+        for path, title in sheets.items():
+            yield title, _rows(book, path, name)
 
 
 @contextmanager
 def _reading(name: str) -> Iterator[None]:
     try:
         yield
-    except (*_DAMAGE, OSError, EOFError, RuntimeError) as error:
+    except OverLimit as error:
+        raise InputError(f"{name} is too large a workbook: {error}. Save the table as CSV") from None
+    except (*_DAMAGE, TokenizerError, TranslatorError, OSError, EOFError, RuntimeError) as error:
         raise InputError(
             f"{name} cannot be read as an xlsx workbook ({error}): save it as xlsx or CSV, or unzip it"
         ) from None
 
 
-def _load(file: IO[bytes], data_only: bool) -> Any:
-    return openpyxl.load_workbook(file, read_only=True, data_only=data_only, keep_links=False)
+class _SheetParser(WorkSheetParser):  # type: ignore[misc]
+    """Gives a cell's formula beside its saved value, where openpyxl gives one or the other."""
+
+    reads_formulas = False
+
+    def parse_cell(self, element: Any) -> dict[str, Any]:
+        cell: dict[str, Any] = super().parse_cell(element)
+        if element.find(FORMULA_TAG) is not None:
+            cell["is_uncalculated"] = cell["value"] is None and cell["data_type"] != "str"
+            cell["formula"] = self.parse_formula(element) if self.reads_formulas else None
+        return cell
 
 
-def _values(sheet: Any) -> Any:
-    sheet.reset_dimensions()  # some programs state a wrong size
-    return sheet.iter_rows(values_only=True)
+def _rows(book: Any, path: str, name: str) -> Iterator[Row]:
+    with _reading(name), book.archive.open(path) as part:
+        links = _hyperlinks(book.archive, path) if _mentions(book.archive, path, b"hyperlinks") else {}
+        parser = _SheetParser(
+            part,
+            book.shared_strings,
+            data_only=True,
+            epoch=book.wb.epoch,
+            date_formats=book.wb._date_formats,
+            timedelta_formats=book.wb._timedelta_formats,
+        )
+        parser.reads_formulas = _mentions(book.archive, path, b"hyperlink(")
+
+        def rows() -> Iterator[Row]:
+            for number, cells in parser.parse():
+                yield _row(number, cells, links.pop(number, {}))
+            # A cell may have a hyperlink and nothing else, in a row that the file leaves out.
+            yield from (_row(number, [], targets) for number, targets in sorted(links.items()))
+
+        allowance = _FREE_EMPTY_CELLS
+        for row in rows():
+            empty = row.cells.count("")
+            allowance += (len(row.cells) - empty + len(row.links)) * _EMPTY_CELLS_FOR_A_VALUE - empty
+            if allowance < 0:
+                raise OverLimit(
+                    f"a sheet has more than {_EMPTY_CELLS_FOR_A_VALUE} empty cells for each value"
+                )
+            if row.fault or row.links or row.text.strip():
+                yield row
 
 
-def _rows(file: IO[bytes], archive: zipfile.ZipFile, sheet: Any, name: str) -> Iterator[Row]:
-    with _reading(name):
-        path = sheet._worksheet_path
-        links = _hyperlinks(archive, path) if _mentions(archive, path, b"hyperlinks") else {}
-        has_formulas = _mentions(archive, path, b"hyperlink(")
-        formulas = _values(_load(file, data_only=False)[sheet.title]) if has_formulas else repeat(())
-        for number, (values, written) in enumerate(zip(_values(sheet), formulas, strict=False), 1):
-            cells = [_text(value) for value in values]
-            targets = links.pop(number, {})
-            for column, formula in enumerate(written):
-                if isinstance(formula, str) and (target := _target(formula, cells, number)):
-                    targets[column] = target
-            if targets or any(map(str.strip, cells)):
-                cells += [""] * (max(targets, default=0) + 1 - len(cells))
-                yield Row(number, cells, "\t".join(cells), links=targets)
+def _row(number: int, parsed: list[dict[str, Any]], targets: dict[int, str]) -> Row:
+    texts = {cell["column"] - 1: text for cell in parsed if (text := _text(cell["value"]))}
+    if sum(map(len, texts.values())) > MAX_LINE_BYTES:
+        return Row(number, [""], "", "the row is longer than 1 MiB")
+    for cell in parsed:
+        if isinstance(formula := cell.get("formula"), str) and (target := _target(formula, texts, number)):
+            targets[cell["column"] - 1] = target
+    if not texts and not targets and any(cell.get("is_uncalculated") for cell in parsed):
+        return Row(number, [""], "", "its formulas have no saved values: open the workbook and save it again")
+    cells = [""] * (max([*texts, *targets], default=0) + 1)
+    for column, text in texts.items():
+        cells[column] = text
+    return Row(number, cells, "\t".join(cells), links=targets)
 
 
 def _text(value: Any) -> str:
@@ -107,9 +166,13 @@ def _hyperlinks(archive: zipfile.ZipFile, path: str) -> dict[int, dict[int, str]
             return
         if target := next((targets.get(id) for key, id in attributes.items() if key.endswith(":id")), None):
             left, top, right, bottom = range_boundaries(attributes["ref"])
-            count += (right - left + 1) * (bottom - top + 1)
-            if count > _MAX_LINKS:
-                raise ValueError(f"a sheet has more than {_MAX_LINKS:,} linked cells")
+            # A range of whole columns has no row numbers, and one of whole rows has no columns.
+            left, top, right, bottom = left or 1, top or 1, right or MAX_COLUMNS, bottom or MAX_ROWS
+            count += (abs(right - left) + 1) * (abs(bottom - top) + 1) - 1
+            if count > _MAX_CELLS_IN_LINKED_RANGES:
+                raise OverLimit(
+                    f"a sheet's linked ranges cover more than {_MAX_CELLS_IN_LINKED_RANGES:,} cells"
+                )
             for row in range(top, bottom + 1):
                 links.setdefault(row, {}).update(dict.fromkeys(range(left - 1, right), target))
 
@@ -120,7 +183,7 @@ def _hyperlinks(archive: zipfile.ZipFile, path: str) -> dict[int, dict[int, str]
     return links
 
 
-def _target(formula: str, cells: list[str], number: int) -> str:
+def _target(formula: str, texts: dict[int, str], number: int) -> str:
     """HYPERLINK's first argument, where it joins only text and cells of its own row."""
     if not (match := _FORMULA.match(formula)):
         return ""
@@ -128,8 +191,8 @@ def _target(formula: str, cells: list[str], number: int) -> str:
     for literal, letters, row in re.findall(_TERM, match[1], re.IGNORECASE):
         if not letters:
             target += literal.replace('""', '"')
-        elif int(row) == number and (column := column_index_from_string(letters)) <= len(cells):
-            target += cells[column - 1]
+        elif int(row) == number and len(target) <= MAX_LINE_BYTES:
+            target += texts.get(column_index_from_string(letters) - 1, "")
         else:
             return ""
     return target

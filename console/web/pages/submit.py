@@ -5,11 +5,13 @@ from pathlib import Path
 
 from flask import Blueprint, g, request
 from werkzeug import Response
+from werkzeug.utils import secure_filename
 
 from ....schemas.errors import InputError
 from ....schemas.messages import MAX_PRIORITY
 from ....streams.submitter import Submitter
 from ...choices import choices_of
+from ...inputs.cells import shown
 from ...seeds import Seeds
 from ..answers import act, field, show, whole
 from ..backend import backend
@@ -26,15 +28,20 @@ def submit() -> Response:
     if done and not problems:
         return done
     data = {"done": g.get("tally"), "problems": problems}
-    return show("submit.html", data, form=request.form if "error" in g else {})
+    form = request.form.to_dict() if "error" in g else {}
+    # A list that came back with only its passwords missing would be submitted again without them.
+    if secret := [name for name, text in form.items() if shown(text) != text]:
+        g.error = f"{shown(g.error)} What you typed holds a password, so it is not shown: enter it again."
+    return show("submit.html", data, form={name: form[name] for name in form.keys() - secret})
 
 
 def _submit(problems: list[str]) -> str:
-    upload, pasted = request.files.get("file"), field("urls")
-    if bool(upload) == bool(pasted):
+    upload, pasted = request.files.get("file"), request.form.get("urls", "")
+    if bool(upload) == bool(pasted.strip()):
         raise InputError("Paste URLs or choose a file, one or the other.")
     choices = choices_of(
         force=bool(field("force")),
+        refresh=bool(field("refresh")),
         priority=whole(request.form, "priority", 0, -MAX_PRIORITY, MAX_PRIORITY),
         depth=whole(request.form, "depth", 0, 0, 1_000_000),
         max_pages=whole(request.form, "max_pages", 0, 0, 2**40),
@@ -43,7 +50,8 @@ def _submit(problems: list[str]) -> str:
     )
     name = (upload.filename or "The file") if upload else "The list"
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "upload"
+        # The end of the name is kept, since it tells a table without a header from a plain list.
+        path = Path(folder) / secure_filename(f"upload{name[-10:] if upload else ''}")
         if upload:
             upload.save(path)
         else:
