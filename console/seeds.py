@@ -62,7 +62,7 @@ class Seeds:
             raise InputError(f"{self._source} has no URL that can be crawled")
 
     def _from_file(self, source: str, column: str | None) -> Iterator[Submission]:
-        for item in read_submissions(source, column=column):
+        for item in read_submissions(source, column=column, tell=self._tell):
             if isinstance(item, Problem):
                 self._report(item, item.reason)
             elif isinstance(refusal := admit(item.submission, "", 0), Outcome):
