@@ -45,6 +45,11 @@ def ruled_out(request: Request, rule: Rule) -> Outcome:
 
 
 def _forwarded(request: Request, name: str) -> Submission:
-    """Its id names this crawl, so that a redelivery counts once there and it is never sent back."""
+    """Its id names this crawl, so that a redelivery counts once there and it is never sent back.
+
+    It has no login, since the credentials are kept by this crawl's frontier alone.
+    """
     root, mark, hop = request.id.partition(">")
-    return onward(request, request.unstripped or request.url, id=f"{root}@{name}@{mark}{hop}", reply="")
+    return onward(
+        request, request.unstripped or request.url, id=f"{root}@{name}@{mark}{hop}", reply="", login=""
+    )

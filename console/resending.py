@@ -1,19 +1,26 @@
-"""Sends dead letters and failed URLs again. Both are streamed, so there may be any number."""
+"""Sends URLs and dead letters again. Lists of them are streamed, so they may be of any length."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from ..agents.gate.admit import BadLine, read_message
 from ..infra.store import Store
 from ..infra.store.failures import Failure, mark_resent
+from ..infra.store.reports import outcomes_about
+from ..infra.store.story import PER_KIND, spellings
+from ..schemas.credentials import hide_credentials_in_bytes
 from ..schemas.errors import MessageError
 from ..schemas.messages import Admitted, Dead, Purpose, Submission
-from ..schemas.onward import anew
+from ..schemas.resubmission import Asked, resubmission
+from ..schemas.rules import PROBE
 from ..schemas.settings import Settings
+from ..schemas.urls import normalise
 from ..streams.codecs import decode, encode
 from ..streams.lookup import Lookup
 from ..streams.submitter import Submitter
@@ -22,6 +29,7 @@ from ..streams.topics import READS, Topic
 _MARKS_AT_ONCE = 5000
 # The gate keeps none of such a line's fields in its outcome.
 _BAD_LINE = {"not_utf8", "invalid_json", "wrong_field", "meta_too_large", "bad_lineage", "invalid_scope"}
+_OF_LINKS = {"max_pages", "out_of_scope"}  # reasons for which only a discovered link is dropped
 
 
 class Tally(msgspec.Struct):
@@ -34,19 +42,47 @@ class _Unsendable(Exception):
 
 
 def resend_failures(settings: Settings, failures: Iterable[Failure]) -> Tally:
-    """Each is a new, forced submission, so the frontier takes it for neither a duplicate nor a redelivery."""
+    """Each is a new submission, which the frontier takes for neither a duplicate nor a redelivery."""
     tally = Tally()
     with Submitter(settings) as submitter:
         for each in failures:
             if not each.host or each.reason in _BAD_LINE:
                 tally.skipped["not a URL or a line that can be crawled; correct it and submit it"] += 1
                 continue
-            plain = Submission(
-                url=each.submitted_url, priority=each.priority, depth=each.depth, meta=each.meta, force=True
-            )
-            submitter.submit(anew(each.again, plain))
+            submitter.submit(_resent(each))
             tally.resent += 1
     return tally
+
+
+def _resent(failure: Failure) -> Submission:
+    asked = msgspec.convert(failure, Asked, from_attributes=True)
+    line = resubmission(asked, failure.submitted_url)
+    if failure.reason in _OF_LINKS and not (asked.again or asked.submitted_with):
+        line = replace(line, depth=0)  # this row does not say where the link's own links may lead
+    # An unchanged response would not be read again, and so would give no page.
+    return (
+        replace(line, force=True) if failure.outcome in ("failed", "unread") else replace(line, refresh=True)
+    )
+
+
+def fetch_again(settings: Settings, store: Store, text: str) -> str:
+    """Forces a URL as it was last asked for. Gives the URL. Raises UrlError."""
+    urls = spellings(text)
+    line = Submission(url=normalise(urls[0]))
+    rows = outcomes_about(store, urls, PER_KIND)
+    own = [row for row in rows if row["url"] in urls]
+    if found := own or [row for row in rows if urls[0] in (row["submitted_url"], row["unstripped_url"])]:
+        last = max(found, key=lambda row: (_took_effect(row), row["at"]))
+        line = resubmission(msgspec.convert(last, Asked), normalise(last["url"]) if own else line.url)
+    with Submitter(settings) as submitter:
+        submitter.submit(replace(line, force=True))
+    return line.url
+
+
+def _took_effect(row: dict[str, Any]) -> bool:
+    """Whether an outcome's request is one by which the page was read, or its links were followed."""
+    is_ignored = row["outcome"] == "duplicate" and row["reason"] != "cached"
+    return row["purpose"] == Purpose.PAGE and not is_ignored and not row["request_id"].startswith(PROBE)
 
 
 def resend_letters(settings: Settings, store: Store, letters: Iterable[Dead]) -> Tally:
@@ -92,7 +128,7 @@ def _topic_of(letter: Dead) -> Topic:
 def _whole(letter: Dead, topic: Topic, lookup: Lookup) -> bytes:
     found = lookup.first_from((topic, letter.partition), letter.offset)
     # A topic that was made again has other messages at the same offsets.
-    if found is None or found.offset != letter.offset or letter.value not in found.value:
+    if found is None or found.offset != letter.offset or not _holds(found.value, letter):
         raise _Unsendable("only the start was kept, and the whole has left its topic; submit the URLs again")
     if not (line := re.fullmatch(r"gate:urls:(\d+-\d+-[0-9a-f]+)-\d+", letter.id)):
         return found.value
@@ -100,7 +136,11 @@ def _whole(letter: Dead, topic: Topic, lookup: Lookup) -> bytes:
     for each in read_message(found.value, line[1], found.at):
         if isinstance(each, BadLine) and letter.id == f"gate:urls:{each.id}":
             return each.value
-    return found.value[found.value.index(letter.value) :].splitlines()[0]
+    return next((line for line in found.value.splitlines() if _holds(line, letter)), found.value)
+
+
+def _holds(value: bytes, letter: Dead) -> bool:
+    return letter.value in hide_credentials_in_bytes(value)
 
 
 def _without_robots(value: bytes) -> bytes:
@@ -113,4 +153,4 @@ def _without_robots(value: bytes) -> bytes:
     except MessageError:
         return value
     requests = [request for request in admitted.requests if request.purpose is not Purpose.ROBOTS]
-    return encode(msgspec.structs.replace(admitted, requests=requests, robots=[]))
+    return encode(replace(admitted, requests=requests, robots=[]))

@@ -6,9 +6,9 @@ import msgspec
 
 from .messages import Fetch, Outcome, Purpose, Request, Result
 from .onward import onward
+from .resubmission import submitted_with
 from .rules import LOSSLESS
 from .urls import host_of, site_of
-from .walks import follows_links
 
 
 def moment(seconds: float) -> datetime:
@@ -27,7 +27,8 @@ def outcome_of(
     key: str = "",
 ) -> Outcome:
     """`key` tells apart outcomes of one kind that a request can have more than once without a fetch."""
-    host = host_of(request.url)
+    host, extras = host_of(request.url), submitted_with(request)
+    is_often_resent = result is Result.FAILED or not LOSSLESS.issuperset(request.rules)
     return Outcome(
         id=fetch.id if fetch else f"{request.id}:{result}{key and ':'}{key}",
         at=at,
@@ -48,17 +49,14 @@ def outcome_of(
         reply=request.reply if request.purpose is Purpose.IMAGE else "",
         rules=request.rules,
         unstripped_url=request.unstripped,
-        again=_again(request, result)
-        if result is Result.FAILED or not LOSSLESS.issuperset(request.rules)
-        else "",
+        rules_as_of=request.rules_as_of,
+        again=_again(request, result) if is_often_resent and (extras or request.depth) else "",
+        submitted_with=extras if request.purpose is Purpose.PAGE and not is_often_resent else "",
     )
 
 
 def _again(request: Request, result: Result) -> str:
-    """Without its walk, a link that is sent again would be a seed, with a scope of its own."""
-    unusual = request.force or request.ttl is not None or request.recrawl is not None
-    if not (unusual or follows_links(request) or request.purpose is not Purpose.PAGE):
-        return ""
+    """A whole line for `urls`. It repeats the URL and its `meta`, which is too much for every outcome."""
     # A failure is tried from the start of its redirects, which may lead elsewhere by then.
     url = request.chain[0] if request.chain and result is Result.FAILED else request.unstripped or request.url
     line = onward(request, url, chain=[], cookies=[], replayed=False)

@@ -1,7 +1,8 @@
 """All the rules in force, indexed so that a URL costs about the same with a hundred thousand as with none.
 
 For each effect the most specific rule decides: a host's before a site's before a general one, then the one with
-the longer path, glob or pattern, then `allow` before `drop`. Parameters to strip and keep add up.
+the longer path, glob or pattern, then `allow` before `drop`. Between equals, the longer delay and the smaller daily
+cap hold. Parameters to strip and keep add up.
 """
 
 import re
@@ -15,9 +16,11 @@ import re2
 from msgspec import Struct, json
 from msgspec.structs import replace
 
+from .actions import acts
 from .messages import Purpose, Request
 from .parameters import Names, parameters_of, shape_of, without
 from .rules import (
+    ACTIONS,
     FILE_TYPES,
     FILES,
     MOST_SEGMENTS,
@@ -43,6 +46,9 @@ _SESSION_IN_PATH = re.compile(r";(jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
 _SEGMENT_END = re.compile(r"[/;]|$")
 _HEAD = re.compile(r"[^/;?]*")
 _FILE_RULE = Rule(id=FILES, action="drop", note="its file type holds no text")
+_ACTION_RULE = Rule(
+    id=ACTIONS, action="drop", note="the link acts, as one that fills a cart or logs out does"
+)
 _names = lru_cache(maxsize=10_000)(Names)
 
 
@@ -56,6 +62,7 @@ class Ruling(Struct):
     priority: Rule | None = None
     budget: Rule | None = None
     pause: Rule | None = None
+    as_of: float = 0  # the rulebook's
 
 
 def scope_of(rule: Rule) -> str:
@@ -71,8 +78,22 @@ def scopes_over(host: str) -> list[str]:
     return names
 
 
+def _place_length(rule: Rule) -> int:
+    return len(rule.path or rule.glob or rule.pattern)
+
+
 def _rank(rule: Rule) -> tuple[int, bool, str]:
-    return -len(rule.path or rule.glob or rule.pattern), rule.action != "allow", rule.id
+    return -_place_length(rule), rule.action != "allow", rule.id
+
+
+def _overrules(rule: Rule, narrower: Rule) -> bool:
+    return rule.overrule and scope_of(rule) == scope_of(narrower)
+
+
+def _is_tighter_cap(rule: Rule, other: Rule) -> bool:
+    """Between two rules that are equally specific."""
+    is_tie = scope_of(rule) == scope_of(other) and _place_length(rule) == _place_length(other)
+    return is_tie and (rule.pages_a_day or 0) < (other.pages_a_day or 0)
 
 
 def _matcher(expressions: list[str]) -> Any:
@@ -184,9 +205,10 @@ class Rulebook:
     def for_host(self, host: str, effect: str) -> Rule | None:
         """The rule that decides an effect for a whole host."""
         for scope in self._scopes_of(host):
-            for rule in sorted(scope.by_path.get("", ()), key=_rank):
-                if effect in rule.fields():
-                    return rule
+            if found := [rule for rule in scope.by_path.get("", ()) if effect in rule.fields()]:
+                if effect == "delay":
+                    return max(found, key=lambda rule: (rule.delay, rule.id))
+                return min(found, key=lambda rule: (not (effect == "action" and rule.overrule), _rank(rule)))
         return None
 
     def over(self, host: str) -> list[Rule]:
@@ -207,13 +229,15 @@ class Rulebook:
 
     def ruling(self, request: Request) -> Ruling:
         url = request.url
-        ruling, rules = Ruling(url), self.matching(url)
+        ruling, rules = Ruling(url, as_of=self.as_of), self.matching(url)
         decided = None
         for rule in reversed(rules):
-            decided = rule if rule.action or rule.forward else decided
+            if (rule.action or rule.forward) and not (decided and _overrules(decided, rule)):
+                decided = rule
             ruling.ttl = rule if rule.ttl is not None else ruling.ttl
             ruling.priority = rule if rule.priority is not None else ruling.priority
-            ruling.budget = rule if rule.pages_a_day is not None else ruling.budget
+            if rule.pages_a_day is not None and not (ruling.budget and _is_tighter_cap(ruling.budget, rule)):
+                ruling.budget = rule
             ruling.pause = rule if rule.pause else ruling.pause
         if decided:
             # A URL that came from that crawl, or through it, would go round for ever.
@@ -221,6 +245,8 @@ class Rulebook:
             ruling.fate = None if decided.action == "allow" or returning else decided
         elif self._settings.drop_files and request.purpose is Purpose.PAGE and _is_file(url):
             ruling.fate = _FILE_RULE
+        elif self._settings.drop_actions and request.parent and request.purpose is Purpose.PAGE and acts(url):
+            ruling.fate = _ACTION_RULE
         if request.purpose is Purpose.PAGE and ("?" in url or ";" in url):
             stripped, acted = self._strip(request, rules)
             # A server that redirects in order to add a parameter needs it.
@@ -256,6 +282,7 @@ class Rulebook:
             not self._settings.learn
             or (host := host_of(url)) not in self._shapes
             or request.id.startswith(PROBE)
+            or request.next_page
         ):
             return url, acted
         known = self.learned_for(host, shape_of(url))
@@ -289,10 +316,15 @@ def _is_file(url: str) -> bool:
     return bool(dot) and ending.lower() in FILE_TYPES and ":" not in dedup_key(name)
 
 
+def under(request: Request, ruling: Ruling) -> Request:
+    """Notes which releases came before a rule acted on the request. Of several rulings, the first counts."""
+    return request if request.rules else replace(request, rules_as_of=ruling.as_of)
+
+
 def stripped(request: Request, ruling: Ruling) -> Request:
     """The request for the ruling's URL, with what is needed to undo that."""
     return replace(
-        request,
+        under(request, ruling),
         url=ruling.url,
         submitted=request.submitted_url,
         unstripped=request.unstripped or request.url,

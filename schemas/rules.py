@@ -57,6 +57,7 @@ _Text = Annotated[str, Meta(max_length=2000)]
 _Names = Annotated[tuple[_Text, ...], Meta(max_length=1000)]
 _WHERE = ("site", "host", "path", "glob", "pattern")
 _EFFECTS = ("action", "strip", "keep", "ttl", "delay", "priority", "pages_a_day", "pause", "lane", "forward")
+_CONTENT_ID = re.compile(r"[0-9a-f]{12}")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 
@@ -70,6 +71,7 @@ class Rule(Struct, frozen=True, kw_only=True, omit_defaults=True):
     glob: _Text = ""
     pattern: _Text = ""  # RE2, sought anywhere in the URL
     action: Literal["", "drop", "allow"] = ""
+    overrule: bool = False  # its `drop` beats the allow and forward rules of the same host or site
     strip: _Names = ()  # parameters; a final * stands for any ending
     keep: _Names = ()  # parameters that nothing strips
     ttl: _Seconds | None = None
@@ -88,9 +90,17 @@ class Rule(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Whether it tells one URL of a host from another."""
         return bool(self.path or self.glob or self.pattern)
 
+    @property
+    def is_named(self) -> bool:
+        """Whether a person chose its id. Otherwise the id was made from its content."""
+        return not _CONTENT_ID.fullmatch(self.id)
+
+    def content_id(self) -> str:
+        return blake2b(msgspec.json.encode(self.fields()), digest_size=6).hexdigest()
+
     def fields(self) -> dict[str, Any]:
         """Its conditions and effects."""
-        found = {name: getattr(self, name) for name in (*_WHERE, *_EFFECTS)}
+        found = {name: getattr(self, name) for name in (*_WHERE, *_EFFECTS, "overrule")}
         return {
             name: value for name, value in found.items() if value is not False and value not in (None, "", ())
         }
@@ -176,6 +186,8 @@ def _checked(rule: Rule) -> Rule:
         raise ValueError("give only one of path, glob and pattern")
     if rule.has_place and (rule.delay is not None or rule.lane):
         raise ValueError("delay and lane hold for a whole host, so they take no path, glob or pattern")
+    if rule.overrule and rule.action != "drop":
+        raise ValueError("overrule goes only with drop")
     if rule.forward and (rule.action or not _NAME.fullmatch(rule.forward)):
         raise ValueError("forward takes the name of another crawl, and goes with neither drop nor allow")
     if any(not name or "*" in name[:-1] for name in (*rule.strip, *rule.keep)):
@@ -188,7 +200,7 @@ def _checked(rule: Rule) -> Rule:
             cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
             raise ValueError(f"{rule.glob or rule.pattern!r} is not an RE2 pattern: {cause}") from None
     if not rule.id:
-        return replace(rule, id=blake2b(msgspec.json.encode(rule.fields()), digest_size=6).hexdigest())
+        return replace(rule, id=rule.content_id())
     if not _NAME.fullmatch(rule.id) or rule.id.startswith(("default-", "learned-")):
         raise ValueError(
             f"the id {rule.id!r} must be letters, digits, . _ or -, and not start default- or learned-"

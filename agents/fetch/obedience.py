@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ...schemas.messages import Purpose, Request, Result
 from ...schemas.outcomes import moment, outcome_of
-from ...schemas.rulebook import Rulebook, Ruling, scopes_over, stripped
+from ...schemas.rulebook import Rulebook, Ruling, scope_of, scopes_over, stripped, under
 from ...schemas.rules import Rule
 from ...schemas.settings import DAY
 from ...schemas.state import URL, BudgetRecord, Step, SweptRecord, UrlRecord
@@ -31,7 +31,7 @@ def ttl_of(ruling: Ruling, default: float) -> float:
 
 def diversion(key: bytes, request: Request, ruling: Ruling) -> Skip | None:
     if ruling.fate:
-        return Skip(key, request, None, fate=ruling.fate)
+        return Skip(key, under(request, ruling), None, fate=ruling.fate)
     return Skip(key, request, None, successor=stripped(request, ruling)) if ruling.stripped_by else None
 
 
@@ -70,13 +70,18 @@ class Restraints:
             self._state.put_budget(_account(ruling.budget, host), replace(budget, spent=budget.spent + 1))
 
     def _budget(self, rule: Rule, host: Host, now: float) -> BudgetRecord:
-        budget = self._state.budget(_account(rule, host))
+        # The state may also hold today's count under the rule's id.
+        by_id = f"{rule.id} {site_of(host.name)}"
+        budget = self._state.budget(_account(rule, host)) or self._state.budget(by_id)
         return budget if budget and budget.due > now else BudgetRecord(due=(now // DAY + 1) * DAY, spent=0)
 
 
 def _account(rule: Rule, host: Host) -> str:
-    """A site has one owner, so no count is shared between workers."""
-    return f"{rule.id} {site_of(host.name)}"
+    """Named by where the rule applies, so that editing its cap does not start the day's count again.
+
+    A site has one owner, so no count is shared between workers.
+    """
+    return f"{scope_of(rule)} {rule.path} {rule.glob} {rule.pattern} {site_of(host.name)}"
 
 
 class Sweep:

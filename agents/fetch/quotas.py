@@ -17,7 +17,8 @@ def count(state: State, requests: list[Request], now: float) -> tuple[list[Reque
     passed, outcomes = [], []
     for request in requests:
         walk, url = request.walk, dedup_key(request.url)
-        if walk is None or url == dedup_key(request.seed):
+        # No link inherits `force` or `refresh`, so the operator has resent this one. Its own links are counted.
+        if walk is None or url == dedup_key(request.seed) or request.ignores_seen:
             passed.append(request)
             continue
         name = _name(walk.id, url)

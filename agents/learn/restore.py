@@ -3,15 +3,13 @@
 from hashlib import blake2b
 from typing import Any
 
-from ...schemas.messages import Lineage, Submission
-from ...schemas.onward import anew
+import msgspec
+
+from ...schemas.messages import Submission
+from ...schemas.resubmission import Asked, resubmission
 
 
 def restored(row: dict[str, Any]) -> Submission:
     """From a row of `rule_rows`. Its id follows from the row, so sending it twice counts once."""
     id = blake2b(f"{row['rule']} {row['request_id']}".encode(), digest_size=12).hexdigest()
-    lineage = Lineage(submitted=row["submitted_url"])
-    plain = Submission(
-        url=row["url"], priority=row["priority"], depth=row["depth"], meta=row["meta"], tidecrawl=lineage
-    )
-    return anew(row["again"], plain, f"again-{id}")
+    return resubmission(msgspec.convert(row, Asked), row["url"], id=f"again-{id}")

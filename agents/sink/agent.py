@@ -15,12 +15,14 @@ from ...streams.control import Control
 from ...streams.stage import Message, Stage
 from ..learn.learner import Learner
 from .batch import Batch
+from .releases import Releaser
 
 T = TypeVar("T")
 
 _LONGEST_PAUSE = 5.0
 _EXPIRY_PAUSE = 600.0
 _ROLLUP_PAUSE = 60.0
+_RELEASE_PAUSE = 2.0
 _MINUTES_AT_ONCE = 240
 
 log = logging.getLogger(__name__)
@@ -37,6 +39,7 @@ async def run(stage: Stage, folder: Path) -> None:
         await _patiently(stage, lambda: batch.write(store, stage.settings))
         # Before the commit, so that a crawl does not end between a contradiction and its mending.
         await learner.take(batch.pages, batch.outcomes)
+        await releaser.release(ask, batch.outcomes)
 
     async def ask(query: Callable[[Store], Any]) -> Any:
         return await _patiently(stage, lambda: query(store))
@@ -56,7 +59,18 @@ async def run(stage: Stage, folder: Path) -> None:
         control.corrections.clear()
         stage.spawn(control.follow())
         learner = Learner(stage.settings, control.book, stage.outbox, ask)
+        await learner.start()
+        releaser = Releaser(control.book, stage.outbox)
+        stage.spawn(_keep_releasing(store, releaser))
         await stage.run(handle)
+
+
+async def _keep_releasing(store: Store, releaser: Releaser) -> None:
+    """For a release that comes while no results do, and whose command did not finish it."""
+    while True:
+        with suppress(StoreError):  # it is tried again, and the handler reports an outage
+            await releaser.release(lambda query: asyncio.to_thread(query, store), [])
+        await asyncio.sleep(_RELEASE_PAUSE)
 
 
 async def _keep_expiring(store: Store) -> None:

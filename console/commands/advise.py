@@ -68,9 +68,8 @@ def advise(
             print_lines(["No advice: nothing wastes enough requests to be sure."])
     if found and apply:
         with connected(settings, create=False) as services:
-            say(
-                f"Added {Desk(services.admin, services.settings).change([each.rule for each in found]):,} rules."
-            )
+            change = Desk(services.admin, services.settings).change([each.rule for each in found])
+            say(f"Added {len(change.added):,} rules.")
     elif found:
         say("--apply adds these rules.")
 

@@ -133,7 +133,9 @@ def failed(
             print_lines(f"{number:>9,}  {code}" for code, number in counts.items())
         with closing(failures.rows()) as rows:
             if as_json:
-                _print_each(_without(msgspec.structs.asdict(each), "again") for each in rows)
+                _print_each(
+                    _without(msgspec.structs.asdict(each), "again", "submitted_with") for each in rows
+                )
             else:
                 print_lines(
                     f"{each.at.astimezone(zone):%Y-%m-%d %H:%M:%S}  {each.reason}  {each.submitted_url}"
@@ -176,8 +178,8 @@ def _print_each(rows: Iterable[Any]) -> None:
     print_bytes(plain(msgspec.json.encode(row).decode()).encode() + b"\n" for row in rows)
 
 
-def _without(fields: dict[str, Any], name: str) -> dict[str, Any]:
-    return {key: value for key, value in fields.items() if key != name}
+def _without(fields: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if key not in names}
 
 
 def _cut(total: int, selection: "Selection") -> str:

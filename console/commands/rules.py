@@ -11,7 +11,7 @@ import msgspec
 import typer
 
 from ...schemas.errors import InputError
-from ...schemas.rules import FILES, SESSIONS, TRACKING, Learned, Rule, Standing, read_rule
+from ...schemas.rules import ACTIONS, FILES, SESSIONS, TRACKING, Learned, Rule, Standing, read_rule
 from ...schemas.settings import Settings
 from ..options import with_settings
 from ..printing import print_json, print_lines
@@ -23,7 +23,12 @@ rules = typer.Typer(help="List, add, import and remove rules, and review learned
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", show_default=False)]
 Json = Annotated[bool, typer.Option("--json", help="A JSON line each.")]
-_DEFAULTS = {TRACKING: "strip_tracking", SESSIONS: "strip_sessions", FILES: "drop_files"}
+_DEFAULTS = {
+    TRACKING: "strip_tracking",
+    SESSIONS: "strip_sessions",
+    FILES: "drop_files",
+    ACTIONS: "drop_actions",
+}
 
 
 def _text(metavar: str, help: str, panel: str = "What") -> Any:
@@ -55,7 +60,7 @@ def spelled(rule: Rule) -> str:
             if isinstance(value, float)
             else value
         )
-        words += [flag] if name in ("action", "pause") else [flag, shlex.quote(str(text))]
+        words += [flag] if name in ("action", "pause", "overrule") else [flag, shlex.quote(str(text))]
     return " ".join(words)
 
 
@@ -94,6 +99,9 @@ def add(
     pattern: Annotated[str | None, _text("RE2", "Sought anywhere in the URL.", "Where")] = None,
     drop: Annotated[bool, _flag("--drop", "Do not fetch.")] = False,
     allow: Annotated[bool, _flag("--allow", "Fetch, though a wider rule drops.")] = False,
+    overrule: Annotated[
+        bool, _flag("--overrule", "With --drop: beat the allow rules of this host or site.")
+    ] = False,
     strip: Annotated[list[str] | None, _text("NAMES", "Parameters to remove; * for any ending.")] = None,
     keep: Annotated[list[str] | None, _text("NAMES", "Parameters that nothing removes.")] = None,
     ttl: Annotated[str | None, _text("TIME", "How long a URL counts as seen.")] = None,
@@ -111,6 +119,7 @@ def add(
     fields: dict[str, Any] = given | {
         "drop": drop,
         "allow": allow,
+        "overrule": overrule,
         "pause": pause,
         "lane": lane,
         "forward": forward,
@@ -124,8 +133,10 @@ def add(
     fields |= {"priority": priority, "pages_a_day": pages_a_day, "id": id, "note": note}
     rule = read_rule({name: value for name, value in fields.items() if value is not None}, "rules add")
     with _desk(settings, create=True) as desk:
-        desk.change([rule])
+        change = desk.change([rule])
+    rule = change.added[-1] if change.added else rule
     print_lines([f"{rule.id}  {spelled(rule)}"])
+    _tell_released(change.released)
 
 
 @rules.command("import")
@@ -136,7 +147,8 @@ def import_rules(settings: Settings, file: Annotated[str, typer.Argument(metavar
 
     found = list({rule.id: rule for rule in read_rules(file)}.values())
     with _desk(settings, create=True) as desk:
-        added = desk.change(found)
+        change = desk.change(found)
+    added = min(len(change.added), len(found))
     print_lines(
         [
             f"Added {added:,} of {len(found):,} rules; the rest were there."
@@ -144,6 +156,7 @@ def import_rules(settings: Settings, file: Annotated[str, typer.Argument(metavar
             else f"Added {added:,} rule{'s' * (added != 1)}."
         ]
     )
+    _tell_released(change.released)
 
 
 @rules.command()
@@ -152,11 +165,11 @@ def remove(
     settings: Settings,
     ids: Ids,
     again: Annotated[
-        bool | None,
+        bool,
         typer.Option("--resubmit/--no-resubmit", help="Submit again what they dropped or changed."),
-    ] = None,
+    ] = True,
 ) -> None:
-    """Remove rules, and offer to submit again what they dropped."""
+    """Remove rules, and submit again what they dropped or changed."""
     with _desk(settings) as desk:
         for id in ids:
             if id in _DEFAULTS:
@@ -167,23 +180,14 @@ def remove(
             print(
                 "Take it out of the config file too, or it will be back at the next start.", file=sys.stderr
             )
-        desk.change(removed=ids)
-        print_lines([f"Removed {', '.join(ids)}."])
-        _offer(desk, ids, again)
+        change = desk.change(removed=ids, release=again)
+    print_lines([f"Removed {', '.join(ids)}."])
+    _tell_released(change.released)
 
 
-def _offer(desk: "Desk", ids: list[str], again: bool | None) -> None:
-    if again is False:
-        return
-    if not (count := desk.count_suppressed(ids)):
-        later = f"If more reach the tables, `tidecrawl rules resubmit {' '.join(ids)}` submits them again."
-        print(f"No URL is recorded as dropped or changed. {later}", file=sys.stderr)
-        return
-    question = f"{count:,} URL{'s were' if count != 1 else ' was'} dropped or changed"
-    if again or (sys.stdin.isatty() and typer.confirm(f"{question}. Submit again?", default=True, err=True)):
-        print_lines([f"Submitted {desk.resubmit(ids):,} again."])
-    else:
-        print_lines([f"{question}: `tidecrawl rules resubmit {' '.join(ids)}` submits them again."])
+def _tell_released(count: int) -> None:
+    if count:
+        print_lines([f"Submitted {count:,} again."])
 
 
 @rules.command()
@@ -192,6 +196,7 @@ def resubmit(settings: Settings, ids: Ids) -> None:
     """Submit again the URLs that these rules dropped or changed."""
     with _desk(settings) as desk:
         print_lines([f"Submitted {desk.resubmit(ids):,} again."])
+    print("Any that the sink has yet to store are submitted when it does.", file=sys.stderr)
 
 
 def _learned(desk: "Desk", ids: list[str]) -> list[Learned]:
@@ -231,11 +236,11 @@ def learned(
 
 def _decide(settings: Settings, ids: list[str], standing: Standing) -> None:
     with _desk(settings) as desk:
-        desk.decide(
-            msgspec.structs.replace(each, standing=standing, at=time.time()) for each in _learned(desk, ids)
+        released = desk.decide(
+            [msgspec.structs.replace(each, standing=standing, at=time.time()) for each in _learned(desk, ids)]
         )
-        print_lines([f"{standing.capitalize()} {', '.join(ids)}."])
-        _offer(desk, ids, standing is Standing.VETOED)
+    print_lines([f"{standing.capitalize()} {', '.join(ids)}."])
+    _tell_released(released)
 
 
 @rules.command()

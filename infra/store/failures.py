@@ -40,6 +40,7 @@ class Failure(msgspec.Struct):
     depth: int
     meta: dict[str, str]
     again: str = ""
+    submitted_with: str = ""
 
 
 class Failures:

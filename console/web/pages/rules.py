@@ -47,7 +47,9 @@ blueprint = Blueprint("rules", __name__)
 
 @blueprint.route("/rules", methods=["GET", "POST"])
 def rules() -> Response:
-    if done := act(save=_save, remove=remove, pin=lambda: _decide(Standing.PINNED), veto=_veto):
+    if done := act(
+        save=_save, remove=remove, pin=lambda: _decide(Standing.PINNED), veto=_veto
+    ):
         return done
     like, url = request.args.get("like", "").strip().lower(), request.args.get("url", "").strip()
     with backend().desk() as desk:
@@ -83,11 +85,19 @@ def _trial(book: Rulebook, url: str) -> dict[str, Any]:
 def _save() -> str:
     fields: dict[str, Any] = {name: field(name) for name in (*_TEXTS, "note", "id") if field(name)}
     fields |= {name: whole(request.form, name, 0, *span) for name, span in _NUMBERS.items() if field(name)}
-    rule = read_rule(fields | {"pause": bool(field("pause"))}, "The rule was not saved")
+    fields |= {name: bool(field(name)) for name in ("pause", "overrule")}
+    rule = read_rule(fields, "The rule was not saved")
     with backend().desk() as desk:
-        desk.change([rule])
+        old = desk.book.rules.get(field("id"))
+        released = desk.change([rule], [old.id] if old else []).released
     g.onward = "/rules"
-    return f"Saved {spelled(rule)}. It is in force within seconds."
+    return f"Saved {spelled(rule)}. It is in force within seconds.{_released(released)}" + (
+        " Change it in the config file too." * bool(old and old.source == "config")
+    )
+
+
+def _released(count: int) -> str:
+    return f" {counted(count, 'URL')} that it had dropped or changed went in again." * bool(count)
 
 
 def remove() -> str:
@@ -95,9 +105,7 @@ def remove() -> str:
     with backend().desk() as desk:
         if (rule := desk.book.rules.get(id := field("id"))) is None:
             raise InputError(f"There is no rule {id!r}. It may have been removed already.")
-        desk.change(removed=[id])
-        again = desk.resubmit([id]) if desk.count_suppressed([id]) else 0
-    told = f" {counted(again, 'URL')} that it had dropped or changed went in again." * bool(again)
+        told = _released(desk.change(removed=[id]).released)
     return f"Removed {spelled(rule)}.{told}" + " Take it out of the config file too." * (
         rule.source == "config"
     )
@@ -107,14 +115,12 @@ def _decide(standing: Standing) -> str:
     with backend().desk() as desk:
         if (learned := desk.book.learned.get(field("id"))) is None:
             raise InputError(f"There is no learned parameter {field('id')!r}.")
-        desk.decide([replace(learned, standing=standing, at=time.time())])
-    return f"{standing.capitalize()} {learned.parameter} on {learned.host}."
+        released = desk.decide([replace(learned, standing=standing, at=time.time())])
+    return f"{standing.capitalize()} {learned.parameter} on {learned.host}.{_released(released)}"
 
 
 def _veto() -> str:
-    done = _decide(Standing.VETOED)
-    with backend().desk() as desk:
-        return f"{done} {counted(desk.resubmit([field('id')]), 'URL')} went in again."
+    return _decide(Standing.VETOED)
 
 
 @blueprint.route("/advice", methods=["GET", "POST"])

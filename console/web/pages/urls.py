@@ -12,11 +12,11 @@ from ....infra.store.copies import NotCached, cached_copy, locate
 from ....infra.store.reports import page_text
 from ....infra.store.story import spellings, story_of
 from ....schemas.errors import InputError
-from ....schemas.messages import Fetched, Submission
-from ....schemas.urls import host_of, normalise, site_of
+from ....schemas.messages import Fetched
+from ....schemas.urls import host_of, site_of
 from ....streams.copies import Copies
-from ....streams.submitter import Submitter
 from ...commands.why import ending_of, notes_on
+from ...resending import fetch_again
 from ..answers import act, show, whole
 from ..backend import backend
 from ..inert import defuse, framed, source_of
@@ -42,11 +42,8 @@ def url() -> Response:
             copy = None
 
     def refetch() -> str:
-        """As it was last asked for, since a new `meta` would replace the page's."""
-        own = [event for event in story.events if event.url in spellings(text)]
-        target = normalise(own[-1].url if own else story.url)
-        with Submitter(settings) as submitter:
-            submitter.submit(Submission(url=target, force=True, meta=own[-1].meta if own else {}))
+        with backend().store() as store:
+            target = fetch_again(settings, store, text)
         return f"{target} is queued, and is fetched at its host's next turn."
 
     if done := act(refetch=refetch):

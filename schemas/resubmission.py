@@ -1,0 +1,61 @@
+"""Turns an outcome back into a submission, with all that its URL was submitted with.
+
+Without its scope, walk and parent, a link that is sent again would be a seed, and would start a crawl of its own.
+"""
+
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from .messages import Lineage, Purpose, Request, Submission
+
+# The rest of a lineage is in an outcome's own fields, or belongs to one try and not to the submission.
+_LASTING = [
+    name
+    for name in Lineage.__struct_fields__
+    if name not in ("id", "purpose", "submitted", "chain", "cookies", "replayed")
+]
+_encode = msgspec.json.Encoder().encode
+
+
+class Asked(msgspec.Struct, kw_only=True):
+    """The fields of an outcome, or of its row, that say how its URL was asked for."""
+
+    submitted_url: str
+    priority: int
+    depth: int
+    meta: dict[str, str]
+    again: str = ""
+    submitted_with: str = ""
+
+
+def submitted_with(request: Request) -> str:
+    """As JSON, the fields of a request's submission that an outcome has no field for. Empty for a plain URL."""
+    fields: dict[str, Any] = {}
+    if request.force:
+        fields["force"] = True
+    if request.refresh:
+        fields["refresh"] = True
+    if request.ttl is not None:
+        fields["ttl"] = request.ttl
+    if request.recrawl is not None:
+        fields["recrawl"] = request.recrawl
+    lineage = {name: value for name in _LASTING if (value := getattr(request, name))}
+    if request.purpose is not Purpose.PAGE:
+        lineage["purpose"] = request.purpose
+    if lineage:
+        fields["tidecrawl"] = lineage
+    return _encode(fields).decode() if fields else ""
+
+
+def resubmission(asked: Asked, url: str, *, id: str = "") -> Submission:
+    """A new request for `url`. With an `id`, sending it twice counts once."""
+    try:
+        kept = msgspec.json.decode(asked.again or asked.submitted_with or "{}", type=dict[str, Any])
+        line = msgspec.convert(kept | {"url": url}, Submission)
+    except msgspec.MsgspecError:  # anyone may have written the outcome, and its URL is still worth fetching
+        line = Submission(url=url)
+    # It always has a lineage, so that forcing a seed does not force every page of its walk as well.
+    lineage = replace(line.tidecrawl or Lineage(), id=id, submitted=asked.submitted_url)
+    return replace(line, priority=asked.priority, depth=asked.depth, meta=asked.meta, tidecrawl=lineage)
