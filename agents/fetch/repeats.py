@@ -76,9 +76,12 @@ def note_other_answer(health: Health, key: bytes, signature: bytes = b"") -> Non
 
 
 def note_sighting(
-    health: Health, key: bytes, sighting: Sighting, now: float, *, attempt: int, can_compare: bool
+    health: Health, key: bytes, sighting: Sighting, now: float, *, attempt: int, can_compare: bool, was_longer: bool = False
 ) -> tuple[Action, list[bytes]]:
-    """Gives what to do with the response, and the URLs whose stored pages are now in doubt."""
+    """Gives what to do with the response, and the URLs whose stored pages are now in doubt.
+
+    `was_longer` says that the URL's stored copy is a much longer page.
+    """
     repeat = health.repeats[sighting.signature] = health.repeats.pop(sighting.signature, Repeat())
     if len(health.repeats) > _MOST_PAGES:  # the oldest of those that were seen for the fewest URLs
         older = list(health.repeats.items())[:-1]
@@ -93,7 +96,7 @@ def note_sighting(
         repeat.noticed_at, doubted = now, list(repeat.keys)
     if repeat.accepted:
         return Action.STORE, []
-    if key == repeat.control:
+    if key == repeat.control or was_longer:
         repeat.proven = True
     if health.open_since and not doubted:
         patience = PATIENCE if repeat.proven or sighting.reads_as_refusal else 0

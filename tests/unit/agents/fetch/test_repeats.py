@@ -73,3 +73,10 @@ def test_a_page_that_comes_and_goes_is_tried_again_but_never_lost():
     repeats.note_other_answer(health, b"home")
     repeats.note_other_answer(health, bytes([0]))
     assert [see(health, b"x", attempt=n)[0] for n in (1, 2, 3)] == [Action.RETRY, Action.RETRY, Action.STORE]
+
+
+def test_a_recrawl_does_not_soon_give_up_long_pages_for_a_short_one():
+    health = nearly_noticed()
+    repeats.note_sighting(health, b"eighth", PLAIN, 1, attempt=1, can_compare=False, was_longer=True)
+    health.open_since = 1
+    assert see(health, b"probe", now=3600)[0] is Action.PAUSE

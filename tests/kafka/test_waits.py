@@ -1,0 +1,106 @@
+"""Long waits and the breaker's verdicts, on a frontier over a real state log."""
+
+import pytest
+from msgspec.structs import replace
+
+from tests.test_frontier import ORIGIN, T, fetch, give, request, tick, turn
+from tests.test_frontier import own as own
+from tidecrawl.agents.fetch.response import Response
+from tidecrawl.agents.fetch.verdict import judge
+from tidecrawl.schemas.messages import Admitted
+from tidecrawl.schemas.settings import DAY, Fetch
+from tidecrawl.schemas.state import Health, Hold, HostRecord, Step
+from tidecrawl.schemas.urls import fingerprint
+
+HOST = "a.example"
+YEARS = 3650 * DAY
+
+
+async def stored(own, *paths, not_before=0.0, health=None, retrying=""):
+    """A new owner of a frontier that has these URLs, and such a record of their host."""
+    first = await own()
+    await give(first, *map(request, paths))
+    if retrying:
+        key = fingerprint(f"{ORIGIN}/{retrying}")
+        first.state.put_url(key, replace(first.state.url(key), step=Step.RETRYING, due=not_before, tries=1))
+    record = HostRecord(due=T + YEARS, not_before=not_before, last_end=T, delay=1, health=health)
+    first.state.put_host(HOST, record)
+    await first.state.log.sync()
+    return await own()
+
+
+def answer(frontier, visit, status, now):
+    """Gives the verdict's reason, and whether the host is paused."""
+    response = Response(status=status)
+    about = visit.host, visit.key, visit.record, response
+    verdict, _ = frontier.care.review(*about, judge(visit.record.request, response, 1, Fetch()), now)
+    return verdict.reason, bool(frontier.care.note(*about, verdict, now))
+
+
+async def test_retry_after_counts_only_where_it_has_a_meaning(own):
+    frontier = await own()
+    waits = {}
+    for status in (200, 202, 301, 304, 403, 404, 413, 429, 500, 503):
+        host = frontier.scheduler.host(f"{status}.example")
+        response = Response(status=status, headers=[("retry-after", "900")])
+        frontier.manners.after_response(host, response, 0, T, error=False)
+        waits[status] = host.not_before >= T + 900
+    assert [status for status in waits if waits[status]] == [301, 413, 429, 503]
+
+
+async def test_stored_waits_of_years_end_after_a_day(own):
+    frontier = await stored(own, "a", not_before=T + YEARS, retrying="a")
+    await tick(frontier, T + 10)
+    assert turn(frontier, T + DAY - 1) is None
+    assert turn(frontier, T + DAY + 1).record.request.id == "a"
+
+
+@pytest.mark.parametrize(("asked_at", "fetched"), [(T + 5, "a"), (T - 5, None)])
+async def test_waking_ends_the_waits_that_began_before_it(own, asked_at, fetched):
+    frontier = await stored(own, "a", not_before=T + 3600, retrying="a")
+    frontier.take_in(Admitted(wake={HOST: asked_at}), T + 10)
+    await frontier.state.log.sync()
+    assert await fetch(frontier, T + 10) == fetched
+
+
+async def test_a_crawl_delay_of_days_still_lets_a_page_through(own):
+    frontier = await own(quiet_at=T)
+    await give(frontier, request("a"), rules=b"User-agent: *\nCrawl-delay: 172800")
+    assert not turn(frontier, T + 2 * DAY + 1).robots_first
+
+
+async def test_an_overdue_url_is_tried_before_it_fails(own):
+    frontier = await stored(own, "a", health=Health(open_since=T - 30 * DAY, trips=41))
+    frontier.manners.after_response(frontier.scheduler.host(HOST), Response(), 0, T + 8 * DAY, error=True)
+    frontier.state.put_robots(ORIGIN, replace(frontier.state.robots(ORIGIN), due=T + YEARS))
+    visit = turn(frontier, now := T + 9 * DAY)
+    assert visit.record.request.id == "a"
+    assert answer(frontier, visit, 403, now) == ("breaker_expired", False)
+    assert visit.host.not_before == now + 60
+
+
+async def test_a_block_that_follows_many_404s_pauses_the_host(own):
+    frontier = await stored(own, *(f"p/{n}" for n in range(8)), health=Health(holds={"/p/": Hold(T, T)}))
+    paused = []
+    for n in range(8):
+        visit = turn(frontier, now := T + 1 + n)
+        paused.append(answer(frontier, visit, 403, now)[1])
+        frontier.finish(visit.key, now)
+        await frontier.state.log.sync()
+        frontier.end_visit(visit, now)
+    assert paused == [False] * 7 + [True]
+
+
+async def test_a_missing_folder_goes_last_however_long_it_has_been_held(own):
+    health = Health(holds={"/p/": Hold(T - 30 * DAY, T + YEARS, rounds=40)})
+    frontier = await stored(own, "p/1", "other", health=health)
+    frontier.manners.after_response(frontier.scheduler.host(HOST), Response(), 0, T + 8 * DAY, error=True)
+    frontier.state.put_robots(ORIGIN, replace(frontier.state.robots(ORIGIN), due=T + YEARS))
+    visit = turn(frontier, now := T + 9 * DAY)
+    assert [(skip.outcome.outcome, skip.outcome.reason) for skip in visit.skips] == [("waiting", "prefix_held")]
+    frontier.set_aside(visit.skips[0])
+    await frontier.state.log.sync()
+    frontier.end_visit(visit, now)
+    await give(frontier, request("later"), rules=None)
+    await tick(frontier, now + 1)
+    assert [await fetch(frontier, now + 10 * n) for n in (1, 2, 3)] == ["other", "later", "p/1"]
