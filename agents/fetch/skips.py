@@ -14,7 +14,6 @@ class Skip(NamedTuple):
     request: Request
     outcome: Outcome | None
     until: float = 0  # it waits aside until then instead
-    shuffle: bool = False
     order: int = 0  # and comes back at this place among the URLs of its priority
     successor: Request | None = None  # it goes on under another URL instead
     fate: Rule | None = None  # that rule drops or forwards it instead

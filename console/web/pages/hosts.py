@@ -1,15 +1,15 @@
 """The hosts, and one host's page with what can be done about it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from flask import Blueprint, request
 from werkzeug import Response
 
 from ....infra.store import hosts as stored
-from ....schemas.errors import InputError
 from ....schemas.rulebook import Rulebook
-from ....schemas.rules import read_rule
 from ....schemas.urls import host_of, normalise
+from ... import host_rules
 from ...commands.rules import spelled
 from ...waking import wake_hosts
 from ..answers import act, chosen_range, field, show, whole
@@ -46,17 +46,9 @@ def host() -> Response:
     start, now = chosen_range()
     name = host_of(normalise(f"http://{request.args.get('name', '').strip()}/"))
 
-    def rule(done: str, **effect: Any) -> str:
-        new = read_rule({"host": name, "note": "set in the console", **effect}, name)
+    def change(operation: Callable[..., str], *arguments: str) -> str:
         with backend().desk() as desk:
-            old = (each for each in desk.book.rules.values() if each.fields().keys() == new.fields().keys())
-            desk.change([new], [each.id for each in old if each.host == name and each.id != new.id])
-        return done
-
-    def slow() -> str:
-        if not (delay := field("delay")):
-            raise InputError("Give a delay, such as 10s.")
-        return rule(f"{name} now waits at least {delay} between requests.", delay=delay)
+            return operation(desk, name, *arguments)
 
     def wake() -> str:
         wake_hosts(backend().settings, [name])
@@ -64,9 +56,9 @@ def host() -> Response:
 
     if done := act(
         wake=wake,
-        pause=lambda: rule(f"{name} is paused. Its URLs stay queued.", pause=True),
-        slow=slow,
-        exclude=lambda: rule(f"{name} is excluded. Removing the rule submits its URLs again.", drop=True),
+        pause=lambda: change(host_rules.pause),
+        slow=lambda: change(host_rules.slow_down, field("delay")),
+        exclude=lambda: change(host_rules.exclude),
         remove=remove,
     ):
         return done
