@@ -393,6 +393,7 @@ class Settings(Section, frozen=True):
     clickhouse: ClickHouse = field(default_factory=ClickHouse)
     stats: Stats = field(default_factory=Stats)
     rule: tuple[Rule, ...] | None = None  # the config file's [[rule]] tables; None if it does not mention any
+    given: frozenset[str] = frozenset()  # the dotted names that were set explicitly, even to their defaults
 
     @property
     def folder(self) -> Path:
