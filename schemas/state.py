@@ -55,7 +55,7 @@ class Schedule(Struct, kw_only=True):
     request: Request  # the one that asked for a recrawl
     interval: float
     due: float
-    failures: int = 0  # of the latest recrawls in a row, at the longest interval
+    failures: int = 0  # of the latest recrawls, in a row
 
 
 class UrlRecord(Struct, kw_only=True, omit_defaults=True):
