@@ -24,4 +24,6 @@ def wake_hosts(settings: Settings, hosts: Iterable[str]) -> None:
     """Ends what Retry-After, the breaker, an unreadable robots.txt and retries ask of them, but no rule."""
     with Submitter(settings) as submitter:
         for host in hosts:
-            submitter.send(Topic.ADMITTED, domain_of(host).encode(), encode(Admitted(wake={host: time.time()})))
+            submitter.send(
+                Topic.ADMITTED, domain_of(host).encode(), encode(Admitted(wake={host: time.time()}))
+            )

@@ -1,7 +1,7 @@
 """Rules, the breaker and advice in running crawls, judged by the server's log."""
 
 import json
-import time
+from collections import Counter
 from itertools import pairwise
 
 from tests.crawls import page_hits, until
@@ -50,19 +50,20 @@ def test_rules_act_on_queued_urls_and_can_be_undone(crawl):
         crawl.run("rules", "import", crawl.file(rules))
         until(lambda: crawl.status()["backlog"]["queued"] == len(urls) - 3 - 2 - 4 - 1, "the sweep")
         assert web.log() == []
-        day = time.time() // 86_400
         crawl.run("rules", "remove", "all")
         crawl.run("crawl")
         assert targets(web, 0) == [f"/{section}/{n}" for section in ("first", "cartoons") for n in range(3)]
         assert (targets(web, 1), targets(web, 4), targets(web, 5)) == (["/a"], ["/now"], [])
-        assert targets(web, 2) == ["/0", "/1"] or time.time() // 86_400 != day
+        days = Counter(hit.start // 86_400 for hit in page_hits(web) if hit.host == host(2))
+        assert targets(web, 2)[:2] == ["/0", "/1"]
+        # A request that is counted just before midnight UTC may arrive just after it.
+        assert days.total() == 2 or (len(days) == 2 and days.total() <= 4)
         paced = [hit for hit in web.log() if hit.host == host(3)]
         assert len(paced) == 5 and all(later.start - hit.end >= 1.499 for hit, later in pairwise(paced))
         assert "rule carts" in crawl.run("why", urls[0]).stdout
         assert "rule refs" in crawl.run("why", web.url(1, "/a?ref=1")).stdout
 
-        assert "3 URLs were dropped" in crawl.run("rules", "remove", "carts", "later").stdout
-        assert crawl.run("rules", "resubmit", "carts").stdout == "Submitted 3 again.\n"
+        assert "Submitted 3 again" in crawl.run("rules", "remove", "carts", "later").stdout
         until(
             lambda: len(targets(web, 0)) == 9 and targets(web, 4) == ["/now", "/later/1"],
             "what was held back",

@@ -41,7 +41,13 @@ class Interstitials:
                 # The upper half of a checksum is the body's length.
                 stored_size = record.cached.checksum >> 32 if record.cached else 0
                 action, doubted = repeats.note_sighting(
-                    health, key, sighting, now, attempt=record.tries + 1, can_compare=control is not None, was_longer=stored_size > 2 * len(response.body)
+                    health,
+                    key,
+                    sighting,
+                    now,
+                    attempt=record.tries + 1,
+                    can_compare=control is not None,
+                    was_longer=stored_size > 2 * len(response.body),
                 )
                 if control and action is Action.COMPARE:
                     health.repeats[sighting.signature].control = control[0]

@@ -76,7 +76,14 @@ def note_other_answer(health: Health, key: bytes, signature: bytes = b"") -> Non
 
 
 def note_sighting(
-    health: Health, key: bytes, sighting: Sighting, now: float, *, attempt: int, can_compare: bool, was_longer: bool = False
+    health: Health,
+    key: bytes,
+    sighting: Sighting,
+    now: float,
+    *,
+    attempt: int,
+    can_compare: bool,
+    was_longer: bool = False,
 ) -> tuple[Action, list[bytes]]:
     """Gives what to do with the response, and the URLs whose stored pages are now in doubt.
 

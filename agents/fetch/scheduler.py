@@ -31,7 +31,9 @@ class Host(Struct, gc=False, eq=False):
     due: float | None = None  # set while it is in a heap or waits for its domain
     idle_since: float | None = None
     health: Health | None = None
-    latest_pages: tuple[tuple[bytes, bytes], ...] = ()  # two URLs' fingerprints, each with its page's signature
+    latest_pages: tuple[
+        tuple[bytes, bytes], ...
+    ] = ()  # two URLs' fingerprints, each with its page's signature
     streak: int = 0
     slow: bool = False  # its lane
     busy: bool = False

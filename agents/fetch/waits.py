@@ -48,7 +48,9 @@ class Waits:
         self._has_requeued = False
         if not (self._woken or self._may_have_overlong):
             return
-        start = self._cursor if self._woken else max(self._cursor, self._state.retry_cursor(now + self._longest))
+        start = (
+            self._cursor if self._woken else max(self._cursor, self._state.retry_cursor(now + self._longest))
+        )
         entries = list(islice(self._state.retrying(start), _AT_ONCE))
         for _, key in entries:
             record = self._state.url(key)

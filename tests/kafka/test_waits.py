@@ -97,7 +97,9 @@ async def test_a_missing_folder_goes_last_however_long_it_has_been_held(own):
     frontier.manners.after_response(frontier.scheduler.host(HOST), Response(), 0, T + 8 * DAY, error=True)
     frontier.state.put_robots(ORIGIN, replace(frontier.state.robots(ORIGIN), due=T + YEARS))
     visit = turn(frontier, now := T + 9 * DAY)
-    assert [(skip.outcome.outcome, skip.outcome.reason) for skip in visit.skips] == [("waiting", "prefix_held")]
+    assert [(skip.outcome.outcome, skip.outcome.reason) for skip in visit.skips] == [
+        ("waiting", "prefix_held")
+    ]
     frontier.set_aside(visit.skips[0])
     await frontier.state.log.sync()
     frontier.end_visit(visit, now)

@@ -96,7 +96,13 @@ def test_a_range_counts_compressed_bytes():
 
 @pytest.mark.parametrize(
     ("status", "body", "known"),
-    [(202, b"", False), (206, b"User-agent: *\nDis", False), (408, b"", False), (204, b"", True), (403, b"No", True)],
+    [
+        (202, b"", False),
+        (206, b"User-agent: *\nDis", False),
+        (408, b"", False),
+        (204, b"", True),
+        (403, b"No", True),
+    ],
 )
 def test_robots_txt_must_be_whole(status, body, known):
     answer = robots.answer_of("http://a.test", Response(status=status, body=body), 0)
