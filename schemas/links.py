@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from .credentials import hide_credentials, without_credentials
 from .messages import FORMAT
 
 
@@ -51,3 +52,9 @@ class Links(Struct, kw_only=True):
     part: int = 0
     parts: int = 1
     links: list[Link]
+
+    def __post_init__(self) -> None:
+        # This also runs when a message is decoded, and those of spider version 1 may hold credentials.
+        self.source = without_credentials(self.source)
+        for link in self.links:
+            link.target, link.text = without_credentials(link.target), hide_credentials(link.text)

@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser
 
 from benchmarks.fetch_less import parameters
@@ -14,7 +15,8 @@ A = "https://a.test"
 
 
 def saw(target, content, **fields):
-    return Sighting(**{"url": A + target, "signature": content, "characters": 500 * bool(content), **fields})
+    read = {"characters": 500, "link_digests": ("menu",)} if content else {}
+    return Sighting(A + target, content, **read | fields)
 
 
 def variants(pages, values=("a", "b", None), name="r", **fields):
@@ -72,7 +74,7 @@ def test_nothing_is_learned_from_one_content_under_many_urls():
 def test_canonical_is_evidence_and_not_truth():
     def with_canonical(seen, canonical):
         return [
-            Sighting(each.url, each.signature, characters=500, canonical_url=canonical(each.url))
+            replace(each, canonical_url=canonical(each.url))
             for each in seen
         ]
 

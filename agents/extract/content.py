@@ -13,6 +13,7 @@ class Content(Struct, kw_only=True):
     description: str = ""
     canonical_url: str = ""
     signature: str = ""
+    link_digests: list[str] = []
     noindex: bool = False
     markdown: str = ""
     html: str = ""  # the decoded source, only on its way to the analyses
@@ -25,6 +26,7 @@ class Asked(Struct, kw_only=True, frozen=True):
     shortcuts: bool = True
     markdown: bool = False
     html: bool = False
+    link_digests: bool = False
     user_agent: str = ""
     robots_tags: tuple[str, ...] = ()  # the X-Robots-Tag headers
 

@@ -9,7 +9,7 @@ from typing import Self
 
 from msgspec.structs import asdict, replace
 
-from ...schemas.messages import Fetched, Outcome, Page, Result
+from ...schemas.messages import Fetched, Outcome, Page, Request, Result
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.settings import Settings
 from ...schemas.urls import host_of, site_of
@@ -18,13 +18,21 @@ from .analyses import AnalysedPage, Analyses
 from .content import Asked, Content, Unread
 
 # Raise the number when the same body would give a different page.
-VERSION = f"5+trafilatura-{version('trafilatura')}"
+VERSION = f"6+trafilatura-{version('trafilatura')}"
 
 
 def unread(fetched: Fetched, reason: str, detail: str) -> Outcome:
     """Dated as the response's own outcome is, which for an old capture is by its import."""
     at = moment(fetched.request.at) if fetched.imported else fetched.at
     return outcome_of(fetched.request, Result.UNREAD, reason, detail, at=at, key=fetched.id)
+
+
+def _is_evidence(request: Request) -> bool:
+    """Whether the learner may compare this page: it has parameters, has lost some, or was forced, as a probe is.
+
+    A page behind a login is left out, since a probe has no login and would be shown something else.
+    """
+    return ("?" in request.url or bool(request.unstripped) or request.force) and not request.own_login
 
 
 class Extractor:
@@ -48,6 +56,7 @@ class Extractor:
         # Decoded pages would otherwise pile up in front of a slow analysis.
         self._turns = asyncio.Semaphore(4 * self._pool.size)
         self._stack = AsyncExitStack()
+        self._learns = settings.rules.learn
         self.version = VERSION + "+always" * (not self._asked.shortcuts) + "+markdown" * extract.markdown
         self.version += self._analyses.version if self._analyses else ""
 
@@ -66,7 +75,7 @@ class Extractor:
         """Raises MessageError if the body is corrupt, and ServiceError if no worker can be started."""
         request = fetched.request
         content = await self.read_body(
-            fetched.body, at=fetched.at, url=request.url, headers=fetched.headers, meta=request.meta
+            fetched.body, at=fetched.at, url=request.url, headers=fetched.headers, meta=request.meta, link_digests=self._learns and _is_evidence(request),
         )
         if isinstance(content, Unread):
             return unread(fetched, content.reason, content.detail)
@@ -94,12 +103,13 @@ class Extractor:
         url: str = "",
         headers: Sequence[tuple[str, str]] = (),
         meta: Mapping[str, str] | None = None,
+        link_digests: bool = False,
     ) -> Content | Unread:
         def values(wanted: str) -> tuple[str, ...]:
             return tuple(value for name, value in headers if name == wanted)
 
         content_type, language = ", ".join(values("content-type")), "".join(values("content-language")[:1])
-        asked = replace(self._asked, robots_tags=values("x-robots-tag"))
+        asked = replace(self._asked, robots_tags=values("x-robots-tag"), link_digests=link_digests)
         async with self._turns:
             try:
                 content: Content | Unread = await self._pool.call(
@@ -118,6 +128,6 @@ class Extractor:
                 fetched_at=at,
                 headers={name: ", ".join(values(name)) for name in dict(headers)},
                 meta=dict(meta or {}),
-                **asdict(content),
+                **{name: value for name, value in asdict(content).items() if name != "link_digests"},
             )
             return replace(content, html="", fields=await self._analyses.fields_of(page))

@@ -15,8 +15,10 @@ from ..directives import robots_directives
 from ..encodings import decode
 from . import sniffing
 from .content import Asked, Content, Unread
+from .credentials import hide_linked_credentials, linked_credentials
 from .digest import digest_of
 from .language import language_of
+from .link_digests import link_digests
 from .main_text import as_html, main_text, parse
 from .markdown import markdown_of
 from .metadata import declared_language, describe
@@ -50,13 +52,17 @@ def read_body(
         offer, meta, scripted = "", [], False
         content = Content(text=re.sub(r"\r\n?|[\x0b\x0c\x85]", "\n", source))
         content.markdown = content.text if asked.markdown else ""
+        content.link_digests = link_digests(LexborHTMLParser(""), url) if asked.link_digests else []
     else:
         markup = as_html(source) if kind == sniffing.XHTML else source
         page = LexborHTMLParser(markup)
         offer = offer_of(page)
         meta = [(tag.attrs.sget("name"), tag.attrs.sget("content")) for tag in page.css("meta[name]")]
         scripted = page.css_first("script:not([type*=json])") is not None
-        content = _read_page(page, markup, url, at, asked)
+        digests = link_digests(page, url) if asked.link_digests else []
+        secrets = linked_credentials(page)
+        content = hide_linked_credentials(_read_page(page, markup, url, at, asked), secrets)
+        content.link_digests = digests
         language = content.language or language
     content = _tidy(content)
     content.encoding = encoding

@@ -34,10 +34,17 @@ def offer_of(page: LexborHTMLParser) -> str:
     if price := next(filter(_is_in_content, page.css(_PRICE)), None):
         found.append(price.attributes.get("content") or price.text()[:200])
     for image in filter(None, map(page.css_first, _IMAGES)):
-        found.append(
-            _CACHE_BUSTER.sub("", image.attributes.get("src") or image.attributes.get("content") or "")
-        )
+        found.append(without_cache_buster(image.attributes.get("src") or image.attributes.get("content") or ""))
     return " ".join(found)
+
+
+def without_cache_buster(url: str) -> str:
+    return _CACHE_BUSTER.sub("", url)
+
+
+def without_noise(text: str) -> str:
+    """A short text without its times and tokens."""
+    return " ".join(_NOISE.sub("", text).split())
 
 
 def _is_in_content(node: LexborNode) -> bool:

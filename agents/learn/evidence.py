@@ -1,6 +1,6 @@
 """Which parameters do not change the pages of one shape of path on one host. Pure.
 
-A parameter is learned when several distinct pages were each the same under two of its values, some were the same
+Two pages are the same only if their text, links and products are. A parameter is learned when several distinct pages were each the same under two of its values, some were the same
 without it, and no two fetches that differ in it alone gave different content. Until many values have been seen to
 change nothing, only those that have are stripped: `lang=de` may fall back to English where `lang=ja` does not.
 """
@@ -56,6 +56,16 @@ def is_refuted(outcome: Outcome) -> bool:
     return ours and (gone or outcome.outcome in (Result.REDIRECTED, Result.UNREAD, Result.DISALLOWED))
 
 
+def are_same(one: Sighting, other: Sighting) -> bool:
+    """As far as is known: the links of one of them may not have been read."""
+    unknown = not (one.link_digests and other.link_digests)
+    return one.signature == other.signature and (unknown or not {*one.link_digests}.isdisjoint(other.link_digests))
+
+
+def _is_comparable(sighting: Sighting) -> bool:
+    return bool(sighting.link_digests) or not sighting.signature
+
+
 def _bare(url: str, names: Collection[str]) -> str:
     return without(url, lambda name, _: name in names)
 
@@ -74,12 +84,12 @@ def _grouped(sightings: Iterable[Sighting], names: Collection[str]) -> list[list
 
 
 def _conflicts(group: list[Sighting], within: float) -> Iterator[tuple[Sighting, Sighting]]:
-    if len({each.signature for each in group}) > 1:
+    if len({(each.signature, each.link_digests) for each in group}) > 1:
         for one, other in combinations(group[:30], 2):
             # A URL that fails only with the parameter hides no page.
             lost = min(one, other, key=lambda each: bool(each.signature))
             harmless = not lost.signature and len(lost.url) >= max(len(one.url), len(other.url))
-            if one.signature != other.signature and abs(one.at - other.at) < within and not harmless:
+            if not are_same(one, other) and abs(one.at - other.at) < within and not harmless:
                 yield one, other
 
 
@@ -107,7 +117,8 @@ def _real(sightings: list[Sighting]) -> list[Sighting]:
     return [
         each
         for each in sightings
-        if each.characters >= _SHORTEST_TEXT
+        if each.link_digests
+        and each.characters >= _SHORTEST_TEXT
         and len(paths[each.signature]) < 3
         and not _NO_REAL_PAGE.search(each.title)
     ]
@@ -116,8 +127,14 @@ def _real(sightings: list[Sighting]) -> list[Sighting]:
 def _agreeing(real: list[Sighting]) -> dict[str, list[list[Sighting]]]:
     """For each parameter, the pages that were the same under more than one of its values."""
     pages = defaultdict(list)
+    first_digests: dict[tuple[str, str, str], str] = {}
     for each in real:
-        pages[each.signature, each.url.partition("?")[0]].append(each)
+        text = each.signature, each.url.partition("?")[0]
+        # A sighting joins the page with which it shares any digest.
+        known = (first_digests.get((*text, digest)) for digest in each.link_digests)
+        first = next(filter(None, known), each.link_digests[0])
+        first_digests |= {(*text, digest): first for digest in each.link_digests}
+        pages[*text, first].append(each)
     found = defaultdict(list)
     for page in (page for page in pages.values() if len(page) > 1):
         for name in {name for each in page for name, _ in parameters_of(each.url)}:
@@ -209,11 +226,12 @@ def weigh(host: str, shape: str, seen: list[Sighting], known: Mapping[str, Learn
                 standing=Standing.LEARNED,
                 at=now,
                 pages=len(pages),
+                links_compared=True,
                 canonical=max(votes, 0),
                 examples=tuple(_example(page, name) for page in pages[:5]),
             )
         )
-    tried = {dedup_key(each.url) for each in seen if now - each.at < _SAME_TIME}
+    tried = {dedup_key(each.url) for each in seen if now - each.at < _SAME_TIME and _is_comparable(each)}
     wanted = {probe.url: probe for probe in probes if dedup_key(probe.url) not in tried}
     return Findings(changes, list(wanted.values())[:_MOST_PROBES])
 
@@ -227,7 +245,8 @@ def _missing_twins(sightings: list[Sighting], in_force: set[str], sampled: set[s
     for group in _grouped(sightings, in_force):
         newest = group[0]
         is_sample = newest.signature and any(_value(newest, name) is not None for name in sampled)
-        if is_sample and not any(newest.at - each.at < _SAME_TIME for each in group[1:]):
+        twins = (each for each in group[1:] if _is_comparable(each))
+        if is_sample and not any(newest.at - each.at < _SAME_TIME for each in twins):
             yield Probe(_bare(newest.url, in_force), newest)
 
 

@@ -16,7 +16,7 @@ from ..learn.evidence import is_refuted
 Row = dict[str, Any]
 
 # The table does not keep `text`, and takes such a column only by name.
-_COLUMNS = "url, shape, host, site, fetch_id, fetched_at, signature, title, canonical_url, characters, text"
+_COLUMNS = "url, shape, host, site, fetch_id, fetched_at, signature, title, canonical_url, characters, link_digests, text"
 _SKETCHED = 10_000  # characters of a page's text that near-duplicates are told by
 _STEADY_TIME = (Result.DUPLICATE, Result.DROPPED)
 _LOOKUP = 500  # outcomes a query, to stay within a server's limit on a parameter's length
@@ -134,7 +134,7 @@ def _copy(outcome: Outcome, copy: Copy) -> Row:
 
 
 def page_row(page: Page) -> Row:
-    return fields_of(page, "v") | {
+    return fields_of(page, "v", "link_digests") | {
         "url_key": url_key(page.url),
         "depth": unsigned(page.depth, 32),
         "fetched_at": time_text(page.fetched_at),
@@ -160,6 +160,7 @@ def _content(page: Page) -> Row:
         "title": page.title[:200],
         "canonical_url": page.canonical_url,
         "characters": len(page.text),
+        "link_digests": page.link_digests,
         "text": page.text[:_SKETCHED],
     }
 
@@ -179,6 +180,7 @@ def _ruled(outcome: Outcome, rule: str) -> Row:
         "depth": unsigned(outcome.depth, 32),
         "meta": outcome.meta,
         "again": outcome.again,
+        "rules_as_of": outcome.rules_as_of,
         "at": time_text(outcome.at),
     }
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import ada_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from ...schemas.credentials import hide_credentials
 from ...schemas.errors import UrlError
 from ...schemas.links import Kind, Link, Verdict
 from ...schemas.urls import normalise
@@ -44,7 +45,9 @@ def anchors_of(tree: LexborHTMLParser, url: str, encoding: str) -> Anchors:
 
 
 def tidy(text: str) -> str:
-    return " ".join(_UNPRINTABLE.sub(" ", text.strip()[: 10 * MAX_TEXT]).split())[:MAX_TEXT]
+    """A link's text is often its URL, credentials and all."""
+    text = hide_credentials(text.strip()[: 10 * MAX_TEXT])
+    return " ".join(_UNPRINTABLE.sub(" ", text).split())[:MAX_TEXT]
 
 
 def _base_of(tree: LexborHTMLParser, url: str, encoding: str) -> str:

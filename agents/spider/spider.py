@@ -22,7 +22,7 @@ from ..workers import GivenUp, WorkerPool
 from .reading import Job, Lead, Reading
 
 # Raise the number when the same body and request would give different links.
-VERSION = "1"
+VERSION = "2"
 
 _PATIENCE = 12  # deadlines, for a sitemap of up to 50 MB
 _BYTES_A_MESSAGE = 250_000
@@ -149,6 +149,8 @@ def _submissions(fetched: Fetched, leads: list[Lead], replayed: bool) -> Iterato
                 # A listed page is one link from its seed.
                 hops=min(request.hops + (not is_sitemap), 1_000_000),
                 walk=request.walk,
+                login=request.login,
+                next_page=lead.link.kind is Kind.NEXT,
                 since=max(lead.since, request.walk.since if request.walk else 0),
                 trail=list(lead.trail),
                 replayed=replayed or request.replayed,

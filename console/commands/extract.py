@@ -130,7 +130,8 @@ async def _read(
                     )
             except InputError as error:
                 more["product_error"] = str(error)
+    known = asdict(content if isinstance(content, Content) else content.known or Content())
+    del known["link_digests"]
     if isinstance(content, Content):
-        return {"file": file, **asdict(content), **more}
-    known = asdict(content.known or Content())
+        return {"file": file, **known, **more}
     return {"file": file, **known, **more, "error": content.detail, "reason": content.reason}

@@ -1,14 +1,17 @@
-"""The queries behind the rules: evidence for the learner, and what a rule has suppressed."""
+"""The queries that give the learner its evidence."""
 
 from datetime import UTC, datetime
 from typing import Any
 
 from msgspec import Struct, convert
 
+from ...schemas.urls import host_of, site_of
+from .statement import url_key
 from .store import Store
 
 _SINCE = "{since:DateTime64(6, 'UTC')}"
 _SCOPES_A_QUERY = 50
+_URLS_A_QUERY = 500
 
 
 class Sighting(Struct, frozen=True):
@@ -21,6 +24,7 @@ class Sighting(Struct, frozen=True):
     title: str = ""
     canonical_url: str = ""
     characters: int = 0
+    link_digests: tuple[str, ...] = ()  # empty if its links and products were not read
 
 
 def sightings(
@@ -32,7 +36,7 @@ def sightings(
         hosts, shapes = map(list, zip(*scopes[start : start + _SCOPES_A_QUERY], strict=True))
         rows = store.rows(
             "SELECT host, shape, url, signature, toFloat64(fetched_at) AS at, fetch_id, title, canonical_url, "
-            "characters FROM content_rows WHERE host IN {hosts:Array(String)} "
+            "characters, link_digests FROM content_rows WHERE host IN {hosts:Array(String)} "
             "AND has(arrayZip({hosts:Array(String)}, {shapes:Array(String)}), (host, shape)) "
             f"AND fetched_at >= {_SINCE} ORDER BY fetched_at DESC LIMIT {int(limit)} BY host, shape",
             hosts=hosts,
@@ -44,16 +48,16 @@ def sightings(
     return found
 
 
-def count_suppressed(store: Store, rules: list[str]) -> int:
-    sql = "SELECT count() AS n FROM rule_rows FINAL WHERE rule IN {rules:Array(String)} AND NOT restored"
-    return int(store.rows(sql, rules=rules)[0]["n"])
-
-
-def suppressed(store: Store, rules: list[str], limit: int = 20_000) -> list[dict[str, Any]]:
-    """Some of the requests that these rules acted on, and that have not been submitted again."""
-    sql = "SELECT * FROM rule_rows FINAL WHERE rule IN {rules:Array(String)} AND NOT restored LIMIT {limit:UInt32}"
-    return store.rows(sql, rules=rules, limit=limit)
-
-
-def mark_restored(store: Store, rows: list[dict[str, Any]]) -> None:
-    store.insert("rule_rows", [row | {"restored": 1} for row in rows])
+def stored_pages(store: Store, urls: list[str]) -> dict[str, dict[str, Any]]:
+    """The `meta` and `depth` of those that are in `pages`, by URL."""
+    found = {}
+    for start in range(0, len(urls), _URLS_A_QUERY):
+        some = urls[start : start + _URLS_A_QUERY]
+        rows = store.rows(
+            "SELECT url, meta, depth FROM page_rows FINAL "
+            "WHERE site IN {sites:Array(String)} AND url_key IN {keys:Array(UUID)}",
+            sites=sorted({site_of(host_of(url)) for url in some}),
+            keys=[url_key(url) for url in some],
+        )
+        found |= {row["url"]: row for row in rows}
+    return found
