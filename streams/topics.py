@@ -215,15 +215,17 @@ def changes_for(settings: Settings, topic: Topic, actual: Mapping[str, str]) -> 
         plan(settings, topic).config,
         plan(Settings(kafka=Kafka(partitions=settings.kafka.partitions)), topic).config,
     )
-    given: frozenset[str] = frozenset()
     keys = {key for key, value in wanted.items() if value != usual.get(key)}
     keys |= {"cleanup.policy", "message.timestamp.type"}
-    if "kafka.max_message_bytes" in given:
+    if "kafka.max_message_bytes" in settings.given:
         keys |= {"max.message.bytes", "segment.bytes"}
-    if topic not in COMPACTED and f"{'cache' if topic is Topic.FETCHED else 'kafka'}.retention" in given:
+    if (
+        topic not in COMPACTED
+        and f"{'cache' if topic is Topic.FETCHED else 'kafka'}.retention" in settings.given
+    ):
         keys |= {"retention.ms", "segment.ms"}
     if topic is Topic.FETCHED:
-        if "cache.max_bytes" in given:
+        if "cache.max_bytes" in settings.given:
             keys.add("retention.bytes")
         # Also for a cap that is already in force, since Kafka cannot keep to one that is small beside a segment.
         cap = (wanted if "retention.bytes" in keys else actual)["retention.bytes"]

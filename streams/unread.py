@@ -29,12 +29,12 @@ class Survey(NamedTuple):
     extents: dict[int, Extent]
     cap: float  # of one partition, in bytes
     mean_size: float = 0  # of the unread responses, by a sample
-    ageing: bool = False  # one has been unread for half of the retention
+    ageing: str = ""  # the retention, by its setting, for half of which a response or a page has been unread
     slowest: str = "extract"
 
 
 def is_awaited(stage: str, has_read: bool) -> bool:
-    """Whether responses are owed to a stage. A crawl may leave out the spider or parse for good, but not extract."""
+    """Whether fetching waits for a stage. A crawl may leave out any of them for good, except extract."""
     return stage == "extract" or has_read
 
 
@@ -55,7 +55,7 @@ class UnreadResponses:
         """Raises ServiceError."""
         offsets, topics = self._offsets, [Topic.FETCHED]
         config = config_of(offsets.admin, self._settings, Topic.FETCHED)
-        cap, retention_ms = int(config["retention.bytes"]), int(config["retention.ms"])
+        cap = int(config["retention.bytes"])
         committed = {}
         for stage in (stage for stage, read in READS.items() if Topic.FETCHED in read):
             marks = {place: at for place, at in offsets.committed(stage).items() if place[0] is Topic.FETCHED}
@@ -67,15 +67,32 @@ class UnreadResponses:
             for place, end in ends.items()
         }
         unread = {number: range(max(each.start, each.read), each.end) for number, each in extents.items()}
-        young = offsets.since(topics, max(0, time.time() - retention_ms / 2000) if retention_ms > 0 else 0)
-        ageing = any(
-            span and not 0 <= young[Topic.FETCHED, number] <= span.start for number, span in unread.items()
-        )
         most = max(map(len, unread.values()), default=0)
         if 0 <= cap < 2 * most * self._settings.kafka.max_message_bytes:
             self._sample(unread)
         slowest = min(committed, key=lambda stage: sum(committed[stage].values()))
-        return Survey(extents, cap if cap >= 0 else math.inf, self._mean_size, ageing, slowest)
+        survey = Survey(extents, cap if cap >= 0 else math.inf, self._mean_size, slowest=slowest)
+        if self._is_ageing(Topic.FETCHED, {number: each.read for number, each in extents.items()}):
+            return survey._replace(ageing="cache.retention")
+        stored = {
+            number: at for (topic, number), at in offsets.committed("sink").items() if topic is Topic.PAGES
+        }
+        if is_awaited("sink", any(stored.values())) and self._is_ageing(Topic.PAGES, stored):
+            return survey._replace(ageing="kafka.retention", slowest="sink")
+        return survey
+
+    def _is_ageing(self, topic: Topic, read: dict[int, int]) -> bool:
+        """Whether a message has been unread for half of the topic's retention."""
+        offsets = self._offsets
+        retention_ms = int(config_of(offsets.admin, self._settings, topic)["retention.ms"])
+        if retention_ms < 0:
+            return False
+        ends = offsets.ends([topic])
+        young = offsets.since([topic], max(0, time.time() - retention_ms / 2000))
+        return any(
+            max(start, read[place[1]]) < (young[place] if young[place] >= 0 else ends[place])
+            for place, start in offsets.starts([topic]).items()
+        )
 
     def _sample(self, unread: dict[int, range]) -> None:
         if time.monotonic() < self._sampled_at + _SAMPLE_EVERY:

@@ -1,4 +1,4 @@
-"""What counts as a change to a page."""
+"""What counts as a change to a page, for the interval of its recrawls."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -18,7 +18,7 @@ def compare(old, new, content_type="text/html; charset=utf-8"):
         return pack(page.encode()), [("content-type", content_type)], at
 
     after, before, share = weigh("https://shop.test/a", body(new, NOW), body(old, THEN))
-    assert (after == before) == (share == 0)
+    assert (after.essence == before.essence) == (share == 0)
     return share
 
 
@@ -52,6 +52,10 @@ VITAL = {
     "stock in JSON-LD": (
         '<script type="application/ld+json">{"availability": "InStock"}</script>',
         '<script type="application/ld+json">{"availability": "OutOfStock"}</script>',
+    ),
+    "stock in a script": (
+        '<script>s = {"available": true}</script>',
+        '<script>s = {"available": false}</script>',
     ),
     "noindex": ('<meta name=robots content="all">', '<meta name=robots content="noindex">'),
     "the title": ("<title>Hat</title>", "<title>Cap</title>"),

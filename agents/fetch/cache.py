@@ -303,20 +303,3 @@ class Cache:
                     return parcel
                 await asyncio.sleep(0.2)
             return await send()
-
-    async def compare(
-        self, cached: Cached | None, request: Request, fetch: Fetch, response: Response
-    ) -> tuple[Cached | None, str]:
-        found = await self.compare_with_copy(cached, request, fetch, response)
-        return found if isinstance(found, Unchanged) else (cached, "not_modified" * (response.status == 304))
-
-    async def store(
-        self,
-        outbox: Outbox,
-        request: Request,
-        fetch: Fetch,
-        response: Response,
-        sitemaps: list[str],
-        partition: int,
-    ) -> Cached:
-        return await self.store_changed(outbox, request, fetch, Changed(response), sitemaps, partition)

@@ -33,7 +33,7 @@ def _factor(record: UrlRecord, result: Result) -> float:
 
 
 def schedule_after(record: UrlRecord, result: Result, now: float, settings: Recrawl) -> Schedule | None:
-    """For a record whose request has ended so. A page that keeps failing is left at the longest interval."""
+    """For a record whose request has ended so. A page that keeps failing is given up at the longest interval."""
     old, request = record.schedule, record.request
     if result in (Result.REDIRECTED, Result.DROPPED) or request.purpose not in (
         Purpose.PAGE,
@@ -58,7 +58,9 @@ def schedule_after(record: UrlRecord, result: Result, now: float, settings: Recr
     least, most = min(first, settings.min_interval), max(first, settings.max_interval)
     if old and result is Result.DUPLICATE:
         return replace(old, request=request)
-    if old and old.interval >= most and result in (Result.FAILED, Result.DISALLOWED):
+    failures = old.failures + 1 if old and result in (Result.FAILED, Result.DISALLOWED) else 0
+    # A page that never changes also reaches the longest interval, so one failure there must not end its recrawls.
+    if old and old.interval >= most and failures > 1:
         return None
     interval = min(most, max(least, old.interval * _factor(record, result))) if old else first
     if request.walk and request.walk.steady and result in (Result.FETCHED, Result.UNCHANGED):
@@ -66,7 +68,9 @@ def schedule_after(record: UrlRecord, result: Result, now: float, settings: Recr
     request = replace(
         request, chain=[], cookies=[], force=False, refresh=False, replayed=False, rules=[], unstripped=""
     )
-    return Schedule(request=request, interval=interval, due=(record.seen_at or now) + interval)
+    return Schedule(
+        request=request, interval=interval, due=(record.seen_at or now) + interval, failures=failures
+    )
 
 
 def request_for(schedule: Schedule, now: float) -> Request:

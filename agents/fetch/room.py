@@ -21,7 +21,7 @@ _USABLE = 0.9  # of a partition's cap; the rest is for Kafka's own bytes
 _LOW = 0.2  # of the cap; less room than this is kept for the requests in flight
 _MARGIN = 1.5  # on the sampled size of responses that this process did not store
 _RUNS = 64  # in a full partition
-_WARN_AFTER = 20.0
+_WARN_AFTER = 5.0
 _WARN_EVERY = 300.0
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,8 @@ class Room:
         self._unread = unread
         self._partitions: defaultdict[int, _Partition] = defaultdict(_Partition)
         self._survey: Survey | None = None
-        self._warn_at = time.monotonic() + _WARN_AFTER
+        self._full_since = math.inf
+        self._warned_at = -math.inf
         self._low = 0.0
         self._waiting = 0
 
@@ -59,7 +60,7 @@ class Room:
         if not (self._survey and self._survey.extents):
             return False
         has_room = any(each.all_read or each.free >= self._low for each in self._partitions.values())
-        return bool(self._waiting) or self._survey.ageing or not has_room
+        return bool(self._waiting or self._survey.ageing) or not has_room
 
     def is_unread(self, copy: Copy) -> bool:
         """Whether a stage may have yet to read this response."""
@@ -128,13 +129,13 @@ class Room:
             log.info("%s", error)
             return
         self.learn(survey)
-        if not self.is_full():
-            self._warn_at = time.monotonic() + _WARN_AFTER
-        elif time.monotonic() > self._warn_at:
-            self._warn_at = time.monotonic() + _WARN_EVERY
+        now = time.monotonic()
+        self._full_since = min(self._full_since, now) if self.is_full() else math.inf
+        if now > max(self._full_since + _WARN_AFTER, self._warned_at + _WARN_EVERY):
+            self._warned_at = now
             log.warning(
-                "fetching is paused, because %s would soon delete responses that the %s stage has not read: "
+                "fetching is paused, because %s would delete what the %s stage has not read: "
                 "run that stage, or raise the setting",
-                "cache.retention" if survey.ageing else "cache.max_bytes",
+                survey.ageing or "cache.max_bytes",
                 survey.slowest,
             )
