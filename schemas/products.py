@@ -6,11 +6,16 @@ from hashlib import blake2b
 
 from msgspec import Struct
 
+from .credentials import without_credentials
 from .messages import FORMAT
 
 IN_STOCK, OUT_OF_STOCK = "InStock", "OutOfStock"
 IMAGE = "image"
 CORRECTION = b"correction/"  # a key on `control`, followed by a hash
+
+
+def _key_without_credentials(key: str) -> str:
+    return f"url:{without_credentials(key[4:])}" if key.startswith("url:") else key
 
 
 class Product(Struct, kw_only=True):
@@ -48,6 +53,14 @@ class Candidate(Product, kw_only=True):
     faults: dict[str, str] = {}  # by field, why the parser or a function gave no value
     answers: str = ""  # if set, the one field that this message holds: it had to wait for a URL
     meta: dict[str, str] = {}
+    canonical_url: str = ""  # the one that its page names, if that is a page of the same site
+    login: str = ""  # its page's, for the requests for its pictures; a name that holds no secret
+
+    def __post_init__(self) -> None:
+        # Messages that an earlier release left in the topics can hold `user:password@`.
+        self.url, self.key = without_credentials(self.url), _key_without_credentials(self.key)
+        self.keys = [_key_without_credentials(key) for key in self.keys]
+        self.images = [without_credentials(url) for url in self.images]
 
 
 class Item(Candidate, kw_only=True):
@@ -62,6 +75,10 @@ class Item(Candidate, kw_only=True):
     image: str = ""  # empty until its pictures are judged, which a later message answers
     image_alone: float | None = None  # the chance that it shows the item alone; None if it was not judged
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.image = without_credentials(self.image)
+
 
 class Correction(Struct, kw_only=True):
     """On `control`: a person's verdict on an item's `category` or `image`."""
@@ -72,6 +89,9 @@ class Correction(Struct, kw_only=True):
     field: str
     value: str
     at: datetime
+
+    def __post_init__(self) -> None:
+        self.key, self.value = _key_without_credentials(self.key), without_credentials(self.value)
 
     def control_key(self) -> bytes:
         name = f"{self.site} {self.field} {self.key}".encode(errors="replace")

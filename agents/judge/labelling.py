@@ -42,7 +42,9 @@ class Labeller:
     def version(self) -> str:
         files = (self._settings.model, self._settings.dictionary, self._settings.brands, self._settings.head)
         own = b"\0".join(Path(file).expanduser().read_bytes() for file in files if file)
-        return VERSION + f"+files-{blake2b(own, digest_size=4).hexdigest()}" * bool(own)
+        kinds = {"categories": any(files[:2]), "brands": self._settings.brands, "head": self._settings.head}
+        named = "".join(f"+{kind}" for kind, used in kinds.items() if used)
+        return VERSION + f"+files-{blake2b(own, digest_size=4).hexdigest()}{named}" * bool(own)
 
     def item_of(self, candidate: Candidate) -> Item:
         item = Item(**asdict(candidate), judged_at=datetime.now(UTC), judge=self.version)

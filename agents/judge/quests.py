@@ -35,11 +35,12 @@ class Quest(msgspec.Struct, array_like=True):
     score: float | None = None
     detours: int = 0  # for the first: redirects, and fetches of a copy that has gone
     trouble: str = ""
+    login: str = ""  # its page's
 
     @classmethod
     def of(cls, item: Item, most: int) -> Self:
         urls = [url for url in dict.fromkeys(item.images) if len(url) <= _LONGEST][:most]
-        return cls(item.site, item.key, item.url, item.fetch_id, item.fetched_at, urls)
+        return cls(item.site, item.key, item.url, item.fetch_id, item.fetched_at, urls, login=item.login)
 
     @classmethod
     def from_reply(cls, reply: str) -> Self:
@@ -63,7 +64,7 @@ class Quest(msgspec.Struct, array_like=True):
     def request(self, url: str = "", *, force: bool = False) -> Submission:
         reply = PREFIX + msgspec.json.encode(self).decode()
         id = blake2b(reply.encode(), digest_size=10).hexdigest()
-        lineage = Lineage(id=id, purpose=Purpose.IMAGE, reply=reply)
+        lineage = Lineage(id=id, purpose=Purpose.IMAGE, reply=reply, parent=self.url, login=self.login)
         return Submission(url=url or self.left[0], force=force, ttl=_SEEN_FOR, tidecrawl=lineage)
 
     def answer(self, judge: str) -> Item:

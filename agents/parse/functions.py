@@ -3,6 +3,7 @@
 import json
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import msgspec
@@ -52,7 +53,8 @@ class Functions:
             self.by_site[site_named(parts[1])][parts[2]] = find(SETTING, parts[3], settings.extract.folder)
         hooks = list({hook: None for each in self.by_site.values() for hook in each.values()})
         self._pool = Hooks(SETTING, hooks, deadline=settings.extract.deadline, size=1) if hooks else None
-        self.version = "".join(f"+{hook.function}-{hook.digest()}" for hook in hooks)
+        self.version = _version(hooks)
+        self.version_by_site = {site: _version(fields.values()) for site, fields in self.by_site.items()}
 
     async def __aenter__(self) -> Self:
         if self._pool:
@@ -68,6 +70,10 @@ class Functions:
         assert self._pool
         result: Ask | str | list[str] = await self._pool.run(hook, page, as_value)
         return result
+
+
+def _version(hooks: Iterable[Hook]) -> str:
+    return "".join(f"+{hook.function}-{hook.digest()}" for hook in dict.fromkeys(hooks))
 
 
 def as_value(result: object) -> Ask | str | list[str]:

@@ -100,7 +100,8 @@ class Reader:
         ]
         asks = [await self._run_functions(each, parsed.html) for each in candidates]
         for candidate, asked in zip(candidates, asks, strict=True):
-            candidate.key = _key_of(candidate, parsed, len(candidates) > 1)
+            candidate.canonical_url = _sound_canonical(candidate.site, parsed.canonical)
+            candidate.key = _key_of(candidate, len(candidates) > 1)
             found.requests += [_request(fetched, candidate, name, url) for name, url in asked.items()]
         found.candidates = list({each.key: each for each in candidates}.values())
         for candidate in found.candidates:
@@ -110,19 +111,21 @@ class Reader:
     def _candidate(
         self, fetched: Fetched, url: str, product: Product, parser: int, faults: dict[str, str]
     ) -> Candidate:
+        site = site_of(host_of(url))
         return Candidate(
             **asdict(replace(product, fields=dict(product.fields))),
-            site=site_of(host_of(url)),
+            site=site,
             key="",
             url=url,
             fetch_id=fetched.id,
             fetched_at=fetched.at,
             parsed_at=datetime.now(UTC),
-            reader=self.version,
+            reader=VERSION + self._functions.version_by_site.get(site, ""),
             parser=parser,
             imported=fetched.imported,
             faults=dict(faults),
             meta=fetched.request.meta,
+            login=fetched.request.login,
         )
 
     async def _run_functions(self, candidate: Candidate, html: str) -> dict[str, str]:
@@ -186,14 +189,16 @@ def question_of(fetched: Fetched) -> _Question | None:
         raise MessageError(f"its reply key is not the parse stage's: {error}") from None
 
 
-def _key_of(candidate: Candidate, parsed: Parsed, among_variants: bool) -> str:
+def _sound_canonical(site: str, url: str) -> str:
+    """Some shops name their home page, or another site's page, as every page's canonical one."""
+    return url if url and target_of(url) != "/" and site_of(host_of(url)) == site else ""
+
+
+def _key_of(candidate: Candidate, among_variants: bool) -> str:
     if candidate.sku:
         return f"sku:{candidate.sku}"
-    # Some shops name their home page, or another shop's page, as every page's canonical one.
-    canonical = parsed.canonical
-    sound = canonical and target_of(canonical) != "/" and site_of(host_of(canonical)) == candidate.site
     variant = f"#{candidate.name} {' '.join(candidate.fields.values())}".strip()[:300] * among_variants
-    return f"url:{dedup_key(canonical if sound else candidate.url)}{variant}"
+    return f"url:{dedup_key(candidate.canonical_url or candidate.url)}{variant}"
 
 
 def _request(fetched: Fetched, candidate: Candidate, name: str, url: str) -> Submission:
@@ -204,7 +209,9 @@ def _request(fetched: Fetched, candidate: Candidate, name: str, url: str) -> Sub
     )
     id = blake2b(f"{fetched.id} {reply} {url}".encode(), digest_size=10).hexdigest()
     walk = Walk(steady=True) if request.walk and request.walk.steady else None
-    lineage = Lineage(id=id, purpose=Purpose.API, reply=reply, walk=walk)
+    lineage = Lineage(
+        id=id, purpose=Purpose.API, reply=reply, walk=walk, parent=candidate.url, login=request.login
+    )
     return Submission(
         url=url,
         priority=request.priority,

@@ -7,11 +7,12 @@ from msgspec.structs import asdict, replace
 
 from ...infra.store.products import Stored
 from ...infra.store.statement import url_key
-from ...schemas.products import IMAGE, STANDARD, Item
+from ...schemas.products import IMAGE, STANDARD, Item, Product
 
 Key = tuple[str, str]
 
 _KEPT = (*(name for name in STANDARD if name != "list_price"), "category", IMAGE)
+_DESCRIBING = ("name", "brand", "description", "images", "breadcrumbs")
 _COMPANIONS = {
     IMAGE: ("image_alone",),
     "category": ("category_confidence", "category_words", "category_options"),
@@ -47,6 +48,20 @@ class Shelf:
         if item := self._items.get((answer.site, answer.key)):
             latest = self._answers[answer.site, answer.key][answer.answers]
             self._put(self._answered(replace(item), {answer.answers: latest}))
+
+    def take_back(self, parted: Item) -> None:
+        """An item that was merged with another shop's gives up the values that it has kept from that one."""
+        if merged := self._items.get((parted.site, parted.key)):
+            theirs = [
+                name
+                for name in _DESCRIBING
+                if name in merged.stale and getattr(merged, name) == getattr(parted, name)
+            ]
+            if theirs:
+                blanks = {name: getattr(Product(), name) for name in theirs}
+                self._put(
+                    replace(merged, stale=[name for name in merged.stale if name not in theirs], **blanks)
+                )
 
     def take(self, new: Item) -> str | None:
         """Gives the key that it is stored under, if it is."""
@@ -84,7 +99,9 @@ class Shelf:
         self._by_page[page].add((new.site, new.key))
         for other in neighbours if "records" not in new.faults else ():
             earlier = (other.fetched_at, other.parsed_at) < (new.fetched_at, new.parsed_at)
-            if earlier and other.key not in (new.key, *new.keys) and other.state == "listed":
+            # `keys` are the parse stage's, without the `@` and URL that tell two shops' items apart.
+            still_there = any(f"{other.key}@".startswith(f"{key}@") for key in (new.key, *new.keys))
+            if earlier and not still_there and other.state == "listed":
                 self._put(replace(other, state=_fate(other, same_fetch=other.fetch_id == new.fetch_id)))
         return new.key
 

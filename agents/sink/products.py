@@ -3,11 +3,11 @@
 from decimal import Decimal
 
 from ...infra.store import Store, products
-from ...infra.store.products import key_id
-from ...infra.store.statement import time_text, url_key
+from ...infra.store.statement import key_id, time_text, url_key
 from ...schemas.parsers import Parser
 from ...schemas.products import Candidate, Item
 from ...streams.codecs import encode
+from .item_keys import ItemKeys
 from .merging import Shelf
 from .rows import Row, fields_of, unsigned
 
@@ -38,12 +38,17 @@ def write_candidates(store: Store, candidates: list[Candidate]) -> None:
 def write_items(store: Store, items: list[Item]) -> None:
     if not items:
         return
+    keys = ItemKeys(store, items)
+    products.add_item_pages(store, keys.pages)
+    items = keys.found
     answers = [each for each in items if each.answers]
     store.insert("answer_rows", [_answer(each) for each in answers])
     shelf = Shelf(
-        products.stored(store, items),
+        products.stored(store, [*items, *keys.parted]),
         products.answers(store, [each for each in items if each.answers or each.faults]),
     )
+    for item in keys.parted:
+        shelf.take_back(item)
     history, judged = [], []
     for item in sorted(items, key=lambda each: (each.fetched_at, each.parsed_at, each.judged_at)):
         if item.answers:
@@ -77,7 +82,7 @@ def write_parsers(store: Store, parsers: list[Parser]) -> None:
 
 
 def _row(product: Candidate) -> Row:
-    return fields_of(product, "v", "keys", "answers", "imported") | {
+    return fields_of(product, "v", "keys", "answers", "imported", "canonical_url", "login") | {
         "url_key": url_key(product.url),
         "price": _amount(product.price),
         "list_price": _amount(product.list_price),

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from hashlib import blake2b
 from typing import Any
-from uuid import UUID
 
 import msgspec
 
 from ...schemas.products import Candidate, Item
-from .statement import url_key, valid_text
+from .statement import key_id, time_text, url_key
 from .store import Store
 
 _AT_ONCE = 400  # within a server's limit on a parameter's length
+_COMPARED_PAGES = 50  # of one key, beside the pages that are asked about
 _TIMES = ("fetched_at", "parsed_at", "judged_at")
 _AMONG = "site IN {sites:Array(String)} AND (key_id IN {keys:Array(UUID)} OR url_key IN {urls:Array(UUID)})"
 
@@ -23,8 +22,20 @@ class Stored(Item, kw_only=True):
     revision: int = 0
 
 
-def key_id(key: str) -> str:
-    return str(UUID(bytes=blake2b(valid_text(key).encode(), digest_size=16).digest()))
+class ItemPage(msgspec.Struct, kw_only=True):
+    """A product on one page, and the item that it belongs to."""
+
+    site: str
+    read_key: str  # as the parse stage gave it
+    key: str  # of the item
+    url: str
+    canonical_url: str = ""
+    name: str = ""
+    brand: str = ""
+    price: str = ""
+    currency: str = ""
+    image: str = ""
+    fetched_at: datetime
 
 
 def _asked(store: Store, query: str, found: Sequence[Candidate]) -> Iterator[dict[str, Any]]:
@@ -49,6 +60,32 @@ def stored(store: Store, found: Sequence[Candidate]) -> dict[tuple[str, str], St
         times = {name: datetime.fromisoformat(row[name]).replace(tzinfo=UTC) for name in _TIMES}
         items[row["site"], row["key"]] = msgspec.convert(row | times, Stored)
     return items
+
+
+def item_pages(store: Store, found: Sequence[Candidate]) -> Iterator[ItemPage]:
+    """Those with the same keys as these, the first item's first."""
+    source = "FROM item_page_rows FINAL WHERE site IN {sites:Array(String)} AND read_id IN {keys:Array(UUID)}"
+    query = (
+        f"SELECT * FROM (SELECT * {source} ORDER BY key != read_key, fetched_at DESC "
+        f"LIMIT {_COMPARED_PAGES} BY site, read_id UNION ALL SELECT * {source} AND url_key IN {{urls:Array(UUID)}}) "
+        "ORDER BY key != read_key, key, url"
+    )
+    for row in _asked(store, query, found):
+        at = datetime.fromisoformat(row["fetched_at"]).replace(tzinfo=UTC)
+        yield msgspec.convert(row | {"fetched_at": at}, ItemPage)
+
+
+def add_item_pages(store: Store, pages: Sequence[ItemPage]) -> None:
+    rows = [
+        msgspec.structs.asdict(page)
+        | {
+            "read_id": key_id(page.read_key),
+            "url_key": url_key(page.url),
+            "fetched_at": time_text(page.fetched_at),
+        }
+        for page in pages
+    ]
+    store.insert("item_page_rows", rows)
 
 
 def answers(store: Store, found: Sequence[Candidate]) -> list[Item]:
