@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..agents.replay.runner import Order, Runner
 from ..agents.replay.stages import kind_of
 from ..agents.replay.workshop import Workshop
+from ..agents.sink import binding
 from ..schemas.errors import InputError, UrlError
 from ..schemas.messages import Replay
 from ..schemas.settings import Settings
@@ -29,6 +30,7 @@ class Ask(NamedTuple):
     since: str | None = None
     until: str | None = None
     site: str | None = None
+    allow_loss: bool = False  # go on without functions or settings that made the stored rows
 
 
 def replays(settings: Settings) -> list[Replay]:
@@ -48,7 +50,7 @@ def run_replay(
 
     It needs a thread with no running event loop. `watch` is called often, and may raise to stop the replay.
     """
-    with prepared(settings, ask, restart=restart, watch=watch) as runner:
+    with prepared(settings, ask, restart=restart, watch=watch, may_move=True) as runner:
         said = list(notices(settings, runner))
         runner.run()
         return runner.replay, said
@@ -56,9 +58,18 @@ def run_replay(
 
 @contextmanager
 def prepared(
-    settings: Settings, ask: Ask, *, watch: Callable[[Replay], None], restart: bool = False, dry: bool = False
+    settings: Settings,
+    ask: Ask,
+    *,
+    watch: Callable[[Replay], None],
+    restart: bool = False,
+    dry: bool = False,
+    may_move: bool = False,
 ) -> Iterator[Runner]:
-    """Runs the sink meanwhile, unless another command in this folder does or the run is dry."""
+    """Runs the sink meanwhile, unless another command in this folder does or the run is dry.
+
+    With `may_move`, a replay of the sink binds the crawl to the database of these settings.
+    """
     order, site = order_of(ask, report_zone(settings))
     runner = supervisor = None
 
@@ -72,11 +83,15 @@ def prepared(
     with connected(settings, create=False) as services, ExitStack() as stack:
         if not dry:
             check_clickhouse(settings)
+            if may_move and ask.stage == "sink":
+                binding.move(services.settings)
             supervisor = stack.enter_context(
                 supervised(services, kind_of(ask.stage).through, share=True, quiet=True)
             )
         offsets = Offsets(services.admin, services.settings)
-        workshop = stack.enter_context(Workshop(services.settings, offsets, site, dry=dry, pulse=pulse))
+        workshop = stack.enter_context(
+            Workshop(services.settings, offsets, site, dry=dry, pulse=pulse, allow_loss=ask.allow_loss)
+        )
         runner = Runner(workshop, order, restart=restart)
         yield runner
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from confluent_kafka.admin import AdminClient
 from msgspec.structs import replace
 
+from ..agents.sink import binding
 from ..infra.broker import Broker, kafka_for
 from ..infra.store import open_store
 from ..infra.supervisor import Supervisor
@@ -122,6 +123,8 @@ def supervised(
         from ..agents.judge.labelling import Labeller
 
         Labeller(services.settings.judge)
+    if "sink" in stages:
+        binding.check(services.settings)
     _prepare(services, stages)
     with Supervisor(services.broker, stages, f"{__package__}.worker", share=share) as supervisor:
         if not quiet and (borrowed := supervisor.borrowed()):

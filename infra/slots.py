@@ -19,6 +19,14 @@ class Slot(NamedTuple):
     folder: Path  # for local state, which can be deleted at any time
 
 
+def token_of(settings: Settings, stage: str, number: int) -> str:
+    """What tells this data folder's slot from any other's. Empty if no worker has had it."""
+    try:
+        return (settings.folder / "workers" / f"{settings.name}.{stage}-{number}.lock").read_text()
+    except OSError:
+        return ""
+
+
 def claim(settings: Settings, stage: str, number: int) -> Slot | None:
     """None if another worker has it."""
     name = f"{settings.name}.{stage}-{number}"

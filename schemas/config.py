@@ -86,9 +86,10 @@ def load_settings(
     if networks:
         added = _convert("--allow-network", "fetch.allow_networks", ",".join(networks))
         values["fetch.allow_networks"] = (*values.get("fetch.allow_networks", ()), *added)
+    given = frozenset(values)
     if file and not values.get("extract.folder"):
         values["extract.folder"] = str(file.absolute().parent)
-    tree: dict[str, Any] = {}
+    tree: dict[str, Any] = {"given": given}
     for key, value in values.items():
         section, _, name = key.rpartition(".")
         (tree.setdefault(section, {}) if section else tree)[name] = value

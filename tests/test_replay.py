@@ -122,6 +122,13 @@ def test_a_new_analysis_reaches_every_page_and_clickhouse_is_rebuilt(crawl):
             urls[120]: "1280"
         }
 
+        refusal = crawl.run("replay", "extract", status=2).stderr
+        assert "`measure` in extract.analyses" in refusal and "--allow-loss" in refusal
+        assert tables(crawl, "pages ORDER BY url") == [after]
+        run_replay(settings, Ask("extract", site=web.host(2), allow_loss=True))
+        replayed = tables(crawl, *COUNTED, "outcomes ORDER BY id", "pages ORDER BY url")
+        assert {row["host"] for row in replayed[-1] if not row["fields"]} == {web.host(2)}
+
         shutil.rmtree(settings.folder / "clickhouse")
         assert "would be added" in crawl.run("replay", "sink", "--dry-run").stdout
         crawl.start("run", "sink")

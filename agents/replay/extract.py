@@ -14,7 +14,7 @@ from ...streams.stage import Message
 from ...streams.topics import Topic
 from ..extract.agent import publish
 from ..extract.extractor import Extractor
-from . import record
+from . import forgotten, record
 from .workshop import Difference, Findings, Workshop
 
 _COMPARED = (
@@ -40,15 +40,17 @@ class ExtractReplay:
 
     def replay(self, messages: list[Message]) -> Counter[str]:
         workshop = self._workshop
-        results = workshop.gather(map(self._redo, self._responses(messages)))
+        responses = self._responses(messages)
+        results = workshop.gather(map(self._extractor.read, responses))
+        forgotten.check_pages(workshop, [each for each in results if isinstance(each, Page)])
+        results = workshop.gather(map(self._publish, responses, results))
         pages = [each for each in results if isinstance(each, Page)]
         if unread := [each for each in results if isinstance(each, Outcome)]:
             workshop.gather([self._tell(workshop.ask(lambda store: record.unrecorded(store, unread)))])
         faulty = sum(any(name.startswith("error:") for name in page.fields) for page in pages)
         return Counter(pages=len(pages), unread=len(unread), analysis_failed=faulty)
 
-    async def _redo(self, fetched: Fetched) -> Page | Outcome:
-        result = await self._extractor.read(fetched)
+    async def _publish(self, fetched: Fetched, result: Page | Outcome) -> Page | Outcome:
         if isinstance(result, Outcome):
             return result
         return await publish(self._workshop.outbox, fetched, replace(result, replayed=True)) or result

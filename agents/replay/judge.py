@@ -13,6 +13,7 @@ from ...streams.stage import Message
 from ...streams.topics import Topic
 from ..judge.labelling import Labeller
 from ..judge.pictures import Pictures
+from . import forgotten
 from .parse import differences
 from .workshop import Findings, Workshop
 
@@ -50,6 +51,7 @@ class JudgeReplay:
 
     def replay(self, messages: list[Message]) -> Counter[str]:
         items = self._items(messages)
+        forgotten.check_items(self._workshop, items, judge=self.version)
 
         async def deliver() -> None:
             parcel = self._workshop.outbox.parcel()

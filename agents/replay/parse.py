@@ -12,7 +12,10 @@ from ...schemas.urls import host_of
 from ...streams.codecs import decode
 from ...streams.control import Control
 from ...streams.stage import Message
+from ..judge.labelling import Labeller
 from ..parse.reader import Found, Reader, question_of, send
+from ..sink.item_keys import ItemKeys
+from . import forgotten
 from .workshop import Difference, Findings, Workshop
 
 
@@ -21,6 +24,7 @@ class ParseReplay:
         self._workshop = workshop
         parsers = Control(workshop.settings).load().parsers
         self._reader = workshop.enter(Reader(workshop.settings, parsers))
+        self._judge = Labeller(workshop.settings.judge).version  # its candidates are judged again too
         chosen = sorted((site, each.version) for site, each in parsers.items() if self._touches(site))
         self.version = (
             f"{self._reader.version}+parsers-{blake2b(repr(chosen).encode(), digest_size=4).hexdigest()}"
@@ -42,10 +46,12 @@ class ParseReplay:
 
     def replay(self, messages: list[Message]) -> Counter[str]:
         pages = self._read(messages)
+        found = [one for each in pages for one in each]
+        forgotten.check_items(self._workshop, found, reader=self._reader.version, judge=self._judge)
 
         async def deliver() -> None:
             parcel = self._workshop.outbox.parcel()
-            send(parcel, Found([one for each in pages for one in each]))
+            send(parcel, Found(found))
             await parcel.delivered()
 
         self._workshop.gather([deliver()])
@@ -62,7 +68,8 @@ class ParseReplay:
 
 def differences(workshop: Workshop, found: list[Candidate], names: tuple[str, ...]) -> Findings:
     """Against the stored items. A blank changes nothing, since the last good value is kept."""
-    found = [each for each in found if not each.answers]
+    readings = [each for each in found if not each.answers]
+    found = workshop.ask(lambda store: ItemKeys(store, readings).found)
     stored = workshop.ask(lambda store: products.stored(store, found))
     findings = Findings(Counter(selected=len(found)), [])
     for new in found:

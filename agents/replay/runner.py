@@ -100,6 +100,10 @@ class Runner:
         replay.state = "running"
         self._save()
         try:
+            if self._kind.replaces and not self._workshop.allow_loss:
+                # Results that are still on their way to ClickHouse would be replaced too.
+                for stage in self._kind.through:
+                    self._workshop.wait_for(stage)
             with Reader(self._workshop.settings, spans) as reader:
                 for batch in reader.batches(self._kind.batch):
                     counts = Counter(replay.counts) + Counter(overtaken=reader.overtaken)

@@ -12,6 +12,7 @@ class Kind(NamedTuple):
     batch: int  # messages between two checkpoints
     sample: int  # the size of a dry run
     admits: bool = False  # it queues URLs, so it leaves alone what the live stage has yet to read
+    replaces: bool = False  # its rows take the place of stored ones, so it checks what made those
     through: tuple[str, ...] = ("sink",)  # the stages that take its results to ClickHouse
     only: tuple[Topic, ...] = ()  # of the stage's topics
 
@@ -19,9 +20,9 @@ class Kind(NamedTuple):
 KINDS = {
     "gate": Kind(batch=2000, sample=50_000, admits=True),
     "spider": Kind(batch=100, sample=500, admits=True),
-    "extract": Kind(batch=100, sample=100),
-    "parse": Kind(batch=100, sample=200, through=("judge", "sink")),
-    "judge": Kind(batch=100, sample=100, only=(Topic.CANDIDATES,)),
+    "extract": Kind(batch=100, sample=100, replaces=True),
+    "parse": Kind(batch=100, sample=200, replaces=True, through=("judge", "sink")),
+    "judge": Kind(batch=100, sample=100, replaces=True, only=(Topic.CANDIDATES,)),
     "sink": Kind(batch=10_000, sample=5000),
 }
 

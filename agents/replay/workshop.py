@@ -44,13 +44,21 @@ class Workshop:
     """A replay is blocking code, so that Ctrl-C stops it anywhere. Its event loop runs only within `gather`."""
 
     def __init__(
-        self, settings: Settings, offsets: Offsets, site: str, *, dry: bool, pulse: Callable[[], None]
+        self,
+        settings: Settings,
+        offsets: Offsets,
+        site: str,
+        *,
+        dry: bool,
+        pulse: Callable[[], None],
+        allow_loss: bool = False,
     ) -> None:
         """`pulse` is called during long waits, and raises to end them."""
         self.settings = settings
         self.offsets = offsets
         self.site = site
         self.dry = dry
+        self.allow_loss = allow_loss
         self.pulse = pulse
         self.outbox = Outbox(settings)
         self.stack = ExitStack()

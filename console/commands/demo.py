@@ -25,6 +25,7 @@ def demo(
     ] = None,
 ) -> None:
     """Crawl a simulated web on this machine, until Ctrl-C. Its data is kept only if you give --data."""
+    from ...agents.sink import binding
     from ...infra.simweb import SimWeb
     from ...infra.simweb.demo import demo_hosts, demo_urls
     from ...schemas.outcomes import moment
@@ -44,7 +45,7 @@ def demo(
             settings = replace(
                 settings, data=stack.enter_context(tempfile.TemporaryDirectory(prefix="tidecrawl-"))
             )
-        if settings.name == Settings().name and (settings.kafka.servers or settings.clickhouse.url):
+        if shared := settings.name == Settings().name and (settings.kafka.servers or settings.clickhouse.url):
             settings = replace(settings, name="demo")
         settings = replace(settings, source=Source())
         check_clickhouse(settings)
@@ -54,6 +55,8 @@ def demo(
             settings.fetch, allow_networks=("127.0.0.0/8",), nameservers=(web.nameserver,), proxy=""
         )
         services = stack.enter_context(connected(replace(settings, fetch=fetch), create=True))
+        if shared:  # an earlier demo on these servers had a database of its own
+            binding.move(services.settings)
         progress = stack.enter_context(Progress(services.admin, services.settings))
         submitter, urls = Submitter(services.settings), demo_urls(web)
         crawling_since: float | None = None

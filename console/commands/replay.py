@@ -51,6 +51,12 @@ def replay(
         bool, typer.Option("--dry-run", help="Show the differences on a sample; write nothing.")
     ] = False,
     restart: Annotated[bool, typer.Option("--restart", help="Start over instead of resuming.")] = False,
+    allow_loss: Annotated[
+        bool,
+        typer.Option(
+            "--allow-loss", help="Go on without analyses, functions or models that made the stored rows."
+        ),
+    ] = False,
 ) -> None:
     """Do a stage's work again from the topics, with today's code and settings. It fetches nothing."""
     from ...agents.replay.stages import kind_of
@@ -58,9 +64,9 @@ def replay(
     from ..replaying import Ask, notices, prepared
     from ..services import say
 
-    ask, bar, admits = Ask(stage, since, until, site), Bar(), kind_of(stage).admits
+    ask, bar, admits = Ask(stage, since, until, site, allow_loss), Bar(), kind_of(stage).admits
     try:
-        with prepared(settings, ask, watch=bar.update, restart=restart, dry=dry) as runner:
+        with prepared(settings, ask, watch=bar.update, restart=restart, dry=dry, may_move=True) as runner:
             for notice in notices(settings, runner):
                 say(notice)
             if dry:

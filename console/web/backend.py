@@ -99,9 +99,10 @@ class Backend:
     def start_replay(self, ask: Ask, *, afresh: bool = False) -> None:
         """If the same one is running, nothing happens, or with `afresh` this one takes its place."""
         with self._starting:
-            before = self.jobs.get(ask)
+            words = ask._replace(allow_loss=False)  # it is the same replay either way
+            before = self.jobs.get(words)
             if afresh or before is None or not before.running:
-                job = self.jobs[ask] = Job(ask)
+                job = self.jobs[words] = Job(ask)
                 job.thread = threading.Thread(target=self._replay, args=[job, before], daemon=True)
                 job.thread.start()
 

@@ -11,7 +11,7 @@ COPY streams streams
 RUN python -m venv /opt/tidecrawl && /opt/tidecrawl/bin/pip install --no-cache-dir -c constraints.txt ".[images]"
 
 FROM python:3.11-slim-bookworm
-RUN useradd --uid 10001 --create-home tidecrawl && install -d -o tidecrawl -g tidecrawl /data
+RUN useradd --uid 10001 --create-home tidecrawl && install -d -m 700 -o tidecrawl -g tidecrawl /data
 COPY --from=build /opt/tidecrawl /opt/tidecrawl
 COPY infra/deploy/healthcheck.py /opt/tidecrawl/healthcheck.py
 ENV PATH=/opt/tidecrawl/bin:$PATH \

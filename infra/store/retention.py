@@ -4,6 +4,8 @@ Not by ClickHouse's TTL, which could delete a minute's rows before its counters 
 dropped. What is left takes a rewrite of the parts that hold it, so that waits until enough is overdue.
 """
 
+import math
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime, timedelta
 
 from ...schemas.settings import ClickHouse
@@ -36,6 +38,7 @@ TABLES = {
         "search_versions": "fetched_at",
         "product_rows": "fetched_at",
         "answer_rows": "fetched_at",
+        "item_page_rows": "fetched_at",
         "price_rows": "at",
         "candidate_rows": "fetched_at",
         "import_rows": "imported_at",
@@ -49,13 +52,32 @@ def in_force(store: Store) -> dict[str, float]:
     return {name: float(chosen.get(name, getattr(ClickHouse(), name))) for name in TABLES}
 
 
-def remember(store: Store, settings: ClickHouse) -> None:
-    """A setting that is at its default changes nothing, so that a forgotten `--config` cannot shorten it."""
-    now = time_text(datetime.now(UTC))
-    rows = [
-        {"setting": name, "seconds": getattr(settings, name), "at": now}
+def remember(store: Store, settings: ClickHouse, given: Collection[str] = ()) -> None:
+    """`given` names the settings that the user set. One that was merely left at its default changes nothing,
+    so that a forgotten `--config` cannot shorten it."""
+    chosen = {
+        name: getattr(settings, name)
+        for name in TABLES
+        if f"clickhouse.{name}" in given or getattr(settings, name) != getattr(ClickHouse(), name)
+    }
+    _set(store, chosen)
+
+
+def keep_at_least(store: Store, earlier: Mapping[str, float]) -> None:
+    """For a database that takes the place of another, which had `earlier` in force."""
+    longest = {
+        name: max(seconds, earlier.get(name, seconds), key=lambda each: each or math.inf)
         for name, seconds in in_force(store).items()
-        if getattr(settings, name) not in (seconds, getattr(ClickHouse(), name))
+    }
+    _set(store, longest)
+
+
+def _set(store: Store, chosen: Mapping[str, float]) -> None:
+    now, before = time_text(datetime.now(UTC)), in_force(store)
+    rows = [
+        {"setting": name, "seconds": seconds, "at": now}
+        for name, seconds in chosen.items()
+        if seconds != before[name]
     ]
     store.insert("retention_rows", rows)
 
