@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 
 from ...schemas.bodies import unpack
 from ...schemas.errors import MessageError, UrlError
-from ...schemas.messages import Fetched, Lineage, Outcome, Purpose, Result, Submission, Walk
+from ...schemas.messages import Fetched, Lineage, Outcome, Purpose, Request, Result, Submission, Walk
 from ...schemas.outcomes import outcome_of
 from ...schemas.parsers import Parser
 from ...schemas.products import Candidate, Product
@@ -179,8 +179,13 @@ class Reader:
 
 
 def question_of(fetched: Fetched) -> _Question | None:
-    reply = fetched.request.reply
-    if fetched.request.purpose is not Purpose.API or not reply.startswith(_ASKING):
+    return question_in(fetched.request)
+
+
+def question_in(request: Request) -> _Question | None:
+    """What a function wants of this request, if a function asked for it."""
+    reply = request.reply
+    if request.purpose is not Purpose.API or not reply.startswith(_ASKING):
         return None
     try:
         question = msgspec.json.decode(reply.removeprefix(_ASKING), type=_Question)

@@ -46,6 +46,8 @@ def combine(document: Document, reading: automatic.Reading, parser: Parser) -> P
         complete = not faults and bool(layout.fields) and reading.kind != automatic.LISTING
         if is_product or named or layout.when or complete:
             products, is_product, parsed.by_parser, parsed.faults = laid, True, True, faults
+            if selecting.has_too_many_records(layout, document):
+                parsed.faults["records"] = f"only the first {selecting.MOST_RECORDS} were read"
     parsed.products = [_bounded(each) for each in products] if is_product else []
     return parsed
 

@@ -43,6 +43,11 @@ def apply(layout: Layout, document: Document) -> tuple[Values, list[Values]]:
     return read(layout.fields, None), [read(records.fields, each) for each in found]
 
 
+def has_too_many_records(layout: Layout, document: Document) -> bool:
+    matches = _matches(document, layout.records.each, None) if layout.records else ()
+    return any(True for _ in islice(matches, MOST_RECORDS, None))
+
+
 def value_of(document: Document, name: str, field: Field, within: Any = None) -> Value:
     is_url = field.type == "url" or name == "images"
     for selector in field.selectors:
