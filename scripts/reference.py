@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from tidecrawl.infra.store import panels
-from tidecrawl.schemas import exemptions, hosts, links, messages, parsers, products, rules, state
+from tidecrawl.schemas import binding, exemptions, hosts, links, messages, parsers, products, rules, state
 from tidecrawl.schemas.config import Setting, catalogue
 from tidecrawl.schemas.units import show_bytes
 
@@ -33,8 +33,8 @@ A list is separated by commas, or is an array in TOML. Give secrets through the 
 see a command line. An unknown name is refused, with the nearest known one.
 
 Settings are read when a command starts, and are not stored. The exceptions are those of topics: `kafka.partitions`
-is fixed when the crawl is made, and retention and size limits stay as they were last set to something other than the
-default, so that a forgotten `--config` deletes nothing.
+is fixed when the crawl is made, and retention and size limits stay as they were last set explicitly,
+so that a forgotten `--config` deletes nothing.
 """
 
 
@@ -65,7 +65,7 @@ def _files() -> Iterator[tuple[Path, str]]:
         DOCS.parent / "infra/deploy/grafana/dashboards/tidecrawl.json",
         json.dumps(panels.grafana(), indent=1) + "\n",
     )
-    for module in (messages, exemptions, hosts, links, parsers, products, rules, state):
+    for module in (messages, binding, exemptions, hosts, links, parsers, products, rules, state):
         for name, kind in vars(module).items():
             if "v" in getattr(kind, "__struct_fields__", ()) and kind.__module__ == module.__name__:
                 schema = {
