@@ -16,6 +16,7 @@ from ..streams.codecs import decode, encode
 from ..streams.follow import Follower
 from ..streams.submitter import Submitter
 from ..streams.topics import Topic
+from . import field_requests
 
 _DEPTH = 4  # of categories; next pages and products cost none
 
@@ -57,6 +58,10 @@ def publish(settings: Settings, parser: Parser, current: Parser | None) -> Parse
             submitter.submit(_walk(parser))
         elif current and current.shop:  # the same walk ends the recrawls that it began
             submitter.submit(replace(_walk(current), recrawl=0))
+        interval = parser.shop.refresh if parser.shop else 0
+        if current and interval != (current.shop.refresh if current.shop else 0):
+            for submission in field_requests.with_interval(settings, parser.site, interval):
+                submitter.submit(submission)
     return parser
 
 
