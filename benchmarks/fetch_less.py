@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.crawls import Crawl, page_hits, until
+from tests.support.crawls import Crawl, page_hits, until
 from tidecrawl.agents.gate.admit import read_message
 from tidecrawl.agents.gate.screen import screen
 from tidecrawl.infra.broker import kafka_for

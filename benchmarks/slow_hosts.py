@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.crawls import Crawl, until
+from tests.support.crawls import Crawl, until
 from tidecrawl.infra.simweb import Host, SimWeb, Text, violations
 
 SLOW_HOSTS = 5

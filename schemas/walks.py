@@ -16,7 +16,18 @@ MAX_SITEMAP_BYTES = 50 << 20  # the protocol's own limit, uncompressed
 _PLAIN = Walk()
 _OR = " or prefix:"
 # The frontier stores a hash of these fields of a Walk, so the list cannot change.
-_MANNER = attrgetter("id", "max_pages", "keywords", "languages", "sitemaps", "since", "products", "next_css", "next_text", "steady")
+_MANNER = attrgetter(
+    "id",
+    "max_pages",
+    "keywords",
+    "languages",
+    "sitemaps",
+    "since",
+    "products",
+    "next_css",
+    "next_text",
+    "steady",
+)
 
 
 def checked_scope(text: str) -> str:

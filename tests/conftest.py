@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from tests.browsers import browsing
-from tests.crawls import Crawl
+from tests.support.browsers import browsing
+from tests.support.crawls import Crawl
 from tidecrawl.infra.broker import kafka_for
 from tidecrawl.schemas.settings import Kafka, Settings
 from tidecrawl.streams import clients

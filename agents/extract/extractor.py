@@ -75,7 +75,12 @@ class Extractor:
         """Raises MessageError if the body is corrupt, and ServiceError if no worker can be started."""
         request = fetched.request
         content = await self.read_body(
-            fetched.body, at=fetched.at, url=request.url, headers=fetched.headers, meta=request.meta, link_digests=self._learns and _is_evidence(request),
+            fetched.body,
+            at=fetched.at,
+            url=request.url,
+            headers=fetched.headers,
+            meta=request.meta,
+            link_digests=self._learns and _is_evidence(request),
         )
         if isinstance(content, Unread):
             return unread(fetched, content.reason, content.detail)

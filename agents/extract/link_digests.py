@@ -29,7 +29,9 @@ _PRODUCT_KEY = re.compile(
     r"|(?:product|item|goods)_?(?:id|code)",
     re.IGNORECASE,
 )
-_JSON_VALUE = re.compile(r"""(?<!\w)(\w{3,40})\\?["']?\s*:\s*\[?\s*\\?("[^"]{0,300}|'[^']{0,300}|[\w.]{1,50})""")
+_JSON_VALUE = re.compile(
+    r"""(?<!\w)(\w{3,40})\\?["']?\s*:\s*\[?\s*\\?("[^"]{0,300}|'[^']{0,300}|[\w.]{1,50})"""
+)
 _STRIPPED_BY_DEFAULT = Names((*TRACKING_PARAMETERS, *SESSION_PARAMETERS))
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^/;?]*", re.IGNORECASE)
 _TOKEN = re.compile(r"(?=\D*\d)[\w-]{16,}", re.ASCII)
@@ -46,7 +48,9 @@ def link_digests(page: LexborHTMLParser, url: str) -> list[str]:
     sessions = _sessions(targets)
     digests = []
     for ignored in (sessions, sessions | set(_pairs(url))):
-        parts = {_without(target, ignored) for target in targets} | {_without(fact, ignored) for fact in facts}
+        parts = {_without(target, ignored) for target in targets} | {
+            _without(fact, ignored) for fact in facts
+        }
         digests.append(blake2b("\0".join(sorted(parts)).encode(errors="replace"), digest_size=8).hexdigest())
     return list(dict.fromkeys(digests))
 
@@ -68,7 +72,9 @@ def _targets_and_facts(page: LexborHTMLParser) -> tuple[set[str], set[str]]:
     for script in page.css("script"):
         if _PRODUCT_KEY.search(text := script.text()):
             # The order counts, or two variants that swap their stock would look alike.
-            values = [f"{key}:{value}" for key, value in _JSON_VALUE.findall(text) if _PRODUCT_KEY.search(key)]
+            values = [
+                f"{key}:{value}" for key, value in _JSON_VALUE.findall(text) if _PRODUCT_KEY.search(key)
+            ]
             facts.update(f"{number} {value}" for number, value in enumerate(values))
     return targets, facts
 

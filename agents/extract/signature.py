@@ -34,7 +34,9 @@ def offer_of(page: LexborHTMLParser) -> str:
     if price := next(filter(_is_in_content, page.css(_PRICE)), None):
         found.append(price.attributes.get("content") or price.text()[:200])
     for image in filter(None, map(page.css_first, _IMAGES)):
-        found.append(without_cache_buster(image.attributes.get("src") or image.attributes.get("content") or ""))
+        found.append(
+            without_cache_buster(image.attributes.get("src") or image.attributes.get("content") or "")
+        )
     return " ".join(found)
 
 

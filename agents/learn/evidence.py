@@ -59,7 +59,9 @@ def is_refuted(outcome: Outcome) -> bool:
 def are_same(one: Sighting, other: Sighting) -> bool:
     """As far as is known: the links of one of them may not have been read."""
     unknown = not (one.link_digests and other.link_digests)
-    return one.signature == other.signature and (unknown or not {*one.link_digests}.isdisjoint(other.link_digests))
+    return one.signature == other.signature and (
+        unknown or not {*one.link_digests}.isdisjoint(other.link_digests)
+    )
 
 
 def _is_comparable(sighting: Sighting) -> bool:

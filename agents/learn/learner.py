@@ -67,7 +67,9 @@ class Learner:
         parcel = self._outbox.parcel()
         for each in refuted:
             asked = msgspec.convert(each, Asked, from_attributes=True)
-            again = resubmission(asked, each.unstripped_url, id=PROBE + each.request_id.replace(">", "-")[-900:])
+            again = resubmission(
+                asked, each.unstripped_url, id=PROBE + each.request_id.replace(">", "-")[-900:]
+            )
             if not each.request_id.startswith(PROBE):
                 parcel.send(Topic.URLS, again.url, again)
         await parcel.delivered()

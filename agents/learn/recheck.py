@@ -37,7 +37,9 @@ def recheck(rule: Learned, seen: list[Sighting], failed: Collection[str], now: f
         one, other = newest.get(dedup_key(url)), newest.get(dedup_key(bare))
         if one and other:
             if not are_same(one, other):
-                return Findings([replace(rule, standing=Standing.WITHDRAWN, at=now, contradiction=(url, bare))], [])
+                return Findings(
+                    [replace(rule, standing=Standing.WITHDRAWN, at=now, contradiction=(url, bare))], []
+                )
             agreeing.add(bare)
         elif dedup_key(url) not in failed and dedup_key(bare) not in failed:
             # The id is the same all day, so that a restart does not ask twice.

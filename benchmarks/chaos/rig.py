@@ -11,8 +11,8 @@ from pathlib import Path
 
 import psutil
 
-from tests.clickhouse_front import running_front
-from tests.crawls import Crawl, until
+from tests.support.clickhouse_front import running_front
+from tests.support.crawls import Crawl, until
 from tidecrawl.infra.broker import Node, free_port
 
 SESSION = 6

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from confluent_kafka import Producer
 
 from benchmarks.chaos.rig import Rig, small_disk
-from tests.crawls import Crawl, page_hits, until
+from tests.support.crawls import Crawl, page_hits, until
 from tidecrawl.infra.simweb import Article, Host, Redirect, Sequence, SimWeb, Status, Text, violations
 
 DELAY = 1.0

@@ -3,8 +3,8 @@
 
 from decimal import Decimal
 
-from tests.store_samples import after, local
-from tests.test_products import item
+from tests.component.test_products import item
+from tests.support.store_samples import after, local
 from tidecrawl.agents.sink.batch import Batch
 from tidecrawl.infra.store import open_store, verdicts
 from tidecrawl.schemas.products import Correction

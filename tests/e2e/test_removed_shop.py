@@ -1,6 +1,6 @@
 """A shop's refresh covers the URLs that its functions ask for, and ends with its parser."""
 
-from tests.crawls import until
+from tests.support.crawls import until
 from tidecrawl.agents.fetch.state import decode_record
 from tidecrawl.infra.simweb import Host, SimWeb, Text
 from tidecrawl.schemas.config import load_settings
@@ -38,8 +38,12 @@ def test_a_functions_url_follows_its_shops_refresh(crawl):
             for partition in range(settings.kafka.partitions):
                 with Follower(settings, Topic.FRONTIER_STATE, partition) as follower:
                     values |= {key: value for chunk in follower.catch_up() for _, key, value in chunk}
-            records = [decode_record(UrlRecord, each) for key, each in values.items() if each and key[:1] == URL]
-            return [each.schedule.interval for each in records if each.schedule and "/api/" in each.request.url]
+            records = [
+                decode_record(UrlRecord, each) for key, each in values.items() if each and key[:1] == URL
+            ]
+            return [
+                each.schedule.interval for each in records if each.schedule and "/api/" in each.request.url
+            ]
 
         running = crawl.start("run", "--config", "crawl.toml")
         until(lambda: "Running" in running.stderr)

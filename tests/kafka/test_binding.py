@@ -10,8 +10,8 @@ import pytest
 from confluent_kafka import TopicPartition
 from msgspec.structs import replace
 
-from tests.clickhouse_front import running_front
-from tests.store_samples import outcome
+from tests.support.clickhouse_front import running_front
+from tests.support.store_samples import outcome
 from tidecrawl.agents.sink import binding, rows
 from tidecrawl.infra.store import open_store, retention
 from tidecrawl.schemas.settings import ClickHouse

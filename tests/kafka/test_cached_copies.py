@@ -10,7 +10,7 @@ import pytest
 from confluent_kafka import TopicPartition
 from msgspec.structs import replace
 
-from tests.stages import Rig, eventually
+from tests.support.stages import Rig, eventually
 from tidecrawl.agents.fetch.cache import Cache, Changed, CopyGone, Unchanged, validators
 from tidecrawl.agents.fetch.response import Response
 from tidecrawl.agents.fetch.state import State
@@ -158,9 +158,7 @@ async def test_a_small_cap_waits_for_its_readers_takes_a_large_response_and_is_k
 @pytest.mark.parametrize(
     ("topic", "stage", "half"), [(Topic.FETCHED, "extract", 15), (Topic.PAGES, "sink", 7)]
 )
-async def test_fetching_pauses_at_half_of_the_retention(
-    bench, live_settings, topic, stage, half
-):
+async def test_fetching_pauses_at_half_of_the_retention(bench, live_settings, topic, stage, half):
     rig = await bench(live_settings)
     producer = clients.producer(live_settings)
 

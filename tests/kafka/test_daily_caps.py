@@ -3,7 +3,7 @@
 
 import pytest
 
-from tests.test_frontier import T, fetch, give, own, request
+from tests.kafka.test_frontier import T, fetch, give, own, request
 from tidecrawl.schemas.rulebook import Rulebook
 from tidecrawl.schemas.rules import read_rule
 from tidecrawl.schemas.settings import DAY

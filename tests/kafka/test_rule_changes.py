@@ -38,10 +38,16 @@ class Operator:
     def post(self, page, **form):
         """The console's answer, under `done` or `error`."""
         form["secret"] = re.search(r'name="secret" value="(.*?)"', self._client.get("/rules").text)[1]
-        return self._client.post(f"{page}{'&' if '?' in page else '?'}format=json", data=form, headers={"Origin": "http://localhost"}).json
+        return self._client.post(
+            f"{page}{'&' if '?' in page else '?'}format=json",
+            data=form,
+            headers={"Origin": "http://localhost"},
+        ).json
 
     def add(self, *rules):
-        Desk(clients.connect(self.settings), self.settings).change([read_rule(each, "test") for each in rules])
+        Desk(clients.connect(self.settings), self.settings).change(
+            [read_rule(each, "test") for each in rules]
+        )
 
     def book(self):
         return Control(self.settings).load().book
@@ -176,7 +182,9 @@ def kept_by(request, fields):
 def test_a_resent_url_keeps_all_that_it_was_submitted_with(operator):
     kinds = ["failed", "unread", "dropped", "disallowed"]
     for kind in kinds:
-        outcome = outcome_of(Request(id=kind, url=f"{SITE}/{kind}", at=NOW, **LINK), Result(kind), at=moment(NOW))
+        outcome = outcome_of(
+            Request(id=kind, url=f"{SITE}/{kind}", at=NOW, **LINK), Result(kind), at=moment(NOW)
+        )
         write(operator.store, [], [outcome], [])
         resend_failures(operator.settings, Failures(operator.store, Selection(), kind).rows())
     requests = operator.submitted()
@@ -191,7 +199,9 @@ def test_fetch_again_keeps_all_that_a_page_was_submitted_with(operator):
         url = f"{SITE}/{name}"
         fetched = outcome_of(Request(id=name, url=url, at=NOW, **fields), Result.FETCHED, at=moment(NOW))
         plain = Request(id=f"{name}2", url=url, at=NOW + 1)
-        write(operator.store, [], [fetched, outcome_of(plain, Result.DUPLICATE, "seen", at=moment(NOW + 1))], [])
+        write(
+            operator.store, [], [fetched, outcome_of(plain, Result.DUPLICATE, "seen", at=moment(NOW + 1))], []
+        )
         assert "is queued" in operator.post(f"/url?url={url}", do="refetch")["done"]
     for request, fields in zip(operator.submitted(), asked.values(), strict=True):
         assert kept_by(request, fields) == fields and request.force

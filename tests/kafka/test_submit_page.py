@@ -34,7 +34,9 @@ def test_uploads_and_pastes_are_read_as_files_are(live_settings):
             """The page that answers, and the submissions that were sent."""
             headers = {"Authorization": f"Bearer {TOKEN}"}
             page = client.post("/submit", data={"do": "submit", **form}, headers=headers)
-            sent = [json.loads(entry.value) for each in followers for chunk in each.catch_up() for entry in chunk]
+            sent = [
+                json.loads(entry.value) for each in followers for chunk in each.catch_up() for entry in chunk
+            ]
             return page.text, sorted(sent, key=lambda each: each["url"])
 
         def urls(**form):

@@ -47,9 +47,7 @@ blueprint = Blueprint("rules", __name__)
 
 @blueprint.route("/rules", methods=["GET", "POST"])
 def rules() -> Response:
-    if done := act(
-        save=_save, remove=remove, pin=lambda: _decide(Standing.PINNED), veto=_veto
-    ):
+    if done := act(save=_save, remove=remove, pin=lambda: _decide(Standing.PINNED), veto=_veto):
         return done
     like, url = request.args.get("like", "").strip().lower(), request.args.get("url", "").strip()
     with backend().desk() as desk:

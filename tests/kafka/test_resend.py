@@ -1,0 +1,156 @@
+# ruff: noqa: F401, F811
+"""`dead` and `failed`: what they select, and what sending again does."""
+
+import json
+
+import pytest
+from msgspec.structs import replace
+
+from tests.support.crawls import Crawl, page_hits
+from tests.support.store_samples import after, dead, front, local, outcome, settings, store
+from tidecrawl.agents.sink.rows import write
+from tidecrawl.console.resending import resend_letters
+from tidecrawl.infra.simweb import Host, Redirect, Sequence, SimWeb, Status, Text
+from tidecrawl.infra.store import open_store
+from tidecrawl.infra.store.failures import Failures, Letters, Selection
+from tidecrawl.schemas.messages import Admitted, Purpose, Request, RobotsAnswer
+from tidecrawl.streams.codecs import encode
+from tidecrawl.streams.follow import Follower
+from tidecrawl.streams.submitter import Submitter
+from tidecrawl.streams.topics import Topic
+
+SITE = "https://example.com/"
+# A submitted URL: its outcomes, each with its second and where it happened, and the list that it is on.
+HISTORIES = {
+    "plain": (["waiting 0", "failed 1"], "failed"),
+    "twice": (["failed 0", "failed 1"], "failed"),
+    "mended": (["failed 0", "fetched 1"], None),
+    "retrying": (["failed 0", "waiting 1"], None),
+    "seen": (["failed 0", "duplicate 1"], "failed"),
+    "chain": (["redirected 0", "failed 1 end"], "failed"),
+    "rerouted": (["redirected 0", "failed 1 old", "redirected 2", "fetched 3 new"], None),
+    "end-mended": (["redirected 0", "failed 1 direct"], None),
+    "direct": (["fetched 2"], None),
+    "empty": (["fetched 0", "unread 0"], "unread"),
+    "capped": (["dropped 0", "waiting 1"], "dropped"),
+    "private": (["disallowed 0"], "disallowed"),
+}
+
+
+def test_only_the_latest_outcome_counts(store):
+    for name, (steps, _) in HISTORIES.items():
+        outcomes = [
+            outcome(
+                f"{name}{n}",
+                kind,
+                SITE + (at[0] if at else name),
+                after(int(second)),
+                submitted_url=SITE + name,
+                request_id=name,
+                reason=name,
+            )
+            for n, (kind, second, *at) in enumerate(map(str.split, steps))
+        ]
+        write(store, [], outcomes, [])
+
+    def listed(kind="failed", **selection):
+        rows = Failures(store, Selection(**selection), kind).rows()
+        return sorted(row.submitted_url.removeprefix(SITE) for row in rows)
+
+    for kind in ("failed", "unread", "dropped", "disallowed"):
+        assert listed(kind) == sorted(name for name, (_, on) in HISTORIES.items() if on == kind)
+    assert listed(reason="chain", host="example.com") == ["chain"]
+    assert listed(host="ample.com") == listed(reason="' OR 1 --") == []
+    assert listed(since=after(1)) == ["chain", "plain", "twice"]
+    assert listed(limit=1) == ["chain"]
+    assert Failures(store, Selection(limit=1)).counts() == {"chain": 1, "plain": 1, "seen": 1, "twice": 1}
+
+
+def test_letters_are_listed_safely_without_kafka(local, tmp_path):
+    with open_store(local, owner=True) as store:
+        letters = [
+            dead("a", value=b"\xff\x1b[2J http://www.example.com/", reason="not UTF-8 at byte 1"),
+            dead("b", value=b"http://example.com.test/", reason="not UTF-8 at byte 22"),
+            dead("c", after(5), stage="extract", value="http://例え.jp/".encode(), reason="\x1b[31m died"),
+        ]
+        write(store, [], [], letters)
+        for stage, selection, ids in [
+            ("", Selection(host="example.com"), "a"),
+            ("", Selection(host="xn--r8jz45g.jp"), "c"),
+            ("", Selection(reason="utf-8", limit=5), "ab"),
+            ("", Selection(since=after(1)), "c"),
+            ("extract", Selection(), "c"),
+        ]:
+            assert "".join(letter.id for letter, _ in Letters(store, selection, stage).rows()) == ids
+    crawl = Crawl(tmp_path)
+    text = crawl.run("dead").stdout
+    assert text.startswith("3 dead letters\n        2  gate: not UTF-8 at byte 1\n")
+    assert "\\xff\\u001b[2J" in text
+    assert "\x1b" not in text
+    assert json.loads(crawl.run("dead", "--json", "--limit", 1).stdout)["value"] == "http://例え.jp/"
+    assert not (local.folder / "kafka").exists()
+
+
+def test_letters_go_back_once_to_where_they_came_from(live_settings):
+    def values(topic, partition):
+        with Follower(live_settings, topic, partition) as follower:
+            return [entry.value for chunk in follower.catch_up() for entry in chunk]
+
+    with Submitter(live_settings) as submitter:
+        submitter.send(Topic.FETCHED, b"k", b"start and end", 1)
+        submitter.send(Topic.URLS, b"k", b"http://good.test/\n{bad line", 0)
+    wanted = Request(id="1", url=SITE, at=1.5)
+    stale = Admitted(
+        requests=[wanted, replace(wanted, purpose=Purpose.ROBOTS)], robots=[RobotsAnswer(origin=SITE, at=0)]
+    )
+    cut = {"stage": "extract", "topic": "fetched", "partition": 1, "truncated": True}
+    letters = [
+        dead("plain", partition=2, value=b"\xff\x00"),
+        dead("gate:urls:0-0-ab-1", value=b"{bad", truncated=True),
+        dead("cut", value=b"start", **cut),
+        dead("stale", stage="fetch", topic="admitted", value=encode(stale)),
+        dead("gone", value=b"start", offset=50, **cut),
+        dead("other", value=b"another", **cut),
+        dead("notice", reason="LOST: retention deleted 3 messages"),
+        dead("foreign", stage="bridge", topic="urls", value=b"theirs"),
+    ]
+    with open_store(live_settings, owner=True) as store:
+
+        def resend(**options):
+            rows = Letters(store, Selection(), **options).rows()
+            return resend_letters(live_settings, store, (letter for letter, _ in rows))
+
+        write(store, [], [], letters)
+        tally = resend()
+        assert (tally.resent, sorted(tally.skipped.values())) == (4, [1, 1, 2])
+        write(store, [], [], letters)  # a redelivery
+        assert resend().resent == 0
+        assert values(Topic.URLS, 2) == [b"\xff\x00"]
+        assert values(Topic.URLS, 0)[1:] == [b"{bad line"]
+        assert values(Topic.FETCHED, 1) == [b"start and end"] * 2
+        assert values(Topic.ADMITTED, 0) == [encode(Admitted(requests=[wanted]))]
+        assert resend(resent=True).resent == 4
+
+
+def test_a_failed_chain_is_fetched_again_and_a_bad_line_dies_again(live_settings, crawl):
+    crawl.settings["name"] = live_settings.name
+    routes = {
+        "/old": Redirect("/new"),
+        "/new": Sequence([Status(404), Text("No links.")]),
+        "/gone": Status(410),
+    }
+    with Submitter(live_settings) as submitter:
+        submitter.send(Topic.URLS, b"k", b"{bad")
+    with SimWeb([Host(routes=routes)]) as web:
+        line = {"url": web.url(0, "/old"), "meta": {"sku": "潮"}, "priority": 7, "depth": 2}
+        crawl.run("crawl", web.url(0, "/gone"), "--from", crawl.file([line], "urls.jsonl"))
+        assert f"http_404  {web.url(0, '/old')} -> {web.url(0, '/new')}" in crawl.run("failed").stdout
+        assert crawl.run("failed", "--reason", "http_404", "--resend").stdout == "Resent 1 URL.\n"
+        assert crawl.run("dead", "--resend").stdout == "Resent 1 dead letter.\n"
+        crawl.run("crawl")
+        assert sorted(hit.target for hit in page_hits(web)) == ["/gone", "/new", "/new", "/old", "/old"]
+        assert json.loads(crawl.run("failed", "--json").stdout)["url"] == web.url(0, "/gone")
+    fetched = "SELECT submitted_url AS url, meta, priority, depth FROM outcomes WHERE outcome = 'fetched'"
+    assert crawl.rows(fetched) == [line]
+    letters = map(json.loads, crawl.run("dead", "--all", "--json").stdout.splitlines())
+    assert sorted(letter["resent"] for letter in letters) == [False, True]

@@ -1,0 +1,87 @@
+"""What `status` says of disk use, floods and losses."""
+
+import socket
+import time
+from datetime import UTC, datetime, timedelta
+
+from confluent_kafka import TopicPartition
+
+from tests.support.crawls import Crawl
+from tests.support.store_samples import dead, outcome
+from tidecrawl.agents.sink.rows import write
+from tidecrawl.infra.store import open_store
+from tidecrawl.schemas.messages import Backlog, FloodedHost
+from tidecrawl.streams import clients
+from tidecrawl.streams.codecs import encode
+from tidecrawl.streams.submitter import Submitter
+from tidecrawl.streams.topics import READS, Topic
+
+
+def test_floods_losses_and_sizes_with_and_without_clickhouse(live_settings, crawl):
+    crawl.settings["name"] = live_settings.name
+    admin, producer = clients.connect(live_settings), clients.producer(live_settings)
+    start = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=1)
+    for minute, partition in enumerate([0, 1, 1]):
+        at = int(start.timestamp() + 60 * minute) * 1000
+        producer.produce(Topic.FETCHED.of(live_settings), b"x", partition=partition, timestamp=at)
+    producer.flush()
+    notices = [dead(str(n), reason=f"LOST: retention deleted {n:,} messages of urls[0]") for n in (1200, 34)]
+    flood = FloodedHost(host="big.test", urls=36_000, arriving=9, draining=2)
+    with Submitter(live_settings) as submitter:
+        backlog = Backlog(partition=0, worker="w", at=time.time(), flooded=[flood])
+        submitter.send(Topic.STATUS, b"frontier/0", encode(backlog))
+        for notice in notices:
+            submitter.send(Topic.DEAD, b"k", encode(notice))
+    for answer in admin.delete_records([TopicPartition(Topic.FETCHED.of(live_settings), 1, 1)]).values():
+        answer.result()
+    with open_store(live_settings, owner=True) as store:
+        write(store, [], [outcome(status=200)], [notices[0], dead()])
+        report, text = crawl.status(), crawl.run("status").stdout
+    assert report["lost"] == {
+        "unnoticed": sum(Topic.FETCHED in each for each in READS.values()),
+        "reported": 1234,
+    }
+    assert report["dead_letters"] == 1
+    assert report["flooded"][0]["drain_seconds"] == 18_000
+    assert [datetime.fromisoformat(at) - start for at in report["replayable"].values()] == [
+        timedelta(0),
+        timedelta(minutes=2),
+    ]
+    assert report["disk"]["topics"]["fetched"] == {"messages": 2, "bytes": None}
+    assert report["disk"]["tables"]["outcomes"]["rows"] == 1
+    assert report["disk"]["tables"]["outcomes"]["bytes"] > report["disk"]["tables"]["pages"]["bytes"] == 0
+    for words in ("LOST: retention deleted 1,234", "before the extract", "5 h to drain", "queue.max_age"):
+        assert words in text
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        crawl.settings["clickhouse.url"] = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        text = crawl.run("status").stdout
+    assert "cannot reach ClickHouse" in text
+    assert "LOST: retention deleted 1,234" in text
+
+
+def test_local_sizes_come_from_the_folders(tmp_path):
+    with Crawl(tmp_path, {"kafka.partitions": 1}) as crawl:
+        crawl.run("submit", "http://example.test/")
+        (tmp_path / "data/state").mkdir()
+        (tmp_path / "data/state/file").write_bytes(bytes(range(256)) * 400)
+        disk = crawl.status()["disk"]
+    assert disk["topics"]["urls"]["messages"] == 1
+    assert disk["topics"]["pages"]["bytes"] < disk["topics"]["urls"]["bytes"] < 1_000_000
+    assert 0 < disk["state"] < 200_000
+
+
+def test_a_crawl_reports_a_loss_and_applies_retention(live_settings, crawl):
+    crawl.settings |= {"name": live_settings.name, "clickhouse.retention": "2d"}
+    with Submitter(live_settings) as submitter:
+        for _ in range(3):
+            submitter.send(Topic.URLS, b"k", b"{bad", 0)
+    admin = clients.connect(live_settings)
+    for answer in admin.delete_records([TopicPartition(Topic.URLS.of(live_settings), 0, 2)]).values():
+        answer.result()
+    with open_store(live_settings, owner=True) as store:
+        write(store, [], [outcome(at=datetime.now(UTC) - timedelta(days=40))], [])
+    assert "LOST: retention deleted 2 messages" in crawl.run("crawl").stdout
+    assert crawl.rows(
+        "SELECT (SELECT count() FROM outcomes) AS kept, sum(ok) AS ok FROM stats_per_minute"
+    ) == [{"kept": 0, "ok": 1}]
