@@ -50,7 +50,7 @@ def sightings(
 
 def stored_pages(store: Store, urls: list[str]) -> dict[str, dict[str, Any]]:
     """The `meta` and `depth` of those that are in `pages`, by URL."""
-    found = {}
+    found: dict[str, dict[str, Any]] = {}
     for start in range(0, len(urls), _URLS_A_QUERY):
         some = urls[start : start + _URLS_A_QUERY]
         rows = store.rows(

@@ -8,6 +8,7 @@ import pytest
 from tidecrawl.agents.fates import ruled_out
 from tidecrawl.agents.gate.admit import read_message
 from tidecrawl.agents.gate.screen import screen
+from tidecrawl.agents.sink.releases import Releaser
 from tidecrawl.agents.sink.rows import write
 from tidecrawl.console.resending import resend_failures
 from tidecrawl.console.ruling import Desk, publish_config_rules
@@ -23,6 +24,7 @@ from tidecrawl.streams import clients
 from tidecrawl.streams.codecs import encode
 from tidecrawl.streams.control import Control
 from tidecrawl.streams.follow import Follower
+from tidecrawl.streams.outbox import Outbox
 from tidecrawl.streams.submitter import Submitter
 from tidecrawl.streams.topics import Topic
 
@@ -114,9 +116,6 @@ def test_a_config_file_releases_its_own_rules_and_leaves_the_operators(operator)
 
 
 async def test_a_gate_that_has_not_seen_a_change_loses_no_url(operator):
-    from tidecrawl.agents.sink.releases import Releaser  # noqa: PLC0415
-    from tidecrawl.streams.outbox import Outbox  # noqa: PLC0415
-
     async def ask(query):
         return query(operator.store)
 

@@ -31,8 +31,8 @@ def replays() -> Response:
 
 
 def _start() -> str:
-    ask = Ask(field("stage"), *(field(name) or None for name in ("since", "until", "site")))
-    ask = ask._replace(allow_loss=bool(field("allow_loss")))
+    since, until, site = (field(name) or None for name in ("since", "until", "site"))
+    ask = Ask(field("stage"), since, until, site, allow_loss=bool(field("allow_loss")))
     order_of(ask, backend().zone)
     backend().start_replay(ask)
     return f"The replay of {ask.stage} has started."
