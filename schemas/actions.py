@@ -17,7 +17,10 @@ _EDIT = r"(?:add|remove|delete|del|clear|empty|update|change)"
 _EDITS_LIST = (
     rf"{_EDIT}(?:item|product)?(?:to|from)?{_LIST}(?:item)?|{_LIST}(?:item)?{_EDIT}|(?:cart|basket|kago)in"
 )
-_LEAVES = r"(?:customer|user|member|my)?(?:log|sign)(?:out|off)|unsub(?:scribe)?|optout|(?:mailmag(?:azine)?|melmaga)(?:kaijo|cancel|stop)"
+_LEAVES = (
+    r"(?:customer|user|member|my)?(?:log|sign)(?:out|off)|unsub(?:scribe)?|optout"
+    r"|(?:mailmag(?:azine)?|melmaga)(?:kaijo|cancel|stop)"
+)
 _ACTION = re.compile(f"{_EDITS_LIST}|{_LEAVES}|buynow")
 
 _ACTING_NAME = re.compile(rf"{_ACTION.pattern}|removeitem|undoitem|orderagain|wpnonce")
@@ -31,6 +34,11 @@ _ACTING_PATH = re.compile(
     rf"/(?:{_ACTION.pattern}|{_LIST}/(?:index/)?{_EDIT}|productcompare/{_EDIT}|(?:cart|basket)/in)"
     r"(?P<ending>\.\w{2,6})?(?=/|;|$)"
 )
+_A_PRODUCT = re.compile(
+    rf"/(?:{_EDIT}(?:shopping)?(?:bag|basket|kago)|(?:bag|basket){_EDIT})(?:\.html?)?"  # a clear bag
+    rf"|/(?:products?|items?|goods)/(?:{_LEAVES})(?:\.html?)?"
+)
+_LANDING_PAGES = ("/buynow", "/optout")
 _SHOPIFY_CART = re.compile(r"/cart/\d+:\d+")
 _LIST_PAGE = re.compile(rf"/{_LIST}(?:\.\w{{2,6}})?/?$")
 _ADDS = re.compile(rf"{_EDIT}(?:item|id)?")
@@ -85,12 +93,15 @@ def _path_acts(path: str, parameters: list[tuple[str, str]]) -> bool:
     if not (action := _ACTING_PATH.search(path)):
         return False
     folder, following = path[: action.start()], path[action.end() :].strip("/").partition("/")[0]
+    last_folder = folder.rpartition("/")[2]
     if _ARTICLES_FOLDER.search(folder + "/"):
+        return False
+    if _A_PRODUCT.fullmatch(action[0]) or _A_PRODUCT.fullmatch(f"/{last_folder}{action[0]}"):
         return False
     if following and not following.startswith(";"):
         return bool(_ARGUMENT.fullmatch(following))
     return (
         action["ending"] in _SCRIPTS
-        or bool(_HANDLERS_FOLDER.fullmatch(folder.rpartition("/")[2]))
+        or (bool(_HANDLERS_FOLDER.fullmatch(last_folder)) and not action[0].startswith(_LANDING_PAGES))
         or any(_ARGUMENT_NAME.fullmatch(name) for name, _ in parameters)
     )

@@ -42,7 +42,8 @@ def link_digests(page: LexborHTMLParser, url: str) -> list[str]:
     """Two pages with the same links and products share at least one digest.
 
     One digest is of the links as they stand. The other leaves out the parameters that they repeat from the page's own
-    URL, as many sites do with a session or a referrer. Both are needed, since a fixed link may have such a parameter too.
+    URL, as many sites do with a session or a referrer. Both are needed, since a fixed link may have such a parameter
+    too.
     """
     targets, facts = _targets_and_facts(page)
     sessions = _sessions(targets)

@@ -1,8 +1,9 @@
 """Which parameters do not change the pages of one shape of path on one host. Pure.
 
-Two pages are the same only if their text, links and products are. A parameter is learned when several distinct pages were each the same under two of its values, some were the same
-without it, and no two fetches that differ in it alone gave different content. Until many values have been seen to
-change nothing, only those that have are stripped: `lang=de` may fall back to English where `lang=ja` does not.
+Two pages are the same only if their text, links and products are. A parameter is learned when several distinct pages
+were each the same under two of its values, some were the same without it, and no two fetches that differ in it alone
+gave different content. Until many values have been seen to change nothing, only those that have are stripped:
+`lang=de` may fall back to English where `lang=ja` does not.
 """
 
 import re

@@ -1,4 +1,4 @@
-"""Checks a rule that was learned from pages' text alone, by fetching its examples with and without its parameter. Pure."""
+"""Checks a rule that was learned from text alone, by comparing its examples with and without its parameter. Pure."""
 
 from collections.abc import Collection
 
@@ -32,7 +32,8 @@ def recheck(rule: Learned, seen: list[Sighting], failed: Collection[str], now: f
     A rule that cannot be confirmed is withdrawn, since that costs only requests.
     """
     newest = {dedup_key(each.url): each for each in reversed(seen) if each.link_digests}
-    agreeing, missing = set(), {}
+    agreeing: set[str] = set()
+    missing: dict[str, Probe] = {}
     for url, bare in compared_urls(rule):
         one, other = newest.get(dedup_key(url)), newest.get(dedup_key(bare))
         if one and other:

@@ -27,11 +27,12 @@ class Anchors(NamedTuple):
     cut: bool
 
 
-def anchors_of(tree: LexborHTMLParser, url: str, encoding: str) -> Anchors:
+def anchors_of(tree: LexborHTMLParser, url: str, encoding: str, *, continued: bool = False) -> Anchors:
+    """`continued` says that the page was reached as the next page of a list or a text."""
     base = _base_of(tree, url, encoding)
     found: dict[str, Link] = {}
     for node in tree.css("a[href], area[href], link[href], frame[src], iframe[src]"):
-        if (link := _link_of(node, url, base, encoding)) is None:
+        if (link := _link_of(node, url, base, encoding, continued)) is None:
             continue
         if known := found.get(link.target):
             known.text = known.text or link.text
@@ -58,7 +59,7 @@ def _base_of(tree: LexborHTMLParser, url: str, encoding: str) -> str:
     return url
 
 
-def _link_of(node: LexborNode, url: str, base: str, encoding: str) -> Link | None:
+def _link_of(node: LexborNode, url: str, base: str, encoding: str, continued: bool) -> Link | None:
     attributes, tag = node.attributes, node.tag
     rel = (attributes.get("rel") or "").lower().replace(",", " ").split()
     kind = Kind.FRAME if tag in ("frame", "iframe") else Kind.LINK
@@ -82,15 +83,13 @@ def _link_of(node: LexborNode, url: str, base: str, encoding: str) -> Link | Non
     if not text and tag == "a" and (picture := node.css_first("img[alt]")):
         text = tidy(picture.attributes["alt"] or "")
     text = text or tidy(next(filter(None, titles), ""))
-    if kind is Kind.LINK and _leads_on(node, attributes, url, target, "next" in rel, [text, *titles]):
+    if kind is Kind.LINK and _leads_on(node, url, target, "next" in rel, [text, *titles], continued):
         kind = Kind.NEXT
     return Link(target, text, kind, Verdict.NOFOLLOW if "nofollow" in rel else Verdict.FOLLOWED)
 
 
-def _leads_on(
-    node: LexborNode, attributes: _Attributes, url: str, target: str, rel: bool, labels: list[str]
-) -> bool:
-    own, around = _names(attributes), ""
+def _leads_on(node: LexborNode, url: str, target: str, rel: bool, labels: list[str], continued: bool) -> bool:
+    own, around = _names(node.attributes), ""
     if not (rel or may_be_next_page(labels[0], own)):
         return False
     parent = node.parent
@@ -101,7 +100,7 @@ def _leads_on(
             break
         around, parent = f"{around} {_names(parent.attributes)}", parent.parent
     labels = [label[:MAX_TEXT] for label in labels]
-    return is_next_page(url, target, rel=rel, labels=labels, own=own, around=around)
+    return is_next_page(url, target, rel=rel, labels=labels, own=own, around=around, continued=continued)
 
 
 def _names(attributes: _Attributes) -> str:

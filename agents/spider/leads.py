@@ -74,7 +74,7 @@ def _read_page(job: Job, body: bytes, content_type: str) -> Reading:
     if sniffing.sniff(source, declared) not in (sniffing.HTML, sniffing.XHTML):
         return Reading()
     tree = LexborHTMLParser(source)
-    links, cut = anchors_of(tree, request.url, encoding)
+    links, cut = anchors_of(tree, request.url, encoding, continued=request.next_page)
     tags = [tag.attributes for tag in tree.css("meta[name]")]
     meta = [(tag["name"] or "", tag.get("content") or "") for tag in tags]
     nofollow = "nofollow" in robots_directives(meta, job.headers, job.user_agent)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from ...schemas.parameters import parameters_of
 from ...schemas.urls import host_of, target_of
 
 PAGE_PARAMETER = re.compile(
@@ -23,33 +24,78 @@ _PERHAPS = re.compile(
 )
 _ARROW = re.compile(r"[>›»→▶▸►⟩〉》≫]{1,2}")
 _ANOTHER = re.compile(
-    r"\bnext (?:post|article|story|entry|product|item|day|week|month|year)\b"
-    r"|次の(?:記事|投稿|商品|日|週|月|年)|翌[日週月年]"
+    r"\bnext (?:post|article|story|entry|chapter|episode|product|item|day|week|month|year)\b"
+    r"|次の(?:記事|投稿|章|話|商品|日|週|月|年)|翌[日週月年]"
 )
 _NEXT_CLASS = re.compile(r"(?<![a-z])next", re.IGNORECASE)
 _PAGER_CLASS = re.compile(r"pager|pagina|paging|page[-_]?(?:nav|numbers|links)", re.IGNORECASE)
 _NUMBERED_END = re.compile(r"(?:[/_-](?:page|p)[/_-]?|[/_-])(\d{1,6})$", re.IGNORECASE)
 _PAGED_END = re.compile(r"[/_-](?:page[/_-]?|p)\d{1,6}(?:/|\.\w+)?$", re.IGNORECASE)
 _FILE_END = re.compile(r"(?:/index)?\.\w{2,5}$|/$")
+_DIGITS = re.compile(r"\d+")
+
+_TEXT_WORD = r"(?:post|entry|entries|article|story|stories|chapter|episode|item|product)s?"
+_TEXT_PATH = re.compile(rf"(?<![a-z]){_TEXT_WORD}[/_-]?\d", re.IGNORECASE)
+_TEXT_PARAMETER = re.compile(
+    rf"(?:{_TEXT_WORD}|page|news|blog|[aep])[_-]?(?:id|no)|{_TEXT_WORD}|id|no|slug|title", re.IGNORECASE
+)
+_LIST_PATH = re.compile(
+    r"(?<![a-z])(?:list|listing|index|category|categories|tags?|search|results|ranking)(?![a-z])",
+    re.IGNORECASE,
+)
+_WORDPRESS_POST = re.compile(r"/(?:index\.php)?\?p=\d+$")
 
 
-def is_next_page(page: str, target: str, *, rel: bool, labels: list[str], own: str, around: str) -> bool:
-    """`labels` are the link's text and titles. `own` holds its class and id, and `around` its ancestors'."""
+def is_next_page(
+    page: str, target: str, *, rel: bool, labels: list[str], own: str, around: str, continued: bool
+) -> bool:
+    """`labels` are the link's text and titles. `own` holds its class and id, and `around` its ancestors'.
+
+    `continued` says that `page` was itself reached as a next page. Blogs and manuals put `rel=next`, "Next" and a
+    pager's markup on the link to another post too, so those count only where the two URLs bear them out.
+    """
     if host_of(page) != host_of(target):
         return False
     labels = [unicodedata.normalize("NFKC", label).lower().strip() for label in labels if label]
     if any(_ANOTHER.search(label) for label in labels):
         return False
     words = [_ORNAMENT.sub(" ", label).strip() for label in labels]
-    if rel or any(map(_PLAINLY.fullmatch, words)):
+    if any(map(_PLAINLY.fullmatch, words)):
         return True
-    worded = any(map(_PERHAPS.fullmatch, words)) or bool(_NEXT_CLASS.search(own))
-    if worded and _PAGER_CLASS.search(f"{own} {around}"):
-        return True
-    number = _page_after(target_of(page), target_of(target))
+    worded = rel or any(map(_PERHAPS.fullmatch, words)) or bool(_NEXT_CLASS.search(own))
+    in_pager = worded and bool(_PAGER_CLASS.search(f"{own} {around}"))
+    here, there = target_of(page), target_of(target)
+    number = _page_after(here, there)
     if number is None:
+        leads_on = (rel or in_pager) and _may_continue(here, there)
+    elif number > 1 and str(number) in words:
+        return True
+    else:
+        leads_on = worded or any(map(_ARROW.fullmatch, labels))
+    if not leads_on or continued or not _may_differ_by_id(here, there):
+        return leads_on
+    return not _TEXT_PATH.search(here) and (in_pager or bool(_LIST_PATH.search(here)))
+
+
+def _may_continue(page: str, target: str) -> bool:
+    """For a target whose page number is not known: whether it is still the address of the same list or text."""
+    if any(_TEXT_PARAMETER.fullmatch(name) for name, _ in {*parameters_of(target)} - {*parameters_of(page)}):
         return False
-    return worded or any(map(_ARROW.fullmatch, labels)) or (number > 1 and str(number) in words)
+    here, there = page.partition("?")[0], target.partition("?")[0]
+    if _PAGED_END.search(there) or any(PAGE_PARAMETER.fullmatch(name) for name, _ in parameters_of(target)):
+        return True
+    stem, other = _FILE_END.sub("", here), _FILE_END.sub("", there)
+    return _DIGITS.sub("0", stem) == _DIGITS.sub("0", other) or other in (f"{stem}2", f"{stem}/index2")
+
+
+def _may_differ_by_id(page: str, target: str) -> bool:
+    """/blog/2 and /blog/3 may be two pages of a list or two posts, and so may /?p=2 and /?p=3."""
+    if _WORDPRESS_POST.search(page) and _WORDPRESS_POST.search(target):
+        return True
+    here, there = page.partition("?")[0], target.partition("?")[0]
+    return (
+        here != there and _DIGITS.sub("0", here) == _DIGITS.sub("0", there) and not _PAGED_END.search(there)
+    )
 
 
 def may_be_next_page(label: str, own: str) -> bool:

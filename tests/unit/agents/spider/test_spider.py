@@ -69,7 +69,7 @@ def test_a_query_is_encoded_as_its_page_is_and_a_path_in_utf8(label, codec, quer
 @pytest.mark.parametrize(
     ("html", "free"),
     [
-        ("<link rel=next href=/more>", True),
+        ("<link rel=next href=/a/b/2>", True),
         ("<a href='?page=2'>次へ</a>", True),
         ("<a href='?page=2'>2</a>", True),
         ("<a href=/x>次の20件</a>", True),
