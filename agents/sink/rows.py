@@ -16,7 +16,10 @@ from ..learn.evidence import is_refuted
 Row = dict[str, Any]
 
 # The table does not keep `text`, and takes such a column only by name.
-_COLUMNS = "url, shape, host, site, fetch_id, fetched_at, signature, title, canonical_url, characters, link_digests, text"
+_COLUMNS = (
+    "url, shape, host, site, fetch_id, fetched_at, signature, title, canonical_url, characters, "
+    "link_digests, text"
+)
 _SKETCHED = 10_000  # characters of a page's text that near-duplicates are told by
 _STEADY_TIME = (Result.DUPLICATE, Result.DROPPED)
 _LOOKUP = 500  # outcomes a query, to stay within a server's limit on a parameter's length
