@@ -8,8 +8,8 @@ import statistics
 import tempfile
 import time
 
-from tests.support.browsers import browsing
-from tests.support.crawls import Crawl, until
+from harness.browsers import browsing
+from harness.crawls import Crawl, until
 from tidecrawl.infra.store import Store, open_store, rollups
 from tidecrawl.schemas.settings import Settings
 

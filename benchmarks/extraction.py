@@ -3,73 +3,15 @@
 Run as `python -m benchmarks.extraction [FOLDER]`, where FOLDER holds `articles` and `pages`.
 """
 
-import gzip
-import json
-import re
 import sys
 import time
-import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from statistics import fmean, harmonic_mean
-from typing import Any
 
-from tidecrawl.agents.encodings import decode
+from harness.scores.extraction import DATA, article_f1, articles, decoded_right, pages, snippet_f1
 from tidecrawl.schemas.bodies import pack
-
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "web"
-
-
-def articles(data: Path) -> list[tuple[bytes, dict[str, Any]]]:
-    truth = json.loads((data / "articles" / "ground-truth.json").read_bytes())
-    folder = data / "articles" / "html"
-    return [(gzip.decompress((folder / f"{key}.html.gz").read_bytes()), truth[key]) for key in truth]
-
-
-def pages(data: Path, prefix: str = "") -> list[tuple[bytes, dict[str, Any]]]:
-    index = json.loads((data / "pages" / "index.json").read_bytes())
-    chosen = [entry for entry in index if entry["file"].startswith(prefix)]
-    return [(gzip.decompress((data / "pages" / entry["file"]).read_bytes()), entry) for entry in chosen]
-
-
-def decoded_right(body: bytes, entry: dict[str, Any]) -> bool:
-    text = decode(body).text
-    return all(string in text for string in entry["decoded_contains"])
-
-
-def article_f1(pairs: Iterable[tuple[str, str]]) -> float:
-    """Over (found, true) texts: precision and recall of 4-token shingles, each averaged over pages."""
-    precisions, recalls = [], []
-    for found, true in ((_shingles(found), _shingles(true)) for found, true in pairs):
-        common = (found & true).total()
-        if found:
-            precisions.append(common / found.total())
-        if true:
-            recalls.append(common / true.total())
-    return harmonic_mean([fmean(precisions), fmean(recalls)])
-
-
-def _shingles(text: str) -> Counter[tuple[str, ...]]:
-    tokens = re.findall(r"\w+", text)
-    return Counter(tuple(tokens[at : at + 4]) for at in range(max(len(tokens) - 3, bool(tokens))))
-
-
-def snippet_f1(pairs: Iterable[tuple[str, dict[str, Any]]]) -> float:
-    """Over (found text, labels): the strings that it should and should not contain."""
-    right = wrong = 0
-    for text, entry in pairs:
-        found = _squeeze(text)
-        hits = sum(_squeeze(string) in found for string in entry["with"])
-        right += hits
-        wrong += len(entry["with"]) - hits + sum(_squeeze(string) in found for string in entry["without"])
-    return 2 * right / (2 * right + wrong)
-
-
-def _squeeze(text: str) -> str:
-    return "".join(unicodedata.normalize("NFC", text).split())
 
 
 def main(data: Path) -> None:

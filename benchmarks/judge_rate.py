@@ -14,7 +14,7 @@ from pathlib import Path
 from PIL import Image
 
 from benchmarks.pictures import FOLDER
-from tests.support.crawls import Crawl, page_hits
+from harness.crawls import Crawl, page_hits
 from tidecrawl.infra.simweb import Host, SimWeb, violations
 from tidecrawl.infra.simweb.boutiques import Boutique
 

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 import psutil
 
-from benchmarks.products import DATA
+from harness.scores.products import DATA
 from tidecrawl.agents.parse.reader import Reader
 from tidecrawl.console.inputs.saved import load_page
 from tidecrawl.schemas.bodies import pack

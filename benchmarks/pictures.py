@@ -12,7 +12,7 @@ import msgspec
 import numpy as np
 from PIL import Image
 
-from benchmarks.products import DATA
+from harness.scores.products import DATA
 from tidecrawl.agents.judge import head, vision
 from tidecrawl.agents.judge.eye import weights_file
 

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.crawls import Crawl, until
+from harness.crawls import Crawl, until
 from tidecrawl.infra.broker import kafka_for
 from tidecrawl.infra.simweb import Host, SimWeb, Text, violations
 from tidecrawl.schemas.messages import Backlog

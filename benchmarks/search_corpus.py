@@ -1,28 +1,19 @@
 """Made-up pages of 5 KB in English and Japanese, whose words follow Zipf's law, and queries for them."""
 
 import random
-from datetime import UTC, datetime
 
 import numpy as np
 
+from harness.scores.search import page_of
 from tidecrawl.schemas.messages import Page
 
 PAGE_BYTES = 5_000
 SITES = 2_000
 _WORDS = 200_000  # of each language
 _TOPICAL = 0.2  # of a page's words repeat a few of its own, as real text does
-_WHEN = datetime.now(UTC)
 
 _ENGLISH = "the of and to a in is that for it with as was on be by at this are from or an not have which"
 _JAPANESE = "の 、 に は を た が 。 で て と し れ さ ある いる も する から な こと として い や など"
-
-
-def page_of(url: str, site: str, title: str, text: str, language: str) -> Page:
-    blank = dict.fromkeys(("date", "author", "description", "canonical_url", "encoding", "extractor"), "")
-    return Page(
-        fetch_id=url, fetched_at=_WHEN, extracted_at=_WHEN, url=url, submitted_url=url, host=site, site=site,
-        depth=0, title=title, text=text, language=language, **blank,
-    )  # fmt: skip
 
 
 def _zipf(size: int, flatness: float = 2.7) -> np.ndarray:

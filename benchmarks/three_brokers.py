@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tests.support.crawls import Crawl, page_hits, until
+from harness.crawls import Crawl, page_hits, until
 from tidecrawl.infra.broker import Node, find_runtime, free_port, node_properties
 from tidecrawl.infra.broker.node import HOST, new_cluster_id
 from tidecrawl.infra.simweb import Host, SimWeb, violations

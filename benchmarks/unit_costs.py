@@ -16,7 +16,7 @@ import psutil
 from benchmarks.race import meter
 from benchmarks.race.crawlers import Tidecrawl
 from benchmarks.race.web import PAGES_A_HOST, Authority, fast_hosts, real_pages
-from tests.support.crawls import Crawl
+from harness.crawls import Crawl
 from tidecrawl.infra.simweb import SimWeb
 from tidecrawl.infra.store import retention
 from tidecrawl.schemas.settings import DAY, Settings

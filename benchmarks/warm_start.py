@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.support.crawls import Crawl
+from harness.crawls import Crawl
 from tidecrawl.infra.simweb import Host, SimWeb
 
 RUNS = 3

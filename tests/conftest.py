@@ -1,23 +1,14 @@
 import uuid
-from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
-from tests.support.browsers import browsing
-from tests.support.crawls import Crawl
+from harness.browsers import browsing
+from harness.crawls import Crawl
 from tidecrawl.infra.broker import kafka_for
 from tidecrawl.schemas.settings import Kafka, Settings
 from tidecrawl.streams import clients
 from tidecrawl.streams.topics import ensure_topics
-
-
-@pytest.fixture(scope="session")
-def shared_data():
-    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("needs the public test data in ../shared/data, which is not part of the repository")
-    return folder
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from tests.support.crawls import Crawl, until
+from harness.crawls import Crawl, until
 from tidecrawl.agents.workers import cores
 from tidecrawl.schemas.settings import Kafka, Settings
 from tidecrawl.streams import clients

@@ -7,7 +7,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from tests.support.crawls import until
+from harness.crawls import until
 from tidecrawl.infra.simweb import Article, Hang, Host, SimWeb, Status
 
 from . import meter

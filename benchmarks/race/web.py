@@ -7,7 +7,7 @@ from pathlib import Path
 
 import trustme
 
-from benchmarks.extraction import DATA
+from harness.scores.extraction import DATA
 from tidecrawl.infra.simweb import Article, Bytes, Host, SimWeb, Text, Tls
 
 PAGES_A_HOST = 20

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from benchmarks.extraction import article_f1, articles
+from harness.scores.extraction import article_f1
+from tests.support.sentences import DE, EN, JA, ZH
 from tidecrawl.agents.extract.content import Asked, Content
 from tidecrawl.agents.extract.extractor import Extractor
 from tidecrawl.agents.extract.reading import read_body
@@ -17,12 +18,6 @@ from tidecrawl.schemas.settings import Extract, Settings
 
 AT = datetime(2024, 5, 1, 20, tzinfo=UTC)
 URL = "https://www.example.jp/news/tides"
-EN = "The tide comes in twice a day, and the boats of the harbour leave only when the water is high enough."
-JA = "潮の満ち引きは一日に二回あり、港の漁師はその時刻を見てから船を出します。"
-DE = (
-    "Die Flut kommt zweimal am Tag, und die Boote verlassen den Hafen erst, wenn das Wasser hoch genug steht."
-)
-ZH = "潮水每天涨落两次，港口的渔民看好时间以后才出海，这是他们多年的习惯。"
 STORY = "\n".join(f"Day {day}. {EN}" for day in range(4))
 ARTICLE = f"""<!doctype html><html lang="en-GB"><head><title>Tides | Harbour News</title>
 <meta name="author" content="Ada Marsh"><meta name="description" content="Why boats wait.">
@@ -233,11 +228,3 @@ def test_no_field_holds_a_nul_a_lone_surrogate_or_an_escape_code():
 
 def test_article_f1_by_hand():
     assert article_f1([("a b c d e", "a b c d"), ("", "a b c d")]) == pytest.approx(0.5)
-
-
-def test_real_articles(shared_data):
-    pairs = [
-        (getattr(read(body), "text", ""), truth["articleBody"])
-        for body, truth in articles(shared_data / "web")
-    ]
-    assert article_f1(pairs) >= 0.96

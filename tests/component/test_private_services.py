@@ -6,7 +6,7 @@ import stat
 
 import pytest
 
-from tests.support.clickhouse_front import running_front
+from harness.clickhouse_front import running_front
 from tidecrawl.infra.slots import claim
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.settings import ClickHouse, Settings

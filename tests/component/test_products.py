@@ -6,7 +6,8 @@ from decimal import Decimal
 
 import pytest
 
-from benchmarks import products as benchmark
+from harness.scores import products
+from tests.support.items import item
 from tests.support.store_samples import URL, after, front, outcome, settings, store
 from tidecrawl.agents.parse.articles import is_only_an_article
 from tidecrawl.agents.parse.job import Body
@@ -124,20 +125,6 @@ def test_listings_and_articles_give_nothing():
         '{"@type": "NewsArticle", "isPartOf": {"@type": "Product", "name": "Daily", "productID": "d:basic"}}'
     )
     assert not products(ld(paywall) + "<p class=price>It now costs $49.</p>")
-
-
-def test_real_shops_are_read_as_well_as_the_docs_say(shared_data):
-    counts = benchmark.automatic_counts()
-    for name, least in {"price": 0.9, "sku": 0.8, "availability": 0.95}.items():
-        assert benchmark.f1(counts, name) >= least
-    assert sum(counts[half, "out of stock", "found"] for half in benchmark.HALVES) >= 3
-
-
-def item(fetch, sku="", url=URL, again=0, **fields):
-    key = f"sku:{sku}" if sku else f"url:{url}"
-    times = {"fetched_at": after(fetch), "parsed_at": after(fetch + again), "judged_at": after(fetch + again)}
-    usual = {"site": "example.com", "key": key, "keys": [key], "reader": "1", "judge": "1", "name": "Shirt"}
-    return Item(sku=sku, url=url, fetch_id=f"{url}{fetch}", **usual | times | fields)
 
 
 def write(store, *items, outcomes=()):

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.crawls import until
+from harness.crawls import until
 from tests.support.store_samples import NOON, URL, dead, front, local, outcome, page, settings, store
 from tidecrawl.agents.sink.rows import write
 from tidecrawl.infra.store import open_store

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, strategies
 from hypothesis import settings as examples
 
-from benchmarks import search_quality
+from harness.scores.search import judged, load, scores
 from tests.support.store_samples import after, front, local, outcome, page, settings, store
 from tidecrawl.agents.sink.batch import Batch
 from tidecrawl.infra.search import index, search, tokens
@@ -146,13 +146,6 @@ def test_pages_stored_with_the_index_off_are_indexed_later(store):
     assert (names(store, "apples pears"), index.pending(store)) == ([], 1)
     assert sum(index.reindex(store)) == 1
     assert (names(store, "apples"), names(store, "pears"), index.pending(store)) == ([], ["a"], 0)
-
-
-def test_cranfield_is_ranked_as_well_as_the_docs_say(shared_data, local):
-    folder = shared_data / "labelled" / "search" / "cranfield"
-    with open_store(local, owner=True) as store:
-        search_quality.load(store, folder)
-        assert fmean(search_quality.scores(store, search_quality.judged(folder))) >= 0.38
 
 
 @given(

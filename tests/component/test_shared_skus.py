@@ -3,7 +3,7 @@
 
 from decimal import Decimal
 
-from tests.component.test_products import item
+from tests.support.items import item
 from tests.support.store_samples import after, local
 from tidecrawl.agents.sink.batch import Batch
 from tidecrawl.infra.store import open_store, verdicts

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 import pytest
 import trustme
 
-from tests.support.clickhouse_front import running_front
+from harness.clickhouse_front import running_front
 from tests.support.store_samples import front, page, settings, store
 from tidecrawl.agents.sink.rows import write
 from tidecrawl.infra.store import StoreError, migrate, open_store

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.support.crawls import Crawl, page_hits
+from harness.crawls import Crawl, page_hits
 from tidecrawl.infra.simweb import Bytes, Host, Redirect, SimWeb, linking
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.settings import Kafka, Settings

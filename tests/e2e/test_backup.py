@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from collections import Counter
 
-from tests.support.crawls import Crawl, page_hits, until
+from harness.crawls import Crawl, page_hits, until
 from tidecrawl.infra.simweb import Hang, Host, SimWeb
 
 

@@ -12,7 +12,7 @@ from confluent_kafka import Producer, TopicPartition
 from confluent_kafka.admin import NewPartitions, NewTopic
 from msgspec.structs import replace
 
-from tests.support.crawls import page_hits, until
+from harness.crawls import page_hits, until
 from tidecrawl.agents.bridge.reading import Reader
 from tidecrawl.agents.bridge.registry import RegistryAwayError
 from tidecrawl.infra.simweb import Host, SimWeb

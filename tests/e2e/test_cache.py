@@ -5,7 +5,7 @@ from collections import Counter
 from confluent_kafka import TopicPartition
 from confluent_kafka.admin import AdminClient
 
-from tests.support.crawls import page_hits, until
+from harness.crawls import page_hits, until
 from tidecrawl.infra.simweb import Bytes, Catalogue, Host, Sequence, SimWeb, Status, Validated
 from tidecrawl.infra.simweb.articles import article
 

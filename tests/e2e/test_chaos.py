@@ -1,8 +1,8 @@
-"""The short form of benchmarks/chaos: each kind of fault once."""
+"""The short form of benchmarks/chaos.py: each kind of fault once."""
 
 import pytest
 
-from benchmarks.chaos.trial import run
+from harness.chaos.trial import run
 
 
 @pytest.mark.timeout(900)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.crawls import Crawl, page_hits
+from harness.crawls import Crawl, page_hits
 from tidecrawl.infra.broker import free_port
 from tidecrawl.infra.simweb import Host, SimWeb
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import httpx
 from playwright.sync_api import expect
 
-from tests.support.browsers import look, press
-from tests.support.crawls import page_hits, until
+from harness.browsers import look, press
+from harness.crawls import page_hits, until
 from tidecrawl.infra.simweb import Bytes, Catalogue, Host, SimWeb, Status, Text, linking
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.config import load_settings

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from tests.support.crawls import Crawl, page_hits
+from harness.crawls import Crawl, page_hits
 from tidecrawl.infra.simweb import (
     Article,
     Bytes,

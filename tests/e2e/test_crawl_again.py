@@ -10,8 +10,8 @@ from collections import Counter
 
 from confluent_kafka import Producer
 
-from tests.support.clickhouse_front import running_front
-from tests.support.crawls import COMMAND, page_hits, until
+from harness.clickhouse_front import running_front
+from harness.crawls import COMMAND, page_hits, until
 from tidecrawl.infra.simweb import Host, Redirect, SimWeb, Status, violations
 
 

@@ -1,6 +1,6 @@
 """A command that lacks the crawl's --clickhouse or --config loses nothing."""
 
-from tests.support.crawls import Crawl, until
+from harness.crawls import Crawl, until
 from tidecrawl.infra.simweb import Bytes, Host, SimWeb
 from tidecrawl.infra.simweb.boutiques import product_page
 from tidecrawl.schemas.settings import DAY

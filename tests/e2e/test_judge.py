@@ -1,7 +1,6 @@
 """Pictures through the frontier, and review in a browser, with the real vision model."""
 
 import io
-import json
 from collections import Counter
 
 import httpx
@@ -9,10 +8,10 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.component.test_products import item
-from tests.support.browsers import look, press
-from tests.support.crawls import page_hits, until
+from harness.browsers import look, press
+from harness.crawls import page_hits, until
 from tests.support.drawings import drawing, fit_head
+from tests.support.items import item
 from tidecrawl.agents.judge import eye, vision
 from tidecrawl.agents.judge.head import Head
 from tidecrawl.agents.judge.pictures import Pictures
@@ -49,17 +48,6 @@ async def test_without_the_extra_items_go_on_and_it_is_named(monkeypatch, caplog
         assert await pictures.begin(shirt) is None
     assert (shirt.image, shirt.image_alone) == (shirt.images[0], None)
     assert "tidecrawl[images]" in shirt.faults["image"] and "tidecrawl[images]" in caplog.text
-
-
-def test_the_shipped_head_on_real_pictures_that_it_has_not_seen(shared_data, crawl):
-    folder = shared_data / "labelled" / "images"
-    rows = [
-        line.split("\t") for line in (folder / "labels.tsv").read_text().splitlines() if "\tmyntra\t" in line
-    ][::3]
-    files = [folder / "img" / row[0].removeprefix("img/") for row in rows]
-    lines = map(json.loads, crawl.run("classify", "image", *files).stdout.splitlines())
-    right = [line["alone"] == (row[1] == "alone") for line, row in zip(lines, rows, strict=True)]
-    assert sum(right) >= 0.85 * len(right) > 30
 
 
 def test_items_get_their_pictures_and_people_correct_them(crawl, tab):

@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser
 
-from benchmarks.fetch_less import parameters
+from harness.learning import parameters
 from tidecrawl.agents.extract.signature import offer_of, signature
 from tidecrawl.agents.learn.advice import advise
 from tidecrawl.agents.learn.evidence import weigh

@@ -6,7 +6,7 @@ import urllib.parse
 import urllib.request
 from collections import Counter
 
-from tests.support.crawls import page_hits, until
+from harness.crawls import page_hits, until
 from tidecrawl.infra.simweb import Article, Host, Sequence, SimWeb, Status, Text
 
 GAPS, FILTERED, WAITING_ROOM, IDENTICAL, SOFT_404, CHECKED, BY_COMMAND, BY_BUTTON = range(8)

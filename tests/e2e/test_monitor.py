@@ -14,7 +14,7 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.crawls import until
+from harness.crawls import until
 from tidecrawl.infra.monitor import STAGES, Endpoints, port_of
 from tidecrawl.infra.simweb import Host, SimWeb
 from tidecrawl.schemas.errors import SettingError

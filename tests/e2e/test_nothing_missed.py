@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.crawls import Crawl, page_hits
+from harness.crawls import Crawl, page_hits
 from tidecrawl.infra.simweb import Bytes, Host, Redirect, SimWeb, linking
 from tidecrawl.schemas.rules import LEARNED, learned_id
 from tidecrawl.schemas.settings import Kafka, Settings

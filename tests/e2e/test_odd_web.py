@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 import trustme
 
-from tests.support.crawls import Crawl
+from harness.crawls import Crawl
 from tidecrawl.infra.simweb import (
     Article,
     BinaryAsHtml,

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from confluent_kafka import TopicPartition
 
-from tests.support.crawls import until
+from harness.crawls import until
 from tidecrawl.agents.gate.admit import read_message
 from tidecrawl.infra.store import migrate, open_store
 from tidecrawl.infra.store.story import story_of

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks import products as benchmark
-from tests.support.crawls import page_hits, until
+from harness.crawls import page_hits, until
 from tidecrawl.agents.parse import studio, surveying
 from tidecrawl.agents.parse.job import Body
 from tidecrawl.agents.parse.reading import read
@@ -83,11 +82,6 @@ def specs(maker, rows=0):
 def test_a_learned_selector_goes_by_the_label_and_not_the_place():
     field, missed = studio.taught("made_by", [(body(specs(name)), name) for name in ("Gull", "Tern")], [])
     assert not missed and "Maker:" in field.selectors[0].xpath
-
-
-def test_real_shops_are_learned_from_two_pages(shared_data):
-    counts = benchmark.learned_counts()
-    assert sum(n for key, n in counts.items() if key[2]) >= 0.95 * counts.total()
 
 
 @pytest.mark.parametrize(

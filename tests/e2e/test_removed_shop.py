@@ -1,6 +1,6 @@
 """A shop's refresh covers the URLs that its functions ask for, and ends with its parser."""
 
-from tests.support.crawls import until
+from harness.crawls import until
 from tidecrawl.agents.fetch.state import decode_record
 from tidecrawl.infra.simweb import Host, SimWeb, Text
 from tidecrawl.schemas.config import load_settings

@@ -10,7 +10,7 @@ import pytest
 from confluent_kafka import TopicPartition
 from msgspec.structs import replace
 
-from tests.support.crawls import page_hits, until
+from harness.crawls import page_hits, until
 from tests.support.store_samples import URL, page
 from tidecrawl.agents.replay.admission import as_replayed
 from tidecrawl.agents.replay.extract import changes

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from itertools import pairwise
 
-from tests.support.crawls import page_hits, until
+from harness.crawls import page_hits, until
 from tidecrawl.infra.simweb import (
     Article,
     Bytes,

@@ -22,7 +22,7 @@ from confluent_kafka.admin import (
 )
 from cryptography.hazmat.primitives import serialization
 
-from tests.support.crawls import Crawl, until
+from harness.crawls import Crawl, until
 from tidecrawl.infra.broker import Node, find_runtime, free_port, node_properties
 from tidecrawl.infra.simweb import Bytes, Host, SimWeb
 from tidecrawl.schemas.config import load_settings

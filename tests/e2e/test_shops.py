@@ -7,8 +7,8 @@ import re
 import httpx
 from playwright.sync_api import expect
 
-from tests.support.browsers import look
-from tests.support.crawls import page_hits, until
+from harness.browsers import look
+from harness.crawls import page_hits, until
 from tidecrawl.infra.simweb import Bytes, Host, Shop, SimWeb, Status, linking, violations
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.config import load_settings

@@ -1,4 +1,4 @@
-from benchmarks.slow_hosts import run
+from harness.slow_hosts import run
 
 
 def test_fast_hosts_finish_while_slow_ones_that_came_first_have_hardly_begun(crawl):

@@ -4,7 +4,7 @@ import gzip
 import json
 from collections import Counter
 
-from tests.support.crawls import page_hits, until
+from harness.crawls import page_hits, until
 from tidecrawl.infra.simweb import (
     Bytes,
     Calendar,

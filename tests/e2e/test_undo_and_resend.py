@@ -1,6 +1,6 @@
 """Undoing rules and resending URLs from the command line, judged by the server's log."""
 
-from tests.support.crawls import page_hits, until
+from harness.crawls import page_hits, until
 from tidecrawl.infra.simweb import Host, SimWeb, Text
 from tidecrawl.schemas.settings import Kafka, Settings
 from tidecrawl.streams.follow import Follower

@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 
-from tests.support.crawls import Crawl, page_hits, until
+from harness.crawls import Crawl, page_hits, until
 from tests.support.warcs import PAGE, URL, record
 from tidecrawl.infra.simweb import Article, Bytes, Host, Redirect, SimWeb, Status, linking
 

@@ -10,7 +10,7 @@ import pytest
 from confluent_kafka import TopicPartition
 from msgspec.structs import replace
 
-from tests.support.clickhouse_front import running_front
+from harness.clickhouse_front import running_front
 from tests.support.store_samples import outcome
 from tidecrawl.agents.sink import binding, rows
 from tidecrawl.infra.store import open_store, retention

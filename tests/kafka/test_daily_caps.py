@@ -1,9 +1,8 @@
-# ruff: noqa: F401, F811
 """`pages_a_day`, with the clock passed in."""
 
 import pytest
 
-from tests.kafka.test_frontier import T, fetch, give, own, request
+from tests.support.frontiers import T, fetch, give, request
 from tidecrawl.schemas.rulebook import Rulebook
 from tidecrawl.schemas.rules import read_rule
 from tidecrawl.schemas.settings import DAY

@@ -1,106 +1,19 @@
 """The frontier over a real state log. Time is passed in, and starts ahead of the clock that wakes hosts."""
 
-import asyncio
-import time
-
 import pytest
 from msgspec.structs import replace
 
-from tidecrawl.agents.fetch import robots
+from tests.support.frontiers import ORIGIN, T, entries, fetch, give, permitted, request, tick, turn
 from tidecrawl.agents.fetch.cache import Cache
 from tidecrawl.agents.fetch.convoy import Convoy
-from tidecrawl.agents.fetch.frontier import Frontier
-from tidecrawl.agents.fetch.manners import Manners
-from tidecrawl.agents.fetch.response import Response
-from tidecrawl.agents.fetch.state import State
 from tidecrawl.agents.fetch.visits import Visitor
-from tidecrawl.schemas import bodies
 from tidecrawl.schemas.errors import MessageError
-from tidecrawl.schemas.messages import Admitted, Cookie, Outcome, Request, Result, RobotsAnswer
-from tidecrawl.schemas.rulebook import Rulebook
+from tidecrawl.schemas.messages import Admitted, Cookie, Outcome, Result, RobotsAnswer
 from tidecrawl.schemas.settings import DAY
 from tidecrawl.schemas.state import RobotsRecord
-from tidecrawl.streams import clients
 from tidecrawl.streams.codecs import decode
-from tidecrawl.streams.follow import Follower
 from tidecrawl.streams.outbox import Outbox
-from tidecrawl.streams.statelog import StateLog
 from tidecrawl.streams.topics import Topic
-
-T = float(int(time.time())) + DAY
-ORIGIN = "http://a.example"
-
-
-async def permitted():
-    pass
-
-
-@pytest.fixture
-async def own(live_settings, tmp_path):
-    """Makes a new owner of partition 0, with a local copy of its own."""
-    opened = []
-
-    async def own(settings=live_settings, quiet_at=0.0, doubt_at=0.0, book=None):
-        log = StateLog(settings, Outbox(settings), Topic.FRONTIER_STATE, 0, tmp_path / str(len(opened)))
-        state = State(log)
-        await state.open(clients.connect(settings))
-        manners = Manners(settings, state, quiet_at, doubt_at, book or Rulebook())
-        frontier = Frontier(settings, state, manners, robots.RulesCache("tidecrawl"))
-        state.on_queued = frontier.queued
-        for name in state.hosts("", 100):
-            frontier.queued(name)
-        opened.append((log, asyncio.create_task(log.write_forever(permitted))))
-        return frontier
-
-    yield own
-    for log, writer in opened:
-        writer.cancel()
-        await asyncio.wait([writer])
-        log.close()
-
-
-def request(path, **fields):
-    return Request(**{"id": path, "url": f"{ORIGIN}/{path}", "at": T, **fields})
-
-
-async def give(frontier, *requests, rules=b""):
-    answers = (
-        [] if rules is None else [RobotsAnswer(origin=ORIGIN, at=T, status=200, body=bodies.pack(rules))]
-    )
-    outcomes = frontier.take_in(Admitted(requests=list(requests), robots=answers), T)
-    await frontier.state.log.sync()
-    return outcomes
-
-
-def turn(frontier, now):
-    host = frontier.scheduler.take(now)
-    return host and frontier.plan(host, now)
-
-
-async def fetch(frontier, now, *, retry_at=None, headers=()):
-    """The id of the request whose turn it was, if any."""
-    if not (visit := turn(frontier, now)):
-        return None
-    frontier.manners.after_response(
-        visit.host, Response(status=429 if headers else 200, headers=list(headers)), 0, now, error=False
-    )
-    if retry_at:
-        frontier.retry(visit.key, retry_at)
-    else:
-        frontier.finish(visit.key, now, seen_at=now)
-    await frontier.state.log.sync()
-    frontier.end_visit(visit, now)
-    return visit.record.request.id
-
-
-async def tick(frontier, now):
-    frontier.tick(now)
-    await frontier.state.log.sync()
-
-
-def entries(settings, topic, partition):
-    with Follower(settings, topic, partition) as follower:
-        return [entry for chunk in follower.catch_up() for entry in chunk]
 
 
 async def test_priorities_hold_for_late_comers_too(own):

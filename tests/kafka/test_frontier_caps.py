@@ -6,9 +6,8 @@ import pytest
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource, ResourceType
 from msgspec.structs import replace
 
-from tests.kafka.test_frontier import ORIGIN, T, entries, fetch, give, permitted, request, tick, turn
-from tests.kafka.test_frontier import own as own
-from tests.support.crawls import page_hits
+from harness.crawls import page_hits
+from tests.support.frontiers import ORIGIN, T, entries, fetch, give, permitted, request, tick, turn
 from tidecrawl.agents.fetch.visits import Visitor
 from tidecrawl.infra.simweb import Host, SimWeb, Text
 from tidecrawl.schemas.messages import Admitted, Purpose

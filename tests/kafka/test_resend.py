@@ -6,7 +6,7 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from tests.support.crawls import Crawl, page_hits
+from harness.crawls import Crawl, page_hits
 from tests.support.store_samples import after, dead, front, local, outcome, settings, store
 from tidecrawl.agents.sink.rows import write
 from tidecrawl.console.resending import resend_letters

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.crawls import until
+from harness.crawls import until
 from tidecrawl.schemas.errors import ServiceError
 from tidecrawl.streams import clients
 from tidecrawl.streams.outbox import Outbox

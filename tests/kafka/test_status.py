@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from confluent_kafka import TopicPartition
 
-from tests.support.crawls import Crawl
+from harness.crawls import Crawl
 from tests.support.store_samples import dead, outcome
 from tidecrawl.agents.sink.rows import write
 from tidecrawl.infra.store import open_store

@@ -2,7 +2,7 @@ import pytest
 from aiokafka.partitioner import DefaultPartitioner
 from msgspec.structs import replace
 
-from tests.support.crawls import until
+from harness.crawls import until
 from tests.support.stages import Rig
 from tidecrawl.schemas.errors import ServiceError, SettingError
 from tidecrawl.schemas.settings import DAY

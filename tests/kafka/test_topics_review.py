@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from confluent_kafka.admin import NewTopic
 
-from tests.support.crawls import Crawl, until
+from harness.crawls import Crawl, until
 from tidecrawl.schemas.settings import Kafka, Settings
 from tidecrawl.streams import clients
 from tidecrawl.streams.review import judge

@@ -3,8 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from tests.kafka.test_frontier import ORIGIN, T, fetch, give, request, tick, turn
-from tests.kafka.test_frontier import own as own
+from tests.support.frontiers import ORIGIN, T, fetch, give, request, tick, turn
 from tidecrawl.agents.fetch.response import Response
 from tidecrawl.agents.fetch.verdict import judge
 from tidecrawl.schemas.messages import Admitted

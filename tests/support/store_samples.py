@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.clickhouse_front import running_front
+from harness.clickhouse_front import running_front
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.messages import Dead, Fetch, Outcome, Page, Result
 from tidecrawl.schemas.settings import ClickHouse, Settings

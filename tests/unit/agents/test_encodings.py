@@ -5,7 +5,6 @@ import webencodings
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.extraction import decoded_right, pages
 from tidecrawl.agents.encodings import decode, decode_as
 
 JA = "潮の満ち引きは一日に二回あり、港の漁師はその時刻を見てから船を出します。"
@@ -118,9 +117,3 @@ def test_any_bytes_give_valid_text(body, label, host):
     text, name = decode(body, f"text/html; charset={label}", host=host)
     assert text.encode().decode() == text
     assert name in webencodings.LABELS.values()
-
-
-def test_real_pages_decode(shared_data):
-    documents = pages(shared_data / "web")
-    wrong = [entry["file"] for body, entry in documents if not decoded_right(body, entry)]
-    assert len(wrong) < 0.01 * len(documents), wrong

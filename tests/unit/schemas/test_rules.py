@@ -1,17 +1,16 @@
-import gzip
 import json
 import re
 
 import pytest
 
-from tests.support.crawls import Crawl
+from harness.crawls import Crawl
 from tidecrawl.console.inputs.rule_files import read_rules
 from tidecrawl.schemas.config import load_settings
 from tidecrawl.schemas.errors import RuleError
 from tidecrawl.schemas.messages import Purpose, Request
-from tidecrawl.schemas.parameters import Names, parameters_of, shape_of
+from tidecrawl.schemas.parameters import shape_of
 from tidecrawl.schemas.rulebook import Rulebook
-from tidecrawl.schemas.rules import SESSION_PARAMETERS, TRACKING_PARAMETERS, Learned, Standing, read_rule
+from tidecrawl.schemas.rules import Learned, Standing, read_rule
 from tidecrawl.schemas.settings import Rules
 from tidecrawl.schemas.urls import normalise
 
@@ -205,15 +204,3 @@ def test_config_rules_reach_the_dry_run(tmp_path):
     config.write_text('[[rule]]\npause = true\n[[rule]]\npattern = "("\ndrop = true\n')
     with pytest.raises(RuleError, match=r"crawl\.toml, rule 2"):
         load_settings(config)
-
-
-def test_on_real_urls_the_defaults_change_nothing_but_listed_parameters(shared_data):
-    listed, rules, changed = Names([*TRACKING_PARAMETERS, *SESSION_PARAMETERS]), book(), 0
-    for line in (
-        gzip.decompress((shared_data / "web/urls/real-urls.txt.gz").read_bytes()).decode().splitlines()
-    ):
-        before, after = normalise(line), ruling(rules, line).url
-        assert parameters_of(after) == [pair for pair in parameters_of(before) if pair[0] not in listed]
-        assert after.partition("?")[0] == re.sub(r"(?i);jsessionid=[^/;]*", "", before.partition("?")[0])
-        changed += before != after
-    assert changed > 100

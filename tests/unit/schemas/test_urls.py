@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -153,31 +151,3 @@ def test_normalising_twice_changes_nothing(start, rest):
         assert normalise(url) == with_scheme(url) == url
         assert url.endswith(urls.target_of(url))
         assert host_of(normalise(urls.origin_of(url))) == host_of(url)
-
-
-def wpt(shared_data, name):
-    cases = json.loads((shared_data / "web/urls/wpt" / name).read_bytes())
-    return [case for case in cases if isinstance(case, dict)]
-
-
-def test_wpt_urls(shared_data):
-    for case in wpt(shared_data, "urltestdata.json"):
-        url = case["href"].partition("#")[0] if case.get("protocol") in ("http:", "https:") else None
-        if url and (case["username"] or case["password"]):
-            url = f"{case['protocol']}//{url.partition('@')[2]}"
-        assert normalised_or_none(case["input"], case["base"]) == url, case
-
-
-def test_wpt_hosts(shared_data):
-    for case in wpt(shared_data, "toascii.json"):
-        # WHATWG accepts names that are too long for DNS, and tidecrawl does not.
-        valid = case["output"] and len(case["output"].rstrip(".")) <= urls.MAX_HOST_LENGTH
-        url = f"https://{case['output']}/x" if valid else None
-        assert normalised_or_none(f"https://{case['input']}/x") == url, case
-
-
-def test_public_suffix_cases(shared_data):
-    lines = (shared_data / "web/urls/psl/tests.txt").read_text(encoding="utf-8").splitlines()
-    for name, registrable in (line.split() for line in lines if line and not line.startswith("//")):
-        site = name if registrable == "null" else registrable
-        assert site_of(host_of(normalise(f"http://{name}"))) == host_of(normalise(f"http://{site}"))

@@ -3,7 +3,7 @@
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from tests.component.test_extractor import DE, EN, JA
+from tests.support.sentences import DE, EN, JA
 from tidecrawl.agents.extract.shortcut import certain_text
 
 LINES = [f"Day {day}. {EN}" for day in range(6)]

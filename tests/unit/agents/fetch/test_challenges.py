@@ -1,12 +1,8 @@
 """Responses that are not the page: bot checks, and statuses that promise less than the whole."""
 
-import gzip
-import json
-
 import pytest
 
 from tidecrawl.agents.fetch import robots
-from tidecrawl.agents.fetch.challenges import is_challenge
 from tidecrawl.agents.fetch.response import Response
 from tidecrawl.agents.fetch.verdict import judge
 from tidecrawl.schemas.messages import Request
@@ -107,13 +103,3 @@ def test_a_range_counts_compressed_bytes():
 def test_robots_txt_must_be_whole(status, body, known):
     answer = robots.answer_of("http://a.test", Response(status=status, body=body), 0)
     assert (robots.record_of(answer) is not None) is known and robots.postpones(answer)
-
-
-def test_no_saved_page_or_real_robots_txt_is_taken_for_a_check(shared_data):
-    pages = list((shared_data / "web").rglob("*.html.gz"))
-    alarms = [each for each in pages if is_challenge(Response(body=gzip.decompress(each.read_bytes())))]
-    assert len(pages) > 1000 and alarms == []
-    with gzip.open(shared_data / "web/robots/real.jsonl.gz") as lines:
-        bodies = [json.loads(line).get("body", "").encode() for line in lines]
-    checks = [body for body in bodies if is_challenge(Response(body=body))]
-    assert checks and not any(b"disallow" in body.lower() for body in checks)

@@ -1,12 +1,10 @@
 """Categories and brands from text, and the tables that users bring for them."""
 
 import json
-from statistics import fmean
 
 import openpyxl
 import pytest
 
-from benchmarks import categories as benchmark
 from tidecrawl.agents.judge.brands import Brands
 from tidecrawl.agents.judge.dictionary import Dictionary
 from tidecrawl.agents.judge.model import Model
@@ -62,11 +60,6 @@ def test_other_text_counts_for_less_than_the_name():
         > max(named.confidence, placed.confidence)
         > described.confidence
     )
-
-
-@pytest.mark.parametrize("name", benchmark.MAPPINGS)
-def test_the_dictionary_on_real_shops(shared_data, name):
-    assert fmean(benchmark.by_dictionary(name)) >= 0.9
 
 
 def test_a_dictionary_of_ones_own_as_a_spreadsheet_saves_it(tmp_path):

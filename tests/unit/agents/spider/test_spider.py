@@ -1,7 +1,6 @@
 """Which links a response gives, and the verdict on each."""
 
 import gzip
-import json
 from collections import deque
 from urllib.parse import parse_qsl, urlsplit
 
@@ -168,15 +167,6 @@ def test_an_error_page_is_no_sitemap():
 
 def test_asked_for_sitemaps_the_usual_place_is_tried():
     assert verdicts("<html>", depth=0, walk=Walk(sitemaps=True)) == {"/sitemap.xml": "followed"}
-
-
-def test_real_sitemaps_and_feeds_give_their_listed_counts(shared_data):
-    folder = shared_data / "web" / "sitemaps"
-    files = json.loads((folder / "index.json").read_text())
-    counts = {
-        each["file"]: len(list(Listing((folder / each["file"]).read_bytes()).entries())) for each in files
-    }
-    assert counts == {each["file"]: each["url_count"] for each in files} and len(counts) > 100
 
 
 @pytest.mark.parametrize(

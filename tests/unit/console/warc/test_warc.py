@@ -3,7 +3,6 @@
 import gzip
 import hashlib
 import io
-import json
 import random
 import time
 from datetime import UTC, datetime
@@ -192,14 +191,3 @@ def test_what_is_written_passes_warcio_and_reads_back(read, tmp_path, compressed
     assert first.headers == [name, ("x", "a    WARC/1.1  b:"), ("content-length", str(len(PAGE)))]
     again = first.request
     assert (again.submitted, again.hops, again.meta, again.purpose) == ("例.jp", 2, meta, Purpose.IMAGE)
-
-
-def test_real_files_give_their_listed_counts(shared_data, read):
-    folder = shared_data / "web" / "warc"
-    for entry in json.loads((folder / "index.json").read_text()):
-        found, counts = read((folder / entry["file"]).read_bytes())
-        listed = [each for each in entry["records"] if each["type"] == "response"]
-        assert (counts.records, counts.damaged) == (len(entry["records"]), 0)
-        assert [(f.request.url, f.status, hashlib.sha256(unpack(f.body)).hexdigest()) for f in found] == [
-            (each["url"], each["status"], each["decoded_body_sha256"]) for each in listed
-        ]

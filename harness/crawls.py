@@ -12,6 +12,12 @@ import uuid
 from pathlib import Path
 
 import psutil
+from msgspec.structs import replace
+from typer.testing import CliRunner
+
+from tidecrawl.console.main import app
+from tidecrawl.infra.store import open_store
+from tidecrawl.schemas.config import load_settings
 
 COMMAND = [sys.executable, "-P", "-m", "tidecrawl.console"]
 
@@ -146,11 +152,18 @@ class Crawl:
         path.write_text("".join(f"{line if isinstance(line, str) else json.dumps(line)}\n" for line in lines))
         return path
 
+    def loaded_settings(self):
+        """The settings as a command reads them."""
+        settings = load_settings(None, self.environment(), [], [])
+        return replace(settings, data=str(self.folder / settings.data))
+
     def rows(self, query):
+        """What `tidecrawl sql` would answer, without the cost of a process."""
         query += " SETTINGS output_format_json_quote_64bit_integers = 0"
-        return [
-            json.loads(line) for line in self.run("sql", query, "--format", "JSONEachRow").stdout.splitlines()
-        ]
+        with open_store(self.loaded_settings(), needs_crawl=False) as store:
+            return [
+                json.loads(line) for line in b"".join(store.user_query(query, "JSONEachRow")).splitlines()
+            ]
 
     def column(self, query):
         return [next(iter(row.values())) for row in self.rows(query)]
@@ -160,4 +173,16 @@ class Crawl:
         return value
 
     def status(self):
-        return json.loads(self.run("status", "--json").stdout)
+        """Runs `tidecrawl status --json` in this process, since it is polled."""
+        arguments = ["status", "--json", "--data", self.loaded_settings().data]
+        done = CliRunner().invoke(app, arguments, env=self.environment(), catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return json.loads(done.stdout)
+
+    @contextlib.contextmanager
+    def stages_running(self):
+        """Keeps all stages up. A `crawl` in the block joins them, and so starts none of its own."""
+        running = self.start("run")
+        until(lambda: "Produce URLs" in running.stderr or running.process.poll() is not None, "the stages")
+        yield running
+        assert running.stop() == 0, running.stderr

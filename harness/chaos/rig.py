@@ -11,8 +11,8 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.clickhouse_front import running_front
-from tests.support.crawls import Crawl, until
+from harness.clickhouse_front import running_front
+from harness.crawls import Crawl, until
 from tidecrawl.infra.broker import Node, free_port
 
 SESSION = 6

@@ -1,6 +1,6 @@
 """ClickHouse's HTTP interface on loopback, over chDB, for testing the client where there is no server.
 
-    python -m tests.support.clickhouse_front FOLDER [--port N] [--password TEXT] [--certificate PEM]
+    python -m harness.clickhouse_front FOLDER [--port N] [--password TEXT] [--certificate PEM]
 
 It prints its URL once it listens. The PEM file holds the key and the certificate.
 """

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from confluent_kafka import Producer
 
-from benchmarks.chaos.rig import Rig, small_disk
-from tests.support.crawls import Crawl, page_hits, until
+from harness.chaos.rig import Rig, small_disk
+from harness.crawls import Crawl, page_hits, until
 from tidecrawl.infra.simweb import Article, Host, Redirect, Sequence, SimWeb, Status, Text, violations
 
 DELAY = 1.0

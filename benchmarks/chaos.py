@@ -1,10 +1,12 @@
+"""Faults in a seeded random order during one crawl. `python -m benchmarks.chaos`."""
+
 import argparse
 import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.chaos.trial import run
+from harness.chaos.trial import run
 
 parser = argparse.ArgumentParser(
     description="A crawl under faults. Run it as root to have a full disk among them."

@@ -1,1 +1,0 @@
-"""Faults in a seeded random order during one crawl, judged from outside. `python -m benchmarks.chaos`."""

@@ -1,0 +1,1 @@
+"""What the tests and the benchmarks both use. It is not installed with tidecrawl."""

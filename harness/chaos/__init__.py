@@ -1,0 +1,1 @@
+"""Faults in a seeded random order during one crawl, judged from outside."""

@@ -1,0 +1,1 @@
+"""How right tidecrawl is on the public test data."""
