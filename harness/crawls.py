@@ -143,6 +143,15 @@ class Crawl:
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
+    def call(self, *arguments):
+        """Runs a short command in this process, which saves a second of imports. It must succeed."""
+        with contextlib.chdir(self.folder):
+            done = CliRunner().invoke(
+                app, list(map(str, arguments)), env=self.environment(), catch_exceptions=False
+            )
+        assert done.exit_code == 0, done.output
+        return done
+
     def start(self, *arguments):
         self._started.append(Running([*COMMAND, *map(str, arguments)], self.environment(), self.folder))
         return self._started[-1]
@@ -173,11 +182,7 @@ class Crawl:
         return value
 
     def status(self):
-        """Runs `tidecrawl status --json` in this process, since it is polled."""
-        arguments = ["status", "--json", "--data", self.loaded_settings().data]
-        done = CliRunner().invoke(app, arguments, env=self.environment(), catch_exceptions=False)
-        assert done.exit_code == 0, done.output
-        return json.loads(done.stdout)
+        return json.loads(self.call("status", "--json").stdout)
 
     @contextlib.contextmanager
     def stages_running(self):

@@ -1,163 +1,22 @@
-"""The bridge: formats as tables, then a real broker."""
+"""A crawl that reads other applications' topics."""
 
-import io
 import json
-import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import fastavro
 import pytest
 from confluent_kafka import Producer, TopicPartition
-from confluent_kafka.admin import NewPartitions, NewTopic
-from msgspec.structs import replace
+from confluent_kafka.admin import NewTopic
 
 from harness.crawls import page_hits, until
-from tidecrawl.agents.bridge.reading import Reader
-from tidecrawl.agents.bridge.registry import RegistryAwayError
+from tests.support.registries import avro, running_registry
 from tidecrawl.infra.simweb import Host, SimWeb
-from tidecrawl.schemas.errors import SettingError
-from tidecrawl.schemas.settings import Kafka, Settings, Source
+from tidecrawl.schemas.settings import Kafka, Settings
 from tidecrawl.streams import clients
-from tidecrawl.streams.sources import Sources
-
-A, B = "http://a.example/", "http://b.example/商品"
-LINK = {"type": "record", "name": "Link", "fields": [{"name": "url", "type": ["null", "string"]}]}
-EVENT = {"type": "record", "name": "Event", "fields": [{"name": "link", "type": "Link"}]}
-SCHEMAS = {
-    "/schemas/ids/1": {"schema": json.dumps(LINK)},
-    "/schemas/ids/2": {"schema": json.dumps(EVENT), "references": [{"subject": "link", "version": 1}]},
-    "/subjects/link/versions/1": {"schema": json.dumps(LINK)},
-}
-
-
-def reader(**source):
-    return Reader(Settings(source=Source(**{"topics": ("theirs",)} | source)))
-
-
-def avro(number, url):
-    data = io.BytesIO()
-    fastavro.schemaless_writer(data, LINK, {"url": url})
-    return b"\0" + number.to_bytes(4) + data.getvalue()
 
 
 @pytest.fixture
 def registry():
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(server.fault or (200 if self.path in SCHEMAS else 404))
-            self.end_headers()
-            if not server.fault:
-                self.wfile.write(json.dumps(SCHEMAS.get(self.path, {"error_code": 40403})).encode())
-
-        def log_message(self, *words):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.fault, server.url = 0, f"http://user:hush@127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+    with running_registry() as server:
         yield server
-        server.shutdown()
-
-
-@pytest.mark.parametrize(
-    ("path", "value", "urls"),
-    [
-        ("url", f"\ufeff{A}\r\n\n{B}\n", [A, B]),
-        ("url", json.dumps(A), [A]),
-        ("$.a.b", {"a": {"b": B}}, [B]),
-        ("a[*].href", {"a": [{"href": A}, {}, 7, {"href": B}]}, [A, B]),
-        ("a[-1]", {"a": [A, B]}, [B]),
-        ("['page.url']", {"page.url": A}, [A]),
-        ("リンク", {"リンク": [A, B]}, [A, B]),
-    ],
-)
-def test_urls_are_found(path, value, urls):
-    text = value if isinstance(value, str) else json.dumps(value)
-    found = list(reader(url_path=path).read(text.encode(), "p"))
-    assert [(each.url, each.tidecrawl.id) for each in found] == [
-        (url, f"p-{n}") for n, url in enumerate(urls)
-    ]
-
-
-@pytest.mark.parametrize(
-    ("value", "reason"),
-    [
-        (b"", "empty"),
-        (b"\xff", "not UTF-8"),
-        (b'{"url": ', "not valid JSON"),
-        (b'{"link": "x"}', "no URL at url"),
-        (b'{"url": 7}', "not text"),
-        (b'{"url": "ftp://a.example/"}', "ftp"),
-        (avro(1, A), "set source.schema_registry"),
-    ],
-)
-def test_a_useless_message_has_a_reason(value, reason):
-    [said] = reader().read(value, "p")
-    assert reason in said
-
-
-def test_meta_is_text():
-    value = b'{"url": "http://a.example/", "a": {"price": 1.10}, "new": true, "tags": [1, 2], "no": null}'
-    [found] = reader(meta=("price=a.price", "new", "tags", "no", "absent")).read(value, "p")
-    assert found.meta == {"price": "1.10", "new": "true", "tags": "[1,2]"}
-
-
-@pytest.mark.parametrize(
-    ("key", "value"),
-    [
-        ("topics", ()),
-        ("topics", ("^all.*",)),
-        ("topics", ("crawl.urls",)),
-        ("url_path", ""),
-        ("url_path", "a..b"),
-        ("meta", ("a=b", "a=c")),
-        ("start", "yesterday"),
-        ("schema_registry", "registry:8081"),
-    ],
-)
-def test_a_wrong_setting_is_named(key, value):
-    with pytest.raises(SettingError, match=f"source.{key}"):
-        reader(**{key: value})
-
-
-def test_avro_without_the_extra_names_it(monkeypatch):
-    monkeypatch.setitem(sys.modules, "fastavro", None)
-    with pytest.raises(SettingError, match=r"tidecrawl\[avro\]"):
-        reader(schema_registry="http://127.0.0.1:1")
-
-
-def test_avro_with_references_bad_data_and_an_absent_registry(registry):
-    read = reader(schema_registry=registry.url, url_path="link.url").read
-    for registry.fault, error in [(503, RegistryAwayError), (404, RegistryAwayError), (401, SettingError)]:
-        with pytest.raises(error):
-            list(read(avro(2, B), "p"))
-    registry.fault = 0
-    assert next(read(avro(2, B), "p")).url == B
-    assert "not valid Avro" in next(read(avro(2, B)[:-3], "p"))
-    assert "has no schemas/ids/9" in next(read(avro(9, B), "p"))
-
-
-@pytest.mark.parametrize(
-    ("start", "first"), [("earliest", 0), ("latest", 3), ("2020-01-02", 1), ("2999-01-01", 3)]
-)
-def test_the_start_counts_only_the_first_time(live_settings, start, first):
-    name, admin = f"{live_settings.name}-theirs", clients.connect(live_settings)
-    admin.create_topics([NewTopic(name, 1, config={"retention.ms": "-1"})])[name].result()
-    producer = clients.producer(live_settings)
-    for day in range(3):
-        producer.produce(name, A, timestamp=(1_577_840_000 + day * 86_400) * 1000)
-    producer.flush(60)
-    sources = Sources(admin, replace(live_settings, source=Source(topics=(name,), start=start)))
-    sources.pin()
-    admin.create_partitions([NewPartitions(name, 2)])[name].result()
-    until(lambda: len(admin.list_topics().topics[name].partitions) == 2)
-    producer = clients.producer(live_settings)
-    for partition in (0, 1):
-        producer.produce(name, A, partition=partition)
-    producer.flush(60)
-    assert sources.positions() == ({(name, 0): first}, {(name, 1): 0})
-    assert sources.lag() == (5 - first, 0)
 
 
 def test_a_crawl_reads_transactions_tombstones_and_avro_and_a_redelivery_counts_once(crawl, kafka, registry):

@@ -41,34 +41,37 @@ def test_a_recrawl_analyses_only_the_pages_that_changed(crawl):
         first = len(page_hits(web))
         for index, host in enumerate(shops(changed, back=back)):
             web.replace(index, host)
-        summary = crawl.run("crawl", "--refresh", "--from", everything).stdout
-        answers = Counter((hit.host, hit.status) for hit in page_hits(web)[first:])
-        assert [answers[web.host(n), 304] for n in range(3)] == [95, 95, 0]
-        assert [answers[web.host(n), 200] for n in range(3)] == [5, 5, 100]
-        reasons = crawl.rows(
-            "SELECT reason, count() AS n FROM outcomes WHERE outcome = 'unchanged' GROUP BY 1"
-        )
-        assert {row["reason"]: row["n"] for row in reasons} == {
-            "not_modified": 190,
-            "same_bytes": 95,
-        }
-        assert "285" in summary and "unchanged" in summary
-        assert crawl.value("SELECT sum(extracted) FROM stats_per_minute") == first + 10 + 15
-        assert set(crawl.column("SELECT url FROM pages WHERE text LIKE '%$9.00%'")) == {
-            web.url(host, f"/{n}") for host in range(3) for n in changed
-        }
+        with crawl.stages_running():
+            summary = crawl.run("crawl", "--refresh", "--from", everything).stdout
+            answers = Counter((hit.host, hit.status) for hit in page_hits(web)[first:])
+            assert [answers[web.host(n), 304] for n in range(3)] == [95, 95, 0]
+            assert [answers[web.host(n), 200] for n in range(3)] == [5, 5, 100]
+            reasons = crawl.rows(
+                "SELECT reason, count() AS n FROM outcomes WHERE outcome = 'unchanged' GROUP BY 1"
+            )
+            assert {row["reason"]: row["n"] for row in reasons} == {
+                "not_modified": 190,
+                "same_bytes": 95,
+            }
+            assert "285" in summary and "unchanged" in summary
+            assert crawl.value("SELECT sum(extracted) FROM stats_per_minute") == first + 10 + 15
+            assert set(crawl.column("SELECT url FROM pages WHERE text LIKE '%$9.00%'")) == {
+                web.url(host, f"/{n}") for host in range(3) for n in changed
+            }
 
-        # Neither a page that was gone nor one whose copy has left the topic is asked for conditionally.
-        first = len(page_hits(web))
-        crawl.run("crawl", "--refresh", returning)
-        admin = AdminClient({"bootstrap.servers": crawl.settings["kafka.servers"]})
-        ends = [TopicPartition(f"{crawl.settings['name']}.fetched", partition, -1) for partition in range(3)]
-        for future in admin.delete_records(ends).values():
-            future.result()
-        crawl.run("crawl", "--refresh", urls[1])
-        assert [(hit.status, "if-none-match" in hit.headers) for hit in page_hits(web)[first:]] == [
-            (200, False)
-        ] * 2
+            # Neither a page that was gone nor one whose copy has left the topic is asked for conditionally.
+            first = len(page_hits(web))
+            crawl.run("crawl", "--refresh", returning)
+            admin = AdminClient({"bootstrap.servers": crawl.settings["kafka.servers"]})
+            ends = [
+                TopicPartition(f"{crawl.settings['name']}.fetched", partition, -1) for partition in range(3)
+            ]
+            for future in admin.delete_records(ends).values():
+                future.result()
+            crawl.run("crawl", "--refresh", urls[1])
+            assert [(hit.status, "if-none-match" in hit.headers) for hit in page_hits(web)[first:]] == [
+                (200, False)
+            ] * 2
         assert crawl.value("SELECT sum(extracted) FROM stats_per_minute") == len(urls) + 11 + 10 + 15 + 2
 
 
@@ -77,8 +80,8 @@ def test_pages_that_change_are_recrawled_more_often_until_it_is_turned_off(crawl
     routes = {"/lively": Sequence([Bytes(product(0, price)) for price in range(500)])}
     with SimWeb([Host(routes=routes, default=Validated(product(1, 10)))]) as web:
         urls = [web.url(0, "/lively"), web.url(0, "/still")]
-        crawl.run("submit", *urls, "--recrawl", "2s")
-        crawl.run("submit", web.url(0, "/once"))
+        crawl.call("submit", *urls, "--recrawl", "2s")
+        crawl.call("submit", web.url(0, "/once"))
         running = crawl.start("run", "gate", "fetch")
 
         def counts():
@@ -86,7 +89,7 @@ def test_pages_that_change_are_recrawled_more_often_until_it_is_turned_off(crawl
 
         until(lambda: counts()["/still"] >= 3 and counts()["/lively"] > counts()["/still"] + 2, "recrawls")
         assert counts()["/once"] == 1
-        crawl.run("submit", *urls, "--recrawl", "off")
+        crawl.call("submit", *urls, "--recrawl", "off")
         assert running.stop() == 0
         crawl.run("crawl")  # it would never end with a recrawl due
 

@@ -28,10 +28,11 @@ def test_seen_urls_wait_for_force_or_their_ttl_and_failed_ones_do_not(crawl):
         brief = {"url": web.url(0, "/brief"), "ttl": 0.5}
         crawl.run("crawl", page, down, via, "--from", crawl.file([brief], "a.jsonl"))
         web.replace(0, Host(routes={"/via": Redirect("/down2")}))
-        again = crawl.run("crawl", page, down, via, brief["url"])
-        assert "1 URL was already seen" in again.stdout and "--refresh" in again.stdout
-        assert counts(web) == {"/page": 1, "/down": 2, "/via": 2, "/down2": 2, "/brief": 2}
-        crawl.run("crawl", page, "--force")
+        with crawl.stages_running():
+            again = crawl.run("crawl", page, down, via, brief["url"])
+            assert "1 URL was already seen" in again.stdout and "--refresh" in again.stdout
+            assert counts(web) == {"/page": 1, "/down": 2, "/via": 2, "/down2": 2, "/brief": 2}
+            crawl.run("crawl", page, "--force")
         assert counts(web)["/page"] == 2
         assert sum(hit.target == "/robots.txt" for hit in web.log()) == 1
         assert crawl.value("SELECT count() FROM pages") == 4
@@ -53,7 +54,7 @@ def test_ctrl_c_stops_and_crawl_resumes_with_nothing_repeated(crawl):
         waiting = next(
             url for url in reversed(urls) if not any(url.endswith(hit.target) for hit in web.log())
         )
-        assert "in the queue of" in crawl.run("why", waiting).stdout
+        assert "in the queue of" in crawl.call("why", waiting).stdout
         crawl.run("crawl")
         assert sorted(counts(web).values()) == [1] * len(urls)
         assert violations(web.log(), 0.2) == []
@@ -67,7 +68,7 @@ def test_a_long_retry_after_parks_the_host_across_runs(crawl):
         assert re.search(rf"{web.host(0)}: 1 URL parked for \d+ min \(Retry-After\)", done.stdout)
         crawl.run("crawl", web.url(0, "/c"))
         assert counts(web) == {"/a": 1, "/": 1}
-        assert "Retry-After" in crawl.run("why", web.url(0, "/c")).stdout
+        assert "Retry-After" in crawl.call("why", web.url(0, "/c")).stdout
 
 
 def test_run_takes_urls_from_any_producer_and_a_second_crawl_joins_it(crawl, kafka):
@@ -95,7 +96,7 @@ def test_run_takes_urls_from_any_producer_and_a_second_crawl_joins_it(crawl, kaf
 def test_a_stopped_reader_warns_and_a_running_one_that_is_behind_slows_fetching(crawl):
     crawl.settings |= {"fetch.max_lag": 5, "fetch.rate": 20, "kafka.session_timeout": 60}
     with SimWeb([Host() for _ in range(10)]) as web:
-        crawl.run("submit", "--from", crawl.file(web.url(n % 10, f"/{n}") for n in range(3000)))
+        crawl.call("submit", "--from", crawl.file(web.url(n % 10, f"/{n}") for n in range(3000)))
         fetching = crawl.start("run", "gate", "fetch")
         until(lambda: "extract stage is not running" in fetching.stderr, "the warning")
         before = len(web.log())

@@ -107,7 +107,7 @@ def test_fetching_waits_for_a_stopped_reader_and_what_is_lost_anyway_is_fetched_
     crawl.settings["cache.max_bytes"] = "3MiB"
     routes = {f"/{n}": Bytes(page(f"{n}", f"<!-- {random.randbytes(100_000).hex()} -->")) for n in range(60)}
     with SimWeb([Host(routes=routes)]) as web:
-        crawl.run("submit", "--from", crawl.file(web.url(0, path) for path in routes))
+        crawl.call("submit", "--from", crawl.file(web.url(0, path) for path in routes))
         fetching = crawl.start("run", "gate", "fetch")
         until(
             lambda: "fetching is paused" in fetching.stderr or len(page_hits(web)) == len(routes),

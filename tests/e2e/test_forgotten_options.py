@@ -8,7 +8,7 @@ from tidecrawl.schemas.settings import DAY
 
 def test_another_folder_is_refused_until_the_crawl_is_moved(crawl, tmp_path):
     with SimWeb([Host()]) as web, Crawl(tmp_path / "other", crawl.settings | {"data": "there"}) as other:
-        crawl.run("submit", *(web.url(0, f"/{n}") for n in range(5)))
+        crawl.call("submit", *(web.url(0, f"/{n}") for n in range(5)))
         running = crawl.start("run", "gate", "fetch", "extract", "sink")
         until(lambda: crawl.status()["disk"]["tables"].get("pages", {}).get("rows"), "a page")
         refusal = other.run("crawl", web.url(0, "/more"), status=2, timeout=60).stderr

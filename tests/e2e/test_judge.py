@@ -1,53 +1,17 @@
 """Pictures through the frontier, and review in a browser, with the real vision model."""
 
-import io
 from collections import Counter
 
 import httpx
-import pytest
-from PIL import Image
 from playwright.sync_api import expect
 
 from harness.browsers import look, press
 from harness.crawls import page_hits, until
-from tests.support.drawings import drawing, fit_head
-from tests.support.items import item
-from tidecrawl.agents.judge import eye, vision
-from tidecrawl.agents.judge.head import Head
-from tidecrawl.agents.judge.pictures import Pictures
+from tests.support.drawings import drawing, enormous, fit_head
 from tidecrawl.infra.simweb import Bytes, Host, Redirect, SimWeb, Slow, Status, Text, violations
 from tidecrawl.infra.simweb.boutiques import product_page
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.config import load_settings
-from tidecrawl.schemas.errors import InputError
-from tidecrawl.schemas.settings import Settings
-
-
-def enormous():
-    Image.new("1", (9000, 9000)).save(out := io.BytesIO(), "PNG")
-    return out.getvalue()
-
-
-@pytest.mark.parametrize(
-    "data", [b"", b"<svg/>", drawing(True)[:300], enormous()], ids=str.split("none svg cut huge")
-)
-def test_a_bad_picture_is_refused(data):
-    with pytest.raises(InputError, match=r"^it (is|cannot)"):
-        vision.opened(data)
-
-
-def test_what_is_clear_becomes_white():
-    Image.new("RGBA", (40, 40), (0, 0, 0, 0)).save(out := io.BytesIO(), "WEBP")
-    assert vision.opened(out.getvalue()).getpixel((5, 5)) == (255, 255, 255)
-
-
-async def test_without_the_extra_items_go_on_and_it_is_named(monkeypatch, caplog):
-    monkeypatch.setattr(eye, "find_spec", lambda name: None)
-    shirt = item(0, images=["https://example.com/1.jpg"])
-    async with Pictures(Settings(), Head.read(), None) as pictures:
-        assert await pictures.begin(shirt) is None
-    assert (shirt.image, shirt.image_alone) == (shirt.images[0], None)
-    assert "tidecrawl[images]" in shirt.faults["image"] and "tidecrawl[images]" in caplog.text
 
 
 def test_items_get_their_pictures_and_people_correct_them(crawl, tab):
@@ -92,7 +56,7 @@ def test_items_get_their_pictures_and_people_correct_them(crawl, tab):
 
     with SimWeb([shop(100)]) as web:
         urls = crawl.file([web.url(0, f"/{sku}") for sku in products])
-        crawl.run("submit", "--from", urls)
+        crawl.call("submit", "--from", urls)
         running = crawl.start("run")
         console = running.console()
         until(lambda: any(hit.target == "/slow.png" for hit in web.log()), "the first pictures")
@@ -135,7 +99,7 @@ def test_items_get_their_pictures_and_people_correct_them(crawl, tab):
 
         # A recrawl and a replay ask for no picture again, and undo no correction.
         web.replace(0, shop(200))
-        crawl.run("submit", "--force", "--from", urls)
+        crawl.call("submit", "--force", "--from", urls)
         until(lambda: set(items("price").values()) == {200}, "the new prices")
         crawl.run("replay", "judge")
         until(lambda: items("image") == wanted | {"none": ""}, "the same pictures")

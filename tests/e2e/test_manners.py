@@ -61,16 +61,16 @@ def test_guesses_lose_nothing_and_waits_can_be_ended(crawl):
         urls += [web.url(host, "/0") for host in (WAITING_ROOM, CHECKED, BY_COMMAND, BY_BUTTON)]
         running = crawl.start("run")
         console = running.console()
-        crawl.run("submit", *urls)
+        crawl.call("submit", *urls)
         until(lambda: hits(WAITING_ROOM), "a real page")
         web.replace(WAITING_ROOM, Host(default=html("<p>You are in line.")))
-        crawl.run("submit", *(web.url(WAITING_ROOM, f"/{n}") for n in range(1, 14)))
+        crawl.call("submit", *(web.url(WAITING_ROOM, f"/{n}") for n in range(1, 14)))
         until(lambda: min(len(hits(FILTERED)), len(hits(WAITING_ROOM))) >= 12, "probes")
         until(lambda: counts() == [5, 0, 1, 14, 14, 0, 0, 0], "the real pages alone", timeout=60)
         assert hits(CHECKED) == []
         assert Counter(hit.target for hit in hits(GAPS)).most_common(1)[0][1] == 1
         assert [hit.target for hit in hits(GAPS)].index("/about") < 100
-        assert "filter takes you" not in crawl.run("search", "filter").stdout
+        assert "filter takes you" not in crawl.call("search", "filter").stdout
 
         press(f"{console}/host?name={web.host(BY_BUTTON)}", "wake")
         until(lambda: len(hits(BY_BUTTON)) == 2, "the woken host")

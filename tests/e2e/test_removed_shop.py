@@ -30,7 +30,7 @@ def test_a_functions_url_follows_its_shops_refresh(crawl):
             layout = {"urls": ["/item/*"], "fields": {"name": {"selectors": [{"css": "h1"}]}}}
             shop = {"home": web.url(0, "/"), "refresh": refresh}
             parser = {"site": "shop.example", "layouts": [layout], "shop": shop}
-            crawl.run("parser", "import", crawl.file([parser], "parser.json"))
+            crawl.call("parser", "import", crawl.file([parser], "parser.json"))
 
         def intervals():
             """The recrawl interval of the function's URL, in a list that is empty if it has none."""
@@ -51,6 +51,6 @@ def test_a_functions_url_follows_its_shops_refresh(crawl):
         until(lambda: intervals() == [3600], "the function's URL to be scheduled", every=1)
         publish(7200)
         until(lambda: intervals() == [7200], "its new interval", timeout=60, every=1)
-        crawl.run("parser", "remove", "shop.example")
+        crawl.call("parser", "remove", "shop.example")
         until(lambda: intervals() == [], "its recrawls to end", timeout=60, every=1)
         assert running.stop() == 0

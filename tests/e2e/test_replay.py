@@ -2,30 +2,22 @@
 
 import re
 import shutil
-import time
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from confluent_kafka import TopicPartition
-from msgspec.structs import replace
 
 from harness.crawls import page_hits, until
-from tests.support.store_samples import URL, page
-from tidecrawl.agents.replay.admission import as_replayed
-from tidecrawl.agents.replay.extract import changes
+from tests.support.retention import delete_before
 from tidecrawl.console.replaying import Ask, replays, run_replay
 from tidecrawl.infra.simweb import Bytes, Host, SimWeb, Status
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas import state
 from tidecrawl.schemas.config import load_settings
 from tidecrawl.schemas.errors import InputError
-from tidecrawl.schemas.messages import Request, Walk
-from tidecrawl.schemas.settings import Settings
 from tidecrawl.streams import clients
 from tidecrawl.streams.follow import Follower
 from tidecrawl.streams.offsets import Offsets
-from tidecrawl.streams.replay import Reader, holdings, spans_of
 from tidecrawl.streams.submitter import Submitter
 from tidecrawl.streams.topics import Topic
 
@@ -59,13 +51,6 @@ def tables(crawl, *sources):
 
 def ends(settings):
     return Offsets(clients.connect(settings), settings).ends(Topic)
-
-
-def delete_before(settings, topic, offsets):
-    places = [TopicPartition(topic.of(settings), *each) for each in offsets.items()]
-    admin = clients.connect(settings)
-    for answer in admin.delete_records(places).values():
-        answer.result()
 
 
 def test_a_new_analysis_reaches_every_page_and_clickhouse_is_rebuilt(crawl):
@@ -145,11 +130,11 @@ def test_a_new_analysis_reaches_every_page_and_clickhouse_is_rebuilt(crawl):
 def test_filters_rules_and_retention_beside_a_live_crawl(crawl):
     with SimWeb([Host(routes={"/gone": Status(404)}), Host()]) as web:
         settings = settings_of(crawl)
-        crawl.run("rules", "add", "--path", "/cart", "--drop", "--id", "carts")
+        crawl.call("rules", "add", "--path", "/cart", "--drop", "--id", "carts")
         crawl.start("run")
 
         def fetch(lines, outcomes):
-            crawl.run("submit", "--from", crawl.file(lines))
+            crawl.call("submit", "--from", crawl.file(lines))
             settled(outcomes)
 
         def settled(outcomes):
@@ -187,7 +172,7 @@ def test_filters_rules_and_retention_beside_a_live_crawl(crawl):
 
         assert run_replay(settings, Ask("gate"))[0].counts == {"known": 5, "ruled_out": 3}
         assert (tables(crawl, *COUNTED), web.log()) == (counted, log)
-        crawl.run("rules", "remove", "carts", "--no-resubmit")
+        crawl.call("rules", "remove", "carts", "--no-resubmit")
         dry = crawl.run("replay", "gate", "--dry-run").stdout
         assert cart in dry and "2 URLs would be newly admitted" in dry
         # What the frontier does once a URL's time to live is over.
@@ -220,73 +205,3 @@ def forget(settings):
                 for key in {entry.key for chunk in follower.catch_up() for entry in chunk}:
                     if key.startswith(state.URL):
                         submitter.send(Topic.FRONTIER_STATE, key, None, partition)
-
-
-def test_a_reader_keeps_to_its_end_and_tells_what_retention_took(live_settings):
-    settings, offsets = live_settings, Offsets(clients.connect(live_settings), live_settings)
-
-    def send(numbers):
-        with Submitter(settings) as submitter:
-            for number in numbers:
-                submitter.send(Topic.PAGES, b"", b"%d" % number, 0)
-        time.sleep(0.01)
-        return datetime.now(UTC)
-
-    def missing(since):
-        spans = spans_of(settings, offsets, [Topic.PAGES], since, None)
-        return [each.deleted for each in holdings(settings, offsets, spans)]
-
-    early, middle = datetime.now(UTC), send(range(10))
-    assert (missing(early), missing(middle)) == ([0], [])
-    send(range(10, 20))
-    spans = spans_of(settings, offsets, [Topic.PAGES], None, None)
-    send(range(20, 30))
-    delete_before(settings, Topic.PAGES, {0: 4})
-    with Reader(settings, spans) as reader:
-        batches = [[int(message.value) for message in batch] for batch in reader.batches(10)]
-    assert batches == [list(range(4, 14)), list(range(14, 20))] and reader.overtaken == 4
-    assert (missing(None), missing(early), missing(middle)) == ([4], [4], [])
-
-
-@pytest.mark.parametrize(
-    ("ask", "words"),
-    [
-        (Ask("fetch"), "would request every page again"),
-        (Ask("extracts"), "choose from gate, spider, extract, parse, judge, sink"),
-        (Ask("extract", since="yesterday"), "--since: 'yesterday' is not a time"),
-        (Ask("extract", since="1h", until="2h"), "is not before"),
-        (Ask("extract", site="a b"), "is not a site"),
-        (Ask("extract"), "there is no crawl"),
-    ],
-)
-def test_a_bad_request_is_refused_before_anything_starts(ask, words, tmp_path):
-    with pytest.raises(InputError, match=words):
-        run_replay(Settings(data=str(tmp_path / "data")), ask)
-    assert not (tmp_path / "data").exists()
-
-
-def test_a_replayed_request_forces_nothing():
-    seed = Request(
-        id="7", url=URL, at=5, force=True, since=5, depth=2, walk=Walk(id="7", max_pages=9, since=5)
-    )
-    again = as_replayed(seed, "gate-1")
-    assert again.at > 5
-    assert again == replace(
-        seed,
-        id="replay:gate-1:7",
-        at=again.at,
-        force=False,
-        since=0,
-        replayed=True,
-        walk=Walk(id="7", max_pages=9),
-    )
-
-
-def test_a_long_text_is_shown_where_it_differs():
-    old = page(text="x" * 500 + "old", fields={"a": "1"})
-    row = {name: getattr(old, name) for name in old.__struct_fields__}
-    assert list(changes(row, replace(old, text="x" * 500 + "new!", noindex=True, fields={}))) == [
-        f"text: '…{'x' * 15}old' -> '…{'x' * 15}new!' (503 -> 504 characters)",
-        "noindex: false -> true",
-        "fields['a']: '1' -> none",
-    ]

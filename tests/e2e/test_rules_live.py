@@ -27,14 +27,14 @@ def test_rules_act_on_queued_urls_and_can_be_undone(crawl):
     with SimWeb([Host() for _ in range(6)]) as web:
         host = web.host
         assert "another crawl" in crawl.run("rules", "add", "--forward", other, status=2).stderr
-        crawl.run("rules", "add", "--name", other, "--host", host(5), "--priority", "1")
-        crawl.run("rules", "add", "--pause", "--id", "all")
+        crawl.call("rules", "add", "--name", other, "--host", host(5), "--priority", "1")
+        crawl.call("rules", "add", "--pause", "--id", "all")
         urls = [web.url(0, f"/{section}/{n}") for section in ("cart", "cartoons", "first") for n in range(3)]
         urls += [web.url(1, f"/a?ref={n}") for n in range(3)]
         urls += [web.url(h, f"/{n}") for h in (2, 3, 5) for n in range(4)]
         urls += [web.url(4, target) for target in ("/later/1", "/now")]
         running = crawl.start("run")
-        crawl.run("submit", "--from", crawl.file(urls))
+        crawl.call("submit", "--from", crawl.file(urls))
         until(lambda: crawl.status()["backlog"]["queued"] == len(urls), "the queue")
         rules = [
             {"host": host(0), "path": "/cart", "drop": True, "id": "carts"},
@@ -46,11 +46,11 @@ def test_rules_act_on_queued_urls_and_can_be_undone(crawl):
             {"host": host(5), "forward": other},
         ]
         bad = crawl.run("rules", "import", crawl.file([*rules, {"pattern": "(", "drop": True}]), status=2)
-        assert "line 8" in bad.stderr and len(crawl.run("rules", "list", "--json").stdout.splitlines()) == 1
-        crawl.run("rules", "import", crawl.file(rules))
+        assert "line 8" in bad.stderr and len(crawl.call("rules", "list", "--json").stdout.splitlines()) == 1
+        crawl.call("rules", "import", crawl.file(rules))
         until(lambda: crawl.status()["backlog"]["queued"] == len(urls) - 3 - 2 - 4 - 1, "the sweep")
         assert web.log() == []
-        crawl.run("rules", "remove", "all")
+        crawl.call("rules", "remove", "all")
         crawl.run("crawl")
         assert targets(web, 0) == [f"/{section}/{n}" for section in ("first", "cartoons") for n in range(3)]
         assert (targets(web, 1), targets(web, 4), targets(web, 5)) == (["/a"], ["/now"], [])
@@ -60,8 +60,8 @@ def test_rules_act_on_queued_urls_and_can_be_undone(crawl):
         assert days.total() == 2 or (len(days) == 2 and days.total() <= 4)
         paced = [hit for hit in web.log() if hit.host == host(3)]
         assert len(paced) == 5 and all(later.start - hit.end >= 1.499 for hit, later in pairwise(paced))
-        assert "rule carts" in crawl.run("why", urls[0]).stdout
-        assert "rule refs" in crawl.run("why", web.url(1, "/a?ref=1")).stdout
+        assert "rule carts" in crawl.call("why", urls[0]).stdout
+        assert "rule refs" in crawl.call("why", web.url(1, "/a?ref=1")).stdout
 
         assert "Submitted 3 again" in crawl.run("rules", "remove", "carts", "later").stdout
         until(
@@ -102,10 +102,10 @@ def test_the_breaker_backs_off_resumes_and_expires_and_slow_hosts_keep_to_their_
         assert peak_concurrency(hit for hit in web.log() if hit.hung_up and hit.target != "/0") <= 2
         assert running.stop() == 0
         assert len(targets(web, 1)) < 20
-        crawl.run(
+        crawl.call(
             "rules", "add", "--host", web.host(2), "--priority", "1"
         )  # which brings back what waits aside
-        crawl.run("rules", "add", "--host", web.host(1), "--priority", "1")
+        crawl.call("rules", "add", "--host", web.host(1), "--priority", "1")
         crawl.run("crawl", "--set", "breaker.max_age=1")
         assert crawl.value(f"SELECT count() FROM pages WHERE host = '{web.host(0)}'") == 100
         assert crawl.value(f"SELECT count() FROM pages WHERE host = '{web.host(1)}'") == 0
@@ -117,8 +117,9 @@ def test_yield_and_advice(crawl):
     same = Bytes(Article().body("cart", "/"))
     with SimWeb([Host(routes={"/cart/*": same, "/gone": Status(404)})]) as web:
         archive = [web.url(0, f"/archive/{n}") for n in range(25)]
-        crawl.run("crawl", *archive, web.url(0, "/gone"), *(web.url(0, f"/cart/{n}") for n in range(74)))
-        crawl.run("crawl", "--force", *archive)
+        with crawl.stages_running():
+            crawl.run("crawl", *archive, web.url(0, "/gone"), *(web.url(0, f"/cart/{n}") for n in range(74)))
+            crawl.run("crawl", "--force", *archive)
         [row] = crawl.rows("SELECT * FROM site_yield")
         shares = [row[f"{kind}_share"] * 125 for kind in ("duplicate", "unchanged", "failed")]
         assert (row["requests"], *map(round, shares)) == (125, 73, 25, 1)
@@ -126,8 +127,8 @@ def test_yield_and_advice(crawl):
             row["new_pages"] + round(row["near_duplicate_share"] * 125) == 26
             and row["new_characters"] > 10_000
         )
-        advice = [json.loads(line) for line in crawl.run("advise", "--json").stdout.splitlines()]
+        advice = [json.loads(line) for line in crawl.call("advise", "--json").stdout.splitlines()]
         assert [(each["rule"]["path"], each["saves"]) for each in advice] == [("/cart", 74), ("/archive", 19)]
-        assert "--path /cart --drop" in crawl.run("advise", "--apply").stdout
+        assert "--path /cart --drop" in crawl.call("advise", "--apply").stdout
         assert "--path /archive --ttl 2592000" in crawl.run("rules").stdout
         assert "No advice" in crawl.run("advise").stdout

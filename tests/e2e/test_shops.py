@@ -97,7 +97,7 @@ def test_a_shop_is_added_collected_redesigned_and_mended(crawl, tab):
         # A refresh comes early: every page is asked for again.
         new = Shop(redesigned=True, raised=500, gone=(3,))
         web.replace(0, Host(default=new))
-        crawl.run("submit", "--force", "--from", crawl.file([web.url(0, f"/wear/{n}") for n in range(500)]))
+        crawl.call("submit", "--force", "--from", crawl.file([web.url(0, f"/wear/{n}") for n in range(500)]))
         expect(tab.locator("#alert")).to_contain_text("seems to have changed")
         until(lambda: has(Shop(gone=(3,)), stale=("price", "sku")), "the last good values")
         tab.goto(page_of_shop + "&lang=ja")

@@ -56,16 +56,18 @@ def test_a_deeper_crawl_goes_on_from_the_cache_and_a_replay_asks_for_nothing(cra
     crawl.settings |= FAST
     site = Tree(200, children=4)
     with SimWeb([Host(default=site)]) as web:
-        crawl.run("crawl", web.url(0))
-        assert list(targets(web)) == ["/"]
-        crawl.run("crawl", web.url(0), "--depth", 2)
+        with crawl.stages_running():
+            crawl.run("crawl", web.url(0))
+            assert list(targets(web)) == ["/"]
+            crawl.run("crawl", web.url(0), "--depth", 2)
         assert targets(web) == Counter(site.targets()[:21])
-        crawl.run("crawl", web.url(0), "--depth", 3)
-        assert targets(web) == Counter(site.targets()[:85])
-        assert "0 URLs newly admitted" in crawl.run("replay", "spider").stdout
-        crawl.run("crawl")
-        assert targets(web) == Counter(site.targets()[:85])
-        story = crawl.run("why", web.url(0, "/doc/100")).stdout
+        with crawl.stages_running():
+            crawl.run("crawl", web.url(0), "--depth", 3)
+            assert targets(web) == Counter(site.targets()[:85])
+            assert "0 URLs newly admitted" in crawl.run("replay", "spider").stdout
+            crawl.run("crawl")
+            assert targets(web) == Counter(site.targets()[:85])
+        story = crawl.call("why", web.url(0, "/doc/100")).stdout
         assert f"Linked from {web.url(0, '/doc/24')} (not followed: no_depth)" in story
         assert crawl.rows(f"SELECT text, replayed FROM links WHERE target = '{web.url(0, '/doc/100')}'") == [
             {"text": "More", "replayed": True}
@@ -125,12 +127,12 @@ def test_each_seed_keeps_to_its_own_scope_cap_focus_and_sitemaps(crawl):
             return [targets(web, n).total() if n == 2 else set(targets(web, n)) for n in range(6)]
 
         # Discovery does not wait for extraction.
-        crawl.run("submit", "--from", crawl.file(seeds))
+        crawl.call("submit", "--from", crawl.file(seeds))
         running = crawl.start("run", "gate", "fetch", "spider")
         until(lambda: reached() == expected, "the walks")
         assert running.stop() == 0
         crawl.run("crawl")
         assert reached() == expected
     assert crawl.value("SELECT count() FROM pages WHERE meta['job'] = 'maps'") == 5
-    [hit] = crawl.run("search", "green", "tea", "--json").stdout.splitlines()
+    [hit] = crawl.call("search", "green", "tea", "--json").stdout.splitlines()
     assert json.loads(hit)["url"].endswith("/tea")

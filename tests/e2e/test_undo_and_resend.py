@@ -30,16 +30,16 @@ def test_removed_and_edited_rules_release_what_a_stopped_sink_has_not_stored(cra
         def fetched():
             return sorted(hit.target for hit in page_hits(web))
 
-        crawl.run("rules", "import", crawl.file(rules))
-        crawl.run("submit", "--from", crawl.file(web.url(0, target) for target in targets))
+        crawl.call("rules", "import", crawl.file(rules))
+        crawl.call("submit", "--from", crawl.file(web.url(0, target) for target in targets))
         without_sink = crawl.start("run", "gate", "fetch")
         until(lambda: outcomes_in_kafka(crawl) == len(targets), "every outcome")
         assert without_sink.stop() == 0
         assert fetched() == ["/hat"]
 
-        crawl.run("rules", "remove", "removed", "--resubmit")
-        crawl.run("rules", "remove", "declined", "--no-resubmit")
-        crawl.run("rules", "import", crawl.file(edits))
+        crawl.call("rules", "remove", "removed", "--resubmit")
+        crawl.call("rules", "remove", "declined", "--no-resubmit")
+        crawl.call("rules", "import", crawl.file(edits))
         crawl.run("crawl")
         released = ["/hat", "/hat?colour=red", "/removed/1", "/removed/2", "/shop/hats"]
         assert fetched() == released
@@ -47,7 +47,7 @@ def test_removed_and_edited_rules_release_what_a_stopped_sink_has_not_stored(cra
         assert crawl.value("SELECT count() FROM outcomes WHERE url LIKE '%/shop/cart'") == 2
 
         # What is stored goes in with the command, so the next crawl cannot end without it.
-        assert crawl.run("rules", "remove", "narrowed").stdout.endswith("Submitted 1 again.\n")
+        assert crawl.call("rules", "remove", "narrowed").stdout.endswith("Submitted 1 again.\n")
         crawl.run("crawl")
         assert fetched() == sorted([*released, "/shop/cart"])
 
@@ -60,10 +60,11 @@ def test_links_that_a_cap_cut_are_resent_as_links_of_their_walk(crawl):
     routes = {"/docs/": linking("/docs/a", "/docs/b", "/docs/c")}
     with SimWeb([Host(routes=routes, default=linking("/outside", "/docs/deeper"))]) as web:
         seed = {"url": web.url(0, "/docs/"), "depth": 2, "scope": "path", "max_pages": 2, "sitemaps": False}
-        crawl.run("crawl", "--from", crawl.file([seed | {"meta": {"job": "7"}}], "urls.jsonl"))
-        assert len(page_hits(web)) == 2
-        assert crawl.run("failed", "--outcome", "dropped", "--resend").stdout == "Resent 3 URLs.\n"
-        crawl.run("crawl")
+        with crawl.stages_running():
+            crawl.run("crawl", "--from", crawl.file([seed | {"meta": {"job": "7"}}], "urls.jsonl"))
+            assert len(page_hits(web)) == 2
+            assert crawl.call("failed", "--outcome", "dropped", "--resend").stdout == "Resent 3 URLs.\n"
+            crawl.run("crawl")
         found = sorted(hit.target for hit in page_hits(web))
     assert found == ["/docs/", "/docs/a", "/docs/b", "/docs/c", "/docs/deeper"]
     rows = crawl.rows("SELECT depth, meta FROM pages ORDER BY url")

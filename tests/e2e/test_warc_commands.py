@@ -19,12 +19,12 @@ def test_a_crawl_is_searched_exported_and_imported_into_another(crawl, kafka, tm
         until(
             lambda: [stage["workers"] > stage["lag"] == 0 for stage in crawl.status()["stages"].values()][-1]
         )
-        until(lambda: "/new" in crawl.run("search", '"about lighthouses"').stdout, "the page to be found")
+        until(lambda: "/new" in crawl.call("search", '"about lighthouses"').stdout, "the page to be found")
         assert crawl.run("cached", web.url(0, "/old")).stdout == body.decode()
         assert "no stored copy" in crawl.run("cached", web.url(0, "/never"), status=1).stderr
         web.replace(0, Host(default=Status(404)))
         crawl.run("submit", web.url(0, "/new"), "--force")
-        until(lambda: not crawl.run("search", '"about lighthouses"').stdout, "the page to be gone")
+        until(lambda: not crawl.call("search", '"about lighthouses"').stdout, "the page to be gone")
         crawl.run("export", "warc", "--out", tmp_path / "out.warc.gz")
         assert running.stop() == 0
         subprocess.run([sys.executable, "-m", "warcio.cli", "check", tmp_path / "out.warc.gz"], check=True)

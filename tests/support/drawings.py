@@ -26,3 +26,8 @@ def fit_head(crawl):
         rows.append(f"{seed}.png,{'alone' if seed % 2 else 'other'}")
     crawl.run("classify", "fit", crawl.file(rows, "labels.csv"), "--out", "head.json")
     return crawl.folder / "head.json"
+
+
+def enormous():
+    Image.new("1", (9000, 9000)).save(out := io.BytesIO(), "PNG")
+    return out.getvalue()
