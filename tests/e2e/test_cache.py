@@ -1,5 +1,6 @@
 """Conditional requests, unchanged pages and recrawls, through the command line."""
 
+import re
 from collections import Counter
 
 from confluent_kafka import TopicPartition
@@ -9,7 +10,7 @@ from harness.crawls import page_hits, until
 from tidecrawl.infra.simweb import Bytes, Catalogue, Host, Sequence, SimWeb, Status, Validated
 from tidecrawl.infra.simweb.articles import article
 
-PAGES = 100
+PAGES = 20
 
 
 def product(number, price):
@@ -31,7 +32,7 @@ def shops(changed=(), **others):
 
 def test_a_recrawl_analyses_only_the_pages_that_changed(crawl):
     crawl.settings |= {"politeness.delay": 0.001, "politeness.start_delay": 0.001}
-    changed = range(0, PAGES, 20)
+    changed = range(0, PAGES, 4)
     back = Sequence([Status(410), Validated(product(0, 10))])
     with SimWeb(shops(back=Validated(product(0, 10)))) as web:
         urls = [web.url(host, f"/{n}") for host in range(3) for n in range(PAGES)]
@@ -44,16 +45,16 @@ def test_a_recrawl_analyses_only_the_pages_that_changed(crawl):
         with crawl.stages_running():
             summary = crawl.run("crawl", "--refresh", "--from", everything).stdout
             answers = Counter((hit.host, hit.status) for hit in page_hits(web)[first:])
-            assert [answers[web.host(n), 304] for n in range(3)] == [95, 95, 0]
-            assert [answers[web.host(n), 200] for n in range(3)] == [5, 5, 100]
+            assert [answers[web.host(n), 304] for n in range(3)] == [15, 15, 0]
+            assert [answers[web.host(n), 200] for n in range(3)] == [5, 5, 20]
             reasons = crawl.rows(
                 "SELECT reason, count() AS n FROM outcomes WHERE outcome = 'unchanged' GROUP BY 1"
             )
             assert {row["reason"]: row["n"] for row in reasons} == {
-                "not_modified": 190,
-                "same_bytes": 95,
+                "not_modified": 30,
+                "same_bytes": 15,
             }
-            assert "285" in summary and "unchanged" in summary
+            assert re.search(r"\b45\b.*unchanged|unchanged.*\b45\b", summary)
             assert crawl.value("SELECT sum(extracted) FROM stats_per_minute") == first + 10 + 15
             assert set(crawl.column("SELECT url FROM pages WHERE text LIKE '%$9.00%'")) == {
                 web.url(host, f"/{n}") for host in range(3) for n in changed

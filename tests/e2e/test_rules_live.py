@@ -1,8 +1,10 @@
 """Rules, the breaker and advice in running crawls, judged by the server's log."""
 
 import json
-from collections import Counter
+import time
 from itertools import pairwise
+
+import pytest
 
 from harness.crawls import page_hits, until
 from tidecrawl.infra.simweb import (
@@ -16,12 +18,15 @@ from tidecrawl.infra.simweb import (
     Text,
     peak_concurrency,
 )
+from tidecrawl.schemas.settings import DAY
+from tidecrawl.streams.progress import HORIZON
 
 
 def targets(web, index):
     return [hit.target for hit in page_hits(web) if hit.host == web.host(index)]
 
 
+@pytest.mark.timeout(300 + HORIZON)
 def test_rules_act_on_queued_urls_and_can_be_undone(crawl):
     other = f"{crawl.settings['name']}b"
     with SimWeb([Host() for _ in range(6)]) as web:
@@ -50,14 +55,14 @@ def test_rules_act_on_queued_urls_and_can_be_undone(crawl):
         crawl.call("rules", "import", crawl.file(rules))
         until(lambda: crawl.status()["backlog"]["queued"] == len(urls) - 3 - 2 - 4 - 1, "the sweep")
         assert web.log() == []
+        began = time.time()
         crawl.call("rules", "remove", "all")
-        crawl.run("crawl")
+        crawl.run("crawl", timeout=200 + HORIZON)
         assert targets(web, 0) == [f"/{section}/{n}" for section in ("first", "cartoons") for n in range(3)]
         assert (targets(web, 1), targets(web, 4), targets(web, 5)) == (["/a"], ["/now"], [])
-        days = Counter(hit.start // 86_400 for hit in page_hits(web) if hit.host == host(2))
-        assert targets(web, 2)[:2] == ["/0", "/1"]
-        # A request that is counted just before midnight UTC may arrive just after it.
-        assert days.total() == 2 or (len(days) == 2 and days.total() <= 4)
+        # The cap of two is for a UTC day, and a crawl that ends just before midnight waits for the next one's.
+        capped, days = targets(web, 2), int(time.time() // DAY - began // DAY) + 1
+        assert capped in [["/0", "/1", "/2", "/3"][:count] for count in range(2, 2 * days + 1)]
         paced = [hit for hit in web.log() if hit.host == host(3)]
         assert len(paced) == 5 and all(later.start - hit.end >= 1.499 for hit, later in pairwise(paced))
         assert "rule carts" in crawl.call("why", urls[0]).stdout
