@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from ..agents.gate.admit import BadLine, read_message
+from ..agents.gate.admit import lines_of
 from ..infra.store import Store
 from ..infra.store.failures import Failure, mark_resent
 from ..infra.store.reports import outcomes_about
@@ -126,21 +127,16 @@ def _topic_of(letter: Dead) -> Topic:
 
 
 def _whole(letter: Dead, topic: Topic, lookup: Lookup) -> bytes:
+    """The message or line as it stands in its topic, with the credentials that the letter leaves out."""
     found = lookup.first_from((topic, letter.partition), letter.offset)
-    # A topic that was made again has other messages at the same offsets.
-    if found is None or found.offset != letter.offset or not _holds(found.value, letter):
-        raise _Unsendable("only the start was kept, and the whole has left its topic; submit the URLs again")
-    if not (line := re.fullmatch(r"gate:urls:(\d+-\d+-[0-9a-f]+)-\d+", letter.id)):
-        return found.value
+    value = found.value if found and found.offset == letter.offset else None
     # The message's other lines were used, and a forced one must not be fetched twice.
-    for each in read_message(found.value, line[1], found.at):
-        if isinstance(each, BadLine) and letter.id == f"gate:urls:{each.id}":
-            return each.value
-    return next((line for line in found.value.splitlines() if _holds(line, letter)), found.value)
-
-
-def _holds(value: bytes, letter: Dead) -> bool:
-    return letter.value in hide_credentials_in_bytes(value)
+    if value and (line := re.fullmatch(r"gate:urls:\d+-\d+-[0-9a-f]+-(\d+)", letter.id)):
+        value = next(islice(lines_of(value), int(line[1]), None), None)
+    # A topic that was made again has other messages at the same offsets.
+    if value is None or letter.value not in hide_credentials_in_bytes(value):
+        raise _Unsendable("only a part was kept, and the whole has left its topic; submit the URLs again")
+    return value
 
 
 def _without_robots(value: bytes) -> bytes:

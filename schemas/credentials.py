@@ -9,6 +9,8 @@ _IN_TEXT = re.compile(
     r"""(:(?:\\?/){2})(?:[^\s/\\?#"<>]*@|[^\s/\\?#"<>:@\[]*:(?!\d*(?:[\s/\\?#"'<>,;]|$))[^@"\n]{0,200}@)"""
 )
 _WITHOUT_SCHEME = re.compile(r"""(?<![^\s"'])(?!(?:mailto|sips?|xmpp):)[\w.%+-]+:[^\s/"]+@(?=[\w\[])""")
+# Where the field of a login or of a chain's cookies begins, in MessagePack or in JSON.
+_SECRET_FIELD = re.compile(rb'\xabcredentials|\xa7cookies(?!\x90)|"cookies"\s*:(?!\s*\[\])')
 
 
 def without_credentials(url: str) -> str:
@@ -23,3 +25,13 @@ def hide_credentials(text: str) -> str:
 
 def hide_credentials_in_bytes(data: bytes) -> bytes:
     return hide_credentials(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+
+def showable_start(message: bytes, length: int | None = None) -> bytes:
+    """A message without credentials, up to its first secret field and at most `length` bytes long.
+
+    It is cut last, since a password that has lost its `@` would not be recognised.
+    """
+    shown = hide_credentials_in_bytes(message)
+    secret = _SECRET_FIELD.search(shown)
+    return (shown[: secret.start()] if secret else shown)[:length]

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from .credentials import hide_credentials, hide_credentials_in_bytes, without_credentials
+from .credentials import hide_credentials, hide_credentials_in_bytes, showable_start, without_credentials
 from .headers import without_secrets
 
 FORMAT = 1
@@ -390,7 +390,7 @@ class Dead(Struct, kw_only=True):
 
     def __post_init__(self) -> None:
         self.reason, self.key = hide_credentials(self.reason), hide_credentials_in_bytes(self.key)
-        value, self.value = self.value, hide_credentials_in_bytes(self.value)
+        value, self.value = self.value, showable_start(self.value)
         self.truncated |= value != self.value
 
 

@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 from confluent_kafka import KafkaException
 from faust.types import TP
 
+from ..schemas.credentials import hide_credentials, showable_start
 from ..schemas.errors import MessageError, ServiceError
 from ..schemas.messages import Admitted, Dead, Gap
 from ..schemas.outcomes import moment
@@ -119,6 +120,7 @@ class Stage:
         self.counts["dead_letters"] += 1
 
     def _dead(self, message: Message, reason: str, part: str, room: int) -> Dead:
+        value = showable_start(message.value, room)
         return Dead(
             id=f"{self.name}:{message.topic}:{part or message.place}",
             at=moment(message.at),
@@ -126,10 +128,10 @@ class Stage:
             topic=message.topic,
             partition=message.partition,
             offset=message.offset,
-            reason=reason[:2000].encode(errors="replace").decode(),
-            key=message.key[:1000],
-            value=message.value[:room],
-            truncated=len(message.value) > room,
+            reason=hide_credentials(reason)[:2000].encode(errors="replace").decode(),
+            key=showable_start(message.key, 1000),
+            value=value,
+            truncated=value != message.value,
         )
 
     async def run(self, handle: Handler) -> None:

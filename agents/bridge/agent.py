@@ -16,6 +16,7 @@ from typing import Any
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
+from ...schemas.credentials import showable_start
 from ...schemas.messages import Dead, Submission
 from ...schemas.outcomes import moment
 from ...schemas.settings import Settings
@@ -168,6 +169,7 @@ class Bridge:
                 self._bury(f"{part[0]}:lost-{part[1]}-{begin}", part, begin, reason, b"", b"")
 
     def _bury(self, place: str, part: Part, offset: int, reason: str, key: bytes, value: bytes) -> None:
+        shown = showable_start(value, _DEAD_BYTES)
         dead = Dead(
             id=f"{BRIDGE}:{place}",
             at=moment(time.time()),  # an old message's own time could be past the table's retention
@@ -176,9 +178,9 @@ class Bridge:
             partition=part[1],
             offset=offset,
             reason=reason.encode(errors="replace").decode(),
-            key=key[:1000],
-            value=value[:_DEAD_BYTES],
-            truncated=len(value) > _DEAD_BYTES,
+            key=showable_start(key, 1000),
+            value=shown,
+            truncated=shown != value,
         )
         self._submitter.send(Topic.DEAD, dead.id.encode(), encode(dead))
         self.counts["dead_letters"] += 1

@@ -45,7 +45,7 @@ Line = Request | Login | Outcome | BadLine
 def read_message(value: bytes, place: str, at: float) -> Iterator[Line]:
     """`place` names the message (partition and offset); `at` is when it reached the topic."""
     index = -1
-    for index, line in enumerate(_lines(value)):
+    for index, line in enumerate(lines_of(value)):
         yield from _read_line(line, f"{place}-{index}", at)
     if index < 0:
         yield BadLine(f"{place}-0", value, "the message is empty: send a URL or a JSON object")
@@ -120,7 +120,7 @@ def _begin_walk(request: Request, submission: Submission) -> None:
         request.walk = None if walk == Walk() else walk
 
 
-def _lines(value: bytes) -> Iterator[bytes]:
+def lines_of(value: bytes) -> Iterator[bytes]:
     """The non-blank lines; a JSON document that spans lines is one, and so is each element of an array."""
     value = value.removeprefix(BOM_UTF8).strip()
     lines = value.splitlines()

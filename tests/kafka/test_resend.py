@@ -13,7 +13,7 @@ from tidecrawl.console.resending import resend_letters
 from tidecrawl.infra.simweb import Host, Redirect, Sequence, SimWeb, Status, Text
 from tidecrawl.infra.store import open_store
 from tidecrawl.infra.store.failures import Failures, Letters, Selection
-from tidecrawl.schemas.messages import Admitted, Purpose, Request, RobotsAnswer
+from tidecrawl.schemas.messages import Admitted, Login, Purpose, Request, RobotsAnswer
 from tidecrawl.streams.codecs import encode
 from tidecrawl.streams.follow import Follower
 from tidecrawl.streams.submitter import Submitter
@@ -91,11 +91,12 @@ def test_letters_are_listed_safely_without_kafka(local, tmp_path):
     assert not (local.folder / "kafka").exists()
 
 
-def test_letters_go_back_once_to_where_they_came_from(live_settings):
-    def values(topic, partition):
-        with Follower(live_settings, topic, partition) as follower:
-            return [entry.value for chunk in follower.catch_up() for entry in chunk]
+def values_on(settings, topic, partition=0):
+    with Follower(settings, topic, partition) as follower:
+        return [entry.value for chunk in follower.catch_up() for entry in chunk]
 
+
+def test_letters_go_back_once_to_where_they_came_from(live_settings):
     with Submitter(live_settings) as submitter:
         submitter.send(Topic.FETCHED, b"k", b"start and end", 1)
         submitter.send(Topic.URLS, b"k", b"http://good.test/\n{bad line", 0)
@@ -125,11 +126,44 @@ def test_letters_go_back_once_to_where_they_came_from(live_settings):
         assert (tally.resent, sorted(tally.skipped.values())) == (4, [1, 1, 2])
         write(store, [], [], letters)  # a redelivery
         assert resend().resent == 0
-        assert values(Topic.URLS, 2) == [b"\xff\x00"]
-        assert values(Topic.URLS, 0)[1:] == [b"{bad line"]
-        assert values(Topic.FETCHED, 1) == [b"start and end"] * 2
-        assert values(Topic.ADMITTED, 0) == [encode(Admitted(requests=[wanted]))]
+        assert values_on(live_settings, Topic.URLS, 2) == [b"\xff\x00"]
+        assert values_on(live_settings, Topic.URLS, 0)[1:] == [b"{bad line"]
+        assert values_on(live_settings, Topic.FETCHED, 1) == [b"start and end"] * 2
+        assert values_on(live_settings, Topic.ADMITTED, 0) == [encode(Admitted(requests=[wanted]))]
         assert resend(resent=True).resent == 4
+
+
+@pytest.mark.parametrize(
+    ("message", "index", "line"),
+    [
+        (b"https://ann:one@a.test/\nhttps://bob:two@a.test/", 1, b"https://bob:two@a.test/"),
+        (b'["https://ann:one@a.test/", "https://b.test/"]', 0, b'"https://ann:one@a.test/"'),
+        (b"https://b.test/\nhttps:ann:one@a.test/", 1, b"https:ann:one@a.test/"),
+        (b'{"url": "https://ann:one@a.test/", "v": 9}', 0, b'{"url": "https://ann:one@a.test/", "v": 9}'),
+    ],
+    ids=["two logins", "array", "no slashes", "refused"],
+)
+def test_a_resent_line_has_its_own_login(live_settings, message, index, line):
+    with Submitter(live_settings) as submitter:
+        submitter.send(Topic.URLS, b"k", message, 0)
+    with open_store(live_settings, owner=True) as store:
+        write(store, [], [], [dead(f"gate:urls:0-0-ab-{index}", value=line)])
+        [(letter, _)] = Letters(store, Selection()).rows()
+        assert b"@" not in letter.value
+        assert resend_letters(live_settings, store, [letter]).resent == 1
+    assert values_on(live_settings, Topic.URLS) == [message, line]
+
+
+def test_a_login_is_kept_out_of_its_letter_and_resent_from_its_topic(live_settings):
+    message = encode(Admitted(logins=[Login(name="https://a.test/1f", credentials="ann:s3cret")]))
+    with Submitter(live_settings) as submitter:
+        submitter.send(Topic.ADMITTED, b"k", message, 0)
+    with open_store(live_settings, owner=True) as store:
+        write(store, [], [], [dead(stage="fetch", topic="admitted", value=message)])
+        assert store.rows("SELECT position(value, 's3cret') AS found FROM dead") == [{"found": 0}]
+        [(letter, _)] = Letters(store, Selection()).rows()
+        assert resend_letters(live_settings, store, [letter]).resent == 1
+    assert values_on(live_settings, Topic.ADMITTED) == [message, message]
 
 
 def test_a_failed_chain_is_fetched_again_and_a_bad_line_dies_again(live_settings, crawl):

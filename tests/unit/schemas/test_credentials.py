@@ -1,13 +1,16 @@
 import json
 from datetime import UTC, datetime
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 
 from tidecrawl.agents.fetch import dedup
 from tidecrawl.agents.gate.admit import BadLine, read_message
-from tidecrawl.schemas.credentials import hide_credentials, without_credentials
-from tidecrawl.schemas.messages import Copy, Dead, Fetched, Login, Outcome, Request
+from tidecrawl.schemas.credentials import hide_credentials, showable_start, without_credentials
+from tidecrawl.schemas.messages import Admitted, Cookie, Copy, Dead, Fetched, Login, Outcome, Request, Result
+from tidecrawl.schemas.outcomes import outcome_of
+from tidecrawl.schemas.resubmission import Asked, resubmission
 from tidecrawl.schemas.state import Cached, Step, UrlRecord
 from tidecrawl.streams.codecs import decode, encode
 
@@ -118,3 +121,24 @@ def test_a_copy_that_was_stored_with_credentials_gives_none_out():
     stored.request = Request(id="r", url=url, at=0, seed=url, parent=url, submitted=url, chain=[url])
     assert b"s3cret" in encode(stored)
     assert b"s3cret" not in encode(decode(Fetched, encode(stored)))
+
+
+def test_a_message_that_is_cut_inside_a_password_shows_none_of_it():
+    assert showable_start(b"see https://ann:s3cret@a.example/", 19) == b"see https://a.examp"
+
+
+def test_a_chains_cookies_are_not_shown():
+    cookie = Cookie(name="session", value="s3cret", domain="a.example")
+    plain = Request(id="1", url="https://a.example/", at=1.0)
+    for write in (encode, msgspec.json.encode):
+        shown = showable_start(write(Admitted(requests=[replace(plain, cookies=[cookie])])))
+        assert b"https://a.example/" in shown and b"s3cret" not in shown
+        assert showable_start(write(Admitted(requests=[plain]))) == write(Admitted(requests=[plain]))
+
+
+def test_a_resent_failure_has_its_login_and_time_to_live():
+    login, request = gate('{"url": "https://ann:s3cret@a.example/", "ttl": 60}')
+    failure = decode(Outcome, encode(outcome_of(request, Result.FAILED, "timeout", at=NOW)))
+    line = resubmission(msgspec.convert(failure, Asked, from_attributes=True), failure.submitted_url)
+    [resent] = gate(encode(line).decode())
+    assert (resent.url, resent.own_login, resent.ttl) == ("https://a.example/", login.name, 60)
