@@ -1,6 +1,5 @@
 """Conditional requests, unchanged pages and recrawls, through the command line."""
 
-import re
 from collections import Counter
 
 from confluent_kafka import TopicPartition
@@ -54,7 +53,7 @@ def test_a_recrawl_analyses_only_the_pages_that_changed(crawl):
                 "not_modified": 30,
                 "same_bytes": 15,
             }
-            assert re.search(r"\b45\b.*unchanged|unchanged.*\b45\b", summary)
+            assert "45 unchanged" in summary
             assert crawl.value("SELECT sum(extracted) FROM stats_per_minute") == first + 10 + 15
             assert set(crawl.column("SELECT url FROM pages WHERE text LIKE '%$9.00%'")) == {
                 web.url(host, f"/{n}") for host in range(3) for n in changed
