@@ -32,12 +32,14 @@ _TITLES = re.compile(
             r"making sure you're not a bot!",  # Anubis
             r"bot verification",  # LiteSpeed
             r"ddos-guard|vercel security checkpoint|radware (bot manager )?captcha( page)?",
-            r"robot check|are you a (robot|human)\??|human verification|captcha",
             r"checking your browser.{0,60}|(please )?verify (that )?you are (a )?human\.?",
             r"(ただいま|現在)?、?アクセスが集中して(います|おります)。?",
         )
     )
 )
+# A manual or a glossary may have these titles too, so they count only above a sentence or two.
+_PLAIN_TITLES = re.compile(r"robot check|are you a (robot|human)\??|human verification|captcha")
+_FEW_SENTENCES = 500  # bytes
 # Each is a vendor's mark, and a second one where the first could stand in an ordinary page.
 _MARKUP = [
     (re.compile(mark), beside)
@@ -75,6 +77,7 @@ def is_challenge(response: Response) -> bool:
         return False
     return bool(
         _TITLES.fullmatch(page.title)
+        or (_PLAIN_TITLES.fullmatch(page.title) and len(page.text.encode(errors="replace")) <= _FEW_SENTENCES)
         or any(beside in page.markup and mark.search(page.markup) for mark, beside in _MARKUP)
         or (not page.title and not page.text and _SCRIPTS.search(page.markup))
     )

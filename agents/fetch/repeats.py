@@ -23,10 +23,17 @@ _MOST_TEXT = 1000  # bytes
 _MOST_PAGES = 8
 _MOST_TRIES = 3
 _REFUSAL = re.compile(
-    r"\b(?:(?:ro)?bots?|captcha|automated|firewall|too many requests|rate.limit\w*|are (?:a )?human"
+    r"\b(?:captcha|too many requests|rate.limit\w*|are (?:a )?human"
     r"|(?:access|request|ip|address|been|are)(?: \S+){0,3} (?:denied|blocked|rejected|refused|banned)"
     r"|(?:unusual|suspicious) (?:traffic|activity)|(?:checking|verifying) your browser)\b"
     r"|アクセス.{0,8}(?:制限|拒否|集中|遮断|ブロック)|不正な(?:アクセス|リクエスト)|ロボット(?:では|による)|混み合って"
+)
+# A shop sells robots and firewalls, so these words count only beside one that speaks of the visit.
+_DEFENCE = re.compile(r"\b(?:(?:ro)?bots?|automated|firewall)\b")
+_VISIT = re.compile(
+    r"\b(?:you(?: are|['’]re)|not a|no (?:ro)?bots|(?:like|be) a (?:ro)?bot|access|requests?|traffic"
+    r"|queries|detect\w*|block\w*|denied|forbidden|not (?:allowed|permitted|welcome)|verif\w*"
+    r"|bot (?:check|protection))\b"
 )
 _WITH_A_DIGIT = re.compile(r"(?<![a-z0-9_-])[a-z_-]*+\d[a-z0-9_-]*+")
 _ID_OR_TIME = re.compile(r"(?<![a-z0-9-])(?=[a-z-]*+\d)[a-z0-9-]{12,}+|\d\d:\d\d:\d\d")
@@ -50,7 +57,7 @@ def sighting_of(url: str, response: Response) -> Sighting | None:
     if (page := short_page(response)) is None or len(page.text.encode(errors="replace")) > _MOST_TEXT:
         return None
     words = f"{page.title}\n{page.text}"
-    if refusal := bool(_REFUSAL.search(words)):
+    if refusal := bool(_REFUSAL.search(words) or (_DEFENCE.search(words) and _VISIT.search(words))):
         # A refusal often names the URL, the visitor's address and a case number.
         target = target_of(url).lower()
         for spelling in (target, unquote(target), target.partition("?")[0]):

@@ -23,6 +23,7 @@ CHECKS = {
     "anubis": '<title>確認中</title><script id="anubis_challenge" type="application/json">{}</script>',
     "fastly": '<title>Client Challenge</title><link href="/_fs-ch-1T/styles.css">',
     "siteguard": "<h1>閲覧できません</h1>The server refuse to browse the page.<p>Powered by SiteGuard Lite",
+    "unbranded": "<title>Captcha</title><p>Type the characters that you see.<form><input name=answer></form>",
     "congestion": "<title>ただいまアクセスが集中しております</title><p>しばらくしてからお試しください。",
 }
 
@@ -57,8 +58,9 @@ def test_a_check_is_known_in_shift_jis_and_by_its_headers():
         '<title>Shop</title><div id="root"></div><script src="/_Incapsula_Resource?SWJIYLWA=7"></script>',
         "<title>Request rejected</title><p>Your application for leave was not approved.",
         "<title>Help</title><p>SiteGround sends bots to <code>/.well-known/sgcaptcha/</code>.",
+        "<title>Captcha</title>" + "<p>This field adds a picture of letters to a form of your site.</p>" * 12,
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_page_that_only_mentions_a_check_is_a_page(body):
     assert verdict_on(200, body.encode()) == ("fetched", "")
