@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import sqlite3
 import time
 from contextlib import AsyncExitStack, closing
 from hashlib import blake2b
@@ -20,23 +19,23 @@ from ...streams.copies import Copies
 from .eye import Eye
 from .head import Head
 from .quests import AWAITED, Quest
+from .scores import Scores
 
 _TRY_AGAIN = 600.0
-_REMEMBERED = 5_000_000
 
 log = logging.getLogger(__name__)
 
 
 class Pictures:
-    """Loads the model when the first item with a picture comes. Its memory of scores only saves work."""
+    """Loads the model when the first item with a picture comes."""
 
     def __init__(self, settings: Settings, head: Head, folder: Path | None) -> None:
         self._settings = settings
         self._head = head
-        self._salt = blake2b(msgspec.json.encode(head), digest_size=16).digest()
+        salt = blake2b(msgspec.json.encode(head), digest_size=16).digest()
         self._stack = AsyncExitStack()
         self._copies = self._stack.enter_context(Copies(settings))
-        self._scores = self._stack.enter_context(closing(_memory(folder)))
+        self._scores = self._stack.enter_context(closing(Scores(folder, salt)))
         self._eye: Eye | None = None
         self._opening = asyncio.Lock()
         self._lack, self._tried_at = "", -_TRY_AGAIN
@@ -77,7 +76,7 @@ class Pictures:
         quest = Quest.from_reply(outcome.reply)
         if not quest.left or outcome.outcome in (Result.WAITING, Result.REDIRECTED):
             return None
-        if (score := self._remembered(quest.left[0])) is not None:
+        if (score := self._scores.get(quest.left[0], time.time())) is not None:
             return self._recall(quest.after(score))
         onward = quest.detour()
         if outcome.copy and (seen := await self.look(quest, outcome.copy)):
@@ -98,34 +97,10 @@ class Pictures:
             score = self._head.alone(await self._eye.features(unpack(fetched.body)))
         except (InputError, MessageError) as error:
             return quest.after(None, str(error))
-        row = self._scores.execute(
-            "INSERT OR REPLACE INTO scores VALUES (?, ?)", (self._key(quest.left[0]), score)
-        )
-        self._scores.execute("DELETE FROM scores WHERE rowid < ?", [(row.lastrowid or 0) - _REMEMBERED])
+        self._scores.put(quest.left[0], score, time.time())
         return quest.after(score)
 
-    def _key(self, url: str) -> bytes:
-        return blake2b(url.encode(), digest_size=16, key=self._salt).digest()
-
-    def _remembered(self, url: str) -> float | None:
-        row = self._scores.execute("SELECT score FROM scores WHERE key = ?", [self._key(url)]).fetchone()
-        return float(row[0]) if row else None
-
     def _recall(self, quest: Quest) -> Quest:
-        while quest.left and (score := self._remembered(quest.left[0])) is not None:
+        while quest.left and (score := self._scores.get(quest.left[0], time.time())) is not None:
             quest = quest.after(score)
         return quest
-
-
-def _memory(folder: Path | None) -> sqlite3.Connection:
-    path = folder / "scores.sqlite" if folder else None
-    try:
-        scores = sqlite3.connect(path or ":memory:", isolation_level=None)
-        scores.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; "
-            "CREATE TABLE IF NOT EXISTS scores (key BLOB UNIQUE, score REAL)"
-        )
-    except sqlite3.Error as error:
-        log.warning("%s cannot be used, so pictures may be judged twice: %s", path, error)
-        return _memory(None)
-    return scores

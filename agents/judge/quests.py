@@ -19,9 +19,9 @@ from ...schemas.settings import DAY
 PREFIX = "picture "
 SURE = 0.8  # a picture that is this likely to show the item alone ends the search
 AWAITED = "its pictures are being fetched"
+FRESH_FOR = 7 * DAY  # a shop may upload a picture late, or replace one at the same URL
 _MOST_DETOURS = 6
 _LONGEST = 2000  # characters of a URL
-_SEEN_FOR = 365 * DAY
 
 
 class Quest(msgspec.Struct, array_like=True):
@@ -65,7 +65,7 @@ class Quest(msgspec.Struct, array_like=True):
         reply = PREFIX + msgspec.json.encode(self).decode()
         id = blake2b(reply.encode(), digest_size=10).hexdigest()
         lineage = Lineage(id=id, purpose=Purpose.IMAGE, reply=reply, parent=self.url, login=self.login)
-        return Submission(url=url or self.left[0], force=force, ttl=_SEEN_FOR, tidecrawl=lineage)
+        return Submission(url=url or self.left[0], force=force, ttl=FRESH_FOR, tidecrawl=lineage)
 
     def answer(self, judge: str) -> Item:
         now = datetime.now(UTC)

@@ -1,0 +1,53 @@
+"""Remembers the scores of pictures, by URL. The memory only saves work, and may be deleted."""
+
+import logging
+import sqlite3
+from hashlib import blake2b
+from pathlib import Path
+
+from .quests import FRESH_FOR
+
+_REMEMBERED = 5_000_000
+
+log = logging.getLogger(__name__)
+
+
+class Scores:
+    def __init__(self, folder: Path | None, salt: bytes) -> None:
+        """`salt` stands for the judge, so that another's scores are not found."""
+        self._salt = salt
+        self._database = _opened(folder)
+
+    def close(self) -> None:
+        self._database.close()
+
+    def get(self, url: str, now: float) -> float | None:
+        row = self._database.execute(
+            "SELECT score FROM scores WHERE key = ? AND at > ?", (self._key(url), now - FRESH_FOR)
+        ).fetchone()
+        return float(row[0]) if row else None
+
+    def put(self, url: str, score: float, now: float) -> None:
+        row = self._database.execute(
+            "INSERT OR REPLACE INTO scores VALUES (?, ?, ?)", (self._key(url), score, now)
+        )
+        self._database.execute("DELETE FROM scores WHERE rowid < ?", [(row.lastrowid or 0) - _REMEMBERED])
+
+    def _key(self, url: str) -> bytes:
+        return blake2b(url.encode(), digest_size=16, key=self._salt).digest()
+
+
+def _opened(folder: Path | None) -> sqlite3.Connection:
+    path = folder / "scores.sqlite" if folder else None
+    try:
+        database = sqlite3.connect(path or ":memory:", isolation_level=None)
+        database.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; "
+            "CREATE TABLE IF NOT EXISTS scores (key BLOB UNIQUE, score REAL)"
+        )
+        if not database.execute("SELECT 1 FROM pragma_table_info('scores') WHERE name = 'at'").fetchone():
+            database.execute("ALTER TABLE scores ADD COLUMN at REAL DEFAULT 0")
+    except sqlite3.Error as error:
+        log.warning("%s cannot be used, so pictures may be judged twice: %s", path, error)
+        return _opened(None)
+    return database
