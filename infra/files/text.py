@@ -2,6 +2,7 @@
 
 A list can be ASCII for a million lines before its first Japanese, so the encoding is judged as the evidence
 comes. General detectors need more text than the few bytes in one URL; three candidates can be told apart.
+Once there is enough text, a general detector checks that the file is not in some other encoding.
 """
 
 import codecs
@@ -10,11 +11,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+import chardetng_py
+
 from ...schemas.errors import InputError
 from .sources import Chunks
 
 MAX_LINE_BYTES = 1024 * 1024
 _EVIDENCE_BYTES = 16_384
+_ENOUGH_TO_DETECT = 64  # bytes of distinct non-ASCII words. With half as many, kanji can pass for Chinese
+_KNOWN = ("shift_jis", "cp932", "euc_jp", "cp1252")
+_HIGH_BYTES = re.compile(rb"[\x80-\xff]+")
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -109,6 +115,7 @@ class _Decoder:
         self._wanted = 0 if is_unicode else _EVIDENCE_BYTES
         self._utf8_lead = 0
         self._scores = {"cp932": 0.0, "euc_jp": 0.0, "cp1252": 0.0}
+        self._rival = _Rival()
 
     def learn(self, lines: list[bytes]) -> None:
         for raw in lines:
@@ -117,7 +124,11 @@ class _Decoder:
             if raw.isascii():
                 continue
             self._wanted -= min(len(raw), 256)
-            self._utf8_lead += 1 if _decoded(raw, "utf-8") else -1
+            if _decoded(raw, "utf-8"):
+                self._utf8_lead += 1
+            else:
+                self._utf8_lead -= 1
+                self._rival.learn(raw[:65_536])
             for encoding in self._scores:
                 text = _decoded(raw, encoding)
                 self._scores[encoding] += _plausibility(text[:65_536], encoding) if text else -5
@@ -130,11 +141,35 @@ class _Decoder:
         if self._encoding != "utf-8" and not raw.isascii():
             # Files get joined: what reads well as UTF-8 is that, whatever the rest is.
             is_utf8 = text and (self._encoding == "cp1252" or _JAPANESE.search(text))
-            text = text if is_utf8 else _decoded(raw, self._encoding) or text
+            if not is_utf8:
+                text = _decoded(raw, self._encoding) or text
+                if (rival := self._rival.encoding) and _decoded(raw, rival) != text:
+                    fault = f"it seems to be in {rival}: save the whole file as UTF-8"
+                    return raw.decode(rival, "replace"), fault
         if text is None:
             fault = f"it is not valid {_LABELS[self._encoding]}: save the whole file as UTF-8"
             return raw.decode(self._encoding, "replace"), fault
         return text, "it holds NUL bytes, so the file may be damaged" if "\0" in text else ""
+
+
+class _Rival:
+    """Notices an encoding that is not read. GBK, for one, is valid as EUC-JP, and would give wrong URLs."""
+
+    def __init__(self) -> None:
+        self.encoding = ""
+        self._detector = chardetng_py.EncodingDetector()
+        self._words: set[bytes] = set()
+        self._size = 0
+
+    def learn(self, raw: bytes) -> None:
+        if not (new := set(_HIGH_BYTES.findall(raw)) - self._words):
+            return
+        self._words |= new
+        self._size += sum(map(len, new))
+        self._detector.feed(raw + b"\n", last=False)
+        if self._size >= _ENOUGH_TO_DETECT:
+            guess = self._detector.guess(tld=None, allow_utf8=False).replace("windows-874", "cp874")
+            self.encoding = "" if codecs.lookup(guess).name in _KNOWN else guess
 
 
 def _decoded(raw: bytes, encoding: str) -> str | None:

@@ -133,6 +133,33 @@ def test_encodings(read, encoding, word):
     assert summary(read(f"{A}\r\n{B}/{word}\r\n".encode(encoding))) == [A, f"{B}/{word}"]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("gbk", "北京 新闻 天气 首页 产品目录 联系我们 公司简介 购物车 售后服务 招聘信息 关于我们"),
+        ("euc_kr", "서울 뉴스 날씨 홈페이지 상품목록 회사소개 장바구니 고객센터 공지사항 이용약관"),
+    ],
+    ids=["gbk", "euc_kr"],
+)
+def test_another_encoding_is_reported_and_not_read_as_japanese(read, encoding, words):
+    lines = [A, *(f"{B}/{word}" for word in words.split())]
+    assert summary(read("\n".join([*lines, ""]).encode(encoding))) == [A, *range(2, len(lines) + 1)]
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "euc_jp"])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "東京 " * 50,
+        "北海道 青森 岩手 宮城 秋田 山形 福島 茨城 栃木 群馬 埼玉 千葉 東京 神奈川 新潟 富山 石川 福井",
+    ],
+    ids=["repeated", "distinct"],
+)
+def test_kanji_alone_are_read_as_japanese(read, encoding, words):
+    lines = [f"{B}/{n}/{word}" for n, word in enumerate(words.split())]
+    assert summary(read("\n".join([*lines, ""]).encode(encoding))) == lines
+
+
 @pytest.mark.parametrize("encoding", ["cp932", "euc_jp"])
 def test_japanese_that_comes_late(read, encoding):
     last = read(gzipped((f"{A}/{'p' * 300}\r\n" * 2000 + f"{B}/日本語").encode(encoding)))[-1]
