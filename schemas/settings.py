@@ -74,7 +74,7 @@ class Fetch(Section, frozen=True):
     user_agent: Annotated[
         str,
         about(
-            "Sent with each request; add a contact address. Its first word is the name sought in robots.txt."
+            "Sent with each request; add a contact address. The crawler's name in it is sought in robots.txt."
         ),
     ] = "tidecrawl/0.1"
     accept_language: Annotated[str, about("The Accept-Language header. Empty sends none.")] = ""

@@ -32,9 +32,10 @@ A time is in seconds, or has a unit: `500ms`, `10m`, `12h`, `7d`. A size is in b
 A list is separated by commas, or is an array in TOML. Give secrets through the environment, since other users can
 see a command line. An unknown name is refused, with the nearest known one.
 
-Settings are read when a command starts, and are not stored. The exceptions are those of topics: `kafka.partitions`
-is fixed when the crawl is made, and retention and size limits stay as they were last set explicitly,
-so that a forgotten `--config` deletes nothing.
+Settings are read when a command starts, and are not stored. So give the same ones when you resume a crawl.
+There are exceptions, so that a forgotten `--config` deletes nothing: `kafka.partitions` is fixed when the crawl is
+made, and the retention and size limits of topics and tables stay as they were last set explicitly.
+Rules are stored too.
 """
 
 
