@@ -21,8 +21,8 @@ import psutil
 from harness.crawls import Crawl, until
 from tidecrawl.infra.broker import kafka_for
 from tidecrawl.infra.simweb import Host, SimWeb, Text, violations
-from tidecrawl.schemas.messages import Backlog
 from tidecrawl.schemas.settings import Settings
+from tidecrawl.schemas.status import Backlog
 from tidecrawl.streams import clients
 from tidecrawl.streams.codecs import decode
 from tidecrawl.streams.follow import Follower

@@ -11,8 +11,8 @@ from ..agents.replay.stages import kind_of
 from ..agents.replay.workshop import Workshop
 from ..agents.sink import binding
 from ..schemas.errors import InputError, UrlError
-from ..schemas.messages import Replay
 from ..schemas.settings import Settings
+from ..schemas.status import Replay
 from ..schemas.urls import host_of, normalise
 from ..streams.offsets import Offsets
 from ..streams.replay import Holding

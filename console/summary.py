@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from ..infra.store.reports import Totals
-from ..schemas.messages import FloodedHost
+from ..schemas.status import FloodedHost
 from ..schemas.units import show_bytes, show_seconds
 from ..streams.progress import Progress
 

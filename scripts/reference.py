@@ -9,7 +9,18 @@ from pathlib import Path
 import msgspec
 
 from tidecrawl.infra.store import panels
-from tidecrawl.schemas import binding, exemptions, hosts, links, messages, parsers, products, rules, state
+from tidecrawl.schemas import (
+    binding,
+    exemptions,
+    hosts,
+    links,
+    messages,
+    parsers,
+    products,
+    rules,
+    state,
+    status,
+)
 from tidecrawl.schemas.config import Setting, catalogue
 from tidecrawl.schemas.units import show_bytes
 
@@ -66,7 +77,7 @@ def _files() -> Iterator[tuple[Path, str]]:
         DOCS.parent / "infra/deploy/grafana/dashboards/tidecrawl.json",
         json.dumps(panels.grafana(), indent=1) + "\n",
     )
-    for module in (messages, binding, exemptions, hosts, links, parsers, products, rules, state):
+    for module in (messages, binding, exemptions, hosts, links, parsers, products, rules, state, status):
         for name, kind in vars(module).items():
             if "v" in getattr(kind, "__struct_fields__", ()) and kind.__module__ == module.__name__:
                 schema = {

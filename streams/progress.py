@@ -5,8 +5,8 @@ from typing import Self
 
 from confluent_kafka.admin import AdminClient
 
-from ..schemas.messages import Backlog, FloodedHost, ParkedHost
 from ..schemas.settings import Settings
+from ..schemas.status import Backlog, FloodedHost, ParkedHost
 from .codecs import decode
 from .follow import Follower
 from .offsets import Offsets

@@ -9,9 +9,9 @@ from typing import NamedTuple, Self
 from confluent_kafka import KafkaError, TopicPartition
 
 from ..schemas.errors import ServiceError
-from ..schemas.messages import Span
 from ..schemas.outcomes import moment
 from ..schemas.settings import MIB, Settings
+from ..schemas.status import Span
 from . import clients
 from .lookup import Lookup
 from .offsets import Offsets, Place

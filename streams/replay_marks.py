@@ -4,8 +4,8 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 from ..schemas.errors import MessageError
-from ..schemas.messages import Replay
 from ..schemas.settings import Settings
+from ..schemas.status import Replay
 from .codecs import decode, encode
 from .follow import Follower
 from .submitter import Submitter

@@ -9,8 +9,9 @@ from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from itertools import pairwise
 
-from ...schemas.messages import FloodedHost, Request
+from ...schemas.messages import Request
 from ...schemas.settings import Settings
+from ...schemas.status import FloodedHost
 from ...schemas.urls import host_of
 from .scheduler import Host
 

@@ -9,20 +9,11 @@ from msgspec.structs import replace
 
 from ...schemas.errors import MessageError
 from ...schemas.exemptions import Exemptions
-from ...schemas.messages import (
-    Admitted,
-    Backlog,
-    Copy,
-    Outcome,
-    ParkedHost,
-    Purpose,
-    Request,
-    Result,
-    RobotsAnswer,
-)
+from ...schemas.messages import Admitted, Copy, Outcome, Purpose, Request, Result, RobotsAnswer
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.settings import DAY, Settings
 from ...schemas.state import Step, UrlRecord
+from ...schemas.status import Backlog, ParkedHost
 from ...schemas.urls import fingerprint, host_of, origin_of
 from ...schemas.walks import follows_links
 from . import dedup, robots

@@ -11,8 +11,8 @@ from confluent_kafka.admin import AdminClient
 from msgspec.structs import replace
 
 from ...schemas.exemptions import Exemptions
-from ...schemas.messages import Backlog
 from ...schemas.rulebook import Rulebook
+from ...schemas.status import Backlog
 from ...streams.outbox import Parcel
 from ...streams.stage import Stage
 from ...streams.statelog import StateLog

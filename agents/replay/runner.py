@@ -17,7 +17,7 @@ from typing import NamedTuple, TypeVar
 
 from ...infra.store import NoCrawlError
 from ...schemas.errors import MessageError, ServiceError, UrlError
-from ...schemas.messages import Replay, Span
+from ...schemas.status import Replay, Span
 from ...streams.replay import Holding, Reader, holdings, place_of, span_of, spans_of
 from ...streams.replay_marks import Marks
 from ...streams.stage import Message

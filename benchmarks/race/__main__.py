@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from . import crawls, streams
-from .web import Authority, real_pages
+from benchmarks.race import crawls, streams
+from benchmarks.race.web import Authority, real_pages
 
 
 def parts(options, authority: Authority) -> dict[str, dict]:

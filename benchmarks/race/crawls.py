@@ -4,11 +4,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.race import meter
+from benchmarks.race.crawlers import EXAMPLE, PRODUCTION, TUNED, TWISTED, Scrapy, Tidecrawl
+from benchmarks.race.web import PAGES_A_HOST, Authority, fast_hosts, is_disallowed, real_pages, shuffled_urls
 from tidecrawl.infra.simweb import SimWeb, violations
-
-from . import meter
-from .crawlers import EXAMPLE, PRODUCTION, TUNED, TWISTED, Scrapy, Tidecrawl
-from .web import PAGES_A_HOST, Authority, fast_hosts, is_disallowed, real_pages, shuffled_urls
 
 FLOOR = 0.25  # a delay of 0.5 s, with jitter
 

@@ -7,13 +7,12 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from benchmarks.race import meter
+from benchmarks.race.crawlers import TUNED, Scrapy, Tidecrawl
+from benchmarks.race.crawls import FLOOR, manners
+from benchmarks.race.web import PAGES_A_HOST, ROBOTS, Authority, fast_hosts, real_pages
 from harness.crawls import until
 from tidecrawl.infra.simweb import Article, Hang, Host, SimWeb, Status
-
-from . import meter
-from .crawlers import TUNED, Scrapy, Tidecrawl
-from .crawls import FLOOR, manners
-from .web import PAGES_A_HOST, ROBOTS, Authority, fast_hosts, real_pages
 
 _HOSTS, _SLOW, _URLS, _DELAY, _LATENCY = 300, 5, 20_000, 2.0, 0.02
 _ARRIVING = 2000  # URLs a second

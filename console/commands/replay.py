@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ...schemas.errors import TidecrawlError
-from ...schemas.messages import Replay
 from ...schemas.settings import Settings
+from ...schemas.status import Replay
 from ..options import with_settings
 from ..printing import print_lines
 from .resend import Site

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from ...schemas.messages import FloodedHost, ParkedHost
+from ...schemas.status import FloodedHost, ParkedHost
 from ...streams.progress import Progress
 from ..summary import counted
 

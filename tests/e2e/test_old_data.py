@@ -15,8 +15,9 @@ from tidecrawl.infra.store import migrate, open_store
 from tidecrawl.infra.store.story import story_of
 from tidecrawl.schemas import migrations
 from tidecrawl.schemas.exemptions import AllowedHost
-from tidecrawl.schemas.messages import Admitted, Backlog, Dead, Outcome, Page, Request
+from tidecrawl.schemas.messages import Admitted, Dead, Outcome, Page, Request
 from tidecrawl.schemas.settings import DAY, Settings
+from tidecrawl.schemas.status import Backlog
 from tidecrawl.streams import clients
 from tidecrawl.streams.codecs import decode
 from tidecrawl.streams.follow import Follower

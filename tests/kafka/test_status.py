@@ -10,7 +10,7 @@ from harness.crawls import Crawl
 from tests.support.store_samples import dead, outcome
 from tidecrawl.agents.sink.rows import write
 from tidecrawl.infra.store import open_store
-from tidecrawl.schemas.messages import Backlog, FloodedHost
+from tidecrawl.schemas.status import Backlog, FloodedHost
 from tidecrawl.streams import clients
 from tidecrawl.streams.codecs import encode
 from tidecrawl.streams.submitter import Submitter

@@ -1,0 +1,76 @@
+"""What travels on `status`: each frontier partition's backlog, and each replay's progress."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from .messages import FORMAT
+
+
+class ParkedHost(Struct, kw_only=True):
+    host: str
+    urls: int
+    until: float
+    reason: str
+
+
+class FloodedHost(Struct, kw_only=True):
+    """A host that receives URLs faster than politeness lets them be fetched."""
+
+    host: str
+    urls: int
+    arriving: float  # URLs a second
+    draining: float
+
+
+class Backlog(Struct, kw_only=True):
+    """On `status`: the latest state of one frontier partition, from the worker that owns it."""
+
+    v: int = FORMAT
+    partition: int
+    worker: str
+    at: float
+    queued: int = 0  # URLs in hosts' queues, those in flight included
+    retrying: int = 0  # URLs that wait for their next try
+    hosts: int = 0
+    in_flight: int = 0
+    next_due: float | None = None  # when there is next something to do, recrawls apart
+    next_recrawl: float | None = None
+    limit: str = ""  # what holds its worker back, if hosts are due: `pressure`, `slots`, `rate` or `cpu`
+    parked: list[ParkedHost] = []  # the largest few
+    flooded: list[FloodedHost] = []  # the largest few
+
+
+class Span(Struct, kw_only=True):
+    """A replay's part of one partition, as offsets."""
+
+    topic: str  # without the crawl's name
+    partition: int
+    start: int
+    end: int  # the first that is left out
+    position: int  # the first whose results may not be delivered yet
+
+
+class Replay(Struct, kw_only=True):
+    """On `status`, under `replay/<id>`: how far a replay has come."""
+
+    v: int = FORMAT
+    id: str  # the same for the same command
+    stage: str
+    since: datetime | None = None
+    until: datetime | None = None
+    site: str = ""
+    version: str  # of what does the work
+    state: str = "running"  # or `stopped`, or `done`
+    began_at: datetime
+    at: datetime
+    spans: list[Span]
+    counts: dict[str, int] = {}
+
+    @property
+    def total(self) -> int:
+        return sum(span.end - span.start for span in self.spans)
+
+    @property
+    def done(self) -> int:
+        return sum(span.position - span.start for span in self.spans)
