@@ -10,7 +10,8 @@ import time
 
 from harness.browsers import browsing
 from harness.crawls import Crawl, until
-from tidecrawl.infra.store import Store, open_store, rollups
+from tidecrawl.infra.store import Store, open_store
+from tidecrawl.infra.store.tables import rollups
 from tidecrawl.schemas.settings import Settings
 
 LOADS = 7

@@ -17,8 +17,8 @@ from tidecrawl.schemas.bodies import pack
 def main(data: Path) -> None:
     import trafilatura
 
-    from tidecrawl.agents.extract.content import Asked, Content
-    from tidecrawl.agents.extract.reading import read_body, warm_up
+    from tidecrawl.agents.content.text.body import read_body, warm_up
+    from tidecrawl.agents.content.text.results import Asked, Content
 
     def ours(shortcuts: bool, body: bytes) -> str:
         content = read_body(pack(body), datetime.now(UTC), "", "text/html", "", Asked(shortcuts=shortcuts))

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from harness.crawls import Crawl, page_hits, until
 from harness.learning import parameters
-from tidecrawl.agents.gate.admit import read_message
-from tidecrawl.agents.gate.screen import screen
+from tidecrawl.agents.admission.admit import read_message
+from tidecrawl.agents.admission.screen import screen
 from tidecrawl.infra.broker import kafka_for
 from tidecrawl.infra.simweb import Hang, Host, SimWeb, Status, Text, violations
 from tidecrawl.schemas.rulebook import Rulebook

@@ -13,8 +13,8 @@ import numpy as np
 from PIL import Image
 
 from harness.scores.products import DATA
-from tidecrawl.agents.judge import head, vision
-from tidecrawl.agents.judge.eye import weights_file
+from tidecrawl.agents.judge import picture_classifier, vision
+from tidecrawl.agents.judge.picture_workers import weights_file
 
 FOLDER = DATA / "labelled" / "images"
 LICENSED = ("home", "street", "luma", "luma-banner")
@@ -48,13 +48,15 @@ def main() -> None:
         np.array([row["source"] for row in rows]),
     )
 
-    def is_right(fitted: head.Head, chosen: np.ndarray) -> np.ndarray:
+    def is_right(fitted: picture_classifier.Head, chosen: np.ndarray) -> np.ndarray:
         return np.array([fitted.alone(each) >= 0.5 for each in features[chosen]]) == alone[chosen]
 
     right = np.zeros(len(rows), bool)
     for source in sorted(set(sources)):
         left_out = sources == source
-        right[left_out] = is_right(head.fit(features[~left_out], alone[~left_out], ""), left_out)
+        right[left_out] = is_right(
+            picture_classifier.fit(features[~left_out], alone[~left_out], ""), left_out
+        )
         print(f"{source} left out: {right[left_out].mean():.1%} of {left_out.sum()}")
     print(f"All, each with its source left out: {right.mean():.1%} of {len(rows)}")
 
@@ -62,10 +64,12 @@ def main() -> None:
         # These sources have wearers on white and items on floors, from which a head would learn the background.
         chosen, outdoors = np.isin(sources, LICENSED), np.flatnonzero(np.isin(sources, ("home", "street")))
         more = [vision.features_of(network.tokens(cut_out(pictures[at], tokens[at]))) for at in outdoors]
-        fitted = head.fit([*features[chosen], *more], [*alone[chosen], *alone[outdoors]], ABOUT)
-        Path(head.SHIPPED).write_bytes(msgspec.json.encode(fitted) + b"\n")
+        fitted = picture_classifier.fit([*features[chosen], *more], [*alone[chosen], *alone[outdoors]], ABOUT)
+        Path(picture_classifier.SHIPPED).write_bytes(msgspec.json.encode(fitted) + b"\n")
     for source in ("myntra", "tryon"):
-        print(f"The shipped head on {source}: {is_right(head.Head.read(), sources == source).mean():.1%}")
+        print(
+            f"The shipped head on {source}: {is_right(picture_classifier.Head.read(), sources == source).mean():.1%}"
+        )
 
 
 if __name__ == "__main__":

@@ -23,11 +23,11 @@ from tidecrawl.infra.broker import kafka_for
 from tidecrawl.infra.simweb import Host, SimWeb, Text, violations
 from tidecrawl.schemas.settings import Settings
 from tidecrawl.schemas.status import Backlog
-from tidecrawl.streams import clients
-from tidecrawl.streams.codecs import decode
-from tidecrawl.streams.follow import Follower
-from tidecrawl.streams.submitter import Submitter
-from tidecrawl.streams.topics import Topic, ensure_topics
+from tidecrawl.streams.admin.topics import Topic, ensure_topics
+from tidecrawl.streams.io import clients
+from tidecrawl.streams.io.codecs import decode
+from tidecrawl.streams.io.follow import Follower
+from tidecrawl.streams.io.submitter import Submitter
 
 DOMAINS = 5000
 LINES_A_MESSAGE = 1000

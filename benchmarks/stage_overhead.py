@@ -9,10 +9,10 @@ import faust
 
 from tidecrawl.infra.broker import kafka_for
 from tidecrawl.schemas.settings import Settings
-from tidecrawl.streams import clients
-from tidecrawl.streams.stage import Stage
-from tidecrawl.streams.submitter import Submitter
-from tidecrawl.streams.topics import Topic, ensure_topics
+from tidecrawl.streams.admin.topics import Topic, ensure_topics
+from tidecrawl.streams.io import clients
+from tidecrawl.streams.io.submitter import Submitter
+from tidecrawl.streams.runner.stage import Stage
 
 MESSAGES = 40_000
 WARM_UP = 5000

@@ -13,7 +13,7 @@ from tidecrawl.infra.broker import Node, find_runtime, free_port, node_propertie
 from tidecrawl.infra.broker.node import HOST, new_cluster_id
 from tidecrawl.infra.simweb import Host, SimWeb, violations
 from tidecrawl.schemas.settings import MIB, Kafka, Settings
-from tidecrawl.streams.clients import connect
+from tidecrawl.streams.io.clients import connect
 
 HOSTS, PAGES, DELAY = 30, 100, 0.2
 

@@ -18,7 +18,7 @@ from benchmarks.race.crawlers import Tidecrawl
 from benchmarks.race.web import PAGES_A_HOST, Authority, fast_hosts, real_pages
 from harness.crawls import Crawl
 from tidecrawl.infra.simweb import SimWeb
-from tidecrawl.infra.store import retention
+from tidecrawl.infra.store.tables import retention
 from tidecrawl.schemas.settings import DAY, Settings
 
 VOLUMES = {"1 million": 10**6, "100 million": 10**8, "1 billion": 10**9}

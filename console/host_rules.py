@@ -5,22 +5,22 @@ from typing import Any
 from ..schemas.errors import InputError
 from ..schemas.rules import Rule, read_rule
 from ..schemas.units import show_seconds
-from .ruling import Desk
+from .rules import RuleEditor
 
 
-def pause(desk: Desk, host: str) -> str:
+def pause(desk: RuleEditor, host: str) -> str:
     desk.change([_rule(host, pause=True)])
     return f"{host} is paused. Its URLs stay queued."
 
 
-def exclude(desk: Desk, host: str) -> str:
+def exclude(desk: RuleEditor, host: str) -> str:
     """The host's allow and forward rules stay, and hold again once the exclusion is removed."""
     opposed = any(each.host and (each.action == "allow" or each.forward) for each in desk.book.over(host))
     desk.change([_rule(host, drop=True, overrule=opposed)])
     return f"{host} is excluded. Removing the rule submits its URLs again."
 
 
-def slow_down(desk: Desk, host: str, delay: str) -> str:
+def slow_down(desk: RuleEditor, host: str, delay: str) -> str:
     """Raises InputError if the host already waits longer, since a rule with this delay would speed it up."""
     if not delay:
         raise InputError("Give a delay, such as 10s.")

@@ -6,21 +6,21 @@ from datetime import UTC, datetime, tzinfo
 from hashlib import blake2b
 from typing import NamedTuple
 
+from ..agents.replay.context import ReplayContext
 from ..agents.replay.runner import Order, Runner
 from ..agents.replay.stages import kind_of
-from ..agents.replay.workshop import Workshop
 from ..agents.sink import binding
 from ..schemas.errors import InputError, UrlError
 from ..schemas.settings import Settings
 from ..schemas.status import Replay
 from ..schemas.urls import host_of, normalise
-from ..streams.offsets import Offsets
-from ..streams.replay import Holding
-from ..streams.replay_marks import list_replays
-from ..streams.topics import Topic
-from .services import check_clickhouse, connected, supervised
-from .summary import counted
-from .times import parse_moment, report_zone
+from ..streams.admin.offsets import Offsets
+from ..streams.admin.topics import Topic
+from ..streams.io.replay import Holding
+from ..streams.io.replay_marks import list_replays
+from .reports.summary import counted
+from .reports.times import parse_moment, report_zone
+from .runtime.services import check_clickhouse, connected, supervised
 
 
 class Ask(NamedTuple):
@@ -89,10 +89,10 @@ def prepared(
                 supervised(services, kind_of(ask.stage).through, share=True, quiet=True)
             )
         offsets = Offsets(services.admin, services.settings)
-        workshop = stack.enter_context(
-            Workshop(services.settings, offsets, site, dry=dry, pulse=pulse, allow_loss=ask.allow_loss)
+        context = stack.enter_context(
+            ReplayContext(services.settings, offsets, site, dry=dry, pulse=pulse, allow_loss=ask.allow_loss)
         )
-        runner = Runner(workshop, order, restart=restart)
+        runner = Runner(context, order, restart=restart)
         yield runner
 
 

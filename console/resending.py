@@ -10,11 +10,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from ..agents.gate.admit import lines_of
+from ..agents.admission.admit import lines_of
 from ..infra.store import Store
-from ..infra.store.failures import Failure, mark_resent
-from ..infra.store.reports import outcomes_about
-from ..infra.store.story import PER_KIND, spellings
+from ..infra.store.reports.totals import outcomes_about
+from ..infra.store.reports.url_history import PER_KIND, spellings
+from ..infra.store.tables.failures import Failure, mark_resent
 from ..schemas.credentials import hide_credentials_in_bytes
 from ..schemas.errors import MessageError
 from ..schemas.messages import Admitted, Dead, Purpose, Submission
@@ -22,10 +22,10 @@ from ..schemas.resubmission import Asked, resubmission
 from ..schemas.rules import PROBE
 from ..schemas.settings import Settings
 from ..schemas.urls import normalise
-from ..streams.codecs import decode, encode
-from ..streams.lookup import Lookup
-from ..streams.submitter import Submitter
-from ..streams.topics import READS, Topic
+from ..streams.admin.topics import READS, Topic
+from ..streams.io.codecs import decode, encode
+from ..streams.io.lookup import Lookup
+from ..streams.io.submitter import Submitter
 
 _MARKS_AT_ONCE = 5000
 # The gate keeps none of such a line's fields in its outcome.

@@ -7,9 +7,9 @@ from ..schemas.errors import InputError, UrlError
 from ..schemas.messages import Admitted
 from ..schemas.settings import Settings
 from ..schemas.urls import domain_of, host_of, normalise, with_scheme
-from ..streams.codecs import encode
-from ..streams.submitter import Submitter
-from ..streams.topics import Topic
+from ..streams.admin.topics import Topic
+from ..streams.io.codecs import encode
+from ..streams.io.submitter import Submitter
 
 
 def host_named(text: str) -> str:

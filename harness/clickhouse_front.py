@@ -17,9 +17,9 @@ from pathlib import Path
 from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qsl, urlsplit
 
-from tidecrawl.infra.store.engine import Engine
+from tidecrawl.infra.store.engines.in_process import Engine
+from tidecrawl.infra.store.engines.statement import Statement
 from tidecrawl.infra.store.errors import Refusal
-from tidecrawl.infra.store.statement import Statement
 
 TAG = "frontexceptiontag"
 

@@ -15,7 +15,7 @@ import psutil
 from msgspec.structs import replace
 from typer.testing import CliRunner
 
-from tidecrawl.console.main import app
+from tidecrawl.console.cli.main import app
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.config import load_settings
 
@@ -68,7 +68,7 @@ class Running:
         """The process of one stage, or None."""
         for child in self.children():
             with contextlib.suppress(psutil.Error):
-                if child.cmdline()[-2:] == ["tidecrawl.console.worker", name]:
+                if child.cmdline()[-2:] == ["tidecrawl.console.runtime.worker", name]:
                     return child
         return None
 

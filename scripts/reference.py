@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from tidecrawl.infra.store import panels
+from tidecrawl.infra.store.reports import panels
 from tidecrawl.schemas import (
     binding,
     exemptions,

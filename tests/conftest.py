@@ -7,8 +7,8 @@ from harness.browsers import browsing
 from harness.crawls import Crawl
 from tidecrawl.infra.broker import kafka_for
 from tidecrawl.schemas.settings import Kafka, Settings
-from tidecrawl.streams import clients
-from tidecrawl.streams.topics import ensure_topics
+from tidecrawl.streams.admin.topics import ensure_topics
+from tidecrawl.streams.io import clients
 
 
 @pytest.fixture(scope="session")

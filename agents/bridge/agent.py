@@ -20,14 +20,14 @@ from ...schemas.credentials import showable_start
 from ...schemas.messages import Dead, Submission
 from ...schemas.outcomes import moment
 from ...schemas.settings import Settings
-from ...streams import clients
-from ...streams.access import guard
-from ...streams.codecs import encode
-from ...streams.sources import Part, Sources
-from ...streams.submitter import Submitter
-from ...streams.topics import BRIDGE, Topic, group_of
-from .reading import Reader
+from ...streams.admin.access import guard
+from ...streams.admin.sources import Part, Sources
+from ...streams.admin.topics import BRIDGE, Topic, group_of
+from ...streams.io import clients
+from ...streams.io.codecs import encode
+from ...streams.io.submitter import Submitter
 from .registry import RegistryAwayError
+from .url_finder import Reader
 
 _BATCH = 2000
 _DEAD_BYTES = 32_768  # fits any topic's limit; the whole message stands at its offset

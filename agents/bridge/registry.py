@@ -9,7 +9,7 @@ from urllib.parse import quote
 import httpx
 
 from ...schemas.errors import MessageError, ServiceError, SettingError
-from ..gate.submissions import parse_json
+from ..admission.submissions import parse_json
 
 _NO_SUCH_SCHEMA = 40403
 

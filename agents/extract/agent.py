@@ -7,11 +7,11 @@ from ...schemas.errors import MessageError
 from ...schemas.messages import Fetched, Outcome, Page, Purpose, Result
 from ...schemas.outcomes import outcome_of
 from ...schemas.settings import Settings
-from ...streams.codecs import decode
-from ...streams.outbox import Outbox
-from ...streams.stage import Message, Stage
-from ...streams.topics import Topic
-from ..together import together
+from ...streams.admin.topics import Topic
+from ...streams.io.codecs import decode
+from ...streams.io.outbox import Outbox
+from ...streams.runner.concurrency import together
+from ...streams.runner.stage import Message, Stage
 from .extractor import Extractor
 
 _LONGEST_HELD = 100_000  # characters of a page that waits for the rest of its batch

@@ -11,9 +11,9 @@ from typing import Any, Self
 
 import msgspec
 
+from ...infra.processes.hooks import Hooks, find
+from ...infra.processes.workers import GivenUp
 from ...schemas.settings import Settings
-from ..hooks import Hooks, find
-from ..workers import GivenUp
 
 MAX_FIELDS = 200
 MAX_BYTES = 256 * 1024

@@ -9,13 +9,13 @@ from typing import Self
 
 from msgspec.structs import asdict, replace
 
+from ...infra.processes.workers import GivenUp, WorkerPool
 from ...schemas.messages import Fetched, Outcome, Page, Request, Result
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.settings import Settings
 from ...schemas.urls import host_of, site_of
-from ..workers import GivenUp, WorkerPool
+from ..content.text.results import Asked, Content, Unread
 from .analyses import AnalysedPage, Analyses
-from .content import Asked, Content, Unread
 
 # Raise the number when the same body would give a different page.
 VERSION = f"6+trafilatura-{version('trafilatura')}"
@@ -41,8 +41,8 @@ class Extractor:
     def __init__(self, settings: Settings) -> None:
         extract = settings.extract
         self._pool = WorkerPool(
-            f"{__package__}.reading:read_body",
-            prepare=f"{__package__}.reading:warm_up",
+            "tidecrawl.agents.content.text.body:read_body",
+            prepare="tidecrawl.agents.content.text.body:warm_up",
             size=extract.workers,
             deadline=extract.deadline,
         )

@@ -6,25 +6,25 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
+from ...infra.http import Fetcher
 from ...schemas.messages import Admitted, Request, Tally
 from ...schemas.outcomes import moment
 from ...schemas.settings import Settings
-from ...streams import clients
-from ...streams.codecs import decode
-from ...streams.control import Control
-from ...streams.stage import Message, Stage
-from ...streams.topics import Topic, partition_counts
-from ..admitting import send_admitted
-from . import quotas
-from .cache import Cache
-from .client import Fetcher
-from .convoy import Convoy
-from .dispatch import Dispatcher
-from .intake import check
-from .losses import refetch_lost
-from .pressure import BackPressure
-from .robots import RulesCache
-from .tenure import Shared, Tenure
+from ...streams.admin.topics import Topic, partition_counts
+from ...streams.io import clients
+from ...streams.io.codecs import decode
+from ...streams.io.control import Control
+from ...streams.runner.stage import Message, Stage
+from ..admission.sending import send_admitted
+from .partition.dispatch import Dispatcher
+from .partition.partition import Partition, Shared
+from .politeness.pressure import BackPressure
+from .politeness.robots import RulesCache
+from .queue import quotas
+from .queue.intake import check
+from .queue.lost_bodies import refetch_lost
+from .visit.cache import Cache
+from .visit.write_batching import WriteBatcher
 
 _STOP_PATIENCE = 5.0
 _TICK = 0.5
@@ -49,7 +49,7 @@ async def run(stage: Stage, folder: Path) -> None:
             admin,
             fetcher,
             cache,
-            Convoy(settings, await asyncio.to_thread(partition_counts, admin, settings)),
+            WriteBatcher(settings, await asyncio.to_thread(partition_counts, admin, settings)),
             RulesCache(settings.fetch.user_agent),
             control.book,
             control.exemptions,
@@ -86,7 +86,7 @@ async def run(stage: Stage, folder: Path) -> None:
 
 class Worker:
     def __init__(self, shared: Shared) -> None:
-        self.tenures: dict[int, Tenure] = {}  # ended ones stay, for their successors to wait on
+        self.tenures: dict[int, Partition] = {}  # ended ones stay, for their successors to wait on
         self._shared = shared
         self._stage = shared.stage
         self._stopping = False
@@ -117,7 +117,7 @@ class Worker:
         if before := self.tenures.get(partition):
             before.end(patience=0)
         if not self._stopping:
-            self.tenures[partition] = Tenure(self._shared, partition, before)
+            self.tenures[partition] = Partition(self._shared, partition, before)
 
     async def stop(self) -> None:
         self._stopping = True

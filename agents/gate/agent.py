@@ -8,13 +8,13 @@ from ...infra.rule_copy import save_copy
 from ...schemas.messages import Admitted, Login, Outcome
 from ...schemas.settings import Settings
 from ...schemas.urls import domain_of, host_of
-from ...streams.control import Control
-from ...streams.stage import Message, Stage
-from ...streams.topics import Topic
-from ..admitting import send_admitted
-from ..fates import meet_fates
-from .admit import BadLine, read_message
-from .screen import screen
+from ...streams.admin.topics import Topic
+from ...streams.io.control import Control
+from ...streams.runner.stage import Message, Stage
+from ..admission.admit import BadLine, read_message
+from ..admission.rule_outcomes import meet_fates
+from ..admission.screen import screen
+from ..admission.sending import send_admitted
 
 _LINES_AT_ONCE = 5000
 

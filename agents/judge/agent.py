@@ -5,13 +5,13 @@ from pathlib import Path
 from ...schemas.messages import Outcome, Submission
 from ...schemas.products import Candidate, Item
 from ...schemas.settings import Settings
-from ...streams.codecs import decode
-from ...streams.stage import Message, Stage
-from ...streams.topics import Topic
-from ..together import together
+from ...streams.admin.topics import Topic
+from ...streams.io.codecs import decode
+from ...streams.runner.concurrency import together
+from ...streams.runner.stage import Message, Stage
+from .image_search import PREFIX, ImageSearch
 from .labelling import Labeller
 from .pictures import Pictures
-from .quests import PREFIX, Quest
 
 _OURS = f'"reply":"{PREFIX}'.encode()
 
@@ -29,7 +29,7 @@ async def run(stage: Stage, folder: Path) -> None:
                 return [quest.unasked(item)]
             return [item, quest.request()] if quest else [item]
         step = await pictures.hear(decode(Outcome, message.value))
-        if isinstance(step, Quest):
+        if isinstance(step, ImageSearch):
             return [step.request() if step.left else step.answer(labeller.version)]
         return [step] if step else []
 

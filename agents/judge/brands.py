@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import Self
 
-from ...infra.files.records import read_records
+from ...infra.formats.records import read_records
 from ...schemas.errors import InputError
 from .words import fold, tokens
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 from msgspec import Struct
 
-from ...infra.files.records import read_records
+from ...infra.formats.records import read_records
 from ...schemas.errors import InputError
 from .words import Spellings, fold, phrases, tokens
 
@@ -44,7 +44,7 @@ class Match(NamedTuple):
     entry: Entry
 
 
-class Verdict(Struct):
+class Classification(Struct):
     category: str = ""
     confidence: float = 0
     words: list[str] = []  # that decided it
@@ -152,7 +152,7 @@ class Dictionary:
 
     def judge(
         self, title: str, description: str = "", breadcrumbs: tuple[str, ...] | list[str] = ()
-    ) -> Verdict:
+    ) -> Classification:
         scores, words = Counter[str](), dict[str, list[str]]()
         crumbs = [each for each in breadcrumbs if each != title][-3:]
         sources = [
@@ -167,10 +167,12 @@ class Dictionary:
                 scores[match.entry.category] += scale * weight * 0.999**rank  # type: ignore[assignment]
                 words.setdefault(match.entry.category, []).append(match.word)
         if not scores:
-            return Verdict()
+            return Classification()
         ranked = [category for category, _ in scores.most_common(5)]
         confidence = scores[ranked[0]] / (sum(scores.values()) + 0.1)
-        return Verdict(ranked[0], round(confidence, 3), list(dict.fromkeys(words[ranked[0]]))[:5], ranked)
+        return Classification(
+            ranked[0], round(confidence, 3), list(dict.fromkeys(words[ranked[0]]))[:5], ranked
+        )
 
 
 def _forms(word: str) -> Iterator[str]:

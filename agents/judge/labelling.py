@@ -12,7 +12,7 @@ from ...schemas.products import Candidate, Item
 from ...schemas.settings import Judge
 from .brands import Brands
 from .dictionary import Dictionary
-from .head import Head
+from .picture_classifier import Head
 
 if TYPE_CHECKING:
     from .model import Model

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ...schemas.errors import InputError
 from ...schemas.messages import FORMAT
-from .dictionary import LEVELS, Dictionary, Entry, Verdict
+from .dictionary import LEVELS, Classification, Dictionary, Entry
 from .words import fold, phrases, tokens
 
 MOST_CATEGORIES = 1000
@@ -104,7 +104,7 @@ class Model:
         except (msgspec.MsgspecError, ValueError) as error:
             raise InputError(f"{path} is not a model from `tidecrawl classify train`: {error}") from None
 
-    def judge(self, title: str, description: str = "", breadcrumbs: Sequence[str] = ()) -> Verdict:
+    def judge(self, title: str, description: str = "", breadcrumbs: Sequence[str] = ()) -> Classification:
         found = features_of(Text(title, description, breadcrumbs), self._dictionary)
         rows, values = _vector(found, self._places, self.file.rarities)
         parts = self._weights[rows].astype(np.float32) * np.array(values, np.float32)[:, None]
@@ -119,7 +119,7 @@ class Model:
             if name.startswith(("w", "k+", "k!"))
         ]
         options = [self.categories[at] for at in order]
-        return Verdict(
+        return Classification(
             options[0],
             round(float(chances[order[0]]), 3),
             list(dict.fromkeys(filter(None, words)))[:3],

@@ -15,10 +15,10 @@ from ...schemas.errors import InputError, MessageError, ServiceError
 from ...schemas.messages import Copy, Outcome, Result, Submission
 from ...schemas.products import IMAGE, Item
 from ...schemas.settings import Settings
-from ...streams.copies import Copies
-from .eye import Eye
-from .head import Head
-from .quests import AWAITED, Quest
+from ...streams.io.copies import Copies
+from .image_search import AWAITED, ImageSearch
+from .picture_classifier import Head
+from .picture_workers import PictureWorkers
 from .scores import Scores
 
 _TRY_AGAIN = 600.0
@@ -36,7 +36,7 @@ class Pictures:
         self._stack = AsyncExitStack()
         self._copies = self._stack.enter_context(Copies(settings))
         self._scores = self._stack.enter_context(closing(Scores(folder, salt)))
-        self._eye: Eye | None = None
+        self._eye: PictureWorkers | None = None
         self._opening = asyncio.Lock()
         self._lack, self._tried_at = "", -_TRY_AGAIN
 
@@ -51,16 +51,16 @@ class Pictures:
             if self._eye is None and time.monotonic() > self._tried_at + _TRY_AGAIN:
                 self._tried_at = time.monotonic()
                 try:
-                    self._eye = await self._stack.enter_async_context(Eye(self._settings))
+                    self._eye = await self._stack.enter_async_context(PictureWorkers(self._settings))
                 except ServiceError as error:
                     if self._lack != str(error):
                         log.warning("Items go on with their first picture: %s", error)
                     self._lack = str(error)
         return self._eye is not None
 
-    async def begin(self, item: Item) -> Quest | None:
+    async def begin(self, item: Item) -> ImageSearch | None:
         """Sets the item's picture if that takes no fetch. Otherwise gives the search, and marks the item."""
-        quest = Quest.of(item, self._settings.judge.images)
+        quest = ImageSearch.of(item, self._settings.judge.images)
         if not quest.left or not await self._can_see():
             item.image = next(iter(item.images), "")
             item.faults = item.faults | ({IMAGE: self._lack} if quest.left else {})
@@ -71,9 +71,9 @@ class Pictures:
         quest.settle(item)
         return None
 
-    async def hear(self, outcome: Outcome) -> Quest | Submission | None:
+    async def hear(self, outcome: Outcome) -> ImageSearch | Submission | None:
         """The search after this reply, or a request to repeat. None if another reply is still to come."""
-        quest = Quest.from_reply(outcome.reply)
+        quest = ImageSearch.from_reply(outcome.reply)
         if not quest.left or outcome.outcome in (Result.WAITING, Result.REDIRECTED):
             return None
         if (score := self._scores.get(quest.left[0], time.time())) is not None:
@@ -87,7 +87,7 @@ class Pictures:
             return onward.request(outcome.final_url)
         return self._recall(quest.after(None, outcome.detail or outcome.reason))
 
-    async def look(self, quest: Quest, copy: Copy) -> Quest | None:
+    async def look(self, quest: ImageSearch, copy: Copy) -> ImageSearch | None:
         """None if the copy has gone."""
         if (fetched := await asyncio.to_thread(self._copies.read, copy)) is None:
             return None
@@ -100,7 +100,7 @@ class Pictures:
         self._scores.put(quest.left[0], score, time.time())
         return quest.after(score)
 
-    def _recall(self, quest: Quest) -> Quest:
+    def _recall(self, quest: ImageSearch) -> ImageSearch:
         while quest.left and (score := self._scores.get(quest.left[0], time.time())) is not None:
             quest = quest.after(score)
         return quest

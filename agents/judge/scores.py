@@ -5,7 +5,7 @@ import sqlite3
 from hashlib import blake2b
 from pathlib import Path
 
-from .quests import FRESH_FOR
+from .image_search import FRESH_FOR
 
 _REMEMBERED = 5_000_000
 

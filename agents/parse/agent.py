@@ -5,10 +5,10 @@ from pathlib import Path
 
 from ...schemas.messages import Fetched
 from ...schemas.settings import Settings
-from ...streams.codecs import decode
-from ...streams.control import Control
-from ...streams.stage import Message, Stage
-from ..together import together
+from ...streams.io.codecs import decode
+from ...streams.io.control import Control
+from ...streams.runner.concurrency import together
+from ...streams.runner.stage import Message, Stage
 from .reader import Reader, send
 
 

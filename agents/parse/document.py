@@ -15,8 +15,8 @@ from lxml import html as lxml_html
 from ...schemas.bodies import unpack
 from ...schemas.errors import UrlError
 from ...schemas.urls import host_of, normalise
-from ..encodings import UNFIT, decode
-from ..extract import sniffing
+from ..content import sniffing
+from ..content.encodings import UNFIT, decode
 
 Element: TypeAlias = Any
 

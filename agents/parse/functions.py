@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, Self
 
 import msgspec
 
+from ...infra.processes.hooks import Hook, Hooks, find
 from ...schemas.errors import SettingError
 from ...schemas.parsers import site_named
 from ...schemas.settings import Settings
-from ..hooks import Hook, Hooks, find
 
 SETTING = "parse.functions"
 _LONGEST = 20_000

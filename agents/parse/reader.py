@@ -9,6 +9,7 @@ from typing import Self
 import msgspec
 from msgspec.structs import asdict, replace
 
+from ...infra.processes.workers import GivenUp, WorkerPool
 from ...schemas.bodies import unpack
 from ...schemas.errors import MessageError, UrlError
 from ...schemas.messages import Fetched, Lineage, Outcome, Purpose, Request, Result, Submission, Walk
@@ -17,13 +18,12 @@ from ...schemas.parsers import Parser
 from ...schemas.products import Candidate, Product
 from ...schemas.settings import Settings
 from ...schemas.urls import dedup_key, host_of, normalise, site_of, target_of
-from ...streams.codecs import encode
-from ...streams.outbox import Parcel
-from ...streams.topics import Topic
-from ..workers import GivenUp, WorkerPool
+from ...streams.admin.topics import Topic
+from ...streams.io.codecs import encode
+from ...streams.io.outbox import Parcel
 from .functions import Answer, Ask, Functions, ProductPage
-from .job import Parsed, body_of
-from .signs import may_be_product
+from .product_signs import may_be_product
+from .worker_messages import Parsed, body_of
 
 # Raise the number when the same page and parser would give a different product.
 VERSION = "3"
@@ -55,7 +55,7 @@ class Reader:
         self._functions = Functions(settings)
         extract = settings.extract
         self._pool = WorkerPool(
-            f"{__package__}.reading:read", size=extract.workers, deadline=extract.deadline
+            f"{__package__}.page_products:read", size=extract.workers, deadline=extract.deadline
         )
         self._started = False
         self._stack = AsyncExitStack()
@@ -161,7 +161,7 @@ class Reader:
         return url
 
     async def _answered(self, fetched: Fetched, question: _Question) -> Found:
-        from ..encodings import decode
+        from ..content.encodings import decode
 
         candidate = self._candidate(fetched, question.url, Product(), 0, {})
         if question.field not in self._functions.by_site.get(candidate.site, {}):

@@ -13,13 +13,13 @@ from ...schemas.errors import InputError
 from ...schemas.links import Kind
 from ...schemas.parsers import Field, Layout, Parser, Selector, Type, fits
 from ...schemas.products import Product
-from ..spider.anchors import anchors_of
+from ..content.anchors import anchors_of
 from . import automatic, selecting, surveying
 from .document import Document, Element, source_of, text_of
-from .job import Body
-from .learning import Example, Learned, learn, learn_list
-from .reading import combine
+from .page_products import combine
+from .selector_learning import Example, Learned, learn, learn_list
 from .values import availability_of, price_of
+from .worker_messages import Body
 
 _TYPES: dict[str, Type] = {"price": "price", "list_price": "price"}
 _LISTS = ("images", "breadcrumbs")

@@ -18,13 +18,13 @@ from typing import NamedTuple, TypeVar
 from ...infra.store import NoCrawlError
 from ...schemas.errors import MessageError, ServiceError, UrlError
 from ...schemas.status import Replay, Span
-from ...streams.replay import Holding, Reader, holdings, place_of, span_of, spans_of
-from ...streams.replay_marks import Marks
-from ...streams.stage import Message
-from ...streams.topics import READS, Topic
-from . import record
+from ...streams.admin.topics import READS, Topic
+from ...streams.io.replay import Holding, Reader, holdings, place_of, span_of, spans_of
+from ...streams.io.replay_marks import Marks
+from ...streams.runner.stage import Message
+from . import stored_rows
+from .context import Findings, ReplayContext
 from .stages import kind_of, replayer_of
-from .workshop import Findings, Workshop
 
 T = TypeVar("T")
 
@@ -45,24 +45,24 @@ class Order(NamedTuple):
 class Runner:
     """Making one settles what is to be read, and writes nothing. It resumes the unfinished replay of that id."""
 
-    def __init__(self, workshop: Workshop, order: Order, *, restart: bool) -> None:
-        self._workshop = workshop
+    def __init__(self, context: ReplayContext, order: Order, *, restart: bool) -> None:
+        self._context = context
         self._kind = kind_of(order.stage)
-        self._replayer = replayer_of(order.stage, workshop)
-        self._marks = Marks(workshop.settings)
+        self._replayer = replayer_of(order.stage, context)
+        self._marks = Marks(context.settings)
         self._saved_at = 0.0
         self.left_to_live = 0  # messages that the stage itself has yet to read
         self.holdings: list[Holding] = []
-        self.earlier = None if restart or workshop.dry else self._marks.unfinished(order.id)
+        self.earlier = None if restart or context.dry else self._marks.unfinished(order.id)
         self.replay = self.earlier if self.earlier and self._can_resume(self.earlier) else self._plan(order)
 
     def _can_resume(self, earlier: Replay) -> bool:
-        ends = self._workshop.offsets.ends(READS[earlier.stage])
+        ends = self._context.offsets.ends(READS[earlier.stage])
         same_topics = all(span.end <= ends.get(place_of(span), 0) for span in earlier.spans)
         return same_topics and earlier.version == self._replayer.version
 
     def _plan(self, order: Order) -> Replay:
-        settings, offsets = self._workshop.settings, self._workshop.offsets
+        settings, offsets = self._context.settings, self._context.offsets
         spans = spans_of(settings, offsets, self._kind.only or READS[order.stage], order.since, order.until)
         self.holdings = [each for each in holdings(settings, offsets, spans) if each.deleted or order.since]
         if self._kind.admits:
@@ -74,7 +74,7 @@ class Runner:
         now = datetime.now(UTC)
         return Replay(
             **order._asdict(),
-            site=self._workshop.site,
+            site=self._context.site,
             version=self._replayer.version,
             began_at=now,
             at=now,
@@ -86,11 +86,11 @@ class Runner:
         if not any(each.topic is Topic.FETCHED and each.deleted for each in self.holdings):
             return 0
         starts = {
-            number: start for (_, number), start in self._workshop.offsets.starts([Topic.FETCHED]).items()
+            number: start for (_, number), start in self._context.offsets.starts([Topic.FETCHED]).items()
         }
         asked = self.replay.site, self.replay.since, self.replay.until
         try:
-            return self._workshop.ask(lambda store: record.without_copy(store, starts, *asked))
+            return self._context.ask(lambda store: stored_rows.without_copy(store, starts, *asked))
         except NoCrawlError:
             return 0
 
@@ -100,11 +100,11 @@ class Runner:
         replay.state = "running"
         self._save()
         try:
-            if self._kind.replaces and not self._workshop.allow_loss:
+            if self._kind.replaces and not self._context.allow_loss:
                 # Results that are still on their way to ClickHouse would be replaced too.
                 for stage in self._kind.through:
-                    self._workshop.wait_for(stage)
-            with Reader(self._workshop.settings, spans) as reader:
+                    self._context.wait_for(stage)
+            with Reader(self._context.settings, spans) as reader:
                 for batch in reader.batches(self._kind.batch):
                     counts = Counter(replay.counts) + Counter(overtaken=reader.overtaken)
                     reader.overtaken = 0
@@ -113,10 +113,10 @@ class Runner:
                     idle = counts == Counter(replay.counts)  # a filter passes over many batches a second
                     replay.spans, replay.counts = deepcopy(spans), dict(+counts)
                     self._save(after=_SAVE_EVERY * idle)
-                    self._workshop.pulse()
+                    self._context.pulse()
             self._save()
             for stage in self._kind.through:
-                self._workshop.wait_for(stage)
+                self._context.wait_for(stage)
         except BaseException as error:
             replay.state = "stopped"
             if not isinstance(error, ServiceError):  # it would be waited for again
@@ -142,7 +142,7 @@ class Runner:
         places = _SAMPLED_PLACES if self.replay.total > size else 1
         for number in range(places):
             spans = [_part(span, number, places) for span in self.replay.spans]
-            with Reader(self._workshop.settings, spans) as reader:
+            with Reader(self._context.settings, spans) as reader:
                 while (
                     not reader.finished
                     and (room := size * (number + 1) // places - findings.counts["selected"]) > 0
@@ -151,7 +151,7 @@ class Runner:
                     for counts, differences in self._handled(batch, self._replayer.compare, findings.counts):
                         findings.counts.update(counts)
                         findings.differences.extend(differences)
-                    self._workshop.pulse()
+                    self._context.pulse()
         return findings
 
     def _in_time(self, messages: list[Message]) -> list[Message]:

@@ -4,8 +4,8 @@ import importlib
 from typing import NamedTuple
 
 from ...schemas.errors import InputError
-from ...streams.topics import Topic
-from .workshop import Replayer, Workshop
+from ...streams.admin.topics import Topic
+from .context import ReplayContext, Replayer
 
 
 class Kind(NamedTuple):
@@ -38,6 +38,6 @@ def kind_of(stage: str) -> Kind:
     return KINDS[stage]
 
 
-def replayer_of(stage: str, workshop: Workshop) -> Replayer:
-    replayer: Replayer = importlib.import_module(f".{stage}", __package__).make(workshop)
+def replayer_of(stage: str, context: ReplayContext) -> Replayer:
+    replayer: Replayer = importlib.import_module(f"..{stage}.replay", __package__).make(context)
     return replayer

@@ -9,12 +9,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ...infra.search import index
-from ...infra.store import Store, StoreError, open_store, panels, retention, rollups, verdicts
+from ...infra.store import Store, StoreError, open_store
+from ...infra.store.reports import panels
+from ...infra.store.tables import judged_items, retention, rollups
 from ...schemas.settings import Settings
-from ...streams.control import Control
-from ...streams.stage import Message, Stage
-from ..learn.learner import Learner
+from ...streams.io.control import Control
+from ...streams.runner.stage import Message, Stage
 from .batch import Batch
+from .learn.learner import Learner
 from .releases import Releaser
 
 T = TypeVar("T")
@@ -55,7 +57,7 @@ async def run(stage: Stage, folder: Path) -> None:
             stage.spawn(_catch_up_index(store))
         control = await asyncio.to_thread(Control(stage.settings, with_corrections=True).load)
         # The console writes each to both places. This mends a crash in between, and fills a new database.
-        await asyncio.to_thread(verdicts.correct, store, control.corrections)
+        await asyncio.to_thread(judged_items.correct, store, control.corrections)
         control.corrections.clear()
         stage.spawn(control.follow())
         learner = Learner(stage.settings, control.book, stage.outbox, ask)

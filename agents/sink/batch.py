@@ -7,16 +7,17 @@ from typing import Self, TypeVar
 from msgspec import Struct
 
 from ...infra.search import index
-from ...infra.store import Store, rollups
+from ...infra.store import Store
+from ...infra.store.tables import rollups
 from ...schemas.hosts import Hosts
 from ...schemas.links import Links
 from ...schemas.messages import Dead, Outcome, Page, Tally
 from ...schemas.parsers import Parser
 from ...schemas.products import Candidate, Item
 from ...schemas.settings import Settings
-from ...streams.codecs import decode
-from ...streams.stage import Message
-from ...streams.topics import Topic
+from ...streams.admin.topics import Topic
+from ...streams.io.codecs import decode
+from ...streams.runner.stage import Message
 from . import hosts, imports, links, products, rows, withdrawals
 
 M = TypeVar("M", bound=Struct)

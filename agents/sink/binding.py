@@ -11,20 +11,21 @@ import socket
 import time
 from contextlib import suppress
 
-from ...infra.slots import token_of
-from ...infra.store import NoCrawlError, Store, identity, open_store, retention
+from ...infra.processes.slots import token_of
+from ...infra.store import NoCrawlError, Store, open_store
+from ...infra.store.tables import identity, retention
 from ...schemas.binding import Binding
 from ...schemas.errors import InputError, MessageError, ServiceError
 from ...schemas.messages import Outcome
 from ...schemas.settings import Settings
-from ...streams import clients
-from ...streams.bindings import Bindings
-from ...streams.codecs import decode
-from ...streams.follow import Follower
-from ...streams.groups import describe_groups
-from ...streams.lookup import Lookup
-from ...streams.offsets import Offsets, Place
-from ...streams.topics import Topic, group_of
+from ...streams.admin.groups import describe_groups
+from ...streams.admin.offsets import Offsets, Place
+from ...streams.admin.topics import Topic, group_of
+from ...streams.io import clients
+from ...streams.io.bindings import Bindings
+from ...streams.io.codecs import decode
+from ...streams.io.follow import Follower
+from ...streams.io.lookup import Lookup
 
 _RENEWAL = 600.0
 _SAMPLED_OUTCOMES = 48

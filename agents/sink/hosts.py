@@ -1,7 +1,7 @@
 """The rows of hosts' states and their robots.txt."""
 
 from ...infra.store import Store
-from ...infra.store.statement import time_text
+from ...infra.store.engines.statement import time_text
 from ...schemas.hosts import Hosts, HostState
 from ...schemas.urls import host_of, site_of
 from .rows import Row, unsigned

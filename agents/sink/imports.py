@@ -1,7 +1,7 @@
 """Pages from WARC files. They took no request, so they count in no rate and teach the learner nothing."""
 
 from ...infra.store import Store
-from ...infra.store.statement import time_text
+from ...infra.store.engines.statement import time_text
 from ...schemas.messages import Outcome, Page, Result
 from . import rows
 

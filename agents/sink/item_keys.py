@@ -11,9 +11,10 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from ...infra.store import Store, products
-from ...infra.store.products import ItemPage, Stored
-from ...infra.store.statement import url_key, valid_text
+from ...infra.store import Store
+from ...infra.store.engines.statement import url_key, valid_text
+from ...infra.store.tables import products
+from ...infra.store.tables.products import ItemPage, Stored
 from ...schemas.products import Candidate
 from ...schemas.urls import dedup_key
 from .same_product import is_same_product

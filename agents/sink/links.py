@@ -1,7 +1,7 @@
 """The link graph's rows."""
 
 from ...infra.store import Store
-from ...infra.store.statement import time_text, url_key
+from ...infra.store.engines.statement import time_text, url_key
 from ...schemas.links import Links
 from .rows import Row, fields_of, unsigned
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from ...infra.store.products import Stored
-from ...infra.store.statement import url_key
+from ...infra.store.engines.statement import url_key
+from ...infra.store.tables.products import Stored
 from ...schemas.products import IMAGE, STANDARD, Item, Product
 
 Key = tuple[str, str]

@@ -2,11 +2,12 @@
 
 from decimal import Decimal
 
-from ...infra.store import Store, products
-from ...infra.store.statement import key_id, time_text, url_key
+from ...infra.store import Store
+from ...infra.store.engines.statement import key_id, time_text, url_key
+from ...infra.store.tables import products
 from ...schemas.parsers import Parser
 from ...schemas.products import Candidate, Item
-from ...streams.codecs import encode
+from ...streams.io.codecs import encode
 from .item_keys import ItemKeys
 from .merging import Shelf
 from .rows import Row, fields_of, unsigned

@@ -9,12 +9,13 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
-from ...infra.store import Store, releases
+from ...infra.store import Store
+from ...infra.store.tables import releases
 from ...schemas.messages import Outcome
 from ...schemas.rulebook import Rulebook
-from ...streams.outbox import Outbox
-from ...streams.topics import Topic
-from ..learn.restore import restored
+from ...streams.admin.topics import Topic
+from ...streams.io.outbox import Outbox
+from ..admission.restore import restored
 
 Ask = Callable[[Callable[[Store], Any]], Awaitable[Any]]
 

@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from ...infra.store.products import ItemPage
+from ...infra.store.tables.products import ItemPage
 from ...schemas.urls import dedup_key
 
 _LANGUAGE = re.compile(

@@ -10,12 +10,12 @@ from ...schemas.messages import Fetched, Revisit, Tally
 from ...schemas.onward import onward
 from ...schemas.outcomes import moment
 from ...schemas.settings import Settings
-from ...streams.codecs import decode
-from ...streams.copies import Copies
-from ...streams.stage import Message, Stage
-from ...streams.topics import Topic
-from ..together import together
-from .memory import Memory
+from ...streams.admin.topics import Topic
+from ...streams.io.codecs import decode
+from ...streams.io.copies import Copies
+from ...streams.runner.concurrency import together
+from ...streams.runner.stage import Message, Stage
+from .recent_links import Memory
 from .spider import Found, Spider, revisited, send
 
 

@@ -5,8 +5,8 @@ import unicodedata
 from datetime import datetime
 
 from ...schemas.messages import Walk
-from ..extract.content import Unread
-from ..extract.reading import read_body
+from ..content.text.body import read_body
+from ..content.text.results import Unread
 
 # Scripts that put spaces between words end here. In the others, a keyword may stand anywhere.
 _LETTER = "0-9a-z\u00c0-\u052f"

@@ -21,7 +21,7 @@ import webencodings
 from lxml import etree
 
 from ...schemas.walks import MAX_SITEMAP_BYTES
-from ..encodings import decode
+from ..content.encodings import decode
 
 MAX_ENTRIES = 500_000  # ten times what the protocol allows
 PIECE = 1 << 20

@@ -10,16 +10,16 @@ from typing import Self
 import msgspec
 from msgspec.structs import replace
 
+from ...infra.processes.workers import GivenUp, WorkerPool
 from ...schemas.links import Kind, Links, Verdict
 from ...schemas.messages import Fetched, Lineage, Outcome, Purpose, Result, Revisit, Submission
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.settings import Settings
 from ...schemas.urls import host_of, site_of
 from ...schemas.walks import follows_links, scope_of
-from ...streams.outbox import Parcel
-from ...streams.topics import Topic
-from ..workers import GivenUp, WorkerPool
-from .reading import Job, Lead, Reading
+from ...streams.admin.topics import Topic
+from ...streams.io.outbox import Parcel
+from .worker_messages import Job, Lead, Reading
 
 # Raise the number when the same body and request would give different links.
 VERSION = "2"
@@ -41,8 +41,8 @@ class Spider:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         size, deadline = settings.extract.workers, settings.extract.deadline
-        self._pages = WorkerPool(f"{__package__}.leads:read", size=size, deadline=deadline)
-        self._sitemaps = WorkerPool(f"{__package__}.leads:read", size=1, deadline=_PATIENCE * deadline)
+        self._pages = WorkerPool(f"{__package__}.page_links:read", size=size, deadline=deadline)
+        self._sitemaps = WorkerPool(f"{__package__}.page_links:read", size=1, deadline=_PATIENCE * deadline)
         self._focus = WorkerPool(
             f"{__package__}.focus:is_on_topic",
             prepare=f"{__name__.rsplit('.', 2)[0]}.extract.reading:warm_up",

@@ -12,13 +12,13 @@ from urllib.parse import urlsplit
 import psutil
 
 from harness.crawls import Crawl, until
-from tidecrawl.agents.workers import cores
+from tidecrawl.infra.processes.workers import cores
 from tidecrawl.schemas.settings import Kafka, Settings
-from tidecrawl.streams import clients
-from tidecrawl.streams.offsets import Offsets
-from tidecrawl.streams.progress import Progress
-from tidecrawl.streams.submitter import Submitter
-from tidecrawl.streams.topics import READS, Topic
+from tidecrawl.streams.admin.offsets import Offsets
+from tidecrawl.streams.admin.progress import Progress
+from tidecrawl.streams.admin.topics import READS, Topic
+from tidecrawl.streams.io import clients
+from tidecrawl.streams.io.submitter import Submitter
 
 Arrivals = list[tuple[float, str]]  # seconds from the start, and a URL
 

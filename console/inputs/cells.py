@@ -4,7 +4,7 @@ import re
 import unicodedata
 from enum import IntEnum
 
-from ...infra.files.tables import Row
+from ...infra.formats.tables import Row
 from ...schemas.credentials import hide_credentials
 from ...schemas.urls import with_scheme
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ...infra.files.tables import Row, is_comment, usual_width
+from ...infra.formats.tables import Row, is_comment, usual_width
 from ...schemas.errors import InputError
 from .cells import Naming, fold, has_scheme, has_url, is_url, naming, shown, trim, url_cell
 

@@ -6,8 +6,8 @@ Only the boundaries are found here, so that a broken document costs no other.
 import re
 from collections.abc import Iterable, Iterator
 
-from ...infra.files.tables import is_comment
-from ...infra.files.text import MAX_LINE_BYTES, Line
+from ...infra.formats.tables import is_comment
+from ...infra.formats.text import MAX_LINE_BYTES, Line
 
 _START = re.compile(r'\s*(?:\{\s*(?:["\'}]|$)|\[\s*(?:[{"\]]|null\b|$))')
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.?)*+"?|[{}\[\],]|[^"{}\[\],]+')

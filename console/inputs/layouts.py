@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ...infra.files.tables import SEPARATORS, Row, is_comment, split_rows, usual_width
-from ...infra.files.text import Line
+from ...infra.formats.tables import SEPARATORS, Row, is_comment, split_rows, usual_width
+from ...infra.formats.text import Line
 from .cells import Naming, fold, has_url, is_url, naming
 from .columns import data_rows, find_header
 

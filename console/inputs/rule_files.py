@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from ...infra.files.sources import ZIP, name_of, open_source
-from ...infra.files.tables import is_comment
-from ...infra.files.text import Line, read_lines
-from ...infra.files.workbooks import read_sheets
+from ...infra.formats.sources import ZIP, name_of, open_source
+from ...infra.formats.tables import is_comment
+from ...infra.formats.text import Line, read_lines
+from ...infra.formats.workbooks import read_sheets
 from ...schemas.errors import RuleError
 from ...schemas.rules import Rule, read_rule
 from .cells import shown

@@ -6,8 +6,8 @@ import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from ...infra.files.sources import ZIP, name_of, open_source
-from ...infra.files.text import read_lines
+from ...infra.formats.sources import ZIP, name_of, open_source
+from ...infra.formats.text import read_lines
 from ...schemas.errors import InputError
 
 

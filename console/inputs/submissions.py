@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ...agents.gate.submissions import meta_text, parse_json, to_submission
-from ...infra.files.sources import ZIP, Chunks, name_of, open_source
-from ...infra.files.tables import (
+from ...agents.admission.submissions import meta_text, parse_json, to_submission
+from ...infra.formats.sources import ZIP, Chunks, name_of, open_source
+from ...infra.formats.tables import (
     SAMPLE_ROWS,
     Row,
     is_comment,
@@ -18,7 +18,7 @@ from ...infra.files.tables import (
     take_sample,
     usual_width,
 )
-from ...infra.files.text import Line, read_lines
+from ...infra.formats.text import Line, read_lines
 from ...schemas.credentials import without_credentials
 from ...schemas.errors import InputError, MessageError
 from ...schemas.messages import Submission
@@ -100,7 +100,7 @@ def _is_telling(text: str) -> bool:
 
 
 def _from_workbook(chunks: Chunks, column: str | None, name: str) -> Iterator[Entry | Problem]:
-    from ...infra.files.workbooks import read_sheets
+    from ...infra.formats.workbooks import read_sheets
 
     skipped: list[Problem] = []
     is_read = False

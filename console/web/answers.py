@@ -12,7 +12,7 @@ from werkzeug import Response
 from ...schemas.errors import InputError
 from ...schemas.settings import DAY
 from ...schemas.units import parse_seconds
-from ..spreadsheets import as_csv
+from ..reports.spreadsheets import as_csv
 
 RANGES = {
     "15m": "15 minutes",

@@ -5,7 +5,7 @@ from werkzeug import Response
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from ...infra.store import NoCrawlError
-from ...infra.store.copies import NotCached
+from ...infra.store.tables.copies import NotCached
 from ...schemas.errors import InputError, TidecrawlError
 from ...schemas.units import show_bytes
 from . import formats, guard, languages

@@ -14,11 +14,11 @@ from ...agents.judge.labelling import classifier_of
 from ...infra.store import Store, open_store
 from ...schemas.errors import TidecrawlError
 from ...schemas.status import Replay
-from ...streams.progress import Progress
+from ...streams.admin.progress import Progress
 from ..replaying import Ask, notices, prepared
-from ..ruling import Desk
-from ..services import Services
-from ..times import report_zone
+from ..reports.times import report_zone
+from ..rules import RuleEditor
+from ..runtime.services import Services
 from .health import Live, live_of
 from .sampling import Sampler
 from .scouting import Scout
@@ -58,7 +58,7 @@ class Backend:
         self._has_sink = has_sink
         self._progress: Progress | None = None
         self._live: tuple[float, Live] | None = None
-        self._desk: Desk | None = None
+        self._desk: RuleEditor | None = None
         self._watching, self._ruling, self._starting = threading.Lock(), threading.Lock(), threading.Lock()
 
     def close(self) -> None:
@@ -89,11 +89,11 @@ class Backend:
             return self._live[1]
 
     @contextmanager
-    def desk(self) -> Iterator[Desk]:
+    def desk(self) -> Iterator[RuleEditor]:
         with self._ruling:
             if self._desk:
                 self._desk.refresh()
-            self._desk = self._desk or Desk(self._admin, self.settings)
+            self._desk = self._desk or RuleEditor(self._admin, self.settings)
             yield self._desk
 
     def start_replay(self, ask: Ask, *, afresh: bool = False) -> None:

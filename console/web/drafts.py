@@ -6,12 +6,12 @@ from typing import cast, get_args
 import msgspec
 from msgspec import Struct
 
-from ...agents.parse.job import Body
+from ...agents.parse.worker_messages import Body
 from ...schemas.errors import InputError
 from ...schemas.parsers import Field, Layout, Parser, Selector, Shop, Type
 from ...schemas.products import STANDARD
 from ...schemas.settings import DAY
-from ..workbench import Workbench
+from ..shops.parser_worker import ParserWorker
 
 REFRESHES = {"never": 0.0, "every 6 hours": DAY / 4, "daily": DAY, "every 3 days": 3 * DAY, "weekly": 7 * DAY}
 _KINDS = ("xpath", "css", "json")
@@ -64,7 +64,13 @@ class Draft(Struct):
         self.parser.shop = shop if shop.home else None
 
     def teach(
-        self, bench: Workbench, name: str, pages: list[Body], *, value: str = "", element: int | None = None
+        self,
+        bench: ParserWorker,
+        name: str,
+        pages: list[Body],
+        *,
+        value: str = "",
+        element: int | None = None,
     ) -> None:
         """The first page is the one in view. What was taught on the others must still hold."""
         known = self.examples.get(name, {})

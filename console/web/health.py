@@ -5,8 +5,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ...schemas.status import FloodedHost, ParkedHost
-from ...streams.progress import Progress
-from ..summary import counted
+from ...streams.admin.progress import Progress
+from ..reports.summary import counted
 
 # Messages by which a stage that keeps up is never behind. The sink takes large batches.
 _BEHIND = {"sink": 20_000, "gate": 5000, "fetch": 1000}

@@ -7,8 +7,8 @@ as following a link or looking up a name, and leaves no broken pictures.
 from flask import Response
 from selectolax.lexbor import LexborHTMLParser
 
-from ...agents.encodings import decode
-from ...agents.extract import sniffing
+from ...agents.content import sniffing
+from ...agents.content.encodings import decode
 from ...schemas.bodies import unpack
 from ...schemas.messages import Fetched
 from ...schemas.urls import host_of

@@ -4,14 +4,15 @@ import threading
 from contextlib import ExitStack, suppress
 from functools import lru_cache
 
-from ...agents.parse.job import Body, body_of
-from ...infra.store import Store, shops
-from ...infra.store.copies import Located, NotCached, copy_at, locate, read_copy
+from ...agents.parse.worker_messages import Body, body_of
+from ...infra.store import Store
+from ...infra.store.tables import shops
+from ...infra.store.tables.copies import Located, NotCached, copy_at, locate, read_copy
 from ...schemas.messages import Copy
 from ...schemas.parsers import fits
 from ...schemas.settings import Settings
-from ...streams.copies import Copies
-from ..workbench import Workbench
+from ...streams.io.copies import Copies
+from ..shops.parser_worker import ParserWorker
 
 _LOOKED_AT = 500
 
@@ -21,16 +22,16 @@ class Sampler:
         self._settings = settings
         self._stack = ExitStack()
         self._copies = self._stack.enter_context(Copies(settings))
-        self._bench: Workbench | None = None
+        self._bench: ParserWorker | None = None
         self._lock = threading.Lock()
         self._read = lru_cache(maxsize=32)(self._read_copy)
 
     def close(self) -> None:
         self._stack.close()
 
-    def bench(self) -> Workbench:
+    def bench(self) -> ParserWorker:
         with self._lock:
-            self._bench = self._bench or self._stack.enter_context(Workbench())
+            self._bench = self._bench or self._stack.enter_context(ParserWorker())
             return self._bench
 
     def _read_copy(self, url: str, copy: Copy) -> Body:

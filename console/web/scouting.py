@@ -7,15 +7,15 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 
-from ...agents.parse.job import Body
+from ...agents.parse.worker_messages import Body
 from ...infra.store import Store
-from ...infra.store.copies import NotCached
-from ...infra.store.story import story_of
+from ...infra.store.reports.url_history import story_of
+from ...infra.store.tables.copies import NotCached
 from ...schemas.errors import InputError, TidecrawlError
 from ...schemas.messages import Submission
 from ...schemas.settings import Settings
-from ...streams.submitter import Submitter
-from ..commands.why import ending_of
+from ...streams.io.submitter import Submitter
+from ..cli.commands.why import ending_of
 from .sampling import Sampler
 
 _SAMPLES = 5

@@ -11,7 +11,7 @@ from typing import Any
 
 from ...schemas.errors import SettingError
 from ...schemas.settings import Console
-from ..services import Services, say
+from ..runtime.services import Services, say
 
 MAX_UPLOAD = 100 << 20
 _SHORTEST_TOKEN = 16

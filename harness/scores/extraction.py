@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean, harmonic_mean
 from typing import Any
 
-from tidecrawl.agents.encodings import decode
+from tidecrawl.agents.content.encodings import decode
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data" / "web"
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from tidecrawl.agents.parse import automatic
 from tidecrawl.agents.parse.articles import is_only_an_article
 from tidecrawl.agents.parse.document import Document, source_of, tidy
-from tidecrawl.agents.parse.learning import Example, learn
+from tidecrawl.agents.parse.product_signs import may_be_product
 from tidecrawl.agents.parse.selecting import value_of
-from tidecrawl.agents.parse.signs import may_be_product
+from tidecrawl.agents.parse.selector_learning import Example, learn
 from tidecrawl.schemas.bodies import pack
 from tidecrawl.schemas.parsers import Field
 from tidecrawl.schemas.urls import host_of

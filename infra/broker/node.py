@@ -26,7 +26,7 @@ import psutil
 
 from ...schemas.errors import ServiceError
 from ...schemas.settings import MIB, Settings
-from .locks import is_held
+from ..processes.locks import is_held
 from .runtime import Runtime, java_environment
 
 HOST = "127.0.0.1"

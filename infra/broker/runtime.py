@@ -10,8 +10,8 @@ from pathlib import Path
 
 from ...schemas.errors import ServiceError, SettingError
 from ...schemas.settings import Local
+from ..processes.locks import locked
 from .download import KAFKA_VERSION, WHOLE, download_kafka, install_tool, say
-from .locks import locked
 from .trust import system_authorities
 
 LEAST_JAVA = 17

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ...schemas.errors import ServiceError, SettingError
 from ...schemas.settings import Settings
 from ..folders import make_private
-from .locks import is_held, locked
+from ..processes.locks import is_held, locked
 from .node import HOST, Node, PortTakenError, free_port, is_free, node_properties, wait_until
 from .runtime import find_runtime
 

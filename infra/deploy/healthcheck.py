@@ -7,8 +7,8 @@ import http.client
 import os
 import sys
 
-from tidecrawl.infra.broker.locks import is_held
-from tidecrawl.infra.monitor import LOOP_PATIENCE, port_of
+from tidecrawl.infra.processes.locks import is_held
+from tidecrawl.infra.processes.monitor import LOOP_PATIENCE, port_of
 from tidecrawl.schemas.config import load_settings
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from ...schemas.messages import Outcome, Page, Purpose
 from ..store import Store
-from ..store.statement import time_text, url_key, valid_text
+from ..store.engines.statement import time_text, url_key, valid_text
 from ..store.store import Parameter
 from .documents import LONGEST_TEXT, document_of
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...schemas.errors import InputError, UrlError
 from ...schemas.urls import host_of, normalise, target_of
-from ..store.statement import valid_text
+from ..store.engines.statement import valid_text
 from . import tokens
 from .stopwords import STOPWORDS
 

@@ -11,10 +11,10 @@ import msgspec
 from ...schemas.errors import InputError
 from ...schemas.settings import Settings
 from . import migrate
-from .embedded import Guest, Owner, has_database
-from .engine import Engine
+from .engines.embedded import Guest, Owner, has_database
+from .engines.in_process import Engine
+from .engines.statement import Backend, Statement, time_text, valid_text
 from .errors import NoCrawlError, Refusal
-from .statement import Backend, Statement, time_text, valid_text
 
 Parameter = str | int | datetime | list[str]
 
@@ -112,7 +112,7 @@ def open_store(
     place = str(settings.folder)
     backend: Backend
     if settings.clickhouse.url:
-        from .server import Server
+        from .engines.server import Server
 
         backend = Server(settings.clickhouse)
         place = f"ClickHouse at {backend.address}"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from .statement import key_id, url_key
+from .engines.statement import key_id, url_key
 
 if TYPE_CHECKING:
     from .store import Store

@@ -7,10 +7,10 @@ from decimal import Decimal
 import numpy
 import pytest
 
+from tidecrawl.agents.content.text.body import read_body
+from tidecrawl.agents.content.text.results import Asked
 from tidecrawl.agents.extract.analyses import as_fields, check_analyses
-from tidecrawl.agents.extract.content import Asked
 from tidecrawl.agents.extract.extractor import Extractor
-from tidecrawl.agents.extract.reading import read_body
 from tidecrawl.schemas.bodies import pack
 from tidecrawl.schemas.errors import SettingError
 from tidecrawl.schemas.messages import Fetched, Request

@@ -6,7 +6,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from tidecrawl.console.commands.extract import extract
+from tidecrawl.console.cli.commands.extract import extract
 from tidecrawl.schemas.errors import InputError
 
 JA = "潮の満ち引きは一日に二回あり、港の漁師はその時刻を見てから船を出します。"

@@ -8,9 +8,9 @@ import pytest
 
 from harness.scores.extraction import article_f1
 from tests.support.sentences import DE, EN, JA, ZH
-from tidecrawl.agents.extract.content import Asked, Content
+from tidecrawl.agents.content.text.body import read_body
+from tidecrawl.agents.content.text.results import Asked, Content
 from tidecrawl.agents.extract.extractor import Extractor
-from tidecrawl.agents.extract.reading import read_body
 from tidecrawl.schemas.bodies import pack
 from tidecrawl.schemas.errors import MessageError
 from tidecrawl.schemas.messages import Fetched, Page, Request, Result

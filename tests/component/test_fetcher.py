@@ -7,8 +7,8 @@ import psutil
 import pytest
 
 from tests.support.raw_servers import closing, endless, ok, rig_fixture  # noqa: F401
-from tidecrawl.agents.fetch.client import connector, cookie_header, cookies_after, resolver
-from tidecrawl.agents.fetch.response import Failure
+from tidecrawl.infra.http import connector, cookie_header, cookies_after, resolver
+from tidecrawl.infra.http.response import Failure
 from tidecrawl.schemas.errors import SettingError
 from tidecrawl.schemas.urls import normalise
 

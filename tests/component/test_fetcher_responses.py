@@ -13,9 +13,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.raw_servers import closing, endless, in_pieces, ok, resetting, rig_fixture  # noqa: F401
-from tidecrawl.agents.fetch.client.codings import Decoder
-from tidecrawl.agents.fetch.client.failures import FetchError
-from tidecrawl.agents.fetch.response import Failure
+from tidecrawl.infra.http.codings import Decoder
+from tidecrawl.infra.http.failures import FetchError
+from tidecrawl.infra.http.response import Failure
 
 OK = b"HTTP/1.1 200 OK\r\n"
 HELLO = b"Content-Length: 5\r\n\r\nhello"

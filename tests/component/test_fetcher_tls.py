@@ -9,7 +9,7 @@ import pytest
 import trustme
 
 from tests.support.raw_servers import closing, ok, rig_fixture  # noqa: F401
-from tidecrawl.agents.fetch.response import Failure
+from tidecrawl.infra.http.response import Failure
 
 ROOT = trustme.CA()
 

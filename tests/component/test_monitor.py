@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.metrics import get, samples
-from tidecrawl.infra.monitor import STAGES, Endpoints, port_of
+from tidecrawl.infra.processes.monitor import STAGES, Endpoints, port_of
 from tidecrawl.schemas.errors import SettingError
 
 

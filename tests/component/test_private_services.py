@@ -7,7 +7,7 @@ import stat
 import pytest
 
 from harness.clickhouse_front import running_front
-from tidecrawl.infra.slots import claim
+from tidecrawl.infra.processes.slots import claim
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.settings import ClickHouse, Settings
 

@@ -10,12 +10,12 @@ from harness.scores import products
 from tests.support.items import item
 from tests.support.store_samples import URL, after, front, outcome, settings, store
 from tidecrawl.agents.parse.articles import is_only_an_article
-from tidecrawl.agents.parse.job import Body
-from tidecrawl.agents.parse.reading import read
-from tidecrawl.agents.parse.signs import may_be_product
+from tidecrawl.agents.parse.page_products import read
+from tidecrawl.agents.parse.product_signs import may_be_product
 from tidecrawl.agents.parse.values import currency_of, price_of
+from tidecrawl.agents.parse.worker_messages import Body
 from tidecrawl.agents.sink.batch import Batch
-from tidecrawl.infra.store import shops
+from tidecrawl.infra.store.tables import shops
 from tidecrawl.schemas.bodies import pack
 from tidecrawl.schemas.products import Item
 from tidecrawl.schemas.settings import Settings

@@ -12,11 +12,11 @@ from typer.testing import CliRunner
 
 from tests.support.store_samples import NOON, URL, after, front, local, outcome, page, settings, store
 from tidecrawl.agents.sink.rows import write
-from tidecrawl.console.commands.export import export
-from tidecrawl.console.commands.sql import sql
-from tidecrawl.console.commands.stats import stats
-from tidecrawl.console.commands.why import why
-from tidecrawl.console.printing import print_bytes
+from tidecrawl.console.cli.commands.export import export
+from tidecrawl.console.cli.commands.sql import sql
+from tidecrawl.console.cli.commands.stats import stats
+from tidecrawl.console.cli.commands.why import why
+from tidecrawl.console.cli.printing import print_bytes
 from tidecrawl.infra.store import NoCrawlError
 from tidecrawl.schemas.errors import InputError
 

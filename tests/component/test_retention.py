@@ -9,8 +9,8 @@ from harness.crawls import until
 from tests.support.store_samples import NOON, URL, dead, front, local, outcome, page, settings, store
 from tidecrawl.agents.sink.rows import write
 from tidecrawl.infra.store import open_store
-from tidecrawl.infra.store.reports import first_activity
-from tidecrawl.infra.store.retention import expire, in_force, remember
+from tidecrawl.infra.store.reports.totals import first_activity
+from tidecrawl.infra.store.tables.retention import expire, in_force, remember
 from tidecrawl.schemas.settings import DAY, ClickHouse
 
 STATS = "SELECT * FROM stats_per_minute ORDER BY minute"

@@ -6,7 +6,8 @@ from decimal import Decimal
 from tests.support.items import item
 from tests.support.store_samples import after, local
 from tidecrawl.agents.sink.batch import Batch
-from tidecrawl.infra.store import open_store, verdicts
+from tidecrawl.infra.store import open_store
+from tidecrawl.infra.store.tables import judged_items
 from tidecrawl.schemas.products import Correction
 
 A, B = "https://example.com/shop-a/p/1", "https://example.com/shop-b/p/1"
@@ -54,7 +55,7 @@ def test_a_merged_item_keeps_its_key_and_correction_and_gives_the_other_shop_its
         [row] = store.rows("SELECT * FROM product_rows FINAL")
         store.insert("product_rows", [row | {"brand": "Gull", "stale": ["brand"], "revision": 9}])
         store.execute("TRUNCATE TABLE IF EXISTS item_page_rows")
-        verdicts.correct(
+        judged_items.correct(
             store, [Correction(site="example.com", key="sku:1", field="category", value="tea", at=after(2))]
         )
         replayed = [item(0, "1", A, again=9, brand="Gull"), item(1, "1", B, again=9, name="Teapot")]

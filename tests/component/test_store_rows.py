@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.store_samples import NOON, URL, after, dead, front, outcome, page, settings, store
 from tidecrawl.agents.sink.rows import write
-from tidecrawl.infra.store.reports import COUNTERS, Totals, minutes, totals
+from tidecrawl.infra.store.reports.totals import COUNTERS, Totals, minutes, totals
 from tidecrawl.schemas.messages import Fetch, Purpose
 
 PUBLIC = {

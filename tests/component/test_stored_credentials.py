@@ -7,10 +7,10 @@ import pytest
 
 from tidecrawl.infra.search import search
 from tidecrawl.infra.store import migrate, open_store
-from tidecrawl.infra.store.copies import copy_at
-from tidecrawl.infra.store.statement import key_id, url_key
+from tidecrawl.infra.store.engines.statement import key_id, url_key
+from tidecrawl.infra.store.reports.url_history import story_of
 from tidecrawl.infra.store.stored_credentials import remove_stored_credentials
-from tidecrawl.infra.store.story import story_of
+from tidecrawl.infra.store.tables.copies import copy_at
 from tidecrawl.schemas.settings import Settings
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "v1-credentials"

@@ -10,7 +10,7 @@ import psutil
 import pytest
 import uvloop
 
-from tidecrawl.agents.workers import GivenUp, WorkerPool
+from tidecrawl.infra.processes.workers import GivenUp, WorkerPool
 from tidecrawl.schemas.errors import InputError, MessageError, ServiceError
 
 JOBS = """

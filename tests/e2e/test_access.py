@@ -10,9 +10,9 @@ from harness.crawls import Crawl, page_hits
 from tidecrawl.infra.simweb import Bytes, Host, Redirect, SimWeb, linking
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.settings import Kafka, Settings
-from tidecrawl.streams import clients
-from tidecrawl.streams.follow import Follower
-from tidecrawl.streams.topics import Topic, partition_counts
+from tidecrawl.streams.admin.topics import Topic, partition_counts
+from tidecrawl.streams.io import clients
+from tidecrawl.streams.io.follow import Follower
 
 BASIC = "Basic " + b64encode(b"ann:s3c@ret").decode()
 HOME, STRANGER, UNTYPED = range(3)

@@ -10,7 +10,7 @@ from harness.crawls import page_hits, until
 from tests.support.registries import avro, running_registry
 from tidecrawl.infra.simweb import Host, SimWeb
 from tidecrawl.schemas.settings import Kafka, Settings
-from tidecrawl.streams import clients
+from tidecrawl.streams.io import clients
 
 
 @pytest.fixture

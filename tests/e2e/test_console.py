@@ -15,8 +15,8 @@ from harness.crawls import page_hits, until
 from tidecrawl.infra.simweb import Bytes, Catalogue, Host, SimWeb, Status, Text, linking
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.config import load_settings
-from tidecrawl.streams.submitter import Submitter
-from tidecrawl.streams.topics import Topic
+from tidecrawl.streams.admin.topics import Topic
+from tidecrawl.streams.io.submitter import Submitter
 
 SCRIPT = "<script>alert('title')</script>"
 GRAFANA = Path(__file__).parents[2] / "infra/deploy/grafana/dashboards/tidecrawl.json"

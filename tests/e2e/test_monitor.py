@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness.crawls import until
 from tests.support.metrics import get, samples
-from tidecrawl.infra.monitor import STAGES, port_of
+from tidecrawl.infra.processes.monitor import STAGES, port_of
 from tidecrawl.infra.simweb import Host, SimWeb
 
 

@@ -8,8 +8,8 @@ from harness.crawls import Crawl, page_hits
 from tidecrawl.infra.simweb import Bytes, Host, Redirect, SimWeb, linking
 from tidecrawl.schemas.rules import LEARNED, learned_id
 from tidecrawl.schemas.settings import Kafka, Settings
-from tidecrawl.streams.submitter import Submitter
-from tidecrawl.streams.topics import Topic
+from tidecrawl.streams.admin.topics import Topic
+from tidecrawl.streams.io.submitter import Submitter
 
 YEARS = range(2018, 2024)
 INTRODUCTION = (

@@ -10,20 +10,20 @@ import msgspec
 from confluent_kafka import TopicPartition
 
 from harness.crawls import until
-from tidecrawl.agents.gate.admit import read_message
+from tidecrawl.agents.admission.admit import read_message
 from tidecrawl.infra.store import migrate, open_store
-from tidecrawl.infra.store.story import story_of
+from tidecrawl.infra.store.reports.url_history import story_of
 from tidecrawl.schemas import migrations
 from tidecrawl.schemas.exemptions import AllowedHost
 from tidecrawl.schemas.messages import Admitted, Dead, Outcome, Page, Request
 from tidecrawl.schemas.settings import DAY, Settings
 from tidecrawl.schemas.status import Backlog
-from tidecrawl.streams import clients
-from tidecrawl.streams.codecs import decode
-from tidecrawl.streams.follow import Follower
-from tidecrawl.streams.offsets import Offsets
-from tidecrawl.streams.submitter import Submitter
-from tidecrawl.streams.topics import READS, Topic, group_of
+from tidecrawl.streams.admin.offsets import Offsets
+from tidecrawl.streams.admin.topics import READS, Topic, group_of
+from tidecrawl.streams.io import clients
+from tidecrawl.streams.io.codecs import decode
+from tidecrawl.streams.io.follow import Follower
+from tidecrawl.streams.io.submitter import Submitter
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "v1"
 CAPTURED = 1_798_179_441

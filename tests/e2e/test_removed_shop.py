@@ -1,12 +1,12 @@
 """A shop's refresh covers the URLs that its functions ask for, and ends with its parser."""
 
 from harness.crawls import until
-from tidecrawl.agents.fetch.state import decode_record
+from tidecrawl.agents.fetch.queue.state import decode_record
 from tidecrawl.infra.simweb import Host, SimWeb, Text
 from tidecrawl.schemas.config import load_settings
 from tidecrawl.schemas.state import URL, UrlRecord
-from tidecrawl.streams.follow import Follower
-from tidecrawl.streams.topics import Topic
+from tidecrawl.streams.admin.topics import Topic
+from tidecrawl.streams.io.follow import Follower
 
 FUNCTION = """
 def stock(page):

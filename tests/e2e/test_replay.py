@@ -15,11 +15,11 @@ from tidecrawl.infra.store import open_store
 from tidecrawl.schemas import state
 from tidecrawl.schemas.config import load_settings
 from tidecrawl.schemas.errors import InputError
-from tidecrawl.streams import clients
-from tidecrawl.streams.follow import Follower
-from tidecrawl.streams.offsets import Offsets
-from tidecrawl.streams.submitter import Submitter
-from tidecrawl.streams.topics import Topic
+from tidecrawl.streams.admin.offsets import Offsets
+from tidecrawl.streams.admin.topics import Topic
+from tidecrawl.streams.io import clients
+from tidecrawl.streams.io.follow import Follower
+from tidecrawl.streams.io.submitter import Submitter
 
 MANUAL = (Path(__file__).resolve().parents[2] / "docs" / "replay.md").read_text()
 TEA = "<meta charset=utf-8><title>お茶</title><p>静岡の新茶は一袋 1,280 円です。今年もよい香りに仕上がりました。</p>"

@@ -27,9 +27,9 @@ from tidecrawl.infra.broker import Node, find_runtime, free_port, node_propertie
 from tidecrawl.infra.simweb import Bytes, Host, SimWeb
 from tidecrawl.schemas.config import load_settings
 from tidecrawl.schemas.settings import Kafka, Settings
-from tidecrawl.streams import clients
-from tidecrawl.streams.access import missing_acls
-from tidecrawl.streams.app import make_app
+from tidecrawl.streams.admin.access import missing_acls
+from tidecrawl.streams.io import clients
+from tidecrawl.streams.runner.app import make_app
 
 PASSWORD = "s3cret-of-the-crawler"
 

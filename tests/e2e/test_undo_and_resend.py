@@ -3,8 +3,8 @@
 from harness.crawls import page_hits, until
 from tidecrawl.infra.simweb import Host, SimWeb, Text
 from tidecrawl.schemas.settings import Kafka, Settings
-from tidecrawl.streams.follow import Follower
-from tidecrawl.streams.topics import Topic
+from tidecrawl.streams.admin.topics import Topic
+from tidecrawl.streams.io.follow import Follower
 
 
 def outcomes_in_kafka(crawl):

@@ -1,1 +1,1 @@
-from tests.support.frontiers import own
+from tests.support.frontiers import own as own

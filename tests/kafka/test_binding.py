@@ -13,12 +13,13 @@ from msgspec.structs import replace
 from harness.clickhouse_front import running_front
 from tests.support.store_samples import outcome
 from tidecrawl.agents.sink import binding, rows
-from tidecrawl.infra.store import open_store, retention
+from tidecrawl.infra.store import open_store
+from tidecrawl.infra.store.tables import retention
 from tidecrawl.schemas.settings import ClickHouse
-from tidecrawl.streams.clients import Commits
-from tidecrawl.streams.codecs import encode
-from tidecrawl.streams.submitter import Submitter
-from tidecrawl.streams.topics import Topic, group_of
+from tidecrawl.streams.admin.topics import Topic, group_of
+from tidecrawl.streams.io.clients import Commits
+from tidecrawl.streams.io.codecs import encode
+from tidecrawl.streams.io.submitter import Submitter
 
 
 def embedded(settings, name):

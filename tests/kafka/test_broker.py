@@ -15,8 +15,8 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic
 
 from tidecrawl.infra.broker import Node, find_runtime, free_port, kafka_for, node_properties
-from tidecrawl.infra.broker.locks import locked
 from tidecrawl.infra.broker.node import is_free, wait_until
+from tidecrawl.infra.processes.locks import locked
 from tidecrawl.schemas.errors import ServiceError, SettingError
 from tidecrawl.schemas.settings import MIB, Kafka, Local, Settings
 

@@ -11,18 +11,18 @@ from confluent_kafka import TopicPartition
 from msgspec.structs import replace
 
 from tests.support.stages import Rig, eventually
-from tidecrawl.agents.fetch.cache import Cache, Changed, CopyGone, Unchanged, validators
-from tidecrawl.agents.fetch.response import Response
-from tidecrawl.agents.fetch.state import State
-from tidecrawl.agents.fetch.upkeep import run_timers
+from tidecrawl.agents.fetch.queue.state import State
+from tidecrawl.agents.fetch.queue.upkeep import run_timers
+from tidecrawl.agents.fetch.visit.cache import Cache, Changed, CopyGone, Unchanged, validators
+from tidecrawl.infra.http.response import Response
 from tidecrawl.schemas.messages import Fetch, Request
 from tidecrawl.schemas.rulebook import Rulebook
 from tidecrawl.schemas.settings import DAY, MIB
 from tidecrawl.schemas.state import Step, UrlRecord
-from tidecrawl.streams import clients
-from tidecrawl.streams.outbox import Outbox
-from tidecrawl.streams.statelog import StateLog
-from tidecrawl.streams.topics import Topic, align_topics, group_of
+from tidecrawl.streams.admin.topics import Topic, align_topics, group_of
+from tidecrawl.streams.io import clients
+from tidecrawl.streams.io.outbox import Outbox
+from tidecrawl.streams.io.statelog import StateLog
 
 REQUEST = Request(id="r", url="https://a.test/", at=1)
 HEADERS = [("content-type", "text/html; charset=utf-8"), ("etag", '"1"')]

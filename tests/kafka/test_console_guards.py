@@ -8,14 +8,15 @@ from msgspec.structs import replace
 
 from tests.support.store_samples import NOON, after, local, outcome, page  # noqa: F401
 from tidecrawl.agents.sink.batch import Batch
-from tidecrawl.console.services import connected
-from tidecrawl.console.spreadsheets import as_csv
+from tidecrawl.console.reports.spreadsheets import as_csv
+from tidecrawl.console.runtime.services import connected
 from tidecrawl.console.web.app import make_app
 from tidecrawl.console.web.backend import Backend
 from tidecrawl.console.web.health import Live, StageNow, limit_of
 from tidecrawl.console.web.server import listening
-from tidecrawl.infra.store import open_store, rollups
-from tidecrawl.infra.store.overview import figures
+from tidecrawl.infra.store import open_store
+from tidecrawl.infra.store.reports.overview import figures
+from tidecrawl.infra.store.tables import rollups
 from tidecrawl.schemas.errors import SettingError
 from tidecrawl.schemas.settings import Console
 

@@ -4,16 +4,16 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support.frontiers import ORIGIN, T, entries, fetch, give, permitted, request, tick, turn
-from tidecrawl.agents.fetch.cache import Cache
-from tidecrawl.agents.fetch.convoy import Convoy
-from tidecrawl.agents.fetch.visits import Visitor
+from tidecrawl.agents.fetch.visit.cache import Cache
+from tidecrawl.agents.fetch.visit.visitor import Visitor
+from tidecrawl.agents.fetch.visit.write_batching import WriteBatcher
 from tidecrawl.schemas.errors import MessageError
 from tidecrawl.schemas.messages import Admitted, Cookie, Outcome, Result, RobotsAnswer
 from tidecrawl.schemas.settings import DAY
 from tidecrawl.schemas.state import RobotsRecord
-from tidecrawl.streams.codecs import decode
-from tidecrawl.streams.outbox import Outbox
-from tidecrawl.streams.topics import Topic
+from tidecrawl.streams.admin.topics import Topic
+from tidecrawl.streams.io.codecs import decode
+from tidecrawl.streams.io.outbox import Outbox
 
 
 async def test_priorities_hold_for_late_comers_too(own):
@@ -123,7 +123,7 @@ async def test_a_fault_in_one_visit_costs_one_url(own, live_settings):
         frontier,
         Faulty(),
         Cache(live_settings, None),
-        Convoy(live_settings, {}),
+        WriteBatcher(live_settings, {}),
         Outbox(live_settings),
         permitted,
     ).visit(turn(frontier, T))

@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from harness.crawls import page_hits
 from tests.support.frontiers import ORIGIN, T, entries, fetch, give, permitted, request, tick, turn
-from tidecrawl.agents.fetch.visits import Visitor
+from tidecrawl.agents.fetch.visit.visitor import Visitor
 from tidecrawl.infra.simweb import Host, SimWeb, Text
 from tidecrawl.schemas.messages import Admitted, Purpose
 from tidecrawl.schemas.settings import DAY, Queue
-from tidecrawl.streams import clients
-from tidecrawl.streams.outbox import Outbox
-from tidecrawl.streams.topics import Topic
+from tidecrawl.streams.admin.topics import Topic
+from tidecrawl.streams.io import clients
+from tidecrawl.streams.io.outbox import Outbox
 
 
 async def cut(frontier, now):

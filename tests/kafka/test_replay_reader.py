@@ -4,11 +4,11 @@ import time
 from datetime import UTC, datetime
 
 from tests.support.retention import delete_before
-from tidecrawl.streams import clients
-from tidecrawl.streams.offsets import Offsets
-from tidecrawl.streams.replay import Reader, holdings, spans_of
-from tidecrawl.streams.submitter import Submitter
-from tidecrawl.streams.topics import Topic
+from tidecrawl.streams.admin.offsets import Offsets
+from tidecrawl.streams.admin.topics import Topic
+from tidecrawl.streams.io import clients
+from tidecrawl.streams.io.replay import Reader, holdings, spans_of
+from tidecrawl.streams.io.submitter import Submitter
 
 
 def test_a_reader_keeps_to_its_end_and_tells_what_retention_took(live_settings):

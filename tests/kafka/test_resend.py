@@ -12,12 +12,12 @@ from tidecrawl.agents.sink.rows import write
 from tidecrawl.console.resending import resend_letters
 from tidecrawl.infra.simweb import Host, Redirect, Sequence, SimWeb, Status, Text
 from tidecrawl.infra.store import open_store
-from tidecrawl.infra.store.failures import Failures, Letters, Selection
+from tidecrawl.infra.store.tables.failures import Failures, Letters, Selection
 from tidecrawl.schemas.messages import Admitted, Login, Purpose, Request, RobotsAnswer
-from tidecrawl.streams.codecs import encode
-from tidecrawl.streams.follow import Follower
-from tidecrawl.streams.submitter import Submitter
-from tidecrawl.streams.topics import Topic
+from tidecrawl.streams.admin.topics import Topic
+from tidecrawl.streams.io.codecs import encode
+from tidecrawl.streams.io.follow import Follower
+from tidecrawl.streams.io.submitter import Submitter
 
 SITE = "https://example.com/"
 # A submitted URL: its outcomes, each with its second and where it happened, and the list that it is on.

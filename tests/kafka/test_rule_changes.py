@@ -5,28 +5,28 @@ from contextlib import closing
 
 import pytest
 
-from tidecrawl.agents.fates import ruled_out
-from tidecrawl.agents.gate.admit import read_message
-from tidecrawl.agents.gate.screen import screen
+from tidecrawl.agents.admission.admit import read_message
+from tidecrawl.agents.admission.rule_outcomes import ruled_out
+from tidecrawl.agents.admission.screen import screen
 from tidecrawl.agents.sink.releases import Releaser
 from tidecrawl.agents.sink.rows import write
 from tidecrawl.console.resending import resend_failures
-from tidecrawl.console.ruling import Desk, publish_config_rules
-from tidecrawl.console.services import connected
+from tidecrawl.console.rules import RuleEditor, publish_config_rules
+from tidecrawl.console.runtime.services import connected
 from tidecrawl.console.web.app import make_app
 from tidecrawl.console.web.backend import Backend
 from tidecrawl.infra.store import open_store
-from tidecrawl.infra.store.failures import Failures, Selection
+from tidecrawl.infra.store.tables.failures import Failures, Selection
 from tidecrawl.schemas.messages import Request, Result, Walk
 from tidecrawl.schemas.outcomes import moment, outcome_of
 from tidecrawl.schemas.rules import read_rule
-from tidecrawl.streams import clients
-from tidecrawl.streams.codecs import encode
-from tidecrawl.streams.control import Control
-from tidecrawl.streams.follow import Follower
-from tidecrawl.streams.outbox import Outbox
-from tidecrawl.streams.submitter import Submitter
-from tidecrawl.streams.topics import Topic
+from tidecrawl.streams.admin.topics import Topic
+from tidecrawl.streams.io import clients
+from tidecrawl.streams.io.codecs import encode
+from tidecrawl.streams.io.control import Control
+from tidecrawl.streams.io.follow import Follower
+from tidecrawl.streams.io.outbox import Outbox
+from tidecrawl.streams.io.submitter import Submitter
 
 HOST = "www.example.com"
 SITE = f"https://{HOST}"
@@ -47,7 +47,7 @@ class Operator:
         ).json
 
     def add(self, *rules):
-        Desk(clients.connect(self.settings), self.settings).change(
+        RuleEditor(clients.connect(self.settings), self.settings).change(
             [read_rule(each, "test") for each in rules]
         )
 

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from harness.crawls import until
 from tidecrawl.schemas.settings import Source
-from tidecrawl.streams import clients
-from tidecrawl.streams.sources import Sources
+from tidecrawl.streams.admin.sources import Sources
+from tidecrawl.streams.io import clients
 
 A = "http://a.example/"
 

@@ -13,9 +13,10 @@ from confluent_kafka import KafkaError, KafkaException, Producer, TopicPartition
 from tests.support.stages import Rig, eventually, numbered
 from tidecrawl.schemas.errors import MessageError, ServiceError
 from tidecrawl.schemas.settings import MIB
-from tidecrawl.streams import clients, polls
-from tidecrawl.streams.stage import BATCH_TRIES, SINGLE_TRIES
-from tidecrawl.streams.topics import Topic, group_of
+from tidecrawl.streams.admin.topics import Topic, group_of
+from tidecrawl.streams.io import clients
+from tidecrawl.streams.runner import polls
+from tidecrawl.streams.runner.stage import BATCH_TRIES, SINGLE_TRIES
 
 
 @pytest.fixture
@@ -259,7 +260,7 @@ async def test_members_that_join_and_leave_lose_nothing(rig):
 
 @pytest.mark.parametrize("reaction", [None, ValueError("interrupted")], ids=["returns", "raises"])
 async def test_a_blocked_handler_holds_up_no_stop_and_its_messages_come_again(rig, monkeypatch, reaction):
-    monkeypatch.setattr("tidecrawl.streams.stage._STOP_WAIT", 2.0)
+    monkeypatch.setattr("tidecrawl.streams.runner.stage._STOP_WAIT", 2.0)
     held = asyncio.Event()
 
     async def block(messages):
@@ -303,7 +304,7 @@ async def test_the_watchdog_ends_a_stage_whose_faust_has_crashed(rig, part):
 
 
 async def test_the_watchdog_ends_a_stage_that_stays_rebalancing(rig, monkeypatch):
-    monkeypatch.setattr("tidecrawl.streams.stage._join_patience", lambda settings: 1)
+    monkeypatch.setattr("tidecrawl.streams.runner.stage._join_patience", lambda settings: 1)
     stage = rig.stage()
     monkeypatch.setattr(stage._app, "on_rebalance_end", lambda: None)
     with pytest.raises(ServiceError, match="could not join the group"):

@@ -8,7 +8,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support.stages import Rig, numbered
-from tidecrawl.streams.stage import BATCH_TRIES, SINGLE_TRIES
+from tidecrawl.streams.runner.stage import BATCH_TRIES, SINGLE_TRIES
 
 KILLED = -9
 PROGRAM = """

@@ -9,8 +9,8 @@ from tests.support.stages import Rig, numbered
 from tidecrawl.infra.broker import kafka_for
 from tidecrawl.infra.broker.node import Node
 from tidecrawl.schemas.settings import Kafka, Settings
-from tidecrawl.streams import clients
-from tidecrawl.streams.topics import ensure_topics
+from tidecrawl.streams.admin.topics import ensure_topics
+from tidecrawl.streams.io import clients
 
 PROGRAM = """
 import asyncio, os, signal, sys

@@ -6,11 +6,11 @@ import pytest
 
 from harness.crawls import until
 from tidecrawl.schemas.errors import ServiceError
-from tidecrawl.streams import clients
-from tidecrawl.streams.outbox import Outbox
-from tidecrawl.streams.statelog import StateLog
-from tidecrawl.streams.submitter import Submitter
-from tidecrawl.streams.topics import Topic, ensure_topics, partition_counts
+from tidecrawl.streams.admin.topics import Topic, ensure_topics, partition_counts
+from tidecrawl.streams.io import clients
+from tidecrawl.streams.io.outbox import Outbox
+from tidecrawl.streams.io.statelog import StateLog
+from tidecrawl.streams.io.submitter import Submitter
 
 STATE = Topic.FRONTIER_STATE
 
@@ -136,7 +136,7 @@ async def test_a_copy_with_another_layout_is_rebuilt(owner):
 
 async def test_a_copy_that_may_have_missed_deletions_is_rebuilt(owner, monkeypatch):
     await owner.write({b"a": b"1"})
-    monkeypatch.setattr("tidecrawl.streams.statelog.TOMBSTONE_LIFE", 0)
+    monkeypatch.setattr("tidecrawl.streams.io.statelog.TOMBSTONE_LIFE", 0)
     async with owner.opened():
         assert owner.indexed == []  # however old, it has missed nothing
     owner.write_as_another({b"b": b"2"})

@@ -11,10 +11,10 @@ from tests.support.store_samples import dead, outcome
 from tidecrawl.agents.sink.rows import write
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.status import Backlog, FloodedHost
-from tidecrawl.streams import clients
-from tidecrawl.streams.codecs import encode
-from tidecrawl.streams.submitter import Submitter
-from tidecrawl.streams.topics import READS, Topic
+from tidecrawl.streams.admin.topics import READS, Topic
+from tidecrawl.streams.io import clients
+from tidecrawl.streams.io.codecs import encode
+from tidecrawl.streams.io.submitter import Submitter
 
 
 def test_floods_losses_and_sizes_with_and_without_clickhouse(live_settings, crawl):

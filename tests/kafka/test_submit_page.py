@@ -6,12 +6,12 @@ from contextlib import ExitStack, closing
 
 from msgspec.structs import replace
 
-from tidecrawl.console.services import connected
+from tidecrawl.console.runtime.services import connected
 from tidecrawl.console.web.app import make_app
 from tidecrawl.console.web.backend import Backend
 from tidecrawl.schemas.settings import Console
-from tidecrawl.streams.follow import Follower
-from tidecrawl.streams.topics import Topic
+from tidecrawl.streams.admin.topics import Topic
+from tidecrawl.streams.io.follow import Follower
 
 TOKEN = "sixteen-letters-or-more"
 A, B = "https://a.example/ferry", "https://b.example/bus"

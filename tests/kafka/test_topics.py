@@ -6,8 +6,8 @@ from harness.crawls import until
 from tests.support.stages import Rig
 from tidecrawl.schemas.errors import ServiceError, SettingError
 from tidecrawl.schemas.settings import DAY
-from tidecrawl.streams import clients
-from tidecrawl.streams.topics import COMPACTED, Topic, align_topics, ensure_topics, partition_of, plan
+from tidecrawl.streams.admin.topics import COMPACTED, Topic, align_topics, ensure_topics, partition_of, plan
+from tidecrawl.streams.io import clients
 
 DOMAINS = ["a", "ab", "abc", "例え.jp", "127.0.0.1", "[::1]", *(f"shop{n}.example" for n in range(200))]
 

@@ -6,9 +6,9 @@ from confluent_kafka.admin import NewTopic
 
 from harness.crawls import Crawl, until
 from tidecrawl.schemas.settings import Kafka, Settings
-from tidecrawl.streams import clients
-from tidecrawl.streams.review import judge
-from tidecrawl.streams.topics import Shape, Topic, shapes
+from tidecrawl.streams.admin.topic_checks import judge
+from tidecrawl.streams.admin.topics import Shape, Topic, shapes
+from tidecrawl.streams.io import clients
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support.frontiers import ORIGIN, T, fetch, give, request, tick, turn
-from tidecrawl.agents.fetch.response import Response
-from tidecrawl.agents.fetch.verdict import judge
+from tidecrawl.agents.fetch.visit.disposition import judge
+from tidecrawl.infra.http.response import Response
 from tidecrawl.schemas.messages import Admitted
 from tidecrawl.schemas.settings import DAY, Fetch
 from tidecrawl.schemas.state import Health, Hold, HostRecord, Step

@@ -3,8 +3,8 @@
 import gzip
 import json
 
-from tidecrawl.agents.fetch.challenges import is_challenge
-from tidecrawl.agents.fetch.response import Response
+from tidecrawl.agents.fetch.politeness.challenges import is_challenge
+from tidecrawl.infra.http.response import Response
 
 
 def test_no_saved_page_or_real_robots_txt_is_taken_for_a_check(shared_data):

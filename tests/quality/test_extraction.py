@@ -3,8 +3,8 @@
 from datetime import UTC, datetime
 
 from harness.scores.extraction import article_f1, articles, decoded_right, pages
-from tidecrawl.agents.extract.content import Asked
-from tidecrawl.agents.extract.reading import read_body
+from tidecrawl.agents.content.text.body import read_body
+from tidecrawl.agents.content.text.results import Asked
 from tidecrawl.schemas.bodies import pack
 
 

@@ -5,7 +5,7 @@ import gzip
 import json
 import math
 
-from tidecrawl.agents.fetch.robots_rules import RobotsRules
+from tidecrawl.agents.fetch.politeness.robots_rules import RobotsRules
 from tidecrawl.schemas.urls import normalise
 
 AGENT = "TideCrawl/0.1 (like otherbot; +https://a.test/bot)"

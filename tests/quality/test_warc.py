@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tidecrawl.console.warc.importing import Counts, responses_in
+from tidecrawl.console.importing.warc_import import Counts, responses_in
 from tidecrawl.schemas.bodies import unpack
 
 LIMIT = 100_000

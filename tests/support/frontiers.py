@@ -5,20 +5,20 @@ import time
 
 import pytest
 
-from tidecrawl.agents.fetch import robots
-from tidecrawl.agents.fetch.frontier import Frontier
-from tidecrawl.agents.fetch.manners import Manners
-from tidecrawl.agents.fetch.response import Response
-from tidecrawl.agents.fetch.state import State
+from tidecrawl.agents.fetch.politeness import robots
+from tidecrawl.agents.fetch.politeness.host_delays import HostDelays
+from tidecrawl.agents.fetch.queue.frontier import Frontier
+from tidecrawl.agents.fetch.queue.state import State
+from tidecrawl.infra.http.response import Response
 from tidecrawl.schemas import bodies
 from tidecrawl.schemas.messages import Admitted, Request, RobotsAnswer
 from tidecrawl.schemas.rulebook import Rulebook
 from tidecrawl.schemas.settings import DAY
-from tidecrawl.streams import clients
-from tidecrawl.streams.follow import Follower
-from tidecrawl.streams.outbox import Outbox
-from tidecrawl.streams.statelog import StateLog
-from tidecrawl.streams.topics import Topic
+from tidecrawl.streams.admin.topics import Topic
+from tidecrawl.streams.io import clients
+from tidecrawl.streams.io.follow import Follower
+from tidecrawl.streams.io.outbox import Outbox
+from tidecrawl.streams.io.statelog import StateLog
 
 T = float(int(time.time())) + DAY
 ORIGIN = "http://a.example"
@@ -37,7 +37,7 @@ async def own(live_settings, tmp_path):
         log = StateLog(settings, Outbox(settings), Topic.FRONTIER_STATE, 0, tmp_path / str(len(opened)))
         state = State(log)
         await state.open(clients.connect(settings))
-        manners = Manners(settings, state, quiet_at, doubt_at, book or Rulebook())
+        manners = HostDelays(settings, state, quiet_at, doubt_at, book or Rulebook())
         frontier = Frontier(settings, state, manners, robots.RulesCache("tidecrawl"))
         state.on_queued = frontier.queued
         for name in state.hosts("", 100):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from tidecrawl.agents.fetch.client import Fetcher
+from tidecrawl.infra.http import Fetcher
 from tidecrawl.schemas.settings import Fetch
 
 

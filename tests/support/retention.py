@@ -2,7 +2,7 @@
 
 from confluent_kafka import TopicPartition
 
-from tidecrawl.streams import clients
+from tidecrawl.streams.io import clients
 
 
 def delete_before(settings, topic, offsets):

@@ -7,13 +7,13 @@ import time
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource, ResourceType
 
 from tidecrawl.schemas.messages import Dead
-from tidecrawl.streams import clients
-from tidecrawl.streams.codecs import decode
-from tidecrawl.streams.follow import Follower
-from tidecrawl.streams.offsets import Offsets
-from tidecrawl.streams.stage import Stage
-from tidecrawl.streams.submitter import Submitter
-from tidecrawl.streams.topics import Topic
+from tidecrawl.streams.admin.offsets import Offsets
+from tidecrawl.streams.admin.topics import Topic
+from tidecrawl.streams.io import clients
+from tidecrawl.streams.io.codecs import decode
+from tidecrawl.streams.io.follow import Follower
+from tidecrawl.streams.io.submitter import Submitter
+from tidecrawl.streams.runner.stage import Stage
 
 
 async def eventually(condition, timeout=90):

@@ -5,9 +5,9 @@ from contextlib import closing
 from flask import Blueprint, request
 from werkzeug import Response
 
-from ....infra.store.failures import Letters, Selection
+from ....infra.store.tables.failures import Letters, Selection
+from ...reports.summary import counted
 from ...resending import resend_letters
-from ...summary import counted
 from ..answers import act, field, show, whole
 from ..backend import backend
 

@@ -6,11 +6,11 @@ from typing import Any
 from flask import Blueprint, request
 from werkzeug import Response
 
-from ....infra.store import hosts as stored
+from ....infra.store.tables import hosts as stored
 from ....schemas.rulebook import Rulebook
 from ....schemas.urls import host_of, normalise
 from ... import host_rules
-from ...commands.rules import spelled
+from ...cli.commands.rules import spelled
 from ...waking import wake_hosts
 from ..answers import act, chosen_range, field, show, whole
 from ..backend import backend

@@ -9,14 +9,14 @@ from werkzeug import Response
 from werkzeug.exceptions import NotFound
 
 from ....agents.judge.brands import Brands
-from ....infra.store import verdicts
+from ....infra.store.tables import judged_items
 from ....schemas.bodies import unpack
 from ....schemas.errors import InputError
 from ....schemas.products import IMAGE, Correction
-from ....streams.codecs import encode
-from ....streams.submitter import Submitter
-from ....streams.topics import Topic
-from ...spreadsheets import training_rows
+from ....streams.admin.topics import Topic
+from ....streams.io.codecs import encode
+from ....streams.io.submitter import Submitter
+from ...reports.spreadsheets import training_rows
 from ..answers import act, field, show, whole
 from ..backend import backend
 from ..formats import to
@@ -42,11 +42,13 @@ blueprint = Blueprint("items", __name__)
 
 @blueprint.get("/items")
 def items() -> Response:
-    chosen = {name: request.args.get(name, "") for name in verdicts.FACETS}
+    chosen = {name: request.args.get(name, "") for name in judged_items.FACETS}
     offset = whole(request.args, "offset", 0, 0, 10**9)
     with backend().store() as store:
-        found = verdicts.browse(store, chosen, offset, _A_PAGE)
-        facets = {name: verdicts.counts(store, name, chosen | {name: ""}, 200) for name in verdicts.FACETS}
+        found = judged_items.browse(store, chosen, offset, _A_PAGE)
+        facets = {
+            name: judged_items.counts(store, name, chosen | {name: ""}, 200) for name in judged_items.FACETS
+        }
     table = [
         {name: each[name] for name in ("site", "url", "name", "brand", "category", "price", "image")}
         for each in found
@@ -58,7 +60,7 @@ def items() -> Response:
 def brands() -> Response:
     wanted = Brands.read(backend().settings.judge.brands).names
     with backend().store() as store:
-        counts = verdicts.counts(store, "brand", {}, 100_000)
+        counts = judged_items.counts(store, "brand", {}, 100_000)
     rows = [{"brand": name, "items": counts.pop(name, 0)} for name in wanted]
     rows.sort(key=lambda row: (row["items"], row["brand"]))
     others = [{"brand": name, "items": count} for name, count in counts.items() if name][:100]
@@ -74,7 +76,7 @@ def review() -> Response:
     def correct() -> str:
         value = request.form["value"] if "value" in request.form else field("typed")
         with backend().store() as store:
-            item = verdicts.one(store, field("site"), request.form.get("key", ""))
+            item = judged_items.one(store, field("site"), request.form.get("key", ""))
             if item is None or (name == IMAGE and value not in ("", *item["images"])):
                 raise InputError("That item has changed meanwhile. Here is the next.")
             if name != IMAGE and not 0 < len(value) <= 200:
@@ -84,7 +86,7 @@ def review() -> Response:
             )
             with Submitter(backend().settings) as submitter:
                 submitter.send(Topic.CONTROL, correction.control_key(), encode(correction))
-            verdicts.correct(store, [correction])
+            judged_items.correct(store, [correction])
         g.onward = to("/items", site=site) if key else None
         return ""
 
@@ -93,12 +95,12 @@ def review() -> Response:
     with backend().store() as store:
         if request.args.get("format") == "csv":
             return show(
-                "corrections.html", {}, table=training_rows(list(verdicts.corrected(store, "category")))
+                "corrections.html", {}, table=training_rows(list(judged_items.corrected(store, "category")))
             )
         below = backend().settings.judge.unsure
-        left, item = verdicts.unsure(store, name, below, offset)
-        item = verdicts.one(store, site, key) if key else item
-        usual = verdicts.counts(store, "category", {}, 500)
+        left, item = judged_items.unsure(store, name, below, offset)
+        item = judged_items.one(store, site, key) if key else item
+        usual = judged_items.counts(store, "category", {}, 500)
     options: list[Any] = []
     if item:
         likely = item["images"] if name == IMAGE else [item["category"], *item["category_options"], *usual]

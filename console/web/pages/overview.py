@@ -7,10 +7,11 @@ from flask import Blueprint
 from msgspec.structs import asdict
 from werkzeug import Response
 
-from ....infra.store import NoCrawlError, Store, StoreError, rollups
-from ....infra.store.failures import Letters, Selection
-from ....infra.store.overview import figures, minute_of, totals_since
-from ....infra.store.rates import day_bounds
+from ....infra.store import NoCrawlError, Store, StoreError
+from ....infra.store.reports.overview import figures, minute_of, totals_since
+from ....infra.store.reports.rates import day_bounds
+from ....infra.store.tables import rollups
+from ....infra.store.tables.failures import Letters, Selection
 from ....schemas.errors import ServiceError
 from ..answers import chosen_range, show
 from ..backend import backend

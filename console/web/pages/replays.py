@@ -5,7 +5,7 @@ from msgspec.structs import asdict
 from werkzeug import Response
 
 from ....agents.replay.stages import KINDS
-from ....streams.replay_marks import list_replays
+from ....streams.io.replay_marks import list_replays
 from ...replaying import Ask, order_of
 from ..answers import act, field, show
 from ..backend import backend

@@ -9,18 +9,18 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 from werkzeug import Response
 
-from ....agents.fates import ruled_out
-from ....agents.gate.admit import admit
-from ....agents.gate.screen import screen
-from ....agents.learn import advice
-from ....infra.store.costs import costs
+from ....agents.admission.admit import admit
+from ....agents.admission.rule_outcomes import ruled_out
+from ....agents.admission.screen import screen
+from ....agents.sink.learn import advice
+from ....infra.store.reports.costs import costs
 from ....schemas.errors import InputError
 from ....schemas.messages import MAX_PRIORITY, Request, Submission
 from ....schemas.rulebook import Rulebook
 from ....schemas.rules import Standing, read_rule
 from ....schemas.urls import with_scheme
-from ...commands.rules import spelled
-from ...summary import counted
+from ...cli.commands.rules import spelled
+from ...reports.summary import counted
 from ..answers import act, field, show, whole
 from ..backend import backend
 

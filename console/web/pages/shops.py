@@ -8,13 +8,14 @@ from flask import Blueprint, g, redirect, request
 from msgspec.structs import replace
 from werkzeug import Response
 
-from ....infra.store import Store, shops
-from ....infra.store.copies import NotCached
+from ....infra.store import Store
+from ....infra.store.tables import shops
+from ....infra.store.tables.copies import NotCached
 from ....schemas.errors import InputError
 from ....schemas.parsers import Layout, Parser, read_parser, site_named
 from ....schemas.urls import normalise, with_scheme
-from ... import publishing
 from ...replaying import Ask
+from ...shops import publishing
 from ..answers import act, field, show, whole
 from ..backend import backend
 from ..formats import to

@@ -7,7 +7,7 @@ from flask import Blueprint, flash, g, redirect, request
 from selectolax.lexbor import LexborHTMLParser
 from werkzeug import Response
 
-from ....agents.parse.job import Body
+from ....agents.parse.worker_messages import Body
 from ....schemas.errors import InputError
 from ....schemas.parsers import Layout, Parser, Shop, read_parser, site_named
 from ....schemas.settings import DAY

@@ -8,14 +8,14 @@ from selectolax.lexbor import LexborHTMLParser
 from werkzeug import Response
 
 from ....infra.search import index, results
-from ....infra.store.copies import NotCached, cached_copy, locate
-from ....infra.store.reports import page_text
-from ....infra.store.story import spellings, story_of
+from ....infra.store.reports.totals import page_text
+from ....infra.store.reports.url_history import spellings, story_of
+from ....infra.store.tables.copies import NotCached, cached_copy, locate
 from ....schemas.errors import InputError
 from ....schemas.messages import Fetched
 from ....schemas.urls import host_of, site_of
-from ....streams.copies import Copies
-from ...commands.why import ending_of, notes_on
+from ....streams.io.copies import Copies
+from ...cli.commands.why import ending_of, notes_on
 from ...resending import fetch_again
 from ..answers import act, show, whole
 from ..backend import backend

@@ -10,12 +10,12 @@ import pytest
 import typer
 import yaml
 
-from tidecrawl.console.main import app
-from tidecrawl.infra import supervisor
+from tidecrawl.console.cli.main import app
 from tidecrawl.infra.broker.download import KAFKA_VERSION
-from tidecrawl.infra.monitor import port_of
+from tidecrawl.infra.processes import supervisor
+from tidecrawl.infra.processes.monitor import port_of
 from tidecrawl.schemas.config import catalogue, load_settings
-from tidecrawl.streams.topics import READS
+from tidecrawl.streams.admin.topics import READS
 
 ROOT = Path(__file__).parents[3]
 DEPLOY = ROOT / "infra" / "deploy"

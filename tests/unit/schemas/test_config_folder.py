@@ -1,4 +1,4 @@
-from tidecrawl.agents.hooks import find
+from tidecrawl.infra.processes.hooks import find
 from tidecrawl.schemas.config import load_settings
 
 

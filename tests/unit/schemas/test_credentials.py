@@ -5,14 +5,14 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from tidecrawl.agents.fetch import dedup
-from tidecrawl.agents.gate.admit import BadLine, read_message
+from tidecrawl.agents.admission.admit import BadLine, read_message
+from tidecrawl.agents.fetch.queue import dedup
 from tidecrawl.schemas.credentials import hide_credentials, showable_start, without_credentials
 from tidecrawl.schemas.messages import Admitted, Cookie, Copy, Dead, Fetched, Login, Outcome, Request, Result
 from tidecrawl.schemas.outcomes import outcome_of
 from tidecrawl.schemas.resubmission import Asked, resubmission
 from tidecrawl.schemas.state import Cached, Step, UrlRecord
-from tidecrawl.streams.codecs import decode, encode
+from tidecrawl.streams.io.codecs import decode, encode
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 

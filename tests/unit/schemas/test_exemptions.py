@@ -1,6 +1,6 @@
 import pytest
 
-from tidecrawl.agents.fetch import dedup
+from tidecrawl.agents.fetch.queue import dedup
 from tidecrawl.schemas.exemptions import AllowedHost, Exemptions
 from tidecrawl.schemas.messages import Purpose, Request
 from tidecrawl.schemas.state import Step, UrlRecord

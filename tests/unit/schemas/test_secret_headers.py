@@ -4,7 +4,7 @@ import msgspec
 import pytest
 
 from tidecrawl.schemas.messages import Fetched, Request
-from tidecrawl.streams.codecs import decode, encode
+from tidecrawl.streams.io.codecs import decode, encode
 
 PLAIN = [("content-type", "text/html"), ("etag", '"a"'), ("x-robots-tag", "noindex")]
 FIELDS = {

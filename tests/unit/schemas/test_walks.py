@@ -3,9 +3,9 @@
 import pytest
 from msgspec.structs import replace
 
-from tidecrawl.agents.fetch import dedup
-from tidecrawl.agents.fetch.reaches import with_reach
-from tidecrawl.agents.fetch.recrawl import request_for, schedule_after
+from tidecrawl.agents.fetch.queue import dedup
+from tidecrawl.agents.fetch.queue.followed_links import with_reach
+from tidecrawl.agents.fetch.queue.recrawl import request_for, schedule_after
 from tidecrawl.schemas.errors import UrlError
 from tidecrawl.schemas.messages import Copy, Purpose, Request, Result, Walk
 from tidecrawl.schemas.outcomes import moment

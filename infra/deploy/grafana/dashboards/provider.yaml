@@ -1,4 +1,4 @@
-# scripts/reference.py writes tidecrawl.json from infra/store/panels.py.
+# scripts/reference.py writes tidecrawl.json from infra/store/reports/panels.py.
 apiVersion: 1
 providers:
   - name: tidecrawl

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from tests.support.registries import avro, running_registry
-from tidecrawl.agents.bridge.reading import Reader
 from tidecrawl.agents.bridge.registry import RegistryAwayError
+from tidecrawl.agents.bridge.url_finder import Reader
 from tidecrawl.schemas.errors import SettingError
 from tidecrawl.schemas.settings import Settings, Source
 

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import pytest
 from msgspec.structs import replace
 
-from tidecrawl.agents.fetch.losses import after_loss
-from tidecrawl.agents.fetch.recrawl import schedule_after
+from tidecrawl.agents.fetch.queue.lost_bodies import after_loss
+from tidecrawl.agents.fetch.queue.recrawl import schedule_after
 from tidecrawl.schemas.messages import Copy, Gap, Request, Result
 from tidecrawl.schemas.settings import DAY, Recrawl
 from tidecrawl.schemas.state import Cached, Schedule, Step, UrlRecord

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tidecrawl.agents.gate.admit import MAX_CHAIN, MAX_META_BYTES, BadLine, read_message
+from tidecrawl.agents.admission.admit import MAX_CHAIN, MAX_META_BYTES, BadLine, read_message
 from tidecrawl.schemas.messages import Cookie, Lineage, Outcome, Purpose, Request, Submission, Walk
 
 A, B = "https://a.example/", "https://b.example/"

@@ -8,7 +8,7 @@ import pytest
 from tidecrawl.agents.judge.brands import Brands
 from tidecrawl.agents.judge.dictionary import Dictionary
 from tidecrawl.agents.judge.model import Model
-from tidecrawl.infra.files.records import read_records
+from tidecrawl.infra.formats.records import read_records
 from tidecrawl.schemas.errors import InputError
 
 FASHION = Dictionary.read()

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
 
-from tidecrawl.agents.judge.quests import Quest
+from tidecrawl.agents.judge.image_search import ImageSearch
 from tidecrawl.agents.judge.scores import Scores
 from tidecrawl.schemas.settings import DAY
 
@@ -23,7 +23,10 @@ def test_a_score_holds_for_a_week_across_restarts(tmp_path):
 
 
 def test_a_picture_counts_as_seen_for_a_week():
-    assert Quest("shop.example", "sku:1", "https://shop.example/1", "f", NOW, [URL]).request().ttl == 7 * DAY
+    assert (
+        ImageSearch("shop.example", "sku:1", "https://shop.example/1", "f", NOW, [URL]).request().ttl
+        == 7 * DAY
+    )
 
 
 def test_a_memory_without_times_is_opened_and_kept_up(tmp_path):

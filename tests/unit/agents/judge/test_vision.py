@@ -7,8 +7,8 @@ from PIL import Image
 
 from tests.support.drawings import drawing, enormous
 from tests.support.items import item
-from tidecrawl.agents.judge import eye, vision
-from tidecrawl.agents.judge.head import Head
+from tidecrawl.agents.judge import picture_workers, vision
+from tidecrawl.agents.judge.picture_classifier import Head
 from tidecrawl.agents.judge.pictures import Pictures
 from tidecrawl.schemas.errors import InputError
 from tidecrawl.schemas.settings import Settings
@@ -28,7 +28,7 @@ def test_what_is_clear_becomes_white():
 
 
 async def test_without_the_extra_items_go_on_and_it_is_named(monkeypatch, caplog):
-    monkeypatch.setattr(eye, "find_spec", lambda name: None)
+    monkeypatch.setattr(picture_workers, "find_spec", lambda name: None)
     shirt = item(0, images=["https://example.com/1.jpg"])
     async with Pictures(Settings(), Head.read(), None) as pictures:
         assert await pictures.begin(shirt) is None

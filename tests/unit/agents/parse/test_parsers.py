@@ -8,11 +8,11 @@ import pytest
 
 from tests.support.shop_pages import ROOT, example, specs
 from tidecrawl.agents.parse import studio, surveying
-from tidecrawl.agents.parse.job import Body
-from tidecrawl.agents.parse.reading import read
+from tidecrawl.agents.parse.page_products import read
+from tidecrawl.agents.parse.worker_messages import Body
 from tidecrawl.schemas.bodies import pack
 from tidecrawl.schemas.parsers import ParserError, fits, read_parser
-from tidecrawl.streams.codecs import encode
+from tidecrawl.streams.io.codecs import encode
 
 SIZES = """<html><meta charset=utf-8><p id=spec>素材: 麻 100%</p><div class=photos><img data-large=/1.jpg></div>
     <script>var page = {"productName": "Shirt", "price": 1}</script><b class=brand>ブランド：うみねこ</b>

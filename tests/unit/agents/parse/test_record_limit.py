@@ -3,7 +3,7 @@ import pytest
 
 from tidecrawl.agents.parse import automatic
 from tidecrawl.agents.parse.document import Document
-from tidecrawl.agents.parse.reading import combine
+from tidecrawl.agents.parse.page_products import combine
 from tidecrawl.schemas.parsers import Parser
 
 RECORDS = {"each": {"css": "li"}, "fields": {"sku": {"selectors": [{"xpath": "."}]}}}

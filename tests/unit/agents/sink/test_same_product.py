@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tidecrawl.agents.sink.same_product import is_same_product
-from tidecrawl.infra.store.products import ItemPage
+from tidecrawl.infra.store.tables.products import ItemPage
 
 
 def page(url, name="Linen shirt", **fields):

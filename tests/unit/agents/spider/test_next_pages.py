@@ -2,8 +2,8 @@
 
 import pytest
 
-from tidecrawl.agents.spider.leads import read
-from tidecrawl.agents.spider.reading import Job
+from tidecrawl.agents.spider.page_links import read
+from tidecrawl.agents.spider.worker_messages import Job
 from tidecrawl.schemas.bodies import pack
 from tidecrawl.schemas.messages import Request
 

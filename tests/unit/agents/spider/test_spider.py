@@ -7,10 +7,10 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from tidecrawl.agents.spider.focus import mentions
-from tidecrawl.agents.spider.leads import read
 from tidecrawl.agents.spider.listings import Listing
-from tidecrawl.agents.spider.memory import Memory
-from tidecrawl.agents.spider.reading import Job
+from tidecrawl.agents.spider.page_links import read
+from tidecrawl.agents.spider.recent_links import Memory
+from tidecrawl.agents.spider.worker_messages import Job
 from tidecrawl.infra.simweb import linking
 from tidecrawl.schemas.bodies import pack
 from tidecrawl.schemas.messages import Lineage, Purpose, Request, Submission, Walk

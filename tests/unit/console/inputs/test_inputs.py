@@ -11,7 +11,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from tidecrawl.console.commands.urls import urls
+from tidecrawl.console.cli.commands.urls import urls
 from tidecrawl.console.inputs import Entry, Problem, read_submissions
 from tidecrawl.schemas.errors import InputError
 from tidecrawl.schemas.messages import Submission

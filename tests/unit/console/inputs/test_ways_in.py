@@ -8,10 +8,10 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from tidecrawl.console.commands.urls import urls
+from tidecrawl.console.cli.commands.urls import urls
 from tidecrawl.console.inputs import Entry, read_submissions
 from tidecrawl.console.inputs.rule_files import read_rules
-from tidecrawl.console.seeds import Seeds
+from tidecrawl.console.inputs.seeds import Seeds
 from tidecrawl.schemas.errors import RuleError
 from tidecrawl.schemas.messages import Submission
 

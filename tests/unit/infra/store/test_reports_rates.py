@@ -3,8 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tidecrawl.infra.store.rates import Spread, day_bounds, day_report
-from tidecrawl.infra.store.reports import COUNTERS
+from tidecrawl.infra.store.reports.rates import Spread, day_bounds, day_report
+from tidecrawl.infra.store.reports.totals import COUNTERS
 
 NOON = datetime(2026, 3, 4, 12, tzinfo=UTC)
 

@@ -1,0 +1,1 @@
+"""Reading and screening submissions, for the gate, the bridge and the rest."""

@@ -1,0 +1,55 @@
+"""What the gate and the frontier both do with a URL that a rule drops or forwards."""
+
+from msgspec.structs import replace
+
+from ...schemas.errors import MessageError, ServiceError
+from ...schemas.messages import Outcome, Request, Result, Submission
+from ...schemas.onward import onward
+from ...schemas.outcomes import moment, outcome_of
+from ...schemas.rules import Rule
+from ...streams.admin.topics import Topic
+from ...streams.io.codecs import encode
+from ...streams.io.outbox import Outbox
+
+
+async def meet_fates(outbox: Outbox, name: str, ruled: list[tuple[Request, Rule]]) -> list[Outcome]:
+    """Delivers those that are forwarded, and gives the outcomes of all. `name` is this crawl's."""
+    parcels = {rule.forward: outbox.parcel() for _, rule in ruled if rule.forward}
+    for request, rule in ruled:
+        if rule.forward:
+            value = encode(_forwarded(request, name))
+            parcels[rule.forward].send_bytes(f"{rule.forward}.{Topic.URLS}", request.url.encode(), value)
+    refusals = {}
+    for target, parcel in parcels.items():
+        try:
+            await parcel.delivered()
+        except (
+            ServiceError,
+            MessageError,
+        ) as error:  # an outage is waited out, so the topic is gone or denied
+            refusals[target] = str(error)
+    return [
+        outcome_of(request, Result.FAILED, "forward_refused", refusals[rule.forward], at=moment(request.at))
+        if rule.forward in refusals
+        else ruled_out(request, rule)
+        for request, rule in ruled
+    ]
+
+
+def ruled_out(request: Request, rule: Rule) -> Outcome:
+    what = f"sends it to the crawl {rule.forward}" if rule.forward else "drops it"
+    detail = f"the rule {rule.id} {what}{rule.note and ': '}{rule.note}"
+    request = replace(request, rules=[*request.rules, rule.id])
+    reason = "forwarded" if rule.forward else "rule"
+    return outcome_of(request, Result.DROPPED, reason, detail, at=moment(request.at))
+
+
+def _forwarded(request: Request, name: str) -> Submission:
+    """Its id names this crawl, so that a redelivery counts once there and it is never sent back.
+
+    It has no login, since the credentials are kept by this crawl's frontier alone.
+    """
+    root, mark, hop = request.id.partition(">")
+    return onward(
+        request, request.unstripped or request.url, id=f"{root}@{name}@{mark}{hop}", reply="", login=""
+    )

@@ -1,0 +1,107 @@
+"""Finds the links of an HTML page, as a browser would resolve them."""
+
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+import ada_url
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from ...schemas.credentials import hide_credentials
+from ...schemas.errors import UrlError
+from ...schemas.links import Kind, Link, Verdict
+from ...schemas.urls import normalise
+from ..spider.pagers import is_next_page, may_be_next_page
+from .queries import with_encoded_query
+
+MAX_LINKS = 20_000
+MAX_TEXT = 200
+
+_FEEDS = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_Attributes = dict[str, str | None]
+
+
+class Anchors(NamedTuple):
+    links: list[Link]  # each target once, with the verdict `nofollow` if every link to it says so
+    cut: bool
+
+
+def anchors_of(tree: LexborHTMLParser, url: str, encoding: str, *, continued: bool = False) -> Anchors:
+    """`continued` says that the page was reached as the next page of a list or a text."""
+    base = _base_of(tree, url, encoding)
+    found: dict[str, Link] = {}
+    for node in tree.css("a[href], area[href], link[href], frame[src], iframe[src]"):
+        if (link := _link_of(node, url, base, encoding, continued)) is None:
+            continue
+        if known := found.get(link.target):
+            known.text = known.text or link.text
+            known.kind = link.kind if known.kind is Kind.LINK else known.kind
+            known.verdict = link.verdict if known.verdict is Verdict.NOFOLLOW else known.verdict
+        elif len(found) == MAX_LINKS:
+            return Anchors(list(found.values()), cut=True)
+        else:
+            found[link.target] = link
+    return Anchors(list(found.values()), cut=False)
+
+
+def tidy(text: str) -> str:
+    """A link's text is often its URL, credentials and all."""
+    text = hide_credentials(text.strip()[: 10 * MAX_TEXT])
+    return " ".join(_UNPRINTABLE.sub(" ", text).split())[:MAX_TEXT]
+
+
+def _base_of(tree: LexborHTMLParser, url: str, encoding: str) -> str:
+    if node := tree.css_first("base[href]"):
+        with suppress(ValueError):
+            base: str = ada_url.join_url(url, with_encoded_query(node.attributes["href"] or "", encoding))
+            return url if base.startswith(("data:", "javascript:")) else base
+    return url
+
+
+def _link_of(node: LexborNode, url: str, base: str, encoding: str, continued: bool) -> Link | None:
+    attributes, tag = node.attributes, node.tag
+    rel = (attributes.get("rel") or "").lower().replace(",", " ").split()
+    kind = Kind.FRAME if tag in ("frame", "iframe") else Kind.LINK
+    if tag == "link":
+        is_feed = "alternate" in rel and (attributes.get("type") or "").lower().startswith(_FEEDS)
+        if is_feed or "sitemap" in rel:
+            kind = Kind.SITEMAP
+        elif "next" not in rel:
+            return None
+    href = (attributes.get("src" if kind is Kind.FRAME else "href") or "").strip(" \t\n\r\f")
+    if href.startswith("#") or not href:
+        return None
+    try:
+        target = normalise(with_encoded_query(href, encoding), base)
+    except UrlError:
+        return None
+    if target == url:
+        return None
+    titles = [attributes.get(name) or "" for name in ("aria-label", "alt", "title")]
+    text = tidy(node.text()) if tag == "a" else ""
+    if not text and tag == "a" and (picture := node.css_first("img[alt]")):
+        text = tidy(picture.attributes["alt"] or "")
+    text = text or tidy(next(filter(None, titles), ""))
+    if kind is Kind.LINK and _leads_on(node, url, target, "next" in rel, [text, *titles], continued):
+        kind = Kind.NEXT
+    return Link(target, text, kind, Verdict.NOFOLLOW if "nofollow" in rel else Verdict.FOLLOWED)
+
+
+def _leads_on(node: LexborNode, url: str, target: str, rel: bool, labels: list[str], continued: bool) -> bool:
+    own, around = _names(node.attributes), ""
+    if not (rel or may_be_next_page(labels[0], own)):
+        return False
+    parent = node.parent
+    if parent and parent.tag in ("li", "span"):
+        own += " " + _names(parent.attributes)
+    for _ in range(3):
+        if parent is None or not parent.is_element_node:
+            break
+        around, parent = f"{around} {_names(parent.attributes)}", parent.parent
+    labels = [label[:MAX_TEXT] for label in labels]
+    return is_next_page(url, target, rel=rel, labels=labels, own=own, around=around, continued=continued)
+
+
+def _names(attributes: _Attributes) -> str:
+    return " ".join(attributes.get(name) or "" for name in ("class", "id", "aria-label"))

@@ -1,0 +1,136 @@
+"""The loose comparison: whether a page has changed enough to be recrawled sooner. Pure, and run in a worker.
+
+It guesses, so it never decides whether a body is stored. `sameness.py` does that.
+"""
+
+import re
+import unicodedata
+from collections import Counter
+from datetime import datetime, timedelta
+from hashlib import blake2b
+from itertools import pairwise
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborHTMLParser
+
+from ...schemas.bodies import unpack
+from ...schemas.urls import host_of
+from .encodings import decode
+from .sameness import strict_digest
+
+Body = tuple[bytes, list[tuple[str, str]], datetime]  # packed, with its headers and the time of its fetch
+
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
+_WEEKDAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? "
+_DATE = (
+    rf"\d{{4}}[-/.年]\d\d?[-/.月]\d\d?日?|(?:{_WEEKDAY})?(?:\d\d? {_MONTH}|{_MONTH} +\d\d?)(?:,? \d{{4}})?"
+)
+# A time only with its seconds, since timetables differ in little but hours and minutes.
+_CLOCK = r"\d\d?[:時]\d\d?[:分]\d\d?秒?(?:[.,]\d+)?(?: ?[AP]M)?(?:Z| ?[+-]\d\d:?\d\d)?"
+_TOKEN = (
+    r"(?<![\w-])(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{12,}"
+    r"|(?=[\w+/-]*\d)(?=[\w+/-]*[A-Z])(?=[\w+/-]*[a-z])[\w+/-]{20,}=*"
+    r"|(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{24,})(?![\w-])"
+)
+_STOPWATCH = r"\d+\.\d{3,} ?(?:s|secs?|seconds|ms)\b|\d+\.\d{3,} ?秒"
+_NOISE = re.compile(rf"(?:(?:{_DATE})[ T,]{{0,2}})?{_CLOCK}|{_TOKEN}|{_STOPWATCH}", re.ASCII)
+_RECENT = re.compile(
+    r"(?<!\d)(?:(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?: ?\(.\))?(?:[ T]?\d\d?[:時]\d\d分?)?"
+    r"|(\d{10})(?:\d{3}){0,3}(?:\.\d+)?)(?!\d)"
+)
+_AGO = re.compile(r"\d+ ?(?:(?:second|minute|hour)s? ago|(?:秒|分|分钟|時間|小时)前)")
+_WORD = re.compile(r"[\u2e80-\ud7ff]|[^\s\u2e80-\ud7ff]+")
+_AMOUNT = re.compile(
+    r"(?:[$¥€£₩₹]|\b(?:USD|EUR|JPY|GBP|CNY|CHF)) ?\d[\d.,]{0,20}"
+    r"|(?<![\d.,])\d[\d.,]{0,20} ?(?:[円元€원]|(?:USD|EUR|JPY|GBP|CNY|CHF|yen|kr|zł)\b)"
+)
+# In attributes and in scripts, where a shop's state may be all that there is of its price.
+_OFFER = re.compile(
+    r"""(?:price|amount|availab|stock)[\w-]{0,20}\\?["']?\s{0,9}(?:[:=]|content=)\s{0,9}"""
+    r"""\\?["']?([\w.,:/]{1,60})""",
+    re.IGNORECASE,
+)
+_PRICED = "[class*=price i], [id*=price i], [itemprop=price]"
+_TELLING = (
+    "meta[name*=bot i], meta[name=description i], meta[itemprop], "
+    "meta[property^='product:'], meta[property='og:image']"
+)
+
+
+class Essence(NamedTuple):
+    words: list[str]  # of its text, with the targets of its links and pictures
+    vital: list[str]  # title, prices, stock and robots directives, where any change counts
+
+    def digest(self) -> bytes:
+        text = " ".join([*self.words, "\0", *self.vital])
+        return blake2b(text.encode(errors="replace"), digest_size=12).digest()
+
+
+def _calm(text: str, at: datetime) -> str:
+    """Without what would differ at every fetch. A bare date or number is a timestamp if it is the fetch's own."""
+
+    def unless_recent(match: re.Match[str]) -> str:
+        try:
+            if match[4]:
+                when = datetime.fromtimestamp(int(match[4]), at.tzinfo)
+            else:
+                when = datetime(int(match[1]), int(match[2]), int(match[3]), 12, tzinfo=at.tzinfo)
+        except ValueError:
+            return match[0]
+        return "" if abs(when - at) < timedelta(hours=27) else match[0]
+
+    return _AGO.sub("", _RECENT.sub(unless_recent, _NOISE.sub("", text)))
+
+
+def essence_of(url: str, body: Body) -> Essence:
+    packed, headers, at = body
+    content_type = next((value for name, value in headers if name == "content-type"), "")
+    is_text = content_type.lower().startswith("text/plain")
+    raw = unpack(packed)
+    if not (is_text or "html" in content_type.lower() or not content_type) or b"\0" in raw[:1000]:
+        return Essence([], [blake2b(raw).hexdigest(), repr(headers)])
+    source, _ = decode(raw, content_type, host=host_of(url), markup=not is_text)
+    vital, targets = [repr(headers)], []
+    if is_text:
+        text = source
+    else:
+        tree = LexborHTMLParser(source)
+        vital += _OFFER.findall(source)
+        vital += [_calm(node.text(), at) for node in tree.css("title")[:1]]
+        vital += [_calm(node.attributes.get("content") or "", at) for node in tree.css(_TELLING)]
+        structured = [node.text() for node in tree.css("script[type*='ld+json' i]")]
+        tree.strip_tags(["script", "style", "template"])
+        vital += [node.text(deep=False).strip() for node in tree.css(_PRICED)]
+        for node in tree.css("a[href], img[src], base[href], link[rel=canonical i], link[rel=next i]"):
+            target = node.attributes.get("href") or node.attributes.get("src") or ""
+            path, _, query = target.partition("?")  # in a path, what looks like a token is an id
+            targets.append(path.partition(";")[0] + _calm(query, at))
+        text = " ".join([tree.root.text(separator=" ") if tree.root else "", *structured])
+    text = unicodedata.normalize("NFKC", " ".join(text.split()))
+    return Essence([*_WORD.findall(_calm(text, at)), *targets], [*vital, *_AMOUNT.findall(text)])
+
+
+def share_changed(old: Essence, new: Essence) -> float:
+    """From 0 to 1, by pairs of words. A change to anything vital is 1."""
+    if old.vital != new.vital:
+        return 1.0
+    before, after = Counter(pairwise(["", *old.words])), Counter(pairwise(["", *new.words]))
+    return max((before - after).total(), (after - before).total()) / max(before.total(), after.total(), 1)
+
+
+class Hashes(NamedTuple):
+    digest: bytes  # strict
+    essence: bytes  # loose
+
+
+def weigh(url: str, new: Body, old: Body | None) -> tuple[Hashes, Hashes | None, float]:
+    """The hashes of the new body and of the old, and the share that has changed."""
+
+    def hashes(body: Body, essence: Essence) -> Hashes:
+        return Hashes(strict_digest(url, unpack(body[0]), body[1]), essence.digest())
+
+    now = essence_of(url, new)
+    if old is None:
+        return hashes(new, now), None, 1.0
+    then = essence_of(url, old)
+    return hashes(new, now), hashes(old, then), share_changed(then, now)

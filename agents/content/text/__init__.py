@@ -1,0 +1,1 @@
+"""A page's main text, Markdown and metadata."""

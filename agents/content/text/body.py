@@ -1,0 +1,119 @@
+"""What a worker does with one body: unpack, decode, sniff, then read it as HTML or as plain text."""
+
+import logging
+import re
+import unicodedata
+from datetime import UTC, datetime
+from functools import cache
+
+from msgspec.structs import asdict, replace
+from selectolax.lexbor import LexborHTMLParser
+
+from ....schemas.bodies import pack, unpack
+from ....schemas.urls import host_of
+from .. import sniffing
+from ..directives import robots_directives
+from ..encodings import decode
+from ..signature import offer_of, signature
+from .credentials import hide_linked_credentials, linked_credentials
+from .language import language_of
+from .link_digests import link_digests
+from .main_text import as_html, main_text, parse
+from .markdown import markdown_of
+from .metadata import declared_language, describe
+from .metadata_elements import digest_of
+from .results import Asked, Content, Unread
+from .shortcut import certain_text
+
+_READ = (sniffing.HTML, sniffing.XHTML, sniffing.TEXT)
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
+_MAX_FIELD = 2000
+_USUAL = Asked()
+
+
+def read_body(
+    packed: bytes, at: datetime, url: str, content_type: str, language: str, asked: Asked = _USUAL
+) -> Content | Unread:
+    body = unpack(packed)
+    declared = sniffing.declared_type(content_type)
+    if declared and declared not in _READ and not sniffing.is_xml(declared):
+        return _unsupported(declared)
+    if actual := sniffing.signature_type(body):
+        return Unread("binary", f"the body is {actual}, not {declared}") if declared else _unsupported(actual)
+
+    source, encoding = decode(body, content_type, host=url and host_of(url), markup=declared != sniffing.TEXT)
+    kind = sniffing.sniff(source, declared)
+    if kind == sniffing.BINARY:
+        return Unread("binary", "the body is binary data, not text")
+    if kind not in _READ:
+        return _unsupported(kind, Content(encoding=encoding))
+
+    if kind == sniffing.TEXT:
+        offer, meta, scripted = "", [], False
+        content = Content(text=re.sub(r"\r\n?|[\x0b\x0c\x85]", "\n", source))
+        content.markdown = content.text if asked.markdown else ""
+        content.link_digests = link_digests(LexborHTMLParser(""), url) if asked.link_digests else []
+    else:
+        markup = as_html(source) if kind == sniffing.XHTML else source
+        page = LexborHTMLParser(markup)
+        offer = offer_of(page)
+        meta = [(tag.attrs.sget("name"), tag.attrs.sget("content")) for tag in page.css("meta[name]")]
+        scripted = page.css_first("script:not([type*=json])") is not None
+        digests = link_digests(page, url) if asked.link_digests else []
+        secrets = linked_credentials(page)
+        content = hide_linked_credentials(_read_page(page, markup, url, at, asked), secrets)
+        content.link_digests = digests
+        language = content.language or language
+    content = _tidy(content)
+    content.encoding = encoding
+    headers = [("x-robots-tag", value) for value in asked.robots_tags]
+    content.noindex = "noindex" in robots_directives(meta, headers, asked.user_agent)
+    content.language = language_of(f"{content.title}\n{content.text}", language, encoding)
+    if content.text:
+        content.signature = signature(content.title, content.text, offer)
+        content.html = source if asked.html and kind != sniffing.TEXT else ""
+        return content
+    if scripted:
+        return Unread("no_text", "the page has scripts but no text: it seems to need JavaScript", content)
+    return Unread("no_text", "the page has no text" if body else "the body is empty", content)
+
+
+def _read_page(page: LexborHTMLParser, markup: str, url: str, at: datetime, asked: Asked) -> Content:
+    """Its language is the declared one. Changes the page."""
+    whole = cache(lambda: parse(markup))
+    telling = digest_of(page) if asked.shortcuts else whole()
+    content = describe(telling, url, at)
+    content.language = declared_language(telling)
+    if asked.shortcuts:
+        content.text = certain_text(page) or _text_of_rest(page, markup)
+    content.text = content.text or main_text(whole())
+    content.markdown = markdown_of(whole(), content.text, url) if asked.markdown else ""
+    return content
+
+
+def _text_of_rest(page: LexborHTMLParser, markup: str) -> str:
+    """Empty for a page whose text may be in its JSON-LD, which the pruned page has lost."""
+    if page.body is None or '"articleBody"' in markup:
+        return ""
+    return main_text(parse(page.body.html or ""))
+
+
+def _unsupported(media_type: str, known: Content | None = None) -> Unread:
+    return Unread("unsupported_type", f"{media_type} is not read, only HTML, XHTML and plain text", known)
+
+
+def _tidy(content: Content) -> Content:
+    texts = {name: value for name, value in asdict(content).items() if isinstance(value, str)}
+    fields = {name: _UNPRINTABLE.sub("", value).strip() for name, value in texts.items()}
+    for name in ("title", "author", "description"):
+        fields[name] = " ".join(fields[name].split())[:_MAX_FIELD]
+    return replace(content, **{name: unicodedata.normalize("NFC", value) for name, value in fields.items()})
+
+
+def warm_up() -> None:
+    """Loads what the libraries load on first use, so that no page's deadline pays for it."""
+    # The parsers log every odd page, with its text; an outcome says what matters.
+    logging.disable()
+    page = "<title>Tides</title><p class=date>3 March 2020</p><p>潮の満ち引きは一日に二回あります。</p>"
+    for body in (page.encode("cp932"), b"<p>The tide comes in twice a day, and goes out as often.</p>"):
+        read_body(pack(body), datetime.now(UTC), "https://example.com/", "", "")

@@ -1,0 +1,1 @@
+"""Owning partitions, and handing them over."""

@@ -1,0 +1,131 @@
+"""Acts on what the breaker concludes: pauses the host, and sets aside the URLs that were not at fault."""
+
+import random
+
+from msgspec.structs import replace
+
+from ....infra.http.response import Response
+from ....schemas.messages import Outcome, Request, Result
+from ....schemas.outcomes import moment, outcome_of
+from ....schemas.settings import Breaker
+from ....schemas.state import Step, UrlRecord
+from ....schemas.units import show_seconds
+from ..queue.skips import Skip
+from ..queue.state import State
+from ..visit.disposition import Disposition
+from . import breaker
+from .host_delays import HostDelays, health_of
+from .interstitials import REPEATED_PAGE, Interstitials
+from .scheduler import Host
+
+_EXPIRED = "breaker_expired"
+_LAST = 1 << 62  # more than any usual place in a queue, which is a time in nanoseconds
+
+
+class BreakerActions:
+    def __init__(self, settings: Breaker, state: State, manners: HostDelays) -> None:
+        self._settings = settings
+        self._state = state
+        self._manners = manners
+        self._interstitials = Interstitials(state, manners)
+
+    def review(
+        self, host: Host, key: bytes, record: UrlRecord, response: Response, verdict: Disposition, now: float
+    ) -> tuple[Disposition, list[Outcome]]:
+        """The verdict in the light of the host's other responses, and the outcomes of any pages withdrawn.
+
+        Those outcomes may be sent only once the state that queues their URLs again is durable.
+        """
+        if not self._settings.enabled:
+            return verdict, []
+        if breaker.is_refusal(response) and self._is_overdue(host, record.request, now):
+            cause = verdict.cause or verdict.detail
+            detail = f"{cause}; {host.name} kept failing for longer than breaker.max_age"
+            return Disposition(Result.FAILED, _EXPIRED, detail), []
+        return self._interstitials.review(host, key, record, response, verdict, now)
+
+    def note(
+        self, host: Host, key: bytes, record: UrlRecord, response: Response, verdict: Disposition, now: float
+    ) -> list[bytes]:
+        """Gives the URLs to excuse, this one among them, if the host is paused by this response."""
+        if not self._settings.enabled or not (response.status or breaker.is_refusal(response)):
+            return []
+        if verdict.reason == _EXPIRED:  # each of the other overdue URLs gets a last try too, slowly
+            self._manners.slow_to_longest_delay(host, "breaker: last tries", now)
+            return []
+        health, blamed = health_of(host), []
+        url, onward = record.request.url, verdict.onward.url if verdict.onward else ""
+        held = None if health.open_since else breaker.hold_over(health, url)
+        if verdict.reason == REPEATED_PAGE:
+            blamed = breaker.trip(health, [key], now) if verdict.pauses else []
+        elif response.status in (401, 403) and held and held[1].forbidden:
+            breaker.note_answer(health, url, now, self._settings, miss=True, forbidden=True)
+        elif not breaker.is_refusal(response):
+            freed = [self._free(each) for each in breaker.note_success(health, key)]
+            breaker.note_answer(
+                health, url, now, self._settings, miss=breaker.is_miss(url, response.status, onward)
+            )
+            if len(failed := list(filter(None, freed))) > breaker.TRIP // 2:
+                breaker.hold_common(health, failed, url, now, self._settings)
+        elif health.open_since or record.excused < breaker.MOST_EXCUSES:
+            blamed = breaker.note_refusal(health, key, now)
+        wait = breaker.pause(health.trips, self._settings) if blamed else 0
+        self._manners.set_health(host, health, now + wait, f"breaker: {verdict.reason}" if blamed else "")
+        return blamed
+
+    def _free(self, key: bytes) -> str:
+        """Gives its URL."""
+        record = self._state.url(key)
+        if record and record.held and record.step is Step.RETRYING:
+            self._state.put_url(key, replace(record, step=Step.QUEUED, held=False, due=0))
+        return record.request.url if record else ""
+
+    def excuse(self, host: Host, keys: list[bytes], now: float) -> list[Outcome]:
+        """They wait aside for longer than the host, so that the next probes try other URLs."""
+        outcomes, due = [], now + 3 * (host.not_before - now)
+        is_probe = len(keys) == 1
+        for key in keys:
+            if record := self._state.url(key):
+                excused, order = record.excused + (not is_probe), self._state.next_order()
+                aside = replace(record, step=Step.RETRYING, held=True, due=due, order=order, seen_at=0)
+                self._state.put_url(key, replace(aside, tries=0, excused=excused))
+                outcome = outcome_of(
+                    record.request,
+                    Result.WAITING,
+                    "breaker",
+                    self.detail(host, now),
+                    at=moment(now),
+                    key=f"b{excused}",
+                )
+                outcomes.append(outcome)
+        return outcomes
+
+    def detail(self, host: Host, now: float) -> str:
+        wait = show_seconds(host.not_before - now)
+        return f"most requests to {host.name} fail, so it is paused for {wait}; this cost the URL no try"
+
+    def objection(self, host: Host, key: bytes, request: Request, now: float) -> Skip | None:
+        """For a URL whose turn has come: its robots.txt has been lacking too long, or its prefix is held."""
+        if host.health is None or not self._settings.enabled:
+            return None
+        # Without robots.txt no URL may be tried, so that is no guess about this one.
+        if host.postponed and self._is_overdue(host, request, host.last_end):
+            detail = f"the robots.txt of {host.name} could not be read for longer than breaker.max_age"
+            return Skip(key, request, outcome_of(request, Result.FAILED, _EXPIRED, detail, at=moment(now)))
+        prefix, hold = breaker.hold_over(host.health, request.url) or ("", None)
+        if hold is None or hold.until <= now:
+            return None
+        if hold.forbidden:
+            detail = f"many URLs in a row under {prefix} were refused"
+            until, order = hold.until, random.getrandbits(60) + 1
+        elif (record := self._state.url(key)) and record.order < _LAST:
+            detail = f"many URLs in a row under {prefix} were missing or led to a login page, so it goes last"
+            until, order = now, _LAST + self._state.next_order()
+        else:
+            return None
+        outcome = outcome_of(request, Result.WAITING, "prefix_held", detail, at=moment(now), key="prefix")
+        return Skip(key, request, outcome, until=until, order=order)
+
+    def _is_overdue(self, host: Host, request: Request, now: float) -> bool:
+        since, longest = host.health.open_since if host.health else 0, self._settings.max_age
+        return bool(since and longest) and now > max(since, request.at) + longest

@@ -1,0 +1,97 @@
+"""What an answer for robots.txt means (RFC 9309, section 2.3.1), and a cache of parsed rules."""
+
+from collections import OrderedDict
+
+from msgspec.structs import replace
+
+from ....infra.http.response import Failure, Response
+from ....schemas import bodies
+from ....schemas.messages import RobotsAnswer
+from ....schemas.settings import DAY, MIB
+from ....schemas.state import RobotsRecord
+from ..visit.disposition import is_incomplete
+from .challenges import is_challenge
+from .pacing import LONGEST_WAIT
+from .robots_rules import MAX_ROBOTS_BYTES, RobotsRules
+
+LIFE = DAY
+MAX_REDIRECTS = 10
+REDIRECT_PATIENCE = 100.0
+"""How long an origin waits for the answer from the host that its robots.txt redirects to."""
+
+_CHALLENGE = "challenge"
+_INCOMPLETE = "incomplete"
+_CACHE_BYTES = 8 * MIB
+_ENTRY_BYTES = 200
+
+
+def answer_of(origin: str, response: Response, now: float) -> RobotsAnswer:
+    if is_challenge(response):
+        detail = "the server sent a bot check in its place"
+        return RobotsAnswer(origin=origin, at=now, status=response.status, error=_CHALLENGE, detail=detail)
+    if not response.failure and _lacks_rules(response):
+        detail = f"HTTP {response.status}, without the whole file"
+        return RobotsAnswer(origin=origin, at=now, status=response.status, error=_INCOMPLETE, detail=detail)
+    ok = 200 <= response.status < 300
+    # Past 2xx the status says all, whatever became of the body.
+    failed = response.failure is not None and (ok or not response.status)
+    return RobotsAnswer(
+        origin=origin,
+        at=now,
+        status=response.status,
+        error=str(response.failure) if failed else "",
+        detail=response.detail if failed else "",
+        body=bodies.pack(response.body) if ok and not failed and response.body else b"",
+    )
+
+
+def _lacks_rules(response: Response) -> bool:
+    if response.status == 202:
+        return b"user-agent" not in response.body.lower()
+    return is_incomplete(response) and len(response.body) < MAX_ROBOTS_BYTES
+
+
+def record_of(answer: RobotsAnswer) -> RobotsRecord | None:
+    """None if the rules are unknown, so that nothing may be fetched yet.
+
+    A 4xx allows everything, as does a redirect that leads nowhere. 408 and 429 ask for another try later.
+    """
+    if answer.error or answer.status in (408, 429) or answer.status >= 500:
+        return None
+    return RobotsRecord(due=answer.at + LIFE, body=answer.body, status=answer.status)
+
+
+def outlasting(record: RobotsRecord, crawl_delay: float) -> RobotsRecord:
+    """Rules that were out of date after each Crawl-delay would be fetched at every turn, and no page ever."""
+    extra = min(crawl_delay, LONGEST_WAIT) if crawl_delay > LIFE / 2 else 0
+    return replace(record, due=record.due + extra)
+
+
+def postpones(answer: RobotsAnswer) -> bool:
+    """The server is there but in trouble. Any other failure is the same as the URL's own would have been."""
+    return answer.error in ("", Failure.TIMEOUT, _CHALLENGE, _INCOMPLETE)
+
+
+def trouble_of(answer: RobotsAnswer) -> str:
+    return f"robots.txt: {answer.detail or answer.error or f'HTTP {answer.status}'}"
+
+
+class RulesCache:
+    """By content, since hosts on one platform serve the same file."""
+
+    def __init__(self, user_agent: str) -> None:
+        self._user_agent = user_agent
+        self._rules: OrderedDict[bytes, tuple[RobotsRules, int]] = OrderedDict()
+        self._size = 0
+
+    def rules(self, record: RobotsRecord) -> RobotsRules:
+        if record.body in self._rules:
+            self._rules.move_to_end(record.body)
+            return self._rules[record.body][0]
+        body = bodies.unpack(record.body) if record.body else b""
+        rules = RobotsRules(body, self._user_agent)
+        self._rules[record.body] = rules, len(body) + _ENTRY_BYTES
+        self._size += len(body) + _ENTRY_BYTES
+        while self._size > _CACHE_BYTES:
+            self._size -= self._rules.popitem(last=False)[1][1]
+        return rules

@@ -1,0 +1,71 @@
+"""Chooses the URLs that `queue.max_age` and `queue.max_per_host` cut. It changes no record."""
+
+from collections.abc import Set
+from itertools import islice
+
+from ....schemas.messages import Purpose, Request, Result
+from ....schemas.outcomes import moment, outcome_of
+from ....schemas.settings import Queue
+from ....schemas.state import URL
+from .skips import Skip
+from .state import AGES, State
+
+_CUTS_AT_ONCE = 1000
+# The head of a flooded queue is always just too old. Without slack, its host would never get to a request.
+_SLACK = 2.0
+
+
+class Caps:
+    def __init__(self, queue: Queue, state: State) -> None:
+        self.are_set = bool(queue.max_age or queue.max_per_host)
+        self._queue = queue
+        self._state = state
+
+    def overdue(self, key: bytes, request: Request, now: float) -> Skip | None:
+        """For a URL whose turn has come before `cuts` got to it."""
+        if self._queue.max_age and now > request.at + self._queue.max_age + _SLACK:
+            return self._too_old(key, request)
+        return None
+
+    def cuts(self, busy: Set[bytes], now: float) -> list[Skip]:
+        """The old go first, since that may leave room for the rest."""
+        return self._by_age(busy, now) or self._by_size(busy)
+
+    def _waiting(self, key: bytes, busy: Set[bytes]) -> Request | None:
+        """None if something else is happening to the URL. A later round sees what came of that."""
+        record = key not in busy and self._state.log.is_settled(URL + key) and self._state.url(key)
+        return record.request if record and record.request.purpose is not Purpose.ROBOTS else None
+
+    def _by_age(self, busy: Set[bytes], now: float) -> list[Skip]:
+        if not self._queue.max_age:
+            return []
+        keys = self._state.timers(AGES, now - self._queue.max_age, _CUTS_AT_ONCE + len(busy))
+        return [self._too_old(key[1:], request) for key in keys if (request := self._waiting(key[1:], busy))]
+
+    def _by_size(self, busy: Set[bytes]) -> list[Skip]:
+        state, cap = self._state, self._queue.max_per_host
+        detail = f"its host's queue was full (queue.max_per_host is {cap:,})"
+        skips: list[Skip] = []
+        for host in list(islice(state.overfull, _CUTS_AT_ONCE)):
+            cursor, unbroken = state.overfull[host], True
+            for place, key in state.tail(host, min(state.length(host) - cap, _CUTS_AT_ONCE - len(skips))):
+                if unbroken:
+                    cursor = place
+                if request := self._waiting(key, busy):
+                    skips.append(_dropped(key, request, "queue_full", detail))
+                else:
+                    unbroken = False
+            del state.overfull[host]  # to the back, so that hosts take turns
+            state.overfull[host] = cursor
+            if len(skips) == _CUTS_AT_ONCE:
+                break
+        return skips
+
+    def _too_old(self, key: bytes, request: Request) -> Skip:
+        detail = f"it waited for longer than queue.max_age, {self._queue.max_age:,.10g} s"
+        return _dropped(key, request, "queue_age", detail)
+
+
+def _dropped(key: bytes, request: Request, reason: str, detail: str) -> Skip:
+    # Its time is the request's, so that a repeat after a crash is the same row.
+    return Skip(key, request, outcome_of(request, Result.DROPPED, reason, detail, at=moment(request.at)))

@@ -1,0 +1,181 @@
+"""What becomes of a request, given the record of its URL. Pure."""
+
+from collections.abc import Callable
+from hashlib import blake2b
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ....schemas.messages import Purpose, Request
+from ....schemas.settings import DAY
+from ....schemas.state import Step, UrlRecord
+from ....schemas.urls import dedup_key, fingerprint
+from .followed_links import covers, goes_further, reach_of
+from .recrawl import changes_schedule
+
+_EARLIER_IDS = 24
+_MOST_BEHIND = 16
+_SHORTEST_MEMORY = 60.0
+_OF_A_WALK = ("depth", "seed", "scope", "parent", "hops", "walk", "trail", "next_page")
+
+
+class Decision(NamedTuple):
+    record: UrlRecord | None  # to be stored, if it has changed
+    duplicate: str = ""  # `seen` or `queued`, if the request ends here
+
+
+def key_of(request: Request) -> bytes:
+    if request.purpose is Purpose.ROBOTS:
+        errand = f"{request.reply} {len(request.chain)} {request.url}"
+        return blake2b(errand.encode(), digest_size=16, person=b"robots").digest()
+    if request.purpose is Purpose.API and request.reply:  # whoever asks gets an answer of their own
+        return blake2b(f"{request.reply} {request.url}".encode(), digest_size=16, person=b"api").digest()
+    return fingerprint(request.url)
+
+
+def needs_own_turn(request: Request) -> bool:
+    """Only its own cookies may lead on from here, or someone waits to hear how the URL ends."""
+    return bool(request.cookies) or (request.purpose is Purpose.IMAGE and bool(request.reply))
+
+
+def spare_key_of(request: Request) -> bytes:
+    """For such a request that finds no room behind its URL's record, and so needs one of its own."""
+    return blake2b(f"{request.id} {request.url}".encode(), digest_size=16, person=b"spare").digest()
+
+
+def _comes_back(request: Request) -> bool:
+    """A redirect to a URL that its own chain has been at, as when a server checks a cookie."""
+    return bool(request.chain) and dedup_key(request.url) in map(dedup_key, request.chain)
+
+
+def ttl_of(request: Request, ttl: float) -> float:
+    return ttl if request.ttl is None else request.ttl
+
+
+def needs_login(record: UrlRecord, request: Request) -> bool:
+    """Whether the request's credentials may get another answer: the last had none, or others that got no page."""
+    login = request.own_login
+    return bool(login) and login != record.answered_login and not (record.answered_login and record.cached)
+
+
+def is_seen(record: UrlRecord, request: Request, now: float, ttl: float) -> bool:
+    if request.ignores_seen or not record.seen_at or _comes_back(request):
+        return False
+    if request.cookies and record.redirected:
+        return False  # with this chain's cookies it may lead somewhere else
+    if record.seen_at < request.since or needs_login(record, request):
+        return False
+    if record.cached and request.purpose is Purpose.PAGE and record.cached.purpose is not Purpose.PAGE:
+        return False  # nothing has read it as a page
+    if record.schedule and request.parent and request.purpose is Purpose.PAGE:
+        return True  # its own interval says when, not the links to it
+    return now < record.seen_at + ttl_of(request, ttl_of(record.request, ttl))
+
+
+def consider(
+    record: UrlRecord | None,
+    request: Request,
+    *,
+    now: float,
+    ttl: float,
+    order: int,
+    in_flight: bool,
+    is_exempt: Callable[[Request], bool] = lambda request: False,
+) -> Decision:
+    if record is None:
+        return Decision(_queued(UrlRecord(request=request, step=Step.QUEUED, order=order), request, order))
+    if request.replayed:
+        unasked = record.step is Step.DONE and not (record.seen_at or record.cached)
+        return Decision(queued_anew(record, request, order) if unasked else None)
+    if request.id == record.request.id or request.id in record.earlier:
+        return Decision(None)
+    if any(request.id == other.id for other in record.behind):
+        return Decision(None)
+    if record.step is Step.DONE:
+        if not is_seen(record, request, now, ttl):
+            return Decision(queued_anew(record, request, order))
+        if goes_further(record, request) or changes_schedule(record, request):
+            # It takes a turn in the queue, but no request.
+            return Decision(_queued(_remember(record, record.request), request, order))
+        return Decision(None, "seen")
+    room = len(record.behind) < _MOST_BEHIND
+    forced_again = (
+        request.ignores_seen
+        and in_flight
+        and not any(other.force or (other.refresh and not request.force) for other in record.behind)
+    )
+    if _comes_back(request) or forced_again or (needs_own_turn(request) and room):
+        return Decision(replace(record, behind=[*record.behind, request]))
+    joined = _joined(record.request, request)
+    served: tuple[Request, ...] = (record.request if in_flight else joined, *record.behind)
+    if is_exempt(request):  # the address guard may refuse the others
+        served = tuple(filter(is_exempt, served))
+    if room and not any(_serves(other, request) for other in served):
+        return Decision(replace(record, behind=[*record.behind, request]))
+    if request.ignores_seen:
+        return Decision(_remember(replace(record, request=joined), request), "queued")
+    return Decision(replace(record, request=joined) if joined != record.request else None, "queued")
+
+
+def _joined(waiting: Request, request: Request) -> Request:
+    """The request that is waiting, with whatever more the other asks for and it can take on."""
+    joined = replace(
+        waiting,
+        priority=max(waiting.priority, request.priority),
+        force=waiting.force or request.force,
+        refresh=waiting.refresh or request.refresh,
+        since=max(waiting.since, request.since),
+        recrawl=request.recrawl if waiting.recrawl is None else waiting.recrawl,
+    )
+    if request.depth <= waiting.depth or bool(request.parent) != bool(waiting.parent):
+        return joined
+    deeper = replace(joined, **{name: getattr(request, name) for name in _OF_A_WALK})
+    return deeper if covers(reach_of(deeper), reach_of(waiting)) else joined
+
+
+def _serves(other: Request, request: Request) -> bool:
+    if request.purpose is Purpose.PAGE and other.purpose is not Purpose.PAGE:
+        return False
+    if request.own_login and request.login != other.login:
+        return False
+    return covers(reach_of(other), reach_of(request)) and request.recrawl in (None, other.recrawl)
+
+
+def queued_anew(record: UrlRecord, request: Request, order: int) -> UrlRecord:
+    """The old answer goes, or it would be judged again at its turn by the new request's time to live."""
+    return _queued(_remember(replace(record, seen_at=0), record.request), request, order)
+
+
+def finish(record: UrlRecord, *, now: float, ttl: float, order: int, retention: float = 0) -> UrlRecord:
+    """The record once its request has ended: done, or queued for the next request behind it.
+
+    One with a copy is kept for the cache's `retention`, for the sake of its validators.
+    """
+    if record.behind:
+        return _queued(
+            _remember(replace(record, behind=record.behind[1:]), record.request), record.behind[0], order
+        )
+    # One that is not seen is kept only to recognise a redelivery.
+    until = record.seen_at + ttl_of(record.request, ttl) if record.seen_at else now + DAY
+    if record.cached:
+        until = max(until, record.cached.copy.at.timestamp() + retention)
+    request = replace(record.request, cookies=[])
+    return replace(record, request=request, step=Step.DONE, due=max(until, now + _SHORTEST_MEMORY))
+
+
+def _queued(record: UrlRecord, request: Request, order: int) -> UrlRecord:
+    # A redirect goes ahead of others of its priority: its cookies and tokens are fresh only now.
+    return replace(
+        record,
+        request=request,
+        step=Step.QUEUED,
+        order=order >> bool(request.chain),
+        due=0,
+        tries=0,
+        held=False,
+        excused=0,
+    )
+
+
+def _remember(record: UrlRecord, request: Request) -> UrlRecord:
+    return replace(record, earlier=[*record.earlier[1 - _EARLIER_IDS :], request.id])

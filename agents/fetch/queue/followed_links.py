@@ -1,0 +1,31 @@
+"""Whether a page's links have been followed as far as a request asks. Pure."""
+
+from ....schemas.messages import Request
+from ....schemas.state import Reach, UrlRecord
+from ....schemas.walks import follows_links, manner_of
+
+_MOST_REMEMBERED = 16
+
+
+def reach_of(request: Request) -> Reach | None:
+    return Reach(manner_of(request), request.depth, not request.parent) if follows_links(request) else None
+
+
+def covers(done: Reach | None, asked: Reach | None) -> bool:
+    """A seed asks for more than a link does: its site's sitemaps."""
+    if done is None or asked is None:
+        return asked is None
+    return done.manner == asked.manner and done.depth >= asked.depth and done.as_seed >= asked.as_seed
+
+
+def goes_further(record: UrlRecord, request: Request) -> bool:
+    """For a URL that is seen: whether its copy or its redirect has more to give this request."""
+    if not (record.cached or record.target) or (asked := reach_of(request)) is None:
+        return False
+    return not any(covers(done, asked) for done in record.followed)
+
+
+def with_reach(followed: list[Reach], request: Request) -> list[Reach]:
+    if (reach := reach_of(request)) is None:
+        return followed
+    return [*(each for each in followed if not covers(reach, each)), reach][-_MOST_REMEMBERED:]

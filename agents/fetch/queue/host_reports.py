@@ -1,0 +1,63 @@
+"""Notes which hosts have changed, and words their state for the console."""
+
+from ....schemas.bodies import unpack
+from ....schemas.hosts import Hosts, HostState, RobotsText
+from ....schemas.messages import RobotsAnswer
+from ....schemas.outcomes import moment
+from ....schemas.rulebook import Rulebook
+from ..politeness.scheduler import Host, Scheduler
+from .state import State
+
+EVERY = 5.0
+_HOSTS_A_MESSAGE = 500
+_ROBOTS_BYTES = 32_000
+_ROBOTS_A_MESSAGE = 64_000
+_MOST_ROBOTS = 5000
+
+
+class HostReports:
+    def __init__(self, scheduler: Scheduler, state: State, book: Rulebook) -> None:
+        self.changed: set[str] = set()
+        self._robots: list[RobotsAnswer] = []
+        self._scheduler = scheduler
+        self._state = state
+        self._book = book
+        self._taken_at = 0.0
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self.changed or self._robots)
+
+    def note_robots(self, answer: RobotsAnswer) -> None:
+        if len(self._robots) < _MOST_ROBOTS:
+            self._robots.append(answer)
+
+    def take(self, now: float, *, idle: bool) -> Hosts | None:
+        """A message's worth. While there is more than that, the next is due at once."""
+        if not self.has_news or not (idle or now >= self._taken_at + EVERY):
+            return None
+        names = [self.changed.pop() for _ in range(min(len(self.changed), _HOSTS_A_MESSAGE))]
+        news = Hosts(at=moment(now), states=[self._state_of(name) for name in names])
+        size = 0
+        while self._robots and size < _ROBOTS_A_MESSAGE:
+            answer = self._robots.pop(0)
+            body = unpack(answer.body)[:_ROBOTS_BYTES] if answer.body else b""
+            text = body.decode("utf-8-sig", "replace")
+            status = 0 if answer.error else answer.status  # a bot check's 200 must not read as no rules
+            news.robots.append(RobotsText(origin=answer.origin, status=status, text=text))
+            size += len(body) + len(answer.origin) + 40
+        self._taken_at = 0 if self.has_news else now
+        return news
+
+    def _state_of(self, name: str) -> HostState:
+        host = self._scheduler.hosts.get(name) or Host(name)
+        rule = self._book.for_host(name, "delay")
+        return HostState(
+            host=name,
+            queued=self._state.length(name),
+            delay=max(host.delay or 0, (rule and rule.delay) or 0, *(host.crawl_delays or {}).values()),
+            slow=host.slow,
+            breaker_open=bool(host.health and host.health.open_since),
+            until=max(host.not_before, host.due or 0),
+            reason=host.reason,
+        )

@@ -1,0 +1,167 @@
+"""Applies the rules to URLs that are already queued: each at its turn, and all of them after a change."""
+
+import time
+from itertools import islice
+
+from msgspec.structs import replace
+
+from ....schemas.messages import Purpose, Request, Result
+from ....schemas.outcomes import moment, outcome_of
+from ....schemas.rulebook import Rulebook, Ruling, scope_of, scopes_over, stripped, under
+from ....schemas.rules import Rule
+from ....schemas.settings import DAY
+from ....schemas.state import URL, BudgetRecord, Step, SweptRecord, UrlRecord
+from ....schemas.urls import host_of, site_of
+from ..politeness.scheduler import Host, Scheduler
+from .skips import Skip
+from .state import State
+
+_AT_ONCE = 1000
+_SETTLING = 1.0  # for an import to arrive whole, and for what the old rules set aside to reach the index
+
+
+def priority_of(request: Request, ruling: Ruling) -> int | None:
+    """A message's own priority comes before a rule's."""
+    return ruling.priority.priority if ruling.priority and not request.priority else None
+
+
+def ttl_of(ruling: Ruling, default: float) -> float:
+    return default if ruling.ttl is None or ruling.ttl.ttl is None else ruling.ttl.ttl
+
+
+def diversion(key: bytes, request: Request, ruling: Ruling) -> Skip | None:
+    if ruling.fate:
+        return Skip(key, under(request, ruling), None, fate=ruling.fate)
+    return Skip(key, request, None, successor=stripped(request, ruling)) if ruling.stripped_by else None
+
+
+class Restraints:
+    """Pauses and daily caps."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+
+    def wait(
+        self, host: Host, key: bytes, request: Request, ruling: Ruling, now: float
+    ) -> Skip | float | None:
+        """A time for the whole host to wait, or a skip that sets this URL aside."""
+        if rule := ruling.pause:
+            reason, why, until = "paused", f"the rule {rule.id} pauses it", now + DAY
+        elif (rule := ruling.budget) and (budget := self._budget(rule, host, now)).spent >= (
+            rule.pages_a_day or 0
+        ):
+            reason, why, until = (
+                "daily_cap",
+                f"the rule {rule.id} allows {rule.pages_a_day:,} pages a day",
+                budget.due,
+            )
+        else:
+            return None
+        if not rule.has_place:
+            host.reason = why
+            return until
+        return Skip(
+            key, request, outcome_of(request, Result.WAITING, reason, why, at=moment(now), key=reason), until
+        )
+
+    def spend(self, host: Host, ruling: Ruling, now: float) -> None:
+        if ruling.budget:
+            budget = self._budget(ruling.budget, host, now)
+            self._state.put_budget(_account(ruling.budget, host), replace(budget, spent=budget.spent + 1))
+
+    def _budget(self, rule: Rule, host: Host, now: float) -> BudgetRecord:
+        # The state may also hold today's count under the rule's id.
+        by_id = f"{rule.id} {site_of(host.name)}"
+        budget = self._state.budget(_account(rule, host)) or self._state.budget(by_id)
+        return budget if budget and budget.due > now else BudgetRecord(due=(now // DAY + 1) * DAY, spent=0)
+
+
+def _account(rule: Rule, host: Host) -> str:
+    """Named by where the rule applies, so that editing its cap does not start the day's count again.
+
+    A site has one owner, so no count is shared between workers.
+    """
+    return f"{scope_of(rule)} {rule.path} {rule.glob} {rule.pattern} {site_of(host.name)}"
+
+
+class Sweep:
+    """After a change of rules, goes through the queues that it may concern, a little at a time."""
+
+    def __init__(self, book: Rulebook, state: State, scheduler: Scheduler) -> None:
+        self._book, self._state, self._scheduler = book, state, scheduler
+        self._scopes: set[str] = set()
+        self._due = 0.0
+        self._after = ""  # the last host that is finished
+        self._place = ("", b"")  # the host that is begun, and how far
+        self._timer: bytes | None = None  # in the index of URLs that wait aside
+        swept = state.swept()
+        if (swept.digest if swept else 0) != book.digest:  # they changed while nobody owned the partition
+            self.start({""})
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self._scopes)
+
+    def is_due(self, now: float) -> bool:
+        return self.is_running and now >= self._due
+
+    def start(self, scopes: set[str]) -> None:
+        if scopes:
+            self._scopes |= scopes
+            self._due = time.time() + _SETTLING
+            self._after, self._place, self._timer = "", ("", b""), b""
+
+    def _concerns(self, host: str) -> bool:
+        return not self._scopes.isdisjoint(scopes_over(host))
+
+    def step(self, busy: set[bytes], now: float) -> list[Skip]:
+        if self._timer is not None:
+            self._free_some()
+            return []
+        skips: list[Skip] = []
+        room = _AT_ONCE
+        names = self._state.hosts(self._after, _AT_ONCE)
+        for name in names:
+            if self._concerns(name):
+                entries = list(
+                    self._state.queue(name, self._place[1] if name == self._place[0] else b"", room)
+                )
+                skips += filter(None, (self._review(key, busy) for _, key in entries))
+                self._scheduler.wake(self._scheduler.host(name), now)
+                if not (room := room - len(entries)):
+                    self._place = name, entries[-1][0] + b"\xff" * 17
+                    return skips
+            self._after = name
+        if not names:
+            self._scopes = set()
+            self._state.put_swept(SweptRecord(digest=self._book.digest))
+        return skips
+
+    def _review(self, key: bytes, busy: set[bytes]) -> Skip | None:
+        record = key not in busy and self._state.log.is_settled(URL + key) and self._state.url(key)
+        if not record or record.step is not Step.QUEUED or record.request.purpose is Purpose.ROBOTS:
+            return None
+        ruling = self._book.ruling(record.request)
+        if (priority := priority_of(record.request, ruling)) != record.priority and not ruling.fate:
+            self._state.put_url(key, replace(record, priority=priority))
+            return None
+        return diversion(key, record.request, ruling)
+
+    def _free_some(self) -> None:
+        """What was set aside is queued again. If a rule still holds it, it goes back at its turn."""
+        entries = list(islice(self._state.retrying(self._timer or b""), _AT_ONCE))
+        self._timer = entries[-1][0] + b"\0" if len(entries) == _AT_ONCE else None
+        for _, key in entries:
+            record = self._state.url(key)
+            if (
+                record
+                and record.held
+                and record.step is Step.RETRYING
+                and self._concerns(host_of(record.request.url))
+            ):
+                self._state.put_url(key, requeued(record, self._book))
+
+
+def requeued(record: UrlRecord, book: Rulebook) -> UrlRecord:
+    priority = priority_of(record.request, book.ruling(record.request)) if book.rules else None
+    return replace(record, step=Step.QUEUED, due=0, held=False, priority=priority)

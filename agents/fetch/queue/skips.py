@@ -1,0 +1,20 @@
+"""A queued URL whose turn passes without a request."""
+
+from typing import NamedTuple
+
+from ....schemas.messages import Outcome, Request
+from ....schemas.rules import Rule
+from ....schemas.state import UrlRecord
+
+
+class Skip(NamedTuple):
+    """By default the URL ends with the outcome."""
+
+    key: bytes
+    request: Request
+    outcome: Outcome | None
+    until: float = 0  # it waits aside until then instead
+    order: int = 0  # and comes back at this place among the URLs of its priority
+    successor: Request | None = None  # it goes on under another URL instead
+    fate: Rule | None = None  # that rule drops or forwards it instead
+    seen: UrlRecord | None = None  # it is a duplicate of this instead, which may have links to give

@@ -1,0 +1,119 @@
+"""What a response means for the URL that asked for it. Pure."""
+
+import re
+from http import HTTPStatus
+from typing import NamedTuple
+
+from ....infra.http import cookies_after, redirect_target
+from ....infra.http.response import PASSING, Response
+from ....schemas.errors import UrlError
+from ....schemas.messages import Purpose, Request, Result, Submission
+from ....schemas.onward import onward
+from ....schemas.settings import Fetch
+from ....schemas.urls import MAX_URL_LENGTH, normalise, target_of
+from ....schemas.walks import MAX_SITEMAP_BYTES, follows_links
+from ..politeness.challenges import is_challenge
+from ..politeness.short_pages import short_page
+
+GONE = (404, 410)
+_SLOW_DOWN = (429, 503)
+_LONGEST_NOTICE = 1024
+_CONTENT_RANGE = re.compile(r"bytes[ =]0-(\d{1,18})/(\d{1,18})", re.IGNORECASE)
+_LIKE_A_SITEMAP = re.compile(r"sitemap|\.xml(\.gz)?($|\?)", re.IGNORECASE)
+
+
+class Disposition(NamedTuple):
+    result: Result
+    reason: str = ""
+    detail: str = ""
+    seen: bool = False  # the server's answer was final, so asking again soon is pointless
+    onward: Submission | None = None
+    cause: str = ""  # `detail` without its count of tries
+    pauses: bool = False  # the host is to be paused at once, however its other responses went
+
+
+def size_limit(request: Request, usual: int) -> int:
+    """A sitemap may be larger than a page. Of a seed, only its name can say that it is one."""
+    named = not request.parent and follows_links(request) and _LIKE_A_SITEMAP.search(target_of(request.url))
+    return max(usual, MAX_SITEMAP_BYTES) if named or request.purpose is Purpose.SITEMAP else usual
+
+
+def is_passing(response: Response) -> bool:
+    """Whether another try may go better."""
+    return response.failure in PASSING or response.status in (408, 429) or response.status >= 500
+
+
+def is_strained(response: Response) -> bool:
+    """Whether the host shows that it wants less."""
+    return response.failure in PASSING or response.status in _SLOW_DOWN
+
+
+def is_incomplete(response: Response) -> bool:
+    """Whether a status under 300 says that the body is something other than the whole resource."""
+    if response.status == 206:
+        span = _CONTENT_RANGE.fullmatch(response.header("content-range").strip())
+        # The range counts the bytes as they were sent, before any Content-Encoding is undone.
+        sizes = len(response.body), response.received
+        return not (span and int(span[1]) + 1 == int(span[2]) and int(span[2]) in sizes)
+    if response.status == 202:  # a notice that the answer is not ready, though some servers send pages so
+        return len(response.body) < _LONGEST_NOTICE or short_page(response) is not None
+    return 0 < response.status < 200 or response.status == 226
+
+
+def judge(
+    request: Request, response: Response, attempt: int, settings: Fetch, *, conditional: bool = False
+) -> Disposition:
+    status = response.status
+    # A redirect or an error is told by its head, whatever became of its body.
+    if response.failure and status < 300:
+        reason, detail = str(response.failure), response.detail
+    elif is_challenge(response):
+        reason, detail = "challenge", "the server sent a bot check in place of the page"
+        response = Response(status=503)
+    elif target := redirect_target(request.url, response):
+        return _redirect(request, response, target, settings)
+    elif is_incomplete(response):
+        reason, detail = f"http_{status}", f"the server answered {_phrase(status)}, without the whole page"
+        response = Response(status=503)
+    elif status < 300 or (conditional and status == 304):
+        return Disposition(Result.FETCHED, seen=True)
+    else:
+        reason, detail = f"http_{status}", f"the server answered {_phrase(status)}"
+        response = Response(status=status)
+    if not is_passing(response):
+        return Disposition(Result.FAILED, reason, detail, seen=response.failure is None)
+    if attempt < settings.tries:
+        return Disposition(
+            Result.WAITING, reason, f"{detail} (try {attempt} of {settings.tries})", cause=detail
+        )
+    return Disposition(Result.FAILED, reason, f"{detail} (gave up after try {attempt})", cause=detail)
+
+
+def _phrase(status: int) -> str:
+    try:
+        return f"{status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        return str(status)
+
+
+def _redirect(request: Request, response: Response, target: str, settings: Fetch) -> Disposition:
+    chain = [*request.chain, request.url]
+    cookies = cookies_after(request.cookies, request.url, response)
+    try:
+        target = normalise(target)
+    except UrlError:
+        target = target[: MAX_URL_LENGTH + 1]  # still no URL, so the gate gives it its outcome
+    # Coming back once is how a server checks a cookie. Without a cookie, or a second time, it is a loop.
+    if chain.count(target) > bool(cookies):
+        return Disposition(Result.FAILED, "redirect_loop", f"it redirects back to {target}")
+    if len(chain) > settings.max_redirects:
+        detail = f"more than fetch.max_redirects ({settings.max_redirects}), the last to {target}"
+        return Disposition(Result.FAILED, "too_many_redirects", detail)
+    id = f"{request.id.partition('>')[0]}>{len(chain)}"
+    reason = f"http_{response.status}" if response.status >= 300 else "refresh"
+    return Disposition(
+        Result.REDIRECTED,
+        reason,
+        seen=True,
+        onward=onward(request, target, id=id, chain=chain, cookies=cookies),
+    )

@@ -1,0 +1,69 @@
+"""Judges the candidates again, with today's dictionary, model and head, and the pictures that are cached."""
+
+from collections import Counter
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from ...infra.store.tables.copies import NotCached, locate
+from ...schemas.messages import Copy
+from ...schemas.products import IMAGE, Candidate, Item
+from ...streams.admin.topics import Topic
+from ...streams.io.codecs import decode
+from ...streams.runner.stage import Message
+from ..parse.replay import differences
+from ..replay import missing_settings
+from ..replay.context import Findings, ReplayContext
+from .labelling import Labeller
+from .pictures import Pictures
+
+
+class JudgeReplay:
+    def __init__(self, context: ReplayContext) -> None:
+        self._context = context
+        self._labeller = Labeller(context.settings.judge)
+        self._pictures = context.enter(Pictures(context.settings, self._labeller.head, None))
+        self.version = self._labeller.version
+
+    def _items(self, messages: list[Message]) -> list[Item]:
+        candidates = [decode(Candidate, message.value) for message in messages]
+        chosen = (replace(each, replayed=True) for each in candidates if self._context.selects(each.site))
+        items = [self._labeller.item_of(each) for each in chosen]
+        self._context.gather(self._choose_picture(item) for item in items if not item.answers)
+        return items
+
+    async def _choose_picture(self, item: Item) -> None:
+        if (quest := await self._pictures.begin(item)) is None:
+            return
+        while quest.left:
+            copy = self._copy_of(quest.left[0])
+            quest = (copy and await self._pictures.look(quest, copy)) or quest.after(None)
+        if quest.best:
+            quest.settle(item)
+            del item.faults[IMAGE]
+        else:
+            quest.unasked(item)
+
+    def _copy_of(self, url: str) -> Copy | None:
+        with suppress(NotCached):
+            return self._context.ask(lambda store: locate(store, self._context.settings, url)).copy
+        return None
+
+    def replay(self, messages: list[Message]) -> Counter[str]:
+        items = self._items(messages)
+        missing_settings.check_items(self._context, items, judge=self.version)
+
+        async def deliver() -> None:
+            parcel = self._context.outbox.parcel()
+            for item in items:
+                parcel.send(Topic.ITEMS, item.site, item)
+            await parcel.delivered()
+
+        self._context.gather([deliver()])
+        return Counter(products=len(items))
+
+    def compare(self, messages: list[Message]) -> Findings:
+        return differences(self._context, list(self._items(messages)), ("category", "brand", "image"))
+
+
+make = JudgeReplay

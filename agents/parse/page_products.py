@@ -1,0 +1,91 @@
+"""What a worker does with one page: read it automatically, and lay its site's parser over that."""
+
+import json
+from functools import lru_cache
+
+import msgspec
+from msgspec.structs import replace
+
+from ...schemas.parsers import Field, Layout, Parser
+from ...schemas.products import STANDARD, Product
+from . import automatic, selecting
+from .articles import is_only_an_article
+from .assigning import assign
+from .document import Document, source_of
+from .worker_messages import Body, Parsed
+
+_LONGEST_DESCRIPTION = 10_000
+_LONGEST_NAME = 500
+
+
+def read(body: Body, parser: bytes = b"", with_html: bool = False) -> Parsed:
+    """`parser` is in JSON. Raises MessageError if the body is corrupt."""
+    if not (source := source_of(body.packed, body.content_type, body.url)):
+        return Parsed()
+    if not parser and is_only_an_article(source):
+        return Parsed()
+    document = Document(source, body.url)
+    parsed = combine(
+        document, automatic.read(document, whole=bool(parser)), _decoded(parser) if parser else Parser()
+    )
+    return replace(parsed, html=source) if with_html and parsed.products else parsed
+
+
+@lru_cache(maxsize=2048)
+def _decoded(parser: bytes) -> Parser:
+    return msgspec.json.decode(parser, type=Parser)
+
+
+def combine(document: Document, reading: automatic.Reading, parser: Parser) -> Parsed:
+    parsed = Parsed(canonical=document.canonical)
+    products, is_product = reading.products, reading.kind == automatic.PRODUCT
+    if layout := selecting.layout_for(parser, document):
+        laid, faults = _laid_over(products, layout, document)
+        # A page that its patterns name counts even if it gives nothing, since that is how a redesign shows.
+        named = bool(layout.urls) and reading.kind != automatic.LISTING
+        complete = not faults and bool(layout.fields) and reading.kind != automatic.LISTING
+        if is_product or named or layout.when or complete:
+            products, is_product, parsed.by_parser, parsed.faults = laid, True, True, faults
+            if selecting.has_too_many_records(layout, document):
+                parsed.faults["records"] = f"only the first {selecting.MOST_RECORDS} were read"
+    parsed.products = [_bounded(each) for each in products] if is_product else []
+    return parsed
+
+
+def _bounded(product: Product) -> Product:
+    return replace(
+        product,
+        name=product.name[:_LONGEST_NAME],
+        brand=product.brand[:_LONGEST_NAME],
+        sku=product.sku[:100],
+        description=product.description[:_LONGEST_DESCRIPTION],
+        images=product.images[:20],
+        breadcrumbs=[step[:200] for step in product.breadcrumbs[:20]],
+    )
+
+
+def _laid_over(
+    found: list[Product], layout: Layout, document: Document
+) -> tuple[list[Product], dict[str, str]]:
+    values, records = selecting.apply(layout, document)
+    faults: dict[str, str] = {}
+
+    def filled(base: Product, values: selecting.Values, fields: dict[str, Field]) -> Product:
+        product = replace(base, fields=dict(base.fields))
+        for name, value in values.items():
+            formal = fields[name].type == "price" or all(each.json for each in fields[name].selectors)
+            if (fault := assign(product, name, value, document.url, formal=formal)) and name != "list_price":
+                faults.setdefault(name, fault)
+        return product
+
+    # One SKU or price for the whole page would erase what tells declared variants apart.
+    bases = found[:1] if layout.records or values.keys() & {"sku", "price"} else found
+    products = [filled(each, values, layout.fields) for each in bases]
+    if layout.records and not records:
+        faults["records"] = "nothing was found"
+    elif layout.records and layout.records.fields.keys() & set(STANDARD):
+        kept = [each for each in records if any(each.values())]  # not a table's heading
+        products = [filled(products[0], each, layout.records.fields) for each in kept] or products
+    elif layout.records:
+        products[0].fields["records"] = json.dumps(records, ensure_ascii=False)
+    return products, faults

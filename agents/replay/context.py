@@ -1,0 +1,116 @@
+"""What a stage's replay is given to work with, and what it must be able to do."""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import AbstractAsyncContextManager, ExitStack
+from typing import NamedTuple, Protocol, Self, TypeVar
+
+from ...infra.store import Store, StoreError, open_store
+from ...schemas.settings import Settings
+from ...streams.admin.offsets import Offsets
+from ...streams.io.outbox import Outbox
+from ...streams.runner.stage import Message
+
+T = TypeVar("T")
+
+_PATIENCE = 180.0
+
+
+class Difference(NamedTuple):
+    url: str
+    lines: list[str]
+
+
+class Findings(NamedTuple):
+    counts: Counter[str]  # `selected` is how much of a dry run's sample these messages make up
+    differences: list[Difference]
+
+
+class Replayer(Protocol):
+    """Its methods raise MessageError for a message that cannot be used, and are then given the others again."""
+
+    version: str
+
+    def replay(self, messages: list[Message]) -> Counter[str]:
+        """Returns once all results are delivered."""
+
+    def compare(self, messages: list[Message]) -> Findings:
+        """What `replay` would change. It writes nothing."""
+
+
+class ReplayContext:
+    """A replay is blocking code, so that Ctrl-C stops it anywhere. Its event loop runs only within `gather`."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        offsets: Offsets,
+        site: str,
+        *,
+        dry: bool,
+        pulse: Callable[[], None],
+        allow_loss: bool = False,
+    ) -> None:
+        """`pulse` is called during long waits, and raises to end them."""
+        self.settings = settings
+        self.offsets = offsets
+        self.site = site
+        self.dry = dry
+        self.allow_loss = allow_loss
+        self.pulse = pulse
+        self.outbox = Outbox(settings)
+        self.stack = ExitStack()
+        self._loop = self.stack.enter_context(asyncio.Runner())
+        self._store: Store | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.stack.close()
+
+    def selects(self, host: str) -> bool:
+        return not self.site or f".{host}".endswith(f".{self.site}")
+
+    def enter(self, manager: AbstractAsyncContextManager[T]) -> T:
+        [entered] = self.gather([manager.__aenter__()])
+        self.stack.callback(lambda: self.gather([manager.__aexit__(None, None, None)]))
+        return entered
+
+    def gather(self, jobs: Iterable[Awaitable[T]]) -> list[T]:
+        async def finish() -> list[T | BaseException]:
+            return await asyncio.gather(*jobs, return_exceptions=True)
+
+        results = []
+        for result in self._loop.run(finish()):
+            if isinstance(result, BaseException):
+                raise result
+            results.append(result)
+        return results
+
+    def ask(self, query: Callable[[Store], T]) -> T:
+        """Waits for a sink that is starting. To open the embedded database here would lock that sink out."""
+        deadline = time.monotonic() + _PATIENCE
+        while True:
+            try:
+                self._store = self._store or self.stack.enter_context(
+                    open_store(self.settings, sink_only=not self.dry)
+                )
+                return query(self._store)
+            except StoreError as error:
+                if not error.passing or time.monotonic() > deadline:
+                    raise
+            self.pulse()
+            time.sleep(0.2)
+
+    def wait_for(self, stage: str) -> None:
+        """Until the stage has handled all that is in its topics now."""
+        topics = {topic for topic, _ in self.offsets.committed(stage)}
+        starts, ends = self.offsets.starts(topics), self.offsets.ends(topics)
+        while any(
+            max(at, starts[place]) < ends[place] for place, at in self.offsets.committed(stage).items()
+        ):
+            self.pulse()
+            time.sleep(0.2)

@@ -1,0 +1,76 @@
+"""Refuses a replay that lacks settings with which the stored rows were made, as when `--config` is forgotten.
+
+A row's version names what made it, as in `5+trafilatura-2.0.0+markdown+measure-1a2b3c4d`. An edited function or a
+new model has another hash there, and is what a replay is for. One that is missing would take its results away.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ...infra.store.engines.statement import url_key
+from ...infra.store.tables import products
+from ...schemas.errors import InputError
+from ...schemas.messages import Page
+from ...schemas.products import Candidate
+from ..sink.item_keys import ItemKeys
+from . import stored_rows
+from .context import ReplayContext
+
+_SETTINGS = {
+    "markdown": "extract.markdown",
+    "always": "extract.method=trafilatura",
+    "categories": "judge.model or judge.dictionary",
+    "brands": "judge.brands",
+    "head": "judge.head",
+}
+_HASHED = re.compile(r"(.+)-[0-9a-f]{8}")
+
+
+def missing(column: str, stored: str, now: str) -> list[str]:
+    """What made the version `stored` of `extractor`, `reader` or `judge`, and has no part in `now`."""
+    return list(Counter(_parts(column, stored)) - Counter(_parts(column, now)))
+
+
+def _parts(column: str, version: str) -> Iterator[str]:
+    for part in version.split("+")[1:]:
+        if part in _SETTINGS:
+            yield _SETTINGS[part]
+        elif hashed := _HASHED.fullmatch(part):
+            yield {
+                "extractor": f"`{hashed[1]}` in extract.analyses",
+                "reader": f"`{hashed[1]}` in parse.functions",
+                "judge": "files of your own in [judge]",
+            }[column]
+
+
+def check_pages(context: ReplayContext, pages: Sequence[Page]) -> None:
+    """Raises InputError, unless the user has allowed the loss."""
+    if context.allow_loss:
+        return
+    rows = context.ask(lambda store: stored_rows.stored_pages(store, pages, ["extractor"]))
+    for page in pages:
+        if (row := rows.get(url_key(page.url))) and stored_rows.would_replace(page, row):
+            _refuse(page.url, missing("extractor", row["extractor"], page.extractor))
+
+
+def check_items(context: ReplayContext, found: Sequence[Candidate], **versions: str) -> None:
+    """`versions` are today's, by their column. Raises InputError, unless the user has allowed the loss."""
+    if context.allow_loss:
+        return
+    keyed = context.ask(lambda store: ItemKeys(store, [each for each in found if not each.answers]).found)
+    stored = context.ask(lambda store: products.stored(store, keyed))
+    replaced = {url_key(each.url): each.fetched_at for each in keyed}
+    for item in stored.values():
+        # By the page, since an item whose SKU came from a missing function now has another key.
+        if (at := replaced.get(url_key(item.url))) and at >= item.fetched_at and item.state == "listed":
+            lacking = [missing(column, getattr(item, column), now) for column, now in versions.items()]
+            _refuse(item.url, [each for some in lacking for each in some])
+
+
+def _refuse(url: str, lacking: list[str]) -> None:
+    if lacking:
+        raise InputError(
+            f"what is stored for {url} was made with {' and '.join(lacking)}, which this replay lacks, so it would "
+            "lose results. Give the crawl's --config. If the loss is meant, add --allow-loss, or tick it in the console"
+        )

@@ -1,0 +1,106 @@
+"""What ClickHouse has on record, for a replay to check against."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from ...infra.store import Store
+from ...infra.store.engines.statement import time_text, url_key, valid_text
+from ...schemas.messages import Outcome, Page
+from ...schemas.urls import host_of, site_of
+
+T = TypeVar("T")
+
+_AT_ONCE = 1000  # within a server's limit on a parameter's length
+_KEYS = "url_key IN {keys:Array(UUID)}"
+_SITES = "site IN {sites:Array(String)}"
+# A wait or a place behind another request, with no fetch, may have ended in a drop.
+_TRIED = (
+    "outcome != 'dropped' AND (outcome, reason) != ('duplicate', 'queued') "
+    "AND NOT startsWith(id, request_id || ':waiting')"
+)
+
+
+def _slices(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + _AT_ONCE] for start in range(0, len(items), _AT_ONCE))
+
+
+def requested(store: Store, urls: Sequence[str]) -> tuple[set[str], set[str]]:
+    """The keys of those that have had their turn, and of those that a cap of pages has refused."""
+    tried, capped = set[str](), set[str]()
+    for some in _slices(urls):
+        keys = list(map(url_key, some))
+        rows = store.rows(
+            f"SELECT DISTINCT url, {_TRIED} AS tried FROM outcome_rows "
+            f"WHERE (at, id) IN (SELECT at, id FROM outcome_keys WHERE {_KEYS}) AND (tried OR reason = 'max_pages')",
+            keys=keys,
+        )
+        for row in rows:
+            (tried if row["tried"] else capped).add(url_key(row["url"]))
+        # A page outlives its outcomes.
+        sites = list({site_of(host_of(url)) for url in some})
+        rows = store.rows(f"SELECT url_key FROM page_rows WHERE {_SITES} AND {_KEYS}", keys=keys, sites=sites)
+        tried.update(row["url_key"] for row in rows)
+    return tried, capped
+
+
+def stored_pages(
+    store: Store, pages: Sequence[Page], columns: Sequence[str] = ()
+) -> dict[str, dict[str, Any]]:
+    """The rows of their URLs, by key."""
+    names = ", ".join(["url_key", "fetched_at", "extracted_at", *columns])
+    return {
+        row["url_key"]: row
+        for some in _slices(pages)
+        for row in store.rows(
+            f"SELECT {names} FROM page_rows FINAL WHERE {_SITES} AND {_KEYS}",
+            keys=[url_key(page.url) for page in some],
+            sites=list({page.site for page in some}),
+        )
+    }
+
+
+def would_replace(page: Page, row: dict[str, Any]) -> bool:
+    return (time_text(page.fetched_at), time_text(page.extracted_at)) > (
+        row["fetched_at"],
+        row["extracted_at"],
+    )
+
+
+def unrecorded(store: Store, outcomes: Sequence[Outcome]) -> list[Outcome]:
+    known = {
+        row["id"]
+        for some in _slices(outcomes)
+        for row in store.rows(
+            f"SELECT id FROM outcome_keys WHERE {_KEYS}", keys=[url_key(outcome.url) for outcome in some]
+        )
+    }
+    return [outcome for outcome in outcomes if valid_text(outcome.id) not in known]
+
+
+def is_empty(store: Store) -> bool:
+    return not any(store.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in ("outcome_rows", "minute_rows"))
+
+
+def identity(store: Store) -> str:
+    """Changes when the database is made again."""
+    [row] = store.rows(
+        "SELECT uuid FROM system.tables WHERE database = currentDatabase() AND name = 'page_rows'"
+    )
+    return str(row["uuid"])[:8]
+
+
+def without_copy(
+    store: Store, starts: dict[int, int], site: str, since: datetime | None, until: datetime | None
+) -> int:
+    """How many URLs have their newest response before these offsets of `fetched`."""
+    gone = " OR ".join(f"(partition = {number:d} AND offset < {start:d})" for number, start in starts.items())
+    [row] = store.rows(
+        f"SELECT count() AS n FROM copy_rows FINAL WHERE ({gone}) "
+        "AND ({site:String} = '' OR endsWith('.' || domain(url), '.' || {site:String})) "
+        "AND fetched_at >= {since:DateTime64(6, 'UTC')} AND fetched_at < {until:DateTime64(6, 'UTC')}",
+        site=site,
+        since=since or datetime.fromtimestamp(0, UTC),
+        until=until or datetime.now(UTC),
+    )
+    return int(row["n"])

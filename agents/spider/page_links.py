@@ -1,0 +1,181 @@
+"""What a worker does with one body: find its links, and give each its verdict."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from selectolax.lexbor import LexborHTMLParser
+
+from ...schemas.bodies import unpack
+from ...schemas.errors import UrlError
+from ...schemas.links import Kind, Link, Verdict
+from ...schemas.messages import Purpose, Request
+from ...schemas.urls import host_of, normalise, site_of, target_of
+from ...schemas.walks import follows_links, is_within, scope_of
+from ..content import sniffing
+from ..content.anchors import MAX_LINKS, anchors_of, tidy
+from ..content.directives import robots_directives
+from ..content.encodings import decode
+from . import shops
+from .listings import TEXT, Listing
+from .traps import Traps
+from .worker_messages import Job, Lead, Reading
+
+SITEMAP_TTL = 3600
+MAX_NESTING = 5
+
+_FREE = (Kind.NEXT, Kind.PRODUCT)  # of depth
+_HOME = re.compile(r"/(?:(?:index|default)\.\w+)?(?:\?.*)?", re.IGNORECASE)
+_OPENS_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype\s+)?html", re.IGNORECASE)
+# A colon marks a wiki's page about a file. Scripts are missing, since many a page is named like Node.js.
+_A_FILE = re.compile(
+    r"/[^/:]*\.(?:jpe?g|png|gif|webp|avif|bmp|ico|svg|tiff?|heic|psd|eps|mp[34g]|m4[av]|mpeg|avi|mov|wmv|flv|mkv"
+    r"|webm|og[gv]|wav|flac|swf|zip|lzh|rar|7z|tar|t?gz|bz2|xz|zst|exe|msi|dmg|apk|deb|rpm|iso|jar|whl|pdf|epub"
+    r"|docx?|xlsx?|pptx?|od[tsp]|ics|css|woff2?|ttf|otf)$",
+    re.IGNORECASE,
+)
+
+
+def read(job: Job) -> Reading:
+    """Raises MessageError if the stored body is corrupt."""
+    body, request = unpack(job.packed), job.request
+    content_type = ", ".join(value for name, value in job.headers if name == "content-type")
+    listing = None if _OPENS_HTML.match(body) else Listing(body, content_type)
+    meant = request.purpose is Purpose.SITEMAP or not request.parent
+    if listing and listing.kind and (meant or listing.kind != TEXT):
+        if listing.is_large and not job.patient:
+            return Reading(needs_patience=True)
+        return _read_listing(job, listing, meant)
+    if request.purpose is Purpose.SITEMAP:
+        detail = (listing and listing.fault) or "it is no sitemap, RSS feed or Atom feed"
+        return Reading(reason="not_a_sitemap", detail=detail)
+    reading = _read_page(job, body, content_type)
+    named = {lead.link.target: lead for lead in _named_sitemaps(job, reading.leads)}
+    reading.leads = [*(lead for lead in reading.leads if lead.link.target not in named), *named.values()]
+    return reading
+
+
+def wants_sitemaps(request: Request) -> bool:
+    if request.parent:
+        return False
+    if request.walk and request.walk.sitemaps is not None:
+        return request.walk.sitemaps
+    return request.depth >= 2 and any(
+        _HOME.fullmatch(target_of(url)) for url in (request.url, *request.chain)
+    )
+
+
+def _read_page(job: Job, body: bytes, content_type: str) -> Reading:
+    request, declared = job.request, sniffing.declared_type(content_type)
+    readable = not declared or declared in (sniffing.HTML, sniffing.XHTML) or sniffing.is_xml(declared)
+    if not readable or sniffing.signature_type(body):
+        return Reading()
+    source, encoding = decode(body, content_type, host=host_of(request.url))
+    if sniffing.sniff(source, declared) not in (sniffing.HTML, sniffing.XHTML):
+        return Reading()
+    tree = LexborHTMLParser(source)
+    links, cut = anchors_of(tree, request.url, encoding, continued=request.next_page)
+    tags = [tag.attributes for tag in tree.css("meta[name]")]
+    meta = [(tag["name"] or "", tag.get("content") or "") for tag in tags]
+    nofollow = "nofollow" in robots_directives(meta, job.headers, job.user_agent)
+    scope = scope_of(request)
+    if request.walk and (request.walk.products or request.walk.next_css or request.walk.next_text):
+        shops.mark(request, request.walk, tree, links)
+    for link in links:
+        link.verdict = _verdict(job, link, scope, nofollow)
+    shops.skip_filters(request, links)
+
+    leads = [Lead(link, request.depth - (link.kind not in _FREE)) for link in links]
+    if chosen := [each for each in leads if each.link.verdict is Verdict.FOLLOWED and _is_page(each.link)]:
+        ours = [link for link in links if link.verdict is not Verdict.OUT_OF_SCOPE and _is_page(link)]
+        traps = Traps(request.url, request.trail, ours, _shown(tree), job.at)
+        for lead in chosen:
+            lead.link.trap, lead.trail = traps.judge(lead.link)
+            lead.link.verdict = Verdict.TRAP if lead.link.trap else Verdict.FOLLOWED
+    if cut:
+        return Reading(leads, "cut", f"only its first {MAX_LINKS:,} links were read")
+    return Reading(leads)
+
+
+def _is_page(link: Link) -> bool:
+    return link.kind is not Kind.SITEMAP
+
+
+def _verdict(job: Job, link: Link, scope: str, nofollow: bool) -> Verdict:
+    request = job.request
+    if _is_page(link) and not is_within(scope, link.target):
+        return Verdict.OUT_OF_SCOPE
+    if nofollow or link.verdict is Verdict.NOFOLLOW:
+        return Verdict.NOFOLLOW
+    if not _is_page(link):
+        return Verdict.FOLLOWED if wants_sitemaps(request) else Verdict.NO_SITEMAPS
+    if _A_FILE.search(target_of(link.target).partition("?")[0]):
+        return Verdict.NOT_A_PAGE
+    if not (request.depth or (request.parent and link.kind in _FREE)):
+        return Verdict.NO_DEPTH
+    return Verdict.FOLLOWED
+
+
+def _shown(tree: LexborHTMLParser) -> str:
+    """With its pictures, which are all that differs between the pages of a gallery."""
+    pictures = [(node.attributes["src"] or "").partition("?")[0][:300] for node in tree.css("img[src]")]
+    tree.strip_tags(["script", "style", "noscript"])
+    # In letters, lest a picture's name be taken for a token or for the page's own number.
+    mark = " ".join(pictures).translate(str.maketrans("0123456789", "ghijklmnop"))
+    return f"{tree.root.text(separator=' ') if tree.root else ''} {mark}"
+
+
+def _named_sitemaps(job: Job, leads: list[Lead]) -> Iterator[Lead]:
+    """Those of robots.txt and of the page's head. They may be on any host; what they list is held to the scope."""
+    request = job.request
+    if not wants_sitemaps(request):
+        return
+    guess = ["/sitemap.xml"] if request.walk and request.walk.sitemaps else []
+    links = [each.link for each in leads if not _is_page(each.link) and each.link.verdict is Verdict.FOLLOWED]
+    for text in job.sitemaps or guess:
+        with suppress(UrlError):
+            links.append(Link(normalise(text, request.url), kind=Kind.SITEMAP))
+    yield from (_sitemap_lead(link, request, 0, request.at) for link in links if link.target != request.url)
+
+
+def _sitemap_lead(link: Link, request: Request, nesting: int, began: float, changed: float = 0) -> Lead:
+    # Its short life is said by `since`, not by `ttl`, which the pages that it lists would inherit.
+    return Lead(link, request.depth, max(changed, began - SITEMAP_TTL), (nesting + 1, int(began)))
+
+
+def _read_listing(job: Job, listing: Listing, meant: bool) -> Reading:
+    """One that is not `meant` was reached by an ordinary link, and its entries are links like any other."""
+    request, scope = job.request, scope_of(job.request)
+    nesting, began = 0, request.at
+    if request.purpose is Purpose.SITEMAP and len(request.trail) == 2:
+        nesting, began = abs(request.trail[0]), max(abs(request.trail[1]), request.since)
+    sites = {site_of(host_of(url)) for url in (request.url, request.seed) if url}
+    if not (follows_links(request) if meant else request.depth):
+        usual = Verdict.NO_DEPTH
+    elif not meant and request.walk and request.walk.sitemaps is False:
+        usual = Verdict.NO_SITEMAPS
+    else:
+        usual = Verdict.FOLLOWED
+    leads: dict[str, Lead] = {}
+    for entry in listing.entries():
+        try:
+            target = normalise(entry.url, request.url)
+        except UrlError:
+            continue
+        if target in leads or target == request.url:
+            continue
+        # Many sitemaps say "now" of every page, which must not fetch again what this walk has just fetched.
+        changed = min(entry.changed, began)
+        link = Link(target, entry.title and tidy(entry.title), Kind.ENTRY, usual)
+        if not (is_within(scope, target) or (entry.is_sitemap and site_of(host_of(target)) in sites)):
+            link.verdict = Verdict.OUT_OF_SCOPE
+        if not entry.is_sitemap:
+            leads[target] = Lead(link, max(0, request.depth - 1), changed)
+            continue
+        link.kind = Kind.SITEMAP
+        if nesting >= MAX_NESTING and link.verdict is Verdict.FOLLOWED:
+            link.verdict, link.trap = Verdict.TRAP, "nested_sitemaps"
+        leads[target] = _sitemap_lead(link, request, nesting, began, changed)
+    if listing.fault:
+        return Reading([*leads.values()], "cut", f"{listing.fault}; {len(leads):,} URLs were read")
+    return Reading([*leads.values()])

@@ -1,0 +1,65 @@
+"""Reads the stored responses' links again, with today's spider and settings."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ...schemas.messages import Fetched, Request, Revisit
+from ...schemas.urls import host_of
+from ...streams.admin.topics import Topic
+from ...streams.io.codecs import decode, encode
+from ...streams.io.copies import Copies
+from ...streams.runner.stage import Message
+from ..admission.admit import read_message
+from ..admission.replay_filter import Admission
+from ..replay.context import Findings, ReplayContext
+from .spider import VERSION, Found, Spider, revisited, send
+
+
+class SpiderReplay:
+    def __init__(self, context: ReplayContext) -> None:
+        self._context = context
+        self._spider = context.enter(Spider(context.settings))
+        self._copies = context.stack.enter_context(Copies(context.settings))
+        self._admission = Admission(context, f"spider-{VERSION}")
+        self.version = f"{self._admission.version}+graph-{context.settings.spider.graph}"
+
+    def _responses(self, messages: list[Message]) -> Iterator[Fetched]:
+        for message in messages:
+            if message.topic is Topic.FETCHED:
+                fetched = decode(Fetched, message.value)
+                if self._context.selects(host_of(fetched.request.url)):
+                    yield fetched
+                continue
+            revisit = decode(Revisit, message.value)
+            if self._context.selects(host_of(revisit.request.url)) and (
+                copy := self._copies.read(revisit.copy)
+            ):
+                yield revisited(copy, revisit)
+
+    def _read(self, messages: list[Message]) -> tuple[list[Found], list[Request]]:
+        responses = [each for each in self._responses(messages) if self._spider.has_work(each)]
+        found = self._context.gather(self._spider.read(each, replayed=True) for each in responses)
+        lines = (encode(link) for each in found for link in each.submissions)
+        requests = [each for line in lines for each in read_message(line, "", 0) if isinstance(each, Request)]
+        return found, requests
+
+    def replay(self, messages: list[Message]) -> Counter[str]:
+        found, requests = self._read(messages)
+
+        async def send_graph() -> None:
+            parcel = self._context.outbox.parcel()
+            for each in found:
+                send(parcel, self._context.settings, Found(links=each.links))
+            await parcel.delivered()
+
+        self._context.gather([send_graph()])
+        return self._admission.admit(requests) + Counter(responses=len(found))
+
+    def compare(self, messages: list[Message]) -> Findings:
+        found, requests = self._read(messages)
+        findings = self._admission.compare(requests)
+        findings.counts.update(selected=len(found), responses=len(found))
+        return findings
+
+
+make = SpiderReplay

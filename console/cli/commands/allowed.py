@@ -1,0 +1,34 @@
+"""`allowed`: the seeds that are exempt from the address guard."""
+
+from typing import Annotated
+
+import typer
+
+from ....schemas.settings import Settings
+from ..options import with_settings
+from ..printing import print_json, print_lines
+
+
+@with_settings
+def allowed(
+    settings: Settings,
+    revoke: Annotated[
+        str | None, typer.Option(metavar="HOST[:PORT]", help="End the exemptions of this server.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,
+) -> None:
+    """List or revoke the URLs typed to `crawl`, whose walks may reach a non-public address."""
+    from ...exemptions import list_exemptions, revoke_exemptions
+    from ...runtime.services import connected, say
+
+    with connected(settings, create=False) as services:
+        settings = services.settings
+        found = list_exemptions(settings) if revoke is None else revoke_exemptions(settings, revoke)
+    for each in found:
+        if as_json:
+            print_json({"server": each.server, "seed": each.seed})
+        else:
+            seed = each.seed or "any URL submitted for it, on any port"
+            print_lines([f"{'Revoked ' * (revoke is not None)}{each.server}  {seed}"])
+    if not found:
+        say("No URL is exempt from the address guard.")

@@ -1,0 +1,115 @@
+"""`replay`: a stage's work again, from the topics."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ....schemas.errors import TidecrawlError
+from ....schemas.settings import Settings
+from ....schemas.status import Replay
+from ..options import with_settings
+from ..printing import print_lines
+from .resend import Site
+
+if TYPE_CHECKING:
+    from ....agents.replay.context import Findings
+
+_SHOWN = 20
+_LABELS = {
+    "pages": "pages written",
+    "changed": "would change",
+    "new": "would be new",
+    "absent": "would be added",
+    "same": "would stay the same",
+    "superseded": "have a newer fetch, which stays",
+    "unread": "gave no page",
+    "analysis_failed": "on which an analysis failed; their `fields` say why",
+    "responses": "responses read",
+    "products": "products written",
+    "known": "already requested or waiting",
+    "ruled_out": "dropped or forwarded by today's rules",
+    "unusable": "could not be read",
+    "overtaken": "MISSING: retention deleted them before the replay got there",
+}
+
+
+@with_settings
+def replay(
+    settings: Settings,
+    stage: Annotated[
+        str, typer.Argument(metavar="STAGE", help="gate, spider, extract, parse, judge or sink.")
+    ],
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="Only what was stored since a date, a time, or 12h ago."),
+    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Only what was stored before it.")] = None,
+    site: Site = None,
+    dry: Annotated[
+        bool, typer.Option("--dry-run", help="Show the differences on a sample; write nothing.")
+    ] = False,
+    restart: Annotated[bool, typer.Option("--restart", help="Start over instead of resuming.")] = False,
+    allow_loss: Annotated[
+        bool,
+        typer.Option(
+            "--allow-loss", help="Go on without analyses, functions or models that made the stored rows."
+        ),
+    ] = False,
+) -> None:
+    """Do a stage's work again from the topics, with today's code and settings. It fetches nothing."""
+    from ....agents.replay.stages import kind_of
+    from ...replaying import Ask, notices, prepared
+    from ...runtime.services import say
+    from ..replay_bar import Bar
+
+    ask, bar, admits = Ask(stage, since, until, site, allow_loss), Bar(), kind_of(stage).admits
+    try:
+        with prepared(settings, ask, watch=bar.update, restart=restart, dry=dry, may_move=True) as runner:
+            for notice in notices(settings, runner):
+                say(notice)
+            if dry:
+                print_lines(_differences(runner.replay, runner.sample(), admits))
+                return
+            with bar.showing(runner.replay):
+                runner.run()
+    except KeyboardInterrupt:
+        raise TidecrawlError(
+            "stopped" if dry else "stopped before the end; the same command resumes"
+        ) from None
+    print_lines(_summary(runner.replay, admits))
+    if runner.replay.counts.get("admitted"):
+        say("A running crawl fetches them. Otherwise `tidecrawl crawl` does.")
+
+
+def _summary(replay: Replay, admits: bool) -> Iterator[str]:
+    from ...reports.summary import counted
+
+    yield f"Replayed {replay.stage} ({replay.version}){'.' if replay.counts else ': nothing matched.'}"
+    yield from _counts(replay.counts)
+    if admits:
+        yield f"{counted(replay.counts.get('admitted', 0), 'URL')} newly admitted."
+
+
+def _differences(replay: Replay, findings: "Findings", admits: bool) -> Iterator[str]:
+    from ...reports.summary import counted
+
+    counts, differences = findings
+    for url, lines in differences[:_SHOWN]:
+        yield url
+        yield from (f"    {line}" for line in lines)
+    if len(differences) > _SHOWN:
+        yield f"… and {len(differences) - _SHOWN:,} more"
+    yield f"Dry run of {replay.stage} ({replay.version}) on a sample of {counts['selected']:,}; nothing was written."
+    yield from _counts(counts)
+    if admits:
+        yield f"{counted(counts['admitted'], 'URL')} would be newly admitted."
+
+
+def _counts(counts: Mapping[str, int]) -> Iterator[str]:
+    for name, number in (+Counter(counts)).most_common():
+        if name.startswith("stored_"):
+            yield f"{number:>11,}  stored from `{name.removeprefix('stored_')}`"
+        elif name in _LABELS:
+            yield f"{number:>11,}  {_LABELS[name]}"

@@ -1,0 +1,195 @@
+"""`dead` and `failed`: list what went wrong, and send it again."""
+
+from collections.abc import Iterable
+from contextlib import closing
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated, Any
+
+import msgspec
+import typer
+
+from ....schemas.errors import InputError, UrlError
+from ....schemas.settings import Settings
+from ...reports.times import parse_moment, report_zone
+from ..options import with_settings
+from ..printing import plain, print_bytes, print_json, print_lines
+
+if TYPE_CHECKING:
+    from ....infra.store.tables.failures import Selection
+    from ...resending import Tally
+
+_SHOWN = 20
+_WIDTH = 200
+
+Site = Annotated[
+    str | None, typer.Option("--site", metavar="SITE", help="Only this site or host, with its subdomains.")
+]
+Since = Annotated[str | None, typer.Option(metavar="TIME", help="Only since a date, a time, or 12h ago.")]
+Limit = Annotated[
+    int | None,
+    typer.Option(
+        min=0,
+        max=10**12,
+        metavar="N",
+        help=f"Only the newest N. By default {_SHOWN}, or all with --json or --resend.",
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="A JSON line each.")]
+Resend = Annotated[bool, typer.Option("--resend", help="Send them again instead of listing them.")]
+
+
+@with_settings
+def dead(
+    settings: Settings,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Only if the reason has this text.")] = "",
+    stage: Annotated[str, typer.Option("--stage", metavar="STAGE", help="Only this stage's.")] = "",
+    site: Site = None,
+    since: Since = None,
+    limit: Limit = None,
+    everything: Annotated[bool, typer.Option("--all", help="Those already sent again, too.")] = False,
+    as_json: Json = False,
+    resend: Resend = False,
+) -> None:
+    """List the messages that a stage could not use, or send them again."""
+    from ....infra.store import open_store
+    from ....infra.store.tables.failures import Letters
+    from ....streams.admin.topics import READS
+    from ...reports.summary import counted
+    from ...resending import resend_letters
+    from ...runtime.services import connected
+
+    if stage and stage not in (stages := dict.fromkeys([*READS, "bridge"])):
+        raise InputError(f"--stage: {stage!r} is not one of {', '.join(stages)}")
+    selection = _selection(settings, reason, site, since, limit, whole=as_json or resend)
+    if resend:
+        with (
+            connected(settings, create=False) as services,
+            open_store(settings) as store,
+            closing(Letters(store, selection, stage, resent=everything).rows()) as rows,
+        ):
+            tally = resend_letters(services.settings, store, (letter for letter, _ in rows))
+        _report(tally, "dead letter", as_json)
+        return
+    with open_store(settings) as store:
+        letters, zone = Letters(store, selection, stage, resent=everything), report_zone(settings)
+        if not as_json:
+            total = letters.count()
+            print_lines([counted(total, "dead letter") + _cut(total, selection)])
+            print_lines(f"{n:>9,}  {name}: {_short(why)}" for n, name, why in letters.kinds(_SHOWN))
+        with closing(letters.rows()) as rows:
+            if as_json:
+                _print_each(
+                    msgspec.structs.asdict(each)
+                    | {"key": _text(each.key), "value": _text(each.value), "resent": resent}
+                    for each, resent in rows
+                )
+            else:
+                print_lines(
+                    f"{each.at.astimezone(zone):%Y-%m-%d %H:%M:%S}  {each.stage}  "
+                    f"{each.topic}[{each.partition}] at {each.offset}{' (resent)' * resent}  "
+                    f"{_short(each.reason)}  {_short(_text(each.value[: 4 * _WIDTH]))}"
+                    for each, resent in rows
+                )
+
+
+@with_settings
+def failed(
+    settings: Settings,
+    reason: Annotated[str, typer.Option(metavar="CODE", help="Only this reason, such as timeout.")] = "",
+    outcome: Annotated[
+        str, typer.Option(metavar="failed|dropped|disallowed|unread", help="The URLs' latest outcome.")
+    ] = "failed",
+    site: Site = None,
+    since: Since = None,
+    limit: Limit = None,
+    as_json: Json = False,
+    resend: Resend = False,
+) -> None:
+    """List the URLs whose latest outcome is a failure, or submit them again."""
+    from ....infra.store import open_store
+    from ....infra.store.tables.failures import FINAL_OUTCOMES, Failures
+    from ...reports.summary import counted
+    from ...resending import resend_failures
+    from ...runtime.services import connected
+
+    if outcome not in FINAL_OUTCOMES:
+        raise InputError(f"--outcome: {outcome!r} is not one of {', '.join(FINAL_OUTCOMES)}")
+    selection = _selection(settings, reason, site, since, limit, whole=as_json or resend)
+    if resend:
+        with (
+            connected(settings, create=False) as services,
+            open_store(settings) as store,
+            closing(Failures(store, selection, outcome).rows()) as rows,
+        ):
+            tally = resend_failures(services.settings, rows)
+        _report(tally, "URL", as_json)
+        return
+    with open_store(settings) as store:
+        failures, zone = Failures(store, selection, outcome), report_zone(settings)
+        if not as_json:
+            counts = failures.counts()
+            total = sum(counts.values())
+            print_lines([f"{counted(total, 'URL')} {outcome}{_cut(total, selection)}"])
+            print_lines(f"{number:>9,}  {code}" for code, number in counts.items())
+        with closing(failures.rows()) as rows:
+            if as_json:
+                _print_each(
+                    _without(msgspec.structs.asdict(each), "again", "submitted_with") for each in rows
+                )
+            else:
+                print_lines(
+                    f"{each.at.astimezone(zone):%Y-%m-%d %H:%M:%S}  {each.reason}  {each.submitted_url}"
+                    f"{f' -> {each.url}' * (each.url != each.submitted_url)}  {_short(each.detail)}"
+                    for each in rows
+                )
+
+
+def _selection(
+    settings: Settings, reason: str, site: str | None, since: str | None, limit: int | None, *, whole: bool
+) -> "Selection":
+    from ....infra.store.tables.failures import Selection
+    from ....schemas.urls import host_of, normalise
+
+    host, start = "", None
+    if site is not None:
+        try:
+            host = host_of(normalise(site if "://" in site else f"http://{site.strip()}"))
+        except UrlError:
+            raise InputError(f"--site: {site!r} is not a site such as example.com") from None
+    if since is not None:
+        start = parse_moment("--since", since, report_zone(settings), datetime.now(UTC))
+    return Selection(reason, host, start, _SHOWN if limit is None and not whole else limit)
+
+
+def _report(tally: "Tally", noun: str, as_json: bool) -> None:
+    from ...reports.summary import counted
+    from ...runtime.services import say
+
+    if as_json:
+        print_json({"resent": tally.resent, "skipped": dict(tally.skipped)})
+        return
+    print_lines([f"Resent {counted(tally.resent, noun)}."])
+    print_lines(f"Skipped {number:,}: {why}." for why, number in tally.skipped.items())
+    if tally.resent:
+        say("A running crawl takes them up. Otherwise `tidecrawl crawl` does.")
+
+
+def _print_each(rows: Iterable[Any]) -> None:
+    print_bytes(plain(msgspec.json.encode(row).decode()).encode() + b"\n" for row in rows)
+
+
+def _without(fields: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {key: value for key, value in fields.items() if key not in names}
+
+
+def _cut(total: int, selection: "Selection") -> str:
+    cut = selection.limit is not None and total > selection.limit
+    return f"; the newest {selection.limit:,} are listed (--limit)" if cut else ""
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="backslashreplace")
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= _WIDTH else text[:_WIDTH] + "…"

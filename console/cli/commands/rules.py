@@ -1,0 +1,257 @@
+"""`rules`: lists and changes the rules, whether or not the crawl is running."""
+
+import shlex
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any
+
+import msgspec
+import typer
+
+from ....schemas.errors import InputError
+from ....schemas.rules import ACTIONS, FILES, SESSIONS, TRACKING, Learned, Rule, Standing, read_rule
+from ....schemas.settings import Settings
+from ..options import with_settings
+from ..printing import print_json, print_lines
+
+if TYPE_CHECKING:
+    from ...rules import RuleEditor
+
+rules = typer.Typer(help="List, add, import and remove rules, and review learned parameters.")
+
+Ids = Annotated[list[str], typer.Argument(metavar="ID...", show_default=False)]
+Json = Annotated[bool, typer.Option("--json", help="A JSON line each.")]
+_DEFAULTS = {
+    TRACKING: "strip_tracking",
+    SESSIONS: "strip_sessions",
+    FILES: "drop_files",
+    ACTIONS: "drop_actions",
+}
+
+
+def _text(metavar: str, help: str, panel: str = "What") -> Any:
+    return typer.Option(metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+
+
+def _flag(name: str, help: str) -> Any:
+    return typer.Option(name, help=help, rich_help_panel="What")
+
+
+@contextmanager
+def _desk(settings: Settings, *, create: bool = False) -> Iterator["RuleEditor"]:
+    from ...rules import RuleEditor
+    from ...runtime.services import connected
+
+    with connected(settings, create=create) as services:
+        yield RuleEditor(services.admin, services.settings)
+
+
+def spelled(rule: Rule) -> str:
+    """As the options of `rules add`."""
+    words = []
+    for name, value in rule.fields().items():
+        flag = f"--{value if name == 'action' else name.replace('_', '-')}"
+        text = (
+            ",".join(value)
+            if isinstance(value, tuple)
+            else f"{value:.12g}"
+            if isinstance(value, float)
+            else value
+        )
+        words += [flag] if name in ("action", "pause", "overrule") else [flag, shlex.quote(str(text))]
+    return " ".join(words)
+
+
+@rules.command("list")
+@with_settings
+def list_rules(settings: Settings, as_json: Json = False) -> None:
+    """List the rules. `rules import` reads what --json prints."""
+    with _desk(settings) as desk:
+        book = desk.book
+    if as_json:
+        for rule in book.rules.values():
+            print_json(rule)
+        return
+    print_lines(
+        f"{rule.id}  {spelled(rule)}" + (f"  # {why}" if (why := rule.note or rule.source) else "")
+        for rule in book.rules.values()
+    )
+    print_lines(
+        f"{id}  rules.{key} is {'on' if getattr(settings.rules, key) else 'off'}"
+        for id, key in _DEFAULTS.items()
+    )
+    if book.learned:
+        print_lines([f"Learned parameters: {len(book.learned):,}; `tidecrawl rules learned` lists them."])
+
+
+@rules.command()
+@with_settings
+def add(
+    settings: Settings,
+    site: Annotated[str | None, _text("NAME", "This host and all under it.", "Where")] = None,
+    host: Annotated[str | None, _text("NAME", "This host alone.", "Where")] = None,
+    path: Annotated[
+        str | None, _text("PREFIX", "/cart is /cart and /cart/x, not /cartoons.", "Where")
+    ] = None,
+    glob: Annotated[str | None, _text("TEXT", "Such as '/*/print' or '*.pdf'.", "Where")] = None,
+    pattern: Annotated[str | None, _text("RE2", "Sought anywhere in the URL.", "Where")] = None,
+    drop: Annotated[bool, _flag("--drop", "Do not fetch.")] = False,
+    allow: Annotated[bool, _flag("--allow", "Fetch, though a wider rule drops.")] = False,
+    overrule: Annotated[
+        bool, _flag("--overrule", "With --drop: beat the allow rules of this host or site.")
+    ] = False,
+    strip: Annotated[list[str] | None, _text("NAMES", "Parameters to remove; * for any ending.")] = None,
+    keep: Annotated[list[str] | None, _text("NAMES", "Parameters that nothing removes.")] = None,
+    ttl: Annotated[str | None, _text("TIME", "How long a URL counts as seen.")] = None,
+    delay: Annotated[str | None, _text("TIME", "The least time between requests to a host.")] = None,
+    priority: Annotated[int | None, _text("N", "For URLs that have none of their own.")] = None,
+    pages_a_day: Annotated[int | None, _text("N", "Requests a day to each site.")] = None,
+    pause: Annotated[bool, _flag("--pause", "Keep the URLs queued.")] = False,
+    lane: Annotated[str | None, _text("fast|slow", "Whatever the host's latency.")] = None,
+    forward: Annotated[str | None, _text("CRAWL", "Send the URLs to another crawl.")] = None,
+    id: Annotated[str | None, _text("TEXT", "A name; it replaces a rule of that name.")] = None,
+    note: Annotated[str | None, _text("TEXT", "Why, for lists and outcomes.")] = None,
+) -> None:
+    """Add a rule. It is in force on every worker within seconds, for queued URLs too."""
+    given = {"site": site, "host": host, "path": path, "glob": glob, "pattern": pattern}
+    fields: dict[str, Any] = given | {
+        "drop": drop,
+        "allow": allow,
+        "overrule": overrule,
+        "pause": pause,
+        "lane": lane,
+        "forward": forward,
+    }
+    fields |= {
+        "strip": strip and ",".join(strip),
+        "keep": keep and ",".join(keep),
+        "ttl": ttl,
+        "delay": delay,
+    }
+    fields |= {"priority": priority, "pages_a_day": pages_a_day, "id": id, "note": note}
+    rule = read_rule({name: value for name, value in fields.items() if value is not None}, "rules add")
+    with _desk(settings, create=True) as desk:
+        change = desk.change([rule])
+    rule = change.added[-1] if change.added else rule
+    print_lines([f"{rule.id}  {spelled(rule)}"])
+    _tell_released(change.released)
+
+
+@rules.command("import")
+@with_settings
+def import_rules(settings: Settings, file: Annotated[str, typer.Argument(metavar="FILE")]) -> None:
+    """Add rules from JSON of hosts and paths, a list of domains, or JSON or TOML rules. All of them, or none."""
+    from ...inputs.rule_files import read_rules
+
+    found = list({rule.id: rule for rule in read_rules(file)}.values())
+    with _desk(settings, create=True) as desk:
+        change = desk.change(found)
+    added = min(len(change.added), len(found))
+    print_lines(
+        [
+            f"Added {added:,} of {len(found):,} rules; the rest were there."
+            if added < len(found)
+            else f"Added {added:,} rule{'s' * (added != 1)}."
+        ]
+    )
+    _tell_released(change.released)
+
+
+@rules.command()
+@with_settings
+def remove(
+    settings: Settings,
+    ids: Ids,
+    again: Annotated[
+        bool,
+        typer.Option("--resubmit/--no-resubmit", help="Submit again what they dropped or changed."),
+    ] = True,
+) -> None:
+    """Remove rules, and submit again what they dropped or changed."""
+    with _desk(settings) as desk:
+        for id in ids:
+            if id in _DEFAULTS:
+                raise InputError(f"{id} is a default: turn it off with --set rules.{_DEFAULTS[id]}=false")
+            if id not in desk.book.rules and id not in desk.book.learned:
+                raise InputError(f"there is no rule {id!r}: `tidecrawl rules` lists them")
+        if any(desk.book.rules[id].source == "config" for id in ids if id in desk.book.rules):
+            print(
+                "Take it out of the config file too, or it will be back at the next start.", file=sys.stderr
+            )
+        change = desk.change(removed=ids, release=again)
+    print_lines([f"Removed {', '.join(ids)}."])
+    _tell_released(change.released)
+
+
+def _tell_released(count: int) -> None:
+    if count:
+        print_lines([f"Submitted {count:,} again."])
+
+
+@rules.command()
+@with_settings
+def resubmit(settings: Settings, ids: Ids) -> None:
+    """Submit again the URLs that these rules dropped or changed."""
+    with _desk(settings) as desk:
+        print_lines([f"Submitted {desk.resubmit(ids):,} again."])
+    print("Any that the sink has yet to store are submitted when it does.", file=sys.stderr)
+
+
+def _learned(desk: "RuleEditor", ids: list[str]) -> list[Learned]:
+    if unknown := [id for id in ids if id not in desk.book.learned]:
+        raise InputError(
+            f"there is no learned parameter {unknown[0]!r}: `tidecrawl rules learned` lists them"
+        )
+    return [desk.book.learned[id] for id in ids]
+
+
+@rules.command()
+@with_settings
+def learned(
+    settings: Settings,
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="[ID]...", help="Show all the evidence of these.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """List the learned parameters, with their evidence."""
+    with _desk(settings) as desk:
+        found = _learned(desk, ids or sorted(desk.book.learned, key=lambda id: desk.book.learned[id].host))
+    for each in found:
+        if as_json:
+            print_json(each)
+            continue
+        values = f"={'|'.join(each.values)}" if each.values else ""
+        canonical = f", {each.canonical} by rel=canonical too" if each.canonical else ""
+        where = f"{each.host}{each.shape}  {each.parameter}{values}"
+        print_lines([f"{each.id}  {each.standing}  {where}  ({each.pages} pages agree{canonical})"])
+        print_lines(f"    same:    {one}  {other}" for one, other in each.examples[: None if ids else 1])
+        if each.contradiction:
+            print_lines(["    differs: {}  {}".format(*each.contradiction)])
+    if not found and not as_json:
+        print_lines(["No parameter has been learned yet."])
+
+
+def _decide(settings: Settings, ids: list[str], standing: Standing) -> None:
+    with _desk(settings) as desk:
+        released = desk.decide(
+            [msgspec.structs.replace(each, standing=standing, at=time.time()) for each in _learned(desk, ids)]
+        )
+    print_lines([f"{standing.capitalize()} {', '.join(ids)}."])
+    _tell_released(released)
+
+
+@rules.command()
+@with_settings
+def pin(settings: Settings, ids: Ids) -> None:
+    """Always strip a learned parameter: no sample, and no withdrawal."""
+    _decide(settings, ids, Standing.PINNED)
+
+
+@rules.command()
+@with_settings
+def veto(settings: Settings, ids: Ids) -> None:
+    """Never strip a learned parameter, and queue again what it suppressed."""
+    _decide(settings, ids, Standing.VETOED)

@@ -1,0 +1,42 @@
+"""`sql`: any query, for the operator."""
+
+import sys
+from contextlib import closing
+from typing import Annotated
+
+import typer
+
+from ....schemas.errors import InputError
+from ....schemas.settings import Settings
+from ..options import with_settings
+from ..printing import print_bytes
+
+
+@with_settings
+def sql(
+    settings: Settings,
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="ClickHouse SQL; - reads it from stdin.")],
+    format: Annotated[
+        str | None,
+        typer.Option(
+            "--format",
+            metavar="FORMAT",
+            help="Any ClickHouse format, such as CSVWithNames, JSONEachRow or Parquet. "
+            "A table on a terminal and TSV elsewhere, by default.",
+        ),
+    ] = None,
+) -> None:
+    """Run a query on the crawl's tables: pages, fetches, outcomes, stats_per_minute, dead."""
+    from ....infra.store import open_store
+
+    if query == "-":
+        raw = sys.stdin.buffer.read()
+        try:
+            query = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        except UnicodeDecodeError:
+            raise InputError("the query on stdin is not UTF-8: save it as that") from None
+    if not query.strip():
+        raise InputError('the query is empty: try tidecrawl sql "SELECT url, title FROM pages LIMIT 10"')
+    format = format or ("PrettyCompact" if sys.stdout.isatty() else "TabSeparated")
+    with open_store(settings, needs_crawl=False) as store, closing(store.user_query(query, format)) as result:
+        print_bytes(result)

@@ -1,0 +1,1 @@
+"""Importing WARC files into the cache."""

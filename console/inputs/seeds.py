@@ -1,0 +1,96 @@
+"""The URLs that `crawl` and `submit` are given, from arguments and from a file."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from msgspec.structs import asdict, replace
+
+from ...agents.admission.admit import admit
+from ...schemas.credentials import hide_credentials
+from ...schemas.errors import InputError, UrlError
+from ...schemas.messages import Outcome, Submission
+from ...schemas.urls import normalise, with_scheme
+from ..cli.crawl_options import idle_option
+from ..cli.printing import one_line
+from ..runtime.services import say
+from . import Entry, Problem, read_submissions
+
+_PLAIN = Submission(url="")
+
+
+class Seeds:
+    """Making one checks the arguments and opens the file, so that a mistake is told before anything starts."""
+
+    def __init__(
+        self,
+        urls: list[str],
+        source: str | None,
+        column: str | None,
+        choices: Submission,
+        tell: Callable[[str], None] = say,
+    ) -> None:
+        """`choices` has what the command line asks of every URL. A file's own columns come first."""
+        if "-" in urls and source is None:
+            urls, source = [url for url in urls if url != "-"], "-"
+        self.given = bool(urls or source)
+        self.good = self.bad = 0
+        self.finished = False
+        self._tell = tell
+        self._typed = [_typed(url) for url in urls]
+        self._choices = {
+            name: value for name, value in asdict(choices).items() if value != getattr(_PLAIN, name)
+        }
+        if (flag := idle_option(choices)) and not source:
+            raise InputError(f"{flag} does nothing unless links are followed: add --depth N")
+        self._source = "standard input" if source == "-" else source
+        self._rest = self._from_file(source, column) if source else iter(())
+        self._first = list(itertools.islice(self._rest, 0 if source == "-" else 1))
+        if source and source != "-" and not self._typed and not self._first:
+            raise InputError(f"{source} has no URL that can be crawled")
+
+    def typed_urls(self) -> list[str]:
+        return [submission.url for submission in self._typed]
+
+    def __iter__(self) -> Iterator[Submission]:
+        for each in itertools.chain(self._typed, self._first, self._rest):
+            unset = (name for name in self._choices if getattr(each, name) == getattr(_PLAIN, name))
+            yield replace(each, **{name: self._choices[name] for name in unset})
+            self.good += 1
+        self.finished = True
+        if self.bad and not self.good:
+            raise InputError(f"{self._source} has no URL that can be crawled")
+
+    def _from_file(self, source: str, column: str | None) -> Iterator[Submission]:
+        for item in read_submissions(source, column=column, tell=self._tell):
+            if isinstance(item, Problem):
+                self._report(item, item.reason)
+            elif isinstance(refusal := admit(item.submission, "", 0), Outcome):
+                self._report(item, refusal.detail)
+            else:
+                yield item.submission
+
+    def _report(self, item: Entry | Problem, reason: str) -> None:
+        self.bad += 1
+        sheet = f", sheet {item.sheet}" if item.sheet else ""
+        self._tell(one_line(f"{self._source}{sheet}, line {item.line}: {hide_credentials(reason)}"))
+
+    def tally(self) -> str:
+        skipped = f"; skipped {self.bad:,} bad line{'s' * (self.bad != 1)}" if self.bad else ""
+        return f"Submitted {self.good:,} URL{'s' * (self.good != 1)}{skipped}."
+
+
+def _typed(text: str) -> Submission:
+    if "://" not in text and Path(text[:255]).is_file():
+        raise InputError(f"{text} is a file: to read URLs from it, use --from {text}")
+    try:
+        url = with_scheme(text)
+        url.encode()
+        normalise(url)
+    except UnicodeEncodeError:
+        raise InputError(
+            f"{hide_credentials(text)!r} is not valid text in this terminal's encoding"
+        ) from None
+    except UrlError as error:
+        raise InputError(str(error)) from None
+    return Submission(url=url)

@@ -1,0 +1,1 @@
+"""What both front ends tell of a crawl."""

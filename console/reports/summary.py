@@ -1,0 +1,86 @@
+"""What `crawl`, `demo` and `status` say of results and of what is still waiting."""
+
+import time
+from collections.abc import Iterator
+
+from ...infra.store.reports.totals import Totals
+from ...schemas.status import FloodedHost
+from ...schemas.units import show_bytes, show_seconds
+from ...streams.admin.progress import Progress
+
+_MOST_REASONS = 5
+_MOST_HOSTS = 10
+_KINDS = (
+    "unchanged",
+    "redirected",
+    "duplicate",
+    "disallowed",
+    "dropped",
+    "failed",
+    "unread",
+    "unwalked",
+    "unparsed",
+)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def results(totals: Totals, seconds: float) -> Iterator[str]:
+    items = f" and {counted(totals.items, 'item')}" if totals.items else ""
+    yield (
+        f"{counted(totals.pages, 'page')}{items} from {counted(totals.requests, 'request')} "
+        f"({show_bytes(totals.bytes)}) in {show_seconds(seconds)}"
+    )
+    for kind in _KINDS:
+        reasons = [f"{n:,} {reason}" for (outcome, reason), n in totals.outcomes.items() if outcome == kind]
+        if reasons:
+            more = ", …" if len(reasons) > _MOST_REASONS else ""
+            yield f"  {totals.count(kind):,} {kind}: {', '.join(reasons[:_MOST_REASONS])}{more}"
+    if seen := totals.outcomes.get(("duplicate", "seen")):
+        were, them = ("was", "it") if seen == 1 else ("were", "them")
+        yield f"{counted(seen, 'URL')} {were} already seen and not fetched again; --refresh asks for {them} again."
+    if totals.outcomes.get(("failed", "address_refused")):
+        yield "Addresses that are not public are refused; --allow-network CIDR lets a range through."
+    if totals.lost:
+        yield lost(totals.lost)
+
+
+def lost(messages: int) -> str:
+    return (
+        f"LOST: retention deleted {counted(messages, 'message')} unread; `tidecrawl dead --reason LOST:` says "
+        "where. Submit the input again, and raise kafka.retention, cache.retention or cache.max_bytes."
+    )
+
+
+def drain_seconds(host: FloodedHost) -> float | None:
+    """How long its queue would take if no more URLs came."""
+    return host.urls / host.draining if host.draining > 0 else None
+
+
+def flooded(hosts: list[FloodedHost]) -> Iterator[str]:
+    if not hosts:
+        return
+    yield "Flooded: these hosts get URLs faster than politeness lets them be fetched."
+    for host in hosts[:_MOST_HOSTS]:
+        seconds = drain_seconds(host)
+        drain = "not draining" if seconds is None else f"{show_seconds(seconds)} to drain if no more come"
+        yield (
+            f"  {host.host}: {counted(host.urls, 'URL')}, {host.arriving:,.2f} a second in and "
+            f"{host.draining:,.2f} out; {drain}"
+        )
+    if len(hosts) > _MOST_HOSTS:
+        yield "  and more hosts"
+    yield "  Send fewer, or cap their queues with queue.max_age or queue.max_per_host."
+
+
+def parked(progress: Progress) -> Iterator[str]:
+    now, hosts = time.time(), progress.parked()
+    for host in hosts[:_MOST_HOSTS]:
+        wait = f"for {show_seconds(host.until - now)}" if host.until > now else "until the crawl runs again"
+        yield f"  {host.host}: {counted(host.urls, 'URL')} parked {wait} ({host.reason})"
+    if len(hosts) > _MOST_HOSTS:
+        yield "  and more hosts"
+    if retrying := progress.total("retrying"):
+        yield f"  {counted(retrying, 'URL')} to be tried again"

@@ -1,0 +1,37 @@
+"""Time zones and times as people give them to reports."""
+
+import re
+from datetime import UTC, datetime, timedelta, tzinfo
+from zoneinfo import ZoneInfo
+
+from ...schemas.errors import InputError
+from ...schemas.settings import Settings
+from ...schemas.units import parse_seconds
+
+
+def report_zone(settings: Settings, chosen: str | None = None) -> tzinfo:
+    """The one chosen, else `stats.timezone`, else the machine's."""
+    if name := chosen or settings.stats.timezone:
+        try:
+            return ZoneInfo(name)
+        except (KeyError, ValueError, OSError):
+            raise InputError(f"--timezone: {name!r} is not a time zone such as Asia/Tokyo or UTC") from None
+    import tzlocal
+
+    try:
+        return tzlocal.get_localzone()
+    except (KeyError, ValueError, OSError):  # TZ holds a rule, such as JST-9, rather than a name
+        return datetime.now().astimezone().tzinfo or UTC
+
+
+def parse_moment(option: str, text: str, zone: tzinfo, now: datetime) -> datetime:
+    """An ISO date or time, in `zone` unless it has an offset, or a length of time before `now`."""
+    try:
+        if re.fullmatch(r"[\d.]+ *[A-Za-z]+", text.strip()):
+            return now - timedelta(seconds=parse_seconds(text))
+        moment = datetime.fromisoformat(text.strip())
+    except (ValueError, OverflowError):
+        raise InputError(
+            f"{option}: {text!r} is not a time such as 2026-03-04, 2026-03-04T09:30 or 12h (that long ago)"
+        ) from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=zone)

@@ -1,0 +1,56 @@
+"""What a URL waits for, read from the frontier's log, since a place in a queue leaves no outcome."""
+
+import time
+
+from ...agents.fetch.queue.state import decode_record
+from ...schemas.errors import InputError, ServiceError
+from ...schemas.settings import Settings
+from ...schemas.state import HOST, URL, HostRecord, Step, UrlRecord
+from ...schemas.units import show_seconds
+from ...schemas.urls import domain_of, fingerprint, host_of, normalise
+from ...streams.admin.offsets import Offsets
+from ...streams.admin.topics import Topic, partition_of
+from ...streams.io.follow import Follower
+from ..runtime.services import connected
+
+
+def waits_for(settings: Settings, urls: list[str]) -> str:
+    """A sentence on the first of these URLs that waits, or on what else may hold it up. Empty if nothing does."""
+    try:
+        with connected(settings, create=False) as services:
+            for url in urls:
+                if sentence := _in_frontier(services.settings, url):
+                    return sentence
+            lags = Offsets(services.admin, services.settings).lags()
+    except InputError:
+        return ""
+    except ServiceError as error:
+        return f"Whether it is queued is unknown: {error}"
+    late = [f"{stage} ({lag.behind:,})" for stage, lag in lags.items() if lag.behind]
+    return (
+        f"It may be among the messages that these stages have yet to read: {', '.join(late)}." if late else ""
+    )
+
+
+def _in_frontier(settings: Settings, url: str) -> str:
+    host = host_of(url := normalise(url))
+    url_key, host_key = URL + fingerprint(url), HOST + host.encode()
+    partition = partition_of(domain_of(host), settings.kafka.partitions)
+    with Follower(settings, Topic.FRONTIER_STATE, partition) as follower:
+        found = {
+            key: value
+            for chunk in follower.catch_up()
+            for _, key, value in chunk
+            if key in (url_key, host_key)
+        }
+    value = found.get(url_key)
+    if not value or (record := decode_record(UrlRecord, value)).step is Step.DONE:
+        return ""
+    now = time.time()
+    if record.step is Step.RETRYING and record.due > now:
+        sentence = f"Waiting: try {record.tries + 1} of {url} is due in {show_seconds(record.due - now)}."
+    else:
+        sentence = f"Waiting: {url} is in the queue of {host}, with priority {record.request.priority}."
+    if (value := found.get(host_key)) and (held := decode_record(HostRecord, value)).not_before > now:
+        sentence += f" The host is left alone for {show_seconds(held.not_before - now)} ({held.reason or 'its delay'})."
+    return sentence

@@ -1,0 +1,1 @@
+"""Starting Kafka and the stages, and watching them run."""

@@ -1,0 +1,81 @@
+"""The process of one stage, as the supervisor starts it."""
+
+import asyncio
+import contextlib
+import gc
+import importlib
+import logging
+import os
+import resource
+import signal
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import NoReturn
+
+import msgspec
+import uvloop
+
+from ...infra.processes.supervisor import HOPELESS, Assignment
+from ...schemas.errors import InputError, TidecrawlError
+from .logs import start_logging
+
+_ORPHAN_PATIENCE = 30.0
+
+log = logging.getLogger("tidecrawl.worker")
+
+
+def _stop_with_supervisor() -> None:
+    while os.read(0, 1024):
+        pass
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(_ORPHAN_PATIENCE)
+    os._exit(1)
+
+
+def _raise_file_limit() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in (65_536, 10_240):  # macOS refuses more than the second, whatever it reports
+        with contextlib.suppress(ValueError, OSError):
+            limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, limit), hard))
+            return
+
+
+async def _run(name: str, assignment: Assignment) -> NoReturn:
+    status = 1
+    try:
+        agent = importlib.import_module(f"...agents.{name}.agent", __package__)
+        stage = agent.make_stage(assignment.settings, assignment.instance)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stage.stop)
+        if assignment.settings.monitor.port:
+            from ...infra.processes.monitor import serve
+
+            serve(stage, assignment.settings.monitor, assignment.instance)
+        await agent.run(stage, Path(assignment.folder))
+        status = 0
+    except TidecrawlError as error:
+        log.error("%s", error)
+        if isinstance(error, InputError) or not getattr(error, "passing", True):
+            status = HOPELESS
+    except Exception:
+        log.exception("the stage failed")
+    # All that matters is delivered. Threads that wait on an absent broker would hold up an ordinary exit.
+    os._exit(status)
+
+
+def main() -> None:
+    name = sys.argv[1]
+    start_logging(name)
+    assignment = msgspec.json.decode(sys.stdin.buffer.readline(), type=Assignment)
+    threading.Thread(target=_stop_with_supervisor, daemon=True).start()
+    _raise_file_limit()
+    # A full collection walks every queued host, and by default a large batch sets one off every few seconds.
+    gc.set_threshold(20_000, 20, 50)
+    uvloop.run(_run(name, assignment))
+
+
+if __name__ == "__main__":
+    main()

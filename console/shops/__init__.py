@@ -1,0 +1,1 @@
+"""Publishing and trying shops' parsers."""

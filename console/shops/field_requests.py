@@ -1,0 +1,44 @@
+"""Keeps the URLs that a shop's functions asked for on the shop's own refresh interval.
+
+A shop's walk changes the recrawls of its pages only. No link leads to these URLs, so they are found in the
+frontier's log.
+"""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from ...agents.fetch.queue.state import decode_record
+from ...agents.parse.reader import question_in
+from ...schemas.messages import Purpose, Submission
+from ...schemas.onward import onward
+from ...schemas.settings import Settings
+from ...schemas.state import URL, UrlRecord
+from ...schemas.urls import host_of, site_of
+from ...streams.admin.topics import Topic
+from ...streams.io.follow import Follower
+
+_PURPOSE = Purpose.API.value.encode()
+
+
+def with_interval(settings: Settings, site: str, interval: float) -> Iterator[Submission]:
+    """The submissions that give each such URL this recrawl interval. 0 ends its recrawls."""
+    for record in _candidates(settings):
+        request = record.schedule.request if record.schedule else record.request
+        question = question_in(request)
+        # Only a shop's walk is steady. Other recrawls were asked for by a user, and are left alone.
+        if question and request.walk and request.walk.steady and site_of(host_of(question.url)) == site:
+            yield replace(onward(request, request.url), recrawl=interval, force=False, refresh=False)
+
+
+def _candidates(settings: Settings) -> Iterator[UrlRecord]:
+    """Records are sifted as bytes, since decoding millions of them would take minutes."""
+    for partition in range(settings.kafka.partitions):
+        newest: dict[bytes, bytes] = {}
+        with Follower(settings, Topic.FRONTIER_STATE, partition) as follower:
+            for _, key, value in (entry for chunk in follower.catch_up() for entry in chunk):
+                if value and key.startswith(URL) and _PURPOSE in value:
+                    newest[key] = value
+                else:
+                    newest.pop(key, None)
+        yield from (decode_record(UrlRecord, value) for value in newest.values())

@@ -1,0 +1,38 @@
+"""What a request knew that WARC has no field for. It travels in one of our own, which other readers ignore."""
+
+import json
+
+import msgspec
+from msgspec.structs import replace
+
+from ....agents.admission.admit import MAX_META_BYTES
+from ....schemas.messages import Depth, Purpose, Request
+from ....schemas.urls import MAX_URL_LENGTH
+
+FIELD = "Tidecrawl-Request"
+
+
+class _Provenance(msgspec.Struct, omit_defaults=True):
+    submitted_url: str = ""
+    purpose: Purpose = Purpose.PAGE
+    depth: Depth = 0  # links followed from the seed
+    meta: dict[str, str] = {}
+
+
+def described(request: Request) -> str:
+    """One line of ASCII, or nothing if there is nothing to tell."""
+    known = msgspec.to_builtins(_Provenance(request.submitted, request.purpose, request.hops, request.meta))
+    return json.dumps(known) if known else ""
+
+
+def restored(request: Request, text: str) -> Request:
+    """A field that tidecrawl could not have written is ignored."""
+    try:
+        known = msgspec.json.decode(text, type=_Provenance)
+    except (msgspec.DecodeError, RecursionError):
+        return request
+    if len(msgspec.json.encode(known.meta)) > MAX_META_BYTES or len(known.submitted_url) > MAX_URL_LENGTH:
+        return request
+    return replace(
+        request, submitted=known.submitted_url, purpose=known.purpose, hops=known.depth, meta=known.meta
+    )

@@ -1,0 +1,1 @@
+"""Worker pools, users' functions, the supervisor of stages, and locks."""

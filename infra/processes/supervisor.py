@@ -1,0 +1,173 @@
+"""Keeps stages running, one process each, and the local broker with them."""
+
+import contextlib
+import itertools
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterable
+from typing import IO, Self
+
+import msgspec
+
+from ...schemas.errors import ServiceError, TidecrawlError
+from ...schemas.settings import Settings
+from ..broker import Broker
+from .slots import Slot, claim
+
+HOPELESS = 3
+"""A worker's exit status when a restart cannot help."""
+
+_STOP_WAIT = 40.0
+_LONGEST_PAUSE = 10.0
+_STEADY = 20.0
+
+log = logging.getLogger(__name__)
+
+
+class Assignment(msgspec.Struct):
+    """The first line of a worker's standard input. The input's end tells it that its supervisor is gone."""
+
+    settings: Settings
+    instance: str
+    folder: str
+
+
+class _Worker:
+    def __init__(self, stage: str) -> None:
+        self.stage = stage
+        self.slot: Slot | None = None
+        self.process: subprocess.Popen[bytes] | None = None
+        self.started_at = 0.0
+        self.pause = 0.0
+        self.start_at = 0.0
+        self.relay: threading.Thread | None = None
+
+
+class Supervisor:
+    def __init__(self, broker: Broker, stages: Iterable[str], module: str, *, share: bool) -> None:
+        """With `share`, a stage that another command runs in this folder is left to it while it lasts."""
+        self._broker = broker
+        self._settings = broker.settings
+        self._module = module
+        self._share = share
+        self._workers = [_Worker(stage) for stage in stages]
+        self._stopping = threading.Event()
+        self._failure: BaseException | None = None
+        self._thread = threading.Thread(target=self._keep, daemon=True)
+
+    def __enter__(self) -> Self:
+        for worker in self._workers:
+            self._tend(worker)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._stopping.set()
+        running = [worker.process for worker in self._workers if worker.process]
+        try:
+            self._thread.join()
+            running = [worker.process for worker in self._workers if worker.process]
+            for process in running:
+                process.terminate()
+            deadline = time.monotonic() + _STOP_WAIT
+            for process in running:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(max(0, deadline - time.monotonic()))
+        finally:  # a second Ctrl-C comes here at once
+            for process in running:
+                process.kill()
+            for worker in self._workers:
+                self._bury(worker)
+                if worker.slot:
+                    os.close(worker.slot.lock)
+
+    def borrowed(self) -> list[str]:
+        """The stages that are left to another command."""
+        return [worker.stage for worker in self._workers if worker.slot is None]
+
+    def check(self) -> None:
+        if self._failure:
+            raise self._failure
+
+    def _keep(self) -> None:
+        try:
+            while not self._stopping.wait(0.5):
+                try:
+                    if self._broker.revive():
+                        log.warning("local Kafka had stopped, and was started again")
+                except ServiceError as error:
+                    log.error("%s", error)
+                    self._stopping.wait(_LONGEST_PAUSE / 2)
+                for worker in self._workers:
+                    self._tend(worker)
+        except BaseException as error:
+            self._failure = error
+
+    def _tend(self, worker: _Worker) -> None:
+        now = time.monotonic()
+        if worker.process:
+            if (status := worker.process.poll()) is None:
+                return
+            self._bury(worker)
+            if status == HOPELESS:
+                raise TidecrawlError(f"the {worker.stage} stage cannot run, for the reason above")
+            steady = now - worker.started_at > _STEADY
+            worker.pause = 0 if steady else min(_LONGEST_PAUSE, 2 * worker.pause or 0.5)
+            worker.start_at = now + worker.pause
+            how = (
+                f"was killed by {signal.Signals(-status).name}"
+                if status < 0
+                else f"ended with status {status}"
+            )
+            log.warning("the %s stage %s; starting it again", worker.stage, how)
+        worker.slot = worker.slot or self._claim(worker.stage)
+        if worker.slot and now >= worker.start_at:
+            self._start(worker, worker.slot)
+
+    def _claim(self, stage: str) -> Slot | None:
+        # The embedded ClickHouse opens in one process only.
+        single = self._share or (stage == "sink" and not self._settings.clickhouse.url)
+        slots = (claim(self._settings, stage, number) for number in ([0] if single else itertools.count()))
+        return next(filter(None, slots), None)
+
+    def _start(self, worker: _Worker, slot: Slot) -> None:
+        # In a session of its own, so that Ctrl-C reaches it only through us, and in order.
+        process = worker.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", self._module, worker.stage],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            pass_fds=[slot.lock],
+            start_new_session=True,
+        )
+        worker.started_at = time.monotonic()
+        worker.relay = threading.Thread(target=_relay, args=[process.stdout], daemon=True)
+        worker.relay.start()
+        assert process.stdin
+        with contextlib.suppress(BrokenPipeError):
+            process.stdin.write(
+                msgspec.json.encode(Assignment(self._settings, slot.instance, str(slot.folder)))
+            )
+            process.stdin.write(b"\n")
+            process.stdin.flush()
+
+    def _bury(self, worker: _Worker) -> None:
+        process, worker.process = worker.process, None
+        if process and process.stdin and worker.relay:
+            process.wait()
+            with contextlib.suppress(BrokenPipeError):
+                process.stdin.close()
+            worker.relay.join(2)
+
+
+def _relay(lines: IO[bytes]) -> None:
+    """Through sys.stderr, which a live display replaces in order to print above itself."""
+    with lines:
+        for line in lines:
+            with contextlib.suppress(OSError):  # a full disk under the log must not block the worker
+                print(line.decode(errors="replace").rstrip("\n"), file=sys.stderr, flush=True)

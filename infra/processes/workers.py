@@ -1,0 +1,313 @@
+"""A pool of worker processes that can be killed, for work on input that may hang, crash or swell.
+
+A thread cannot be stopped, so each call runs in a process, which is replaced if the call goes wrong.
+The deadline is CPU time, enforced by the kernel: it stops C code too, and a busy or frozen machine does
+not use it up. A call that waits instead of computing meets a wall-clock backstop.
+"""
+
+import asyncio
+import contextlib
+import ctypes
+import gc
+import os
+import pickle
+import pkgutil
+import signal
+import socket
+import struct
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import Any, Self
+
+import psutil
+
+from ...schemas.errors import ServiceError, TidecrawlError
+
+MAX_MEMORY = 1 << 30
+_LENGTH = struct.Struct("!Q")
+_POLL = 0.2
+_START_PATIENCE = 120.0
+_START_TRIES = 3
+_PR_SET_PDEATHSIG = 1
+# The pool is the parallelism, and the threads of a numeric library would spend the deadline too.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+class GivenUp(Exception):
+    """One call gave no result. `reason` is `deadline`, `memory` or `crashed`."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+        self.detail = detail
+
+
+class _Lost(GivenUp):
+    """The worker died or stood still, for which the call may not be to blame."""
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class WorkerPool:
+    """Runs one function, named as `module:function` so that only the workers import it.
+
+    Importing the module and calling `prepare`, named the same way, are a worker's start-up, to which
+    the deadline does not apply. `size` 0 is a worker a core. `patience` is the backstop, in seconds.
+    """
+
+    def __init__(
+        self,
+        function: str,
+        *,
+        deadline: float,
+        size: int = 0,
+        prepare: str = "",
+        max_memory: int = MAX_MEMORY,
+        patience: float | None = None,
+    ) -> None:
+        self.size = size or cores()
+        self._function = function
+        self._prepare = prepare
+        self._deadline = deadline
+        self._max_memory = max_memory
+        self._patience = patience or max(30.0, 6 * deadline)
+        self._turns = asyncio.Semaphore(self.size)
+        self._workers: set[_Worker] = set()
+        self._idle: list[_Worker] = []
+        self._open = False
+
+    async def __aenter__(self) -> Self:
+        self._open = True
+        try:
+            self._idle = [self._spawn() for _ in range(self.size)]
+        except BaseException:
+            await self.__aexit__()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self._open = False
+        self._idle.clear()
+        for worker in list(self._workers):
+            self._discard(worker)
+
+    async def call(self, *arguments: Any) -> Any:
+        """The function's result. Arguments and result are pickled.
+
+        Raises GivenUp, a TidecrawlError that the function raised, or ServiceError if no worker starts.
+        """
+        job = _frame(arguments)
+        async with self._turns:
+            try:
+                return await self._run(await self._take(), job)
+            except _Lost:
+                pass
+            return await self._run(await self._take(fresh=True), job)
+
+    async def _run(self, worker: "_Worker", job: bytes) -> Any:
+        try:
+            result, raised = await worker.exchange(job, self._patience, self._max_memory)
+        except BaseException as error:
+            self._discard(worker)
+            if isinstance(error, GivenUp):
+                self._check_open()  # closing the pool kills workers, and no call is to blame for that
+            raise
+        # Freed memory seldom goes back to the system, and must not be held against the next call.
+        if worker.memory() > (worker.memory_at_start + self._max_memory) / 2:
+            self._discard(worker)
+        else:
+            self._idle.append(worker)
+        if raised is not None:
+            raise raised
+        return result
+
+    async def _take(self, fresh: bool = False) -> "_Worker":
+        """A worker that has started. `fresh` asks for a new one: what killed one may have hit them all."""
+        cause = ""
+        while self._idle and not self._idle[-1].alive():
+            self._discard(self._idle.pop())
+        for attempt in range(_START_TRIES):
+            worker = self._idle.pop() if self._idle and not fresh and not attempt else self._spawn()
+            try:
+                await worker.start()
+            except BaseException as error:
+                self._discard(worker)
+                if not isinstance(error, GivenUp):
+                    raise
+                cause = error.detail
+            else:
+                return worker
+        raise ServiceError(
+            f"cannot start a worker for {self._function}: {cause}. "
+            "Check that tidecrawl is fully installed and that the machine has free memory."
+        )
+
+    def _check_open(self) -> None:
+        if not self._open:
+            raise ServiceError(f"the workers for {self._function} are not running")
+
+    def _spawn(self) -> "_Worker":
+        self._check_open()
+        try:
+            worker = _Worker(self._function, self._prepare, self._deadline)
+        except OSError as error:
+            raise ServiceError(f"cannot start a worker for {self._function}: {error}") from None
+        self._workers.add(worker)
+        return worker
+
+    def _discard(self, worker: "_Worker") -> None:
+        self._workers.discard(worker)
+        worker.kill()
+
+
+class _Worker:
+    """The parent's end of one process."""
+
+    def __init__(self, function: str, prepare: str, deadline: float) -> None:
+        self._deadline = deadline
+        self._socket, theirs = socket.socketpair()
+        self._socket.setblocking(False)
+        self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
+        self.memory_at_start = 0
+        code = (
+            f"from {__name__} import serve; "
+            f"serve({theirs.fileno()}, {os.getpid()}, {function!r}, {prepare!r}, {deadline!r})"
+        )
+        # -P keeps the current directory off the path; an empty entry in PYTHONPATH would bring it back.
+        path = os.pathsep.join(filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
+        with theirs:
+            self._child = subprocess.Popen(
+                [sys.executable, "-P", "-W", "ignore", "-c", code],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+                env={**os.environ, **_ONE_THREAD, "PYTHONPATH": path},
+                start_new_session=True,  # out of the terminal's reach from the first instruction
+            )
+        self._process = psutil.Process(self._child.pid)
+
+    async def start(self) -> None:
+        if self._streams is None:
+            self._streams = await asyncio.open_unix_connection(sock=self._socket)
+            _, error = await self.exchange(b"", _START_PATIENCE, sys.maxsize)
+            if error is not None:
+                raise error
+            self.memory_at_start = self.memory()
+
+    async def exchange(self, job: bytes, patience: float, max_memory: int) -> tuple[Any, Exception | None]:
+        answer = asyncio.create_task(self._converse(job))
+        try:
+            while not (await asyncio.wait([answer], timeout=_POLL))[0]:
+                if self.memory() > max_memory:
+                    raise GivenUp("memory", f"it needed more than {max_memory >> 20:,} MiB of memory")
+                # Polls are counted, not the clock, so a freeze of this process costs one poll at most.
+                if not self._wants_cpu():
+                    patience -= _POLL
+                if patience < 0:
+                    raise _Lost("deadline", "the worker stood still and did not answer")
+        finally:
+            answer.cancel()
+        if (data := answer.result()) is None:
+            raise self._cause_of_death()
+        result, error = pickle.loads(data)
+        return result, error
+
+    async def _converse(self, job: bytes) -> bytes | None:
+        assert self._streams is not None
+        reader, writer = self._streams
+        if writer.is_closing():
+            return None
+        try:
+            writer.write(job)
+            return await reader.readexactly(*_LENGTH.unpack(await reader.readexactly(_LENGTH.size)))
+        except (OSError, EOFError):
+            return None
+
+    def _cause_of_death(self) -> GivenUp:
+        self.kill()
+        status = self._child.returncode
+        if status == -signal.SIGPROF:
+            return GivenUp("deadline", f"it took more than {self._deadline:g} s of CPU time")
+        how = f"signal {-status}, {signal.strsignal(-status)}" if status < 0 else f"exit status {status}"
+        return _Lost("crashed", f"the worker died ({how})")
+
+    def _wants_cpu(self) -> bool:
+        try:
+            return bool(self._process.status() == psutil.STATUS_RUNNING)
+        except psutil.Error:
+            return False
+
+    def memory(self) -> int:
+        try:
+            return int(self._process.memory_info().rss)
+        except psutil.Error:
+            return 0
+
+    def alive(self) -> bool:
+        return self._child.poll() is None
+
+    def kill(self) -> None:
+        self._child.kill()
+        self._child.wait()
+        if self._streams is None:
+            self._socket.close()
+        else:
+            self._streams[1].transport.abort()
+
+
+def _frame(value: object) -> bytes:
+    data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    return _LENGTH.pack(len(data)) + data
+
+
+def serve(descriptor: int, parent: int, function: str, prepare: str, deadline: float) -> None:
+    """A worker's whole life: one answer to say that it has started, then one for each job."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGPROF, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
+    # Elsewhere an orphan ends when it finds its socket closed, or at its deadline.
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    if os.getppid() != parent:
+        return
+    channel = socket.socket(fileno=descriptor)
+    channel.set_inheritable(False)
+    with contextlib.suppress(ConnectionError), channel.makefile("rb") as jobs:
+        try:
+            work = pkgutil.resolve_name(function)
+            if prepare:
+                pkgutil.resolve_name(prepare)()
+        except Exception as error:
+            channel.sendall(_frame((None, _crash(error))))
+            return
+        gc.freeze()  # or each full collection would walk all that the libraries have loaded
+        gc.set_threshold(5000)
+        channel.sendall(_frame((None, None)))
+        while len(header := jobs.read(_LENGTH.size)) == _LENGTH.size:
+            (length,) = _LENGTH.unpack(header)
+            if len(job := jobs.read(length)) < length:
+                return
+            channel.sendall(_answer(work, pickle.loads(job), deadline))
+
+
+def _answer(work: Callable[..., object], arguments: tuple[object, ...], deadline: float) -> bytes:
+    signal.setitimer(signal.ITIMER_PROF, deadline)
+    try:
+        return _frame((work(*arguments), None))
+    except TidecrawlError as error:
+        # Pickle calls an exception's class with its `args`, which not every constructor takes.
+        kind = next(kind for kind in type(error).__mro__ if "__init__" not in vars(kind))
+        return _frame((None, kind(str(error))))
+    except MemoryError:
+        return _frame((None, GivenUp("memory", "it needed more memory than the machine would give")))
+    except Exception as error:
+        return _frame((None, _crash(error)))
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def _crash(error: Exception) -> GivenUp:
+    return GivenUp("crashed", f"{type(error).__name__}: {str(error)[:200]!r}")

@@ -1,0 +1,143 @@
+"""The Unix socket through which the sink runs other commands' statements.
+
+A connection carries one statement. The sink answers with frames, each led by a byte that says what it is.
+"""
+
+import os
+import socket
+import tempfile
+import threading
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import msgspec
+
+from ..errors import Refusal, StoreError
+from .in_process import Engine
+from .statement import Statement
+
+_READING, _WRITING, _DATA, _REFUSED, _DONE = b"r", b"w", b"d", b"e", b"."
+_LONGEST_ADDRESS = 100  # bytes: the limit is 108 on Linux and 104 on macOS
+_GRACE = 3.0
+_SILENCE = 600.0
+
+
+class NoSink(Exception):
+    """Nothing has come of the statement, so it can be run another way."""
+
+
+@contextmanager
+def _address(path: Path) -> Iterator[str]:
+    if len(os.fsencode(path)) <= _LONGEST_ADDRESS:
+        yield str(path)
+        return
+    with tempfile.TemporaryDirectory(dir="/tmp") as short:  # TMPDIR may be long too
+        os.symlink(path.parent, f"{short}/d")
+        yield f"{short}/d/{path.name}"
+
+
+class Relay:
+    """The caller holds the folder's lock, so a socket that is already there is a dead sink's."""
+
+    def __init__(self, engine: Engine, path: Path) -> None:
+        self._engine = engine
+        self._path = path
+        self._stopping = False
+        self._clients: dict[threading.Thread, socket.socket] = {}
+        self._listener = socket.socket(socket.AF_UNIX)
+        try:
+            path.unlink(missing_ok=True)
+            with _address(path) as address:
+                self._listener.bind(address)
+            path.chmod(0o600)
+            self._listener.listen(128)
+        except OSError:
+            self._listener.close()
+            raise
+        self._listener.settimeout(0.5)  # not every system wakes accept() at shutdown
+        self._acceptor = threading.Thread(target=self._accept, name="clickhouse-relay", daemon=True)
+        self._acceptor.start()
+
+    def close(self) -> bool:
+        """Lets statements finish for a moment, then cuts them off. False if one still uses the engine."""
+        self._stopping = True
+        self._path.unlink(missing_ok=True)
+        with suppress(OSError):
+            self._listener.shutdown(socket.SHUT_RDWR)
+        self._acceptor.join()
+        self._listener.close()
+        if self._drained():
+            return True
+        for client in list(self._clients.values()):
+            with suppress(OSError):
+                client.shutdown(socket.SHUT_RDWR)
+        return self._drained()
+
+    def _drained(self) -> bool:
+        deadline = time.monotonic() + _GRACE
+        for thread in list(self._clients):
+            thread.join(max(0, deadline - time.monotonic()))
+        return not self._clients
+
+    def _accept(self) -> None:
+        while not self._stopping:
+            try:
+                client, _ = self._listener.accept()
+            except OSError:
+                time.sleep(0.01)
+                continue
+            client.setblocking(True)
+            thread = threading.Thread(target=self._serve, args=(client,), daemon=True)
+            self._clients[thread] = client
+            thread.start()
+
+    def _serve(self, client: socket.socket) -> None:
+        try:
+            with client, suppress(OSError, EOFError), Connection(os.dup(client.fileno())) as channel:
+                statement = msgspec.msgpack.decode(channel.recv_bytes(), type=Statement)
+                try:
+                    channel.send_bytes(_READING if self._engine.only_reads(statement) else _WRITING)
+                    with closing(self._engine.run(statement)) as chunks:
+                        for chunk in chunks:
+                            channel.send_bytes(_DATA + chunk)
+                    channel.send_bytes(_DONE)
+                except Refusal as refusal:
+                    channel.send_bytes(_REFUSED + str(refusal).encode())
+        finally:
+            del self._clients[threading.current_thread()]
+
+
+def ask(path: Path, statement: Statement) -> Generator[bytes, None, None]:
+    with socket.socket(socket.AF_UNIX) as link:
+        try:
+            with _address(path) as address:
+                link.connect(address)
+        except (FileNotFoundError, ConnectionError):
+            raise NoSink from None
+        channel = Connection(link.detach())
+    repeatable = True
+    with channel:
+        try:
+            channel.send_bytes(msgspec.msgpack.encode(statement))
+            while True:
+                if not statement.streamed and not channel.poll(_SILENCE):
+                    raise StoreError(f"the sink has not answered for {_SILENCE:.0f} s", passing=True)
+                frame = channel.recv_bytes()
+                kind, body = frame[:1], frame[1:]
+                if kind == _DONE:
+                    return
+                if kind == _REFUSED:
+                    raise Refusal(body.decode())
+                if kind == _WRITING or body:
+                    repeatable = False
+                    yield body
+        except (OSError, EOFError):
+            if repeatable:
+                raise NoSink from None
+            raise StoreError(
+                "the crawl stopped in the middle of this query, so its result is incomplete: run it again",
+                passing=True,
+            ) from None

@@ -1,0 +1,1 @@
+"""The SQL behind summaries, charts and dashboards."""

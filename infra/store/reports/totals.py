@@ -1,0 +1,157 @@
+"""The fixed queries behind summaries and commands. What a user typed only ever travels as a parameter."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from msgspec import Struct
+
+from ..engines.statement import url_key
+from ..errors import StoreError
+from ..store import Store
+from ..tables.failures import loss_notices, messages_lost
+
+COUNTERS = (
+    "requests",
+    "fetched",
+    "ok",
+    "extracted",
+    "items",
+    "unread",
+    "failed",
+    "disallowed",
+    "dropped",
+    "duplicates",
+    "bytes",
+)
+_STORED_IN = {
+    "pages": ("page_rows", "search_rows", "search_versions"),
+    "links": ("link_rows",),
+    "fetches": ("fetch_rows", "extraction_rows", "copy_rows"),
+    "outcomes": ("outcome_rows", "outcome_keys", "tally_rows"),
+    "dead": ("dead_rows", "resent_rows"),
+    "hosts": ("host_rows", "robots_rows"),
+    "items": ("product_rows", "answer_rows", "price_rows", "judged_rows"),
+    "candidates": ("candidate_rows",),
+    "stats_per_minute": ("minute_rows", "touch_rows", "rollup_rows"),
+}
+_SINCE = "{since:DateTime64(6, 'UTC')}"
+
+
+class Totals(Struct, frozen=True, kw_only=True):
+    pages: int = 0  # fetches that gave a page
+    items: int = 0
+    requests: int = 0
+    bytes: int = 0
+    lost: int = 0  # messages that retention deleted unread
+    outcomes: dict[tuple[str, str], int] = {}  # by outcome and reason, the most frequent first
+
+    def count(self, outcome: str) -> int:
+        return sum(number for (kind, _), number in self.outcomes.items() if kind == outcome)
+
+
+def totals(store: Store, since: datetime) -> Totals:
+    """Everything at or after that instant."""
+    rows = store.rows(
+        f"""
+        SELECT * FROM (
+            SELECT 'outcomes' AS source, toString(outcome) AS kind, toString(reason) AS why,
+                count() AS number, 0 AS size
+            FROM outcomes WHERE at >= {_SINCE} AND purpose != 'robots' AND replayed = ''
+            GROUP BY outcome, reason
+            UNION ALL SELECT 'requests', '', '', count(), sum(bytes) FROM fetches WHERE fetched_at >= {_SINCE}
+            UNION ALL SELECT 'pages', '', '', count(), 0
+            FROM extraction_rows FINAL WHERE fetched_at >= {_SINCE}
+            UNION ALL SELECT 'items', '', '', count(), 0 FROM items WHERE fetched_at >= {_SINCE}
+        ) ORDER BY number DESC, kind, why
+        """,
+        since=since,
+    )
+    return Totals(
+        **{row["source"]: row["number"] for row in rows if row["source"] != "outcomes"},
+        bytes=sum(row["size"] for row in rows),
+        lost=sum(map(messages_lost, loss_notices(store, since).values())),
+        outcomes={(row["kind"], row["why"]): row["number"] for row in rows if row["source"] == "outcomes"},
+    )
+
+
+def minutes(store: Store, start: datetime, end: datetime) -> dict[datetime, dict[str, int]]:
+    """The counters of each minute from `start` and before `end` in which anything happened."""
+    rows = store.rows(
+        "SELECT * FROM stats_per_minute "
+        "WHERE minute >= {start:DateTime64(6, 'UTC')} AND minute < {end:DateTime64(6, 'UTC')}",
+        start=start,
+        end=end,
+    )
+    return {_time(row["minute"]): {name: row[name] for name in COUNTERS} for row in rows}
+
+
+def first_activity(store: Store) -> datetime | None:
+    times = [
+        _time(row[column])
+        for table, column in (("fetch_rows", "fetched_at"), ("outcome_rows", "at"), ("minute_rows", "minute"))
+        for row in store.rows(f"SELECT {column} FROM {table} ORDER BY {column} LIMIT 1")
+    ]
+    return min(times, default=None)
+
+
+def outcomes_about(store: Store, urls: list[str], limit: int) -> list[dict[str, Any]]:
+    """Outcomes in which any spelling of these URLs was requested, submitted or redirected to.
+
+    Of each kind it takes `limit`: the URLs' own before others', and the newest first.
+    """
+    rows = store.rows(
+        "SELECT * FROM outcome_rows FINAL "
+        "WHERE (at, id) IN (SELECT at, id FROM outcome_keys WHERE url_key IN {keys:Array(UUID)}) "
+        "ORDER BY url IN {urls:Array(String)} DESC, at DESC LIMIT {limit:UInt32} BY outcome",
+        keys=[url_key(url) for url in urls],
+        urls=urls,
+        limit=limit,
+    )
+    return [row | {"at": _time(row["at"])} for row in rows]
+
+
+def page_at(store: Store, url: str, site: str) -> dict[str, Any] | None:
+    rows = store.rows(
+        "SELECT url, title, language, lengthUTF8(text) AS characters, fetched_at FROM page_rows FINAL "
+        "WHERE site = {site:String} AND url_key = {key:UUID} AND NOT withdrawn",
+        site=site,
+        key=url_key(url),
+    )
+    return rows[0] | {"fetched_at": _time(rows[0]["fetched_at"])} if rows else None
+
+
+def page_text(store: Store, url: str, site: str, most: int) -> dict[str, Any] | None:
+    rows = store.rows(
+        "SELECT leftUTF8(text, {most:UInt32}) AS text, fields, noindex FROM page_rows FINAL "
+        "WHERE site = {site:String} AND url_key = {key:UUID} AND NOT withdrawn",
+        site=site,
+        key=url_key(url),
+        most=most,
+    )
+    return next(iter(rows), None)
+
+
+def table_sizes(store: Store) -> dict[str, dict[str, int]]:
+    """Bytes on disk and rows, by public table. Rows include those that a merge will replace."""
+    sizes = {name: {"bytes": 0, "rows": 0} for name in _STORED_IN}
+    rows = store.rows(
+        "SELECT table, sum(bytes_on_disk) AS size, sum(rows) AS number FROM system.parts "
+        "WHERE database = currentDatabase() AND active GROUP BY table"
+    )
+    for row in rows:
+        for name, tables in _STORED_IN.items():
+            sizes[name]["bytes"] += row["size"] * (row["table"] in tables)
+            sizes[name]["rows"] += row["number"] * (row["table"] == tables[0])
+    return sizes
+
+
+def free_bytes(store: Store) -> int | None:
+    """On ClickHouse's disks. None if the user may not ask."""
+    try:
+        return int(store.rows("SELECT sum(free_space) AS free FROM system.disks")[0]["free"])
+    except StoreError:
+        return None
+
+
+def _time(text: str) -> datetime:
+    return datetime.fromisoformat(text).replace(tzinfo=UTC)

@@ -1,0 +1,130 @@
+"""What happened to one URL: its outcomes, through its redirects, to a page or the reason for none."""
+
+from collections import Counter
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from ....schemas.errors import UrlError
+from ....schemas.urls import normalise, with_scheme
+from ..engines.statement import url_key, valid_text
+from ..store import Store
+from ..tables.links import linking_to
+from .totals import outcomes_about, page_at
+
+PER_KIND = 100  # the newest outcomes of each kind that are read for one URL
+_MAX_HOPS = 100
+_STORED = ("fetched", "imported")
+
+
+class Event(msgspec.Struct):
+    at: datetime
+    outcome: str
+    reason: str
+    detail: str
+    status: int
+    url: str
+    submitted_url: str
+    final_url: str
+    site: str
+    request_id: str
+    meta: dict[str, str]
+    rules: list[str] = []
+
+
+class Story(msgspec.Struct, kw_only=True):
+    url: str
+    final_url: str  # where its newest redirects lead
+    state: str  # `page`, `pending`, `unknown`, or the last outcome at `final_url`
+    reason: str = ""
+    detail: str = ""
+    page: dict[str, Any] | None = None  # the newest, which a later failure does not remove
+    events: list[Event] = []
+    truncated: bool = False
+    linked_from: list[dict[str, Any]] = []  # a few pages, each with the spider's verdict
+
+
+def spellings(text: str) -> list[str]:
+    """What a typed URL may stand for, the likeliest first."""
+    text = valid_text(text).strip()
+    completed = with_scheme(text)
+    guesses = [text]
+    if completed != text:
+        rest = completed.partition("://")[2]
+        guesses = [completed, f"https://{rest}", f"http://{rest}", text]
+    return list(dict.fromkeys(map(_normal, guesses)))
+
+
+def story_of(store: Store, text: str) -> Story:
+    urls = spellings(text)
+    story = Story(url=urls[0], final_url=urls[0], state="unknown")
+    story.linked_from = linking_to(store, urls)
+    events = _gather(store, urls, story)
+    # A page is read after its fetch, whichever moment of that fetch each of the two outcomes carries.
+    fetched = {(each.request_id, each.url): each.at for each in events if each.outcome in _STORED}
+
+    def place(event: Event) -> tuple[datetime, int]:
+        if event.outcome in ("unread", "unwalked", "unparsed"):
+            return max(event.at, fetched.get((event.request_id, event.url), event.at)), 2
+        return event.at, event.outcome not in ("waiting", "redirected")
+
+    story.events = sorted(events, key=place)
+    if story.events:
+        _conclude(store, story, {url_key(url) for url in urls})
+    return story
+
+
+def _gather(store: Store, urls: list[str], story: Story) -> list[Event]:
+    found: dict[str, Event] = {}
+    followed: set[str] = set()
+    for hop in range(_MAX_HOPS):
+        keys = {url_key(url) for url in urls}
+        followed |= keys
+        # What else redirects to a target is no part of this URL's story.
+        rows = [
+            row for row in outcomes_about(store, urls, PER_KIND) if not hop or url_key(row["url"]) in keys
+        ]
+        story.truncated |= PER_KIND in Counter(row["outcome"] for row in rows).values()
+        found |= {row["id"]: msgspec.convert(row, Event) for row in rows}
+        targets = {row["final_url"] for row in rows if row["outcome"] == "redirected"}
+        urls = [url for url in targets if url_key(url) not in followed][:PER_KIND]
+        if not urls:
+            break
+    return list(found.values())
+
+
+def _conclude(store: Store, story: Story, keys: set[str]) -> None:
+    # A duplicate or a note on links or products changes nothing, so it is the last word only where there is no other.
+    ranked = sorted(
+        story.events, key=lambda event: event.outcome not in ("duplicate", "unwalked", "unparsed")
+    )
+    latest = {url_key(event.url): event for event in ranked}
+    own = [event for event in ranked if url_key(event.url) in keys]
+    submitted = [event for event in ranked if url_key(event.submitted_url) in keys]
+    last = (own or submitted or ranked)[-1]
+    passed = set()
+    while last.outcome == "redirected":
+        passed.add(url_key(last.url))
+        target = url_key(last.final_url)
+        if target not in latest or target in passed:
+            # In a loop, the hop that gave up may not be this URL's newest outcome.
+            ends = [each for each in ranked if each.outcome != "redirected" and each.at >= last.at]
+            ends = [each for each in ends if url_key(each.url) in passed and each.outcome != "duplicate"]
+            if not ends or target not in latest:
+                story.final_url, story.state = last.final_url, "pending"
+                return
+            last = ends[-1]
+        else:
+            last = latest[target]
+    story.final_url, story.reason, story.detail = last.url, last.reason, last.detail
+    story.page = page_at(store, last.url, last.site)
+    has_page = story.page is not None and last.outcome in ("fetched", "imported", "unchanged", "duplicate")
+    story.state = "page" if has_page else last.outcome
+
+
+def _normal(text: str) -> str:
+    try:
+        return normalise(text)
+    except UrlError:
+        return text

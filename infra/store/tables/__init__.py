@@ -1,0 +1,1 @@
+"""The SQL that reads and maintains each kind of row."""

@@ -1,0 +1,144 @@
+"""The cache by URL and by site. ClickHouse knows where each URL's newest copy stands, and Kafka holds it."""
+
+from collections.abc import Generator
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ....schemas.errors import TidecrawlError, UrlError
+from ....schemas.messages import Copy, Fetched, Purpose, Request
+from ....schemas.rulebook import stripped
+from ....schemas.settings import Settings
+from ....schemas.urls import host_of, normalise, site_of
+from ....streams.io.copies import Copies
+from ....streams.io.copy_scan import scan_copies
+from ...rule_copy import load_copy
+from ..engines.statement import url_key
+from ..reports.url_history import Story, spellings, story_of
+from ..store import Store
+from .exports import selection
+
+_COLUMNS = "p.fetch_id AS fetch_id, p.fetched_at AS at, p.partition AS partition, p.offset AS offset"
+_HOST = "trimRight(extract(p.url, '^https?://(?:[^/]*@)?([^:/]*)'), '.')"
+
+
+class NotCached(TidecrawlError):
+    """Its message says why."""
+
+
+class Located(NamedTuple):
+    url: str
+    copy: Copy
+    note: str  # what has happened since, if that makes the copy doubtful
+
+
+def cached_copy(store: Store, copies: Copies, settings: Settings, url: str) -> Fetched:
+    """The stored response for any spelling of a URL, after its recorded redirects. Raises NotCached."""
+    return read_copy(copies, locate(store, settings, url))
+
+
+def cached_pages(store: Store, settings: Settings, site: str) -> Generator[Fetched, None, None]:
+    """The newest stored response of each page of a site, or of a host and those under it."""
+    with closing(cached_responses(store, settings, site)) as responses:
+        yield from (each for each in responses if each and each.request.purpose is Purpose.PAGE)
+
+
+def cached_responses(
+    store: Store, settings: Settings, host: str = "", since: datetime | None = None
+) -> Generator[Fetched | None, None, None]:
+    """Each URL's newest, whatever its purpose, in the topic's order. None stands for one that has left it."""
+    with closing(_copies(store, host, since)) as wanted:
+        yield from scan_copies(settings, wanted)
+
+
+def locate(store: Store, settings: Settings, text: str) -> Located:
+    """Raises NotCached."""
+    urls = spellings(text)
+    story = story_of(store, text)
+    if not story.events and (bare := _stripped(settings, urls)) != urls:
+        story = next((each for url in bare if (each := story_of(store, url)).events), story)
+        urls += bare
+    for url in dict.fromkeys([story.final_url, *urls]):
+        if copy := copy_at(store, url):
+            if url_key(url) != url_key(story.final_url) and story.events:
+                return Located(url, copy, f"It now leads to {story.final_url}, which has no copy.")
+            return Located(url, copy, f"Its last outcome is {_ending(story)}." * (story.state == "failed"))
+    if not story.events:
+        raise NotCached(f"{story.url} has no stored copy: no fetch or import of it is recorded")
+    elsewhere = f"it leads to {story.final_url}, whose" if story.final_url not in urls else "its"
+    raise NotCached(
+        f"{story.url} has no stored copy: {elsewhere} last outcome is {_ending(story)}. "
+        "`tidecrawl why` tells more"
+    )
+
+
+def read_copy(copies: Copies, located: Located) -> Fetched:
+    """Raises NotCached."""
+    if fetched := copies.read(located.copy):
+        return fetched
+    raise NotCached(
+        f"the copy of {located.url} from {located.copy.at:%Y-%m-%d %H:%M} UTC has left the cache, which "
+        "cache.retention and cache.max_bytes bound: fetch it again with `tidecrawl crawl --force`"
+    )
+
+
+def import_results(store: Store, began: datetime) -> tuple[int, dict[str, int]]:
+    """How many responses were new to the import that began then, and how many of those gave no page, by reason."""
+    rows = store.rows(
+        "SELECT outcome, reason, count() AS number FROM outcomes WHERE at = {at:DateTime64(6, 'UTC')} "
+        "GROUP BY outcome, reason ORDER BY number DESC, reason",
+        at=began,
+    )
+    new = sum(row["number"] for row in rows if row["outcome"] == "imported")
+    return new, {row["reason"]: row["number"] for row in rows if row["outcome"] == "unread"}
+
+
+def _ending(story: Story) -> str:
+    if story.state == "pending":
+        return "yet to come"
+    state = "fetched" if story.state == "page" else story.state
+    return f"{state} ({story.reason})" if story.reason else state
+
+
+def _stripped(settings: Settings, urls: list[str]) -> list[str]:
+    """As the gate would send them on, without the parameters that rules strip."""
+    book, found = load_copy(settings), []
+    for url in urls:
+        with suppress(UrlError):
+            request = Request(id="", url=normalise(url), at=0)
+            ruling = book.ruling(request)
+            url = stripped(request, ruling).url if ruling.stripped_by else url
+        found.append(url)
+    return found
+
+
+def copy_at(store: Store, url: str) -> Copy | None:
+    try:
+        site = site_of(host_of(normalise(url)))
+    except UrlError:
+        return None
+    rows = store.rows(
+        f"SELECT {_COLUMNS} FROM copy_rows AS p FINAL WHERE site = {{site:String}} AND url_key = {{key:UUID}}",
+        site=site,
+        key=url_key(url),
+    )
+    return _copy(rows[0]) if rows else None
+
+
+def _copies(store: Store, host: str, since: datetime | None) -> Generator[Copy, None, None]:
+    condition, parameters = selection(_HOST, host, since)
+    query = (
+        f"SELECT {_COLUMNS} FROM copy_rows AS p FINAL WHERE {condition} ORDER BY partition, offset "
+        "SETTINGS output_format_json_quote_64bit_integers = 0, max_bytes_before_external_sort = 268435456"
+    )
+    rest = b""
+    with closing(store.stream(query, "JSONEachRow", **parameters)) as chunks:
+        for chunk in chunks:
+            *lines, rest = (rest + chunk).split(b"\n")
+            yield from (_copy(msgspec.json.decode(line)) for line in lines)
+
+
+def _copy(row: dict[str, Any]) -> Copy:
+    return msgspec.convert(row | {"at": datetime.fromisoformat(row["at"]).replace(tzinfo=UTC)}, Copy)

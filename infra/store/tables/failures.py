@@ -1,0 +1,192 @@
+"""Selects what went wrong: dead letters, and URLs whose latest outcome gave no page."""
+
+import re
+from collections.abc import Generator, Iterable
+from contextlib import closing, suppress
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ....schemas.messages import Dead
+from ..engines.statement import time_text
+from ..store import Parameter, Store
+
+FINAL_OUTCOMES = ("failed", "dropped", "disallowed", "unread")
+_RESENT = "id IN (SELECT id FROM resent_rows)"
+_SINCE = "at >= {since:DateTime64(6, 'UTC')}"
+
+
+class Selection(NamedTuple):
+    """What is left empty selects everything."""
+
+    reason: str = ""  # an outcome's whole code, or any part of a dead letter's sentence
+    host: str = ""  # with its subdomains
+    since: datetime | None = None
+    limit: int | None = None  # of rows; counts ignore it
+    id: str = ""  # of one dead letter
+
+
+class Failure(msgspec.Struct):
+    at: datetime
+    outcome: str
+    reason: str
+    detail: str
+    status: int
+    submitted_url: str
+    url: str  # where it ended, after any redirects
+    host: str
+    priority: int
+    depth: int
+    meta: dict[str, str]
+    again: str = ""
+    submitted_with: str = ""
+
+
+class Failures:
+    """Submitted URLs whose latest outcome, duplicates apart, is `outcome`."""
+
+    def __init__(self, store: Store, selection: Selection, outcome: str = "failed") -> None:
+        self._store = store
+        self._selection = selection
+        self._parameters = _parameters(selection) | {"outcome": outcome}
+        conditions = ["outcome = {outcome:String}", "purpose = 'page'"]
+        if selection.reason:
+            conditions.append("reason = {reason:String}")
+        if selection.host:
+            hosts = ("host", "lower(domain(submitted_url))")
+            either = " OR ".join(f"endsWith('.' || {host}, '.' || {{host:String}})" for host in hosts)
+            conditions.append(f"({either})")
+        if selection.since:
+            conditions.append(_SINCE)
+        chosen = f"FROM outcomes WHERE {' AND '.join(conditions)}"
+        telling = "outcome != 'duplicate' AND purpose = 'page'"
+        if outcome == "dropped":  # a drop bears the time of the URL's arrival, so its own waits look later
+            dropped = f"SELECT sipHash128(request_id) {chosen}"
+            telling += f" AND NOT (outcome = 'waiting' AND sipHash128(request_id) IN ({dropped}))"
+
+        def latest(value: str, by: str) -> str:
+            # Hashes keep the sets small. `unread` bears the time of the `fetched` that it follows.
+            return (
+                f"SELECT sipHash128({by}) AS key, "
+                f"argMax({value}, (at, outcome = 'unread', outcome NOT IN ('waiting', 'redirected'), id)) AS last "
+                f"FROM outcomes WHERE {telling} AND key IN (SELECT sipHash128({by}) {chosen}) GROUP BY key"
+            )
+
+        # Neither the submitted URL nor the end of its redirects has fared otherwise since.
+        self._source = (
+            f"{chosen} AND sipHash128(id) IN (SELECT last FROM ({latest('sipHash128(id)', 'submitted_url')})) "
+            f"AND sipHash128(url) IN (SELECT key FROM ({latest('outcome', 'url')}) WHERE last = {{outcome:String}})"
+        )
+
+    def counts(self) -> dict[str, int]:
+        """By reason, the most frequent first."""
+        sql = f"SELECT reason, count() AS number {self._source} GROUP BY reason ORDER BY number DESC, reason"
+        return {row["reason"]: row["number"] for row in self._store.rows(sql, **self._parameters)}
+
+    def rows(self) -> Generator[Failure, None, None]:
+        sql = f"SELECT {', '.join(Failure.__struct_fields__)} {self._source}{_newest(self._selection)}"
+        with closing(_stream(self._store, sql, self._parameters)) as rows:
+            for row in rows:
+                yield msgspec.convert(row, Failure)
+
+
+class Letters:
+    """Dead letters that have not been sent again, or with `resent` those too."""
+
+    def __init__(self, store: Store, selection: Selection, stage: str = "", *, resent: bool = False) -> None:
+        self._store = store
+        self._selection = selection
+        self._parameters = _parameters(selection) | {
+            "id": selection.id,
+            "stage": stage,
+            "mention": _mention(selection.host),
+        }
+        conditions = ["true" if resent else f"NOT {_RESENT}"]
+        if selection.id:
+            conditions.append("id = {id:String}")
+        if stage:
+            conditions.append("stage = {stage:String}")
+        if selection.reason:
+            conditions.append("positionCaseInsensitiveUTF8(reason, {reason:String}) > 0")
+        if selection.host:
+            conditions.append("match(toValidUTF8(key || ' ' || value), {mention:String})")
+        if selection.since:
+            conditions.append(_SINCE)
+        self._source = f"FROM dead WHERE {' AND '.join(conditions)}"
+
+    def count(self) -> int:
+        return int(self._store.rows(f"SELECT count() AS n {self._source}", **self._parameters)[0]["n"])
+
+    def kinds(self, most: int) -> list[tuple[int, str, str]]:
+        """Number, stage and a sample reason. Reasons that differ only in figures or quotations are one kind."""
+        rows = self._store.rows(
+            f"SELECT count() AS number, stage, min(reason) AS sample {self._source} "
+            "GROUP BY stage, replaceRegexpAll(reason, {varying:String}, '') "
+            "ORDER BY number DESC, stage, sample LIMIT {most:UInt32}",
+            varying=r"""'[^']*'|"[^"]*"|\S+://\S+|[\d,]+""",
+            most=most,
+            **self._parameters,
+        )
+        return [(row["number"], row["stage"], row["sample"]) for row in rows]
+
+    def rows(self) -> Generator[tuple[Dead, bool], None, None]:
+        """Each letter, and whether it has been sent again."""
+        sql = (
+            f"SELECT * EXCEPT (key, value), hex(key) AS key_hex, hex(value) AS value_hex, {_RESENT} AS resent "
+            f"{self._source}{_newest(self._selection)} SETTINGS max_block_size = 256"
+        )
+        with closing(_stream(self._store, sql, self._parameters)) as rows:
+            for row in rows:
+                raw = {name: bytes.fromhex(row[f"{name}_hex"]) for name in ("key", "value")}
+                yield msgspec.convert(row | raw | {"offset": int(row["offset"])}, Dead), bool(row["resent"])
+
+
+def mark_resent(store: Store, letters: Iterable[tuple[str, datetime]]) -> None:
+    """Takes each letter's id and time."""
+    store.insert("resent_rows", [{"id": id, "at": time_text(at)} for id, at in letters])
+
+
+def loss_notices(store: Store, since: datetime | None = None) -> dict[str, str]:
+    """The reason of each dead letter that reports messages lost to retention, by its id."""
+    sql = f"SELECT id, reason FROM dead WHERE startsWith(reason, 'LOST:') AND {_SINCE}"
+    return {
+        row["id"]: row["reason"] for row in store.rows(sql, since=since or datetime.fromtimestamp(0, UTC))
+    }
+
+
+def messages_lost(reason: str) -> int:
+    """How many messages a notice reports."""
+    figure = re.search(r"\d[\d,]*", reason)
+    return int(figure[0].replace(",", "")) if figure else 1
+
+
+def _parameters(selection: Selection) -> dict[str, Parameter]:
+    return {"reason": selection.reason, "host": selection.host, "since": selection.since or ""}
+
+
+def _newest(selection: Selection) -> str:
+    """With no limit there is no order, since sorting would hold every row in memory."""
+    return "" if selection.limit is None else f" ORDER BY at DESC, id LIMIT {int(selection.limit)}"
+
+
+def _mention(host: str) -> str:
+    """A letter may be unreadable, so its site is any that its bytes name."""
+    names = {host}
+    with suppress(UnicodeError):
+        names.add(host.encode().decode("idna"))
+    return rf"(?i)(^|[^a-z0-9-])({'|'.join(map(re.escape, sorted(names)))})($|[^a-z0-9.-])"
+
+
+def _stream(
+    store: Store, sql: str, parameters: dict[str, Parameter]
+) -> Generator[dict[str, Any], None, None]:
+    rest = bytearray()
+    with closing(store.stream(sql, "JSONEachRow", **parameters)) as chunks:
+        for chunk in chunks:
+            rest += chunk
+            if b"\n" in chunk:
+                *lines, rest = rest.split(b"\n")
+                for line in lines:
+                    row = msgspec.json.decode(line)
+                    yield row | {"at": datetime.fromisoformat(row["at"]).replace(tzinfo=UTC)}

@@ -1,0 +1,1 @@
+"""Topics, ACLs, consumer groups and offsets."""

@@ -1,0 +1,75 @@
+"""Where a crawl stands, told from Kafka alone: each stage's lag and the frontier's own reports."""
+
+import time
+from typing import Self
+
+from confluent_kafka.admin import AdminClient
+
+from ...schemas.settings import Settings
+from ...schemas.status import Backlog, FloodedHost, ParkedHost
+from ..io.codecs import decode
+from ..io.follow import Follower
+from .offsets import Offsets
+from .topics import READS, Topic
+
+HORIZON = 120.0
+"""A crawl is done when nothing is due within this many seconds."""
+
+_FLOW = {topic for topics in READS.values() for topic in topics}
+
+
+class Progress:
+    def __init__(self, admin: AdminClient, settings: Settings, patience: float = 0.5) -> None:
+        """`refresh` may take `patience` seconds. The more it is, the less often the broker is asked."""
+        self.offsets = Offsets(admin, settings)
+        self.backlogs: dict[int, Backlog] = {}
+        self._partitions = settings.kafka.partitions
+        self._follower = Follower(settings, Topic.STATUS, wait=patience)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._follower.close()
+
+    def refresh(self) -> None:
+        for chunk in self._follower.catch_up():
+            for key, value in {entry.key: entry.value for entry in chunk}.items():
+                if value and key.startswith(b"frontier/"):
+                    backlog = decode(Backlog, value)
+                    self.backlogs[backlog.partition] = backlog
+
+    def total(self, field: str) -> int:
+        return sum(getattr(backlog, field) for backlog in self.backlogs.values())
+
+    def next_due(self) -> float | None:
+        return min(
+            (each.next_due for each in self.backlogs.values() if each.next_due is not None), default=None
+        )
+
+    def parked(self) -> list[ParkedHost]:
+        return sorted(
+            (host for each in self.backlogs.values() for host in each.parked), key=lambda h: -h.urls
+        )
+
+    def flooded(self) -> list[FloodedHost]:
+        return sorted(
+            (host for each in self.backlogs.values() for host in each.flooded), key=lambda h: -h.urls
+        )
+
+    def _nothing_due(self) -> bool:
+        self.refresh()
+        due = self.next_due()
+        # Recrawls that are yet to come are not waited for, or a short interval would never let a crawl end.
+        if any(each.next_recrawl and each.next_recrawl <= time.time() for each in self.backlogs.values()):
+            return False
+        return len(self.backlogs) >= self._partitions and (due is None or due > time.time() + HORIZON)
+
+    def is_done(self) -> bool:
+        """Work is always in a topic, unread, or in a report. So none is left if nothing moves while we look."""
+        if not self._nothing_due():
+            return False
+        ends = self.offsets.ends(_FLOW)
+        if any(lag.behind or lag.lost for lag in self.offsets.lags().values()):
+            return False
+        return self._nothing_due() and self.offsets.ends(_FLOW) == ends

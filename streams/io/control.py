@@ -1,0 +1,78 @@
+"""The `control` topic: what the operator and the learner have decided, read in full by every stage that obeys it."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable
+
+import msgspec
+
+from ...schemas.errors import InputError, MessageError, UrlError
+from ...schemas.exemptions import EXEMPTION, AllowedHost, Exemptions
+from ...schemas.parsers import PARSER, Parser
+from ...schemas.products import CORRECTION, Correction
+from ...schemas.rulebook import Rulebook, scope_of
+from ...schemas.rules import LEARNED, RELEASE, RULE, Learned, Release, Rule, read_rule
+from ...schemas.settings import Settings
+from ..admin.topics import Topic
+from .codecs import decode
+from .follow import Entry, Follower
+
+log = logging.getLogger(__name__)
+
+
+class Control:
+    def __init__(self, settings: Settings, *, with_corrections: bool = False) -> None:
+        self.corrections: list[Correction] = []
+        self._with_corrections = with_corrections
+        self.book = Rulebook(settings.rules)
+        self.exemptions = Exemptions()
+        self.parsers: dict[str, Parser] = {}  # by site
+        self.position = 0
+        self.on_change: Callable[[set[str]], None] = lambda scopes: None
+        self._settings = settings
+
+    def apply(self, entries: Iterable[Entry]) -> None:
+        scopes: set[str] = set()
+        for offset, key, value in entries:
+            self.position = offset + 1
+            name = key.partition(b"/")[2].decode(errors="replace")
+            try:
+                if key.startswith(EXEMPTION):
+                    self.exemptions.put(name, decode(AllowedHost, value) if value else None)
+                elif key.startswith(RULE):
+                    rule = _checked(decode(Rule, value), name) if value else None
+                    scopes.update(scope_of(each) for each in (rule, self.book.rules.get(name)) if each)
+                    self.book.put(name, rule)
+                elif key.startswith(PARSER) and value:
+                    self.parsers[name] = decode(Parser, value)
+                elif key.startswith(PARSER):
+                    self.parsers.pop(name, None)
+                elif key.startswith(CORRECTION) and value and self._with_corrections:
+                    self.corrections.append(decode(Correction, value))
+                elif key.startswith(LEARNED):
+                    self.book.put_learned(name, decode(Learned, value) if value else None)
+                elif key.startswith(RELEASE) and value:
+                    self.book.put_release(name, decode(Release, value))
+            except (MessageError, InputError, UrlError) as error:  # something else wrote it
+                log.warning("ignoring the message at offset %d of `control`: %s", offset, error)
+        self.on_change(scopes)
+
+    def load(self) -> "Control":
+        """Reads all that is there now."""
+        with Follower(self._settings, Topic.CONTROL, offset=self.position) as follower:
+            for chunk in follower.catch_up():
+                self.apply(chunk)
+        return self
+
+    async def follow(self) -> None:
+        """Applies changes as they come, for ever."""
+        follower = Follower(self._settings, Topic.CONTROL, offset=self.position, wait=10)
+        while True:
+            if entries := await asyncio.to_thread(follower.poll, 2.0):
+                self.apply(entries)
+
+
+def _checked(rule: Rule, id: str) -> Rule:
+    """Only a pattern can make a stage fail, and checking all the rest would slow a large import."""
+    rule = msgspec.structs.replace(rule, id=id)
+    return read_rule(msgspec.to_builtins(rule), f"rule {id}") if rule.glob or rule.pattern else rule

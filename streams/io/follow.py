@@ -1,0 +1,76 @@
+"""Reading one partition from outside any group: state logs, `control` and `status`."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from confluent_kafka import KafkaError, TopicPartition
+
+from ...schemas.errors import ServiceError
+from ...schemas.settings import Settings
+from ..admin.topics import Topic
+from . import clients
+
+_CHUNK = 5000
+
+
+class Entry(NamedTuple):
+    offset: int
+    key: bytes
+    value: bytes | None  # None deletes the key
+
+
+class Follower:
+    """Blocking, and for one thread at a time. It keeps its place between calls."""
+
+    def __init__(
+        self, settings: Settings, topic: Topic, partition: int = 0, offset: int = 0, *, wait: float = 0.02
+    ) -> None:
+        """The broker holds a request for news up to `wait` seconds, and `end` may queue behind it."""
+        self._place = TopicPartition(topic.of(settings), partition, offset)
+        self._consumer = clients.reader(settings, **{"fetch.wait.max.ms": int(1000 * wait)})
+        self._consumer.assign([self._place])
+        self.position = offset
+
+    def __enter__(self) -> "Follower":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._consumer.close()
+
+    def poll(self, timeout: float) -> list[Entry]:
+        """What has come, waiting up to `timeout` for the first of it."""
+        messages = self._consumer.consume(_CHUNK, 0)
+        if not messages and (first := self._consumer.poll(timeout)) is not None:
+            messages = [first, *self._consumer.consume(_CHUNK, 0)]
+        entries = []
+        for message in messages:
+            error, offset = message.error(), message.offset() or 0
+            if error is None:
+                entries.append(Entry(offset, message.key() or b"", message.value()))
+                self.position = offset + 1
+            elif error.code() == KafkaError._PARTITION_EOF:
+                self.position = offset
+            elif error.fatal() or error.code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
+                raise ServiceError(f"cannot read {self._place.topic}: {error.str()}")
+        return entries
+
+    def end(self) -> int:
+        with clients.kafka_errors(f"cannot read {self._place.topic}"):
+            ask = partial(self._consumer.get_watermark_offsets, self._place, timeout=clients.TIMEOUT)
+            return int(clients.from_leader(ask)[1])
+
+    def catch_up(self) -> Iterator[list[Entry]]:
+        """All up to the partition's present end, in chunks."""
+        end = self.end()
+        progress = time.monotonic()
+        while self.position < end:
+            if entries := self.poll(0.5):
+                yield entries
+                progress = time.monotonic()
+            elif time.monotonic() - progress > 2 * clients.TIMEOUT:
+                raise ServiceError(f"cannot read {self._place.topic}: Kafka sends nothing")

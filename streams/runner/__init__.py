@@ -1,0 +1,1 @@
+"""The stage runner, and all that touches the internals of Faust and aiokafka."""
