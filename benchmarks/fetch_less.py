@@ -16,8 +16,8 @@ from tidecrawl.agents.admission.admit import read_message
 from tidecrawl.agents.admission.screen import screen
 from tidecrawl.infra.broker import kafka_for
 from tidecrawl.infra.simweb import Hang, Host, SimWeb, Status, Text, violations
-from tidecrawl.schemas.rulebook import Rulebook
-from tidecrawl.schemas.rules import read_rule
+from tidecrawl.schemas.policy.rulebook import Rulebook
+from tidecrawl.schemas.policy.rules import read_rule
 from tidecrawl.schemas.settings import Settings
 
 

@@ -22,7 +22,7 @@ from harness.crawls import Crawl, until
 from tidecrawl.infra.broker import kafka_for
 from tidecrawl.infra.simweb import Host, SimWeb, Text, violations
 from tidecrawl.schemas.settings import Settings
-from tidecrawl.schemas.status import Backlog
+from tidecrawl.schemas.state.status import Backlog
 from tidecrawl.streams.admin.topics import Topic, ensure_topics
 from tidecrawl.streams.io import clients
 from tidecrawl.streams.io.codecs import decode

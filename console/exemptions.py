@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..schemas.errors import InputError, UrlError
-from ..schemas.exemptions import EXEMPTION, AllowedHost, server_of
+from ..schemas.policy.exemptions import EXEMPTION, AllowedHost, server_of
 from ..schemas.settings import Settings
 from ..schemas.urls import host_of, normalise
 from ..streams.admin.topics import Topic

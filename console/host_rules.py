@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..schemas.errors import InputError
-from ..schemas.rules import Rule, read_rule
+from ..schemas.policy.rules import Rule, read_rule
 from ..schemas.units import show_seconds
 from .rules import RuleEditor
 

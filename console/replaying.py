@@ -12,7 +12,7 @@ from ..agents.replay.stages import kind_of
 from ..agents.sink import binding
 from ..schemas.errors import InputError, UrlError
 from ..schemas.settings import Settings
-from ..schemas.status import Replay
+from ..schemas.state.status import Replay
 from ..schemas.urls import host_of, normalise
 from ..streams.admin.offsets import Offsets
 from ..streams.admin.topics import Topic

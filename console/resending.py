@@ -18,8 +18,8 @@ from ..infra.store.tables.failures import Failure, mark_resent
 from ..schemas.credentials import hide_credentials_in_bytes
 from ..schemas.errors import MessageError
 from ..schemas.messages import Admitted, Dead, Purpose, Submission
-from ..schemas.resubmission import Asked, resubmission
-from ..schemas.rules import PROBE
+from ..schemas.policy.resubmission import Asked, resubmission
+from ..schemas.policy.rules import PROBE
 from ..schemas.settings import Settings
 from ..schemas.urls import normalise
 from ..streams.admin.topics import READS, Topic

@@ -15,8 +15,8 @@ from ..infra.rule_copy import save_copy
 from ..infra.store import NoCrawlError, Store, StoreError, open_store
 from ..infra.store.tables import releases
 from ..schemas.errors import RuleError
-from ..schemas.rulebook import MOST_PATTERNS, Rulebook, scope_of
-from ..schemas.rules import LEARNED, RELEASE, RULE, Learned, Release, Rule
+from ..schemas.policy.rulebook import MOST_PATTERNS, Rulebook, scope_of
+from ..schemas.policy.rules import LEARNED, RELEASE, RULE, Learned, Release, Rule
 from ..schemas.settings import Settings
 from ..streams.admin.topics import Topic
 from ..streams.io import clients

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from ..schemas.rulebook import Rulebook
-from ..schemas.rules import Learned, Rule
+from ..schemas.policy.rulebook import Rulebook
+from ..schemas.policy.rules import Learned, Rule
 from ..schemas.settings import Settings
 from .folders import make_private
 

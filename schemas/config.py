@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from .errors import SettingError
-from .rules import Rule, read_rule
+from .policy.rules import Rule, read_rule
 from .settings import Section, Settings
 from .units import parse_bytes, parse_seconds
 

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 import msgspec
 
 from .messages import Fetch, Outcome, Purpose, Request, Result
-from .onward import onward
-from .resubmission import submitted_with
-from .rules import LOSSLESS
+from .policy.onward import onward
+from .policy.resubmission import submitted_with
+from .policy.rules import LOSSLESS
 from .urls import host_of, site_of
 
 

@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 
 from .errors import InputError, UrlError
 from .messages import FORMAT
-from .rules import quiet
+from .policy.rules import quiet
 from .urls import host_of, normalise, site_of, target_of
 
 PARSER = b"parser/"  # a key on `control`, followed by the site

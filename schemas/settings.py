@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from .rules import Rule
+from .policy.rules import Rule
 
 DAY = 86_400.0
 MIB = 1 << 20

@@ -9,19 +9,10 @@ from pathlib import Path
 import msgspec
 
 from tidecrawl.infra.store.reports import panels
-from tidecrawl.schemas import (
-    binding,
-    exemptions,
-    hosts,
-    links,
-    messages,
-    parsers,
-    products,
-    rules,
-    state,
-    status,
-)
+from tidecrawl.schemas import links, messages, parsers, products
 from tidecrawl.schemas.config import Setting, catalogue
+from tidecrawl.schemas.policy import exemptions, rules
+from tidecrawl.schemas.state import binding, frontier, hosts, status
 from tidecrawl.schemas.units import show_bytes
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
@@ -77,7 +68,7 @@ def _files() -> Iterator[tuple[Path, str]]:
         DOCS.parent / "infra/deploy/grafana/dashboards/tidecrawl.json",
         json.dumps(panels.grafana(), indent=1) + "\n",
     )
-    for module in (messages, binding, exemptions, hosts, links, parsers, products, rules, state, status):
+    for module in (messages, binding, exemptions, hosts, links, parsers, products, rules, frontier, status):
         for name, kind in vars(module).items():
             if "v" in getattr(kind, "__struct_fields__", ()) and kind.__module__ == module.__name__:
                 schema = {

@@ -12,8 +12,8 @@ from ...schemas.credentials import hide_credentials, without_credentials
 from ...schemas.errors import MessageError, UrlError
 from ...schemas.messages import Lineage, Login, Outcome, Purpose, Request, Result, Submission, Walk
 from ...schemas.outcomes import moment, outcome_of
+from ...schemas.policy.walks import checked_scope, is_within, scope_of
 from ...schemas.urls import credentials_of, login_name, normalise
-from ...schemas.walks import checked_scope, is_within, scope_of
 from .submissions import parse_json, to_submission
 
 MAX_META_BYTES = 16_384

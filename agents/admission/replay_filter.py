@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from ...infra.store.engines.statement import url_key
 from ...schemas.errors import InputError, MessageError
 from ...schemas.messages import Admitted, Request, Walk
-from ...schemas.rulebook import Rulebook
-from ...schemas.rules import PROBE
-from ...schemas.state import URL, Step, UrlRecord
+from ...schemas.policy.rulebook import Rulebook
+from ...schemas.policy.rules import PROBE
+from ...schemas.state.frontier import URL, Step, UrlRecord
 from ...schemas.urls import fingerprint
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode

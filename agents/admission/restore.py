@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from ...schemas.messages import Submission
-from ...schemas.resubmission import Asked, resubmission
+from ...schemas.policy.resubmission import Asked, resubmission
 
 
 def restored(row: dict[str, Any]) -> Submission:

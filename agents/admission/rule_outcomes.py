@@ -4,9 +4,9 @@ from msgspec.structs import replace
 
 from ...schemas.errors import MessageError, ServiceError
 from ...schemas.messages import Outcome, Request, Result, Submission
-from ...schemas.onward import onward
 from ...schemas.outcomes import moment, outcome_of
-from ...schemas.rules import Rule
+from ...schemas.policy.onward import onward
+from ...schemas.policy.rules import Rule
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import encode
 from ...streams.io.outbox import Outbox

@@ -3,8 +3,8 @@
 from msgspec.structs import replace
 
 from ...schemas.messages import Request
-from ...schemas.rulebook import Rulebook, stripped
-from ...schemas.rules import Rule
+from ...schemas.policy.rulebook import Rulebook, stripped
+from ...schemas.policy.rules import Rule
 
 
 def screen(request: Request, book: Rulebook) -> tuple[Request, Rule | None]:

@@ -11,7 +11,7 @@ from ...schemas.credentials import hide_credentials
 from ...schemas.errors import UrlError
 from ...schemas.links import Kind, Link, Verdict
 from ...schemas.urls import normalise
-from ..spider.pagers import is_next_page, may_be_next_page
+from .pagers import is_next_page, may_be_next_page
 from .queries import with_encoded_query
 
 MAX_LINKS = 20_000

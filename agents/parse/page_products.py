@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from ...schemas.parsers import Field, Layout, Parser
 from ...schemas.products import STANDARD, Product
-from . import automatic, selecting
-from .articles import is_only_an_article
+from . import selecting
 from .assigning import assign
 from .document import Document, source_of
+from .readers import automatic
+from .readers.articles import is_only_an_article
 from .worker_messages import Body, Parsed
 
 _LONGEST_DESCRIPTION = 10_000

@@ -22,7 +22,7 @@ from ...streams.admin.topics import Topic
 from ...streams.io.codecs import encode
 from ...streams.io.outbox import Parcel
 from .functions import Answer, Ask, Functions, ProductPage
-from .product_signs import may_be_product
+from .readers.product_signs import may_be_product
 from .worker_messages import Parsed, body_of
 
 # Raise the number when the same page and parser would give a different product.

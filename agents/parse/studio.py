@@ -14,9 +14,10 @@ from ...schemas.links import Kind
 from ...schemas.parsers import Field, Layout, Parser, Selector, Type, fits
 from ...schemas.products import Product
 from ..content.anchors import anchors_of
-from . import automatic, selecting, surveying
+from . import selecting, surveying
 from .document import Document, Element, source_of, text_of
 from .page_products import combine
+from .readers import automatic
 from .selector_learning import Example, Learned, learn, learn_list
 from .values import availability_of, price_of
 from .worker_messages import Body

@@ -17,7 +17,7 @@ from typing import NamedTuple, TypeVar
 
 from ...infra.store import NoCrawlError
 from ...schemas.errors import MessageError, ServiceError, UrlError
-from ...schemas.status import Replay, Span
+from ...schemas.state.status import Replay, Span
 from ...streams.admin.topics import READS, Topic
 from ...streams.io.replay import Holding, Reader, holdings, place_of, span_of, spans_of
 from ...streams.io.replay_marks import Marks

@@ -9,12 +9,12 @@ from msgspec import Struct
 from ...infra.search import index
 from ...infra.store import Store
 from ...infra.store.tables import rollups
-from ...schemas.hosts import Hosts
 from ...schemas.links import Links
 from ...schemas.messages import Dead, Outcome, Page, Tally
 from ...schemas.parsers import Parser
 from ...schemas.products import Candidate, Item
 from ...schemas.settings import Settings
+from ...schemas.state.hosts import Hosts
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode
 from ...streams.runner.stage import Message

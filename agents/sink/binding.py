@@ -14,10 +14,10 @@ from contextlib import suppress
 from ...infra.processes.slots import token_of
 from ...infra.store import NoCrawlError, Store, open_store
 from ...infra.store.tables import identity, retention
-from ...schemas.binding import Binding
 from ...schemas.errors import InputError, MessageError, ServiceError
 from ...schemas.messages import Outcome
 from ...schemas.settings import Settings
+from ...schemas.state.binding import Binding
 from ...streams.admin.groups import describe_groups
 from ...streams.admin.offsets import Offsets, Place
 from ...streams.admin.topics import Topic, group_of

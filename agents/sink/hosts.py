@@ -2,7 +2,7 @@
 
 from ...infra.store import Store
 from ...infra.store.engines.statement import time_text
-from ...schemas.hosts import Hosts, HostState
+from ...schemas.state.hosts import Hosts, HostState
 from ...schemas.urls import host_of, site_of
 from .rows import Row, unsigned
 

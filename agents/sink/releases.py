@@ -12,7 +12,7 @@ from typing import Any
 from ...infra.store import Store
 from ...infra.store.tables import releases
 from ...schemas.messages import Outcome
-from ...schemas.rulebook import Rulebook
+from ...schemas.policy.rulebook import Rulebook
 from ...streams.admin.topics import Topic
 from ...streams.io.outbox import Outbox
 from ..admission.restore import restored

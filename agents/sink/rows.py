@@ -9,8 +9,8 @@ import msgspec
 from ...infra.store import Store
 from ...infra.store.engines.statement import time_text, url_key, valid_text
 from ...schemas.messages import Copy, Dead, Fetch, Outcome, Page, Purpose, Result, Tally
-from ...schemas.parameters import shape_of
-from ...schemas.rules import LOSSLESS
+from ...schemas.policy.parameters import shape_of
+from ...schemas.policy.rules import LOSSLESS
 from .learn.evidence import is_refuted
 
 Row = dict[str, Any]

@@ -7,8 +7,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ...schemas.messages import Fetched, Revisit, Tally
-from ...schemas.onward import onward
 from ...schemas.outcomes import moment
+from ...schemas.policy.onward import onward
 from ...schemas.settings import Settings
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode

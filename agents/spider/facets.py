@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from .pagers import PAGE_PARAMETER
+from ..content.pagers import PAGE_PARAMETER
 
 _VALUES = re.compile(r"[,|+~]|%2C|%7C", re.IGNORECASE)
 _AN_ITEM = re.compile(

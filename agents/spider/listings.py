@@ -20,7 +20,7 @@ from urllib.parse import urljoin
 import webencodings
 from lxml import etree
 
-from ...schemas.walks import MAX_SITEMAP_BYTES
+from ...schemas.policy.walks import MAX_SITEMAP_BYTES
 from ..content.encodings import decode
 
 MAX_ENTRIES = 500_000  # ten times what the protocol allows

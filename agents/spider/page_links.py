@@ -10,8 +10,8 @@ from ...schemas.bodies import unpack
 from ...schemas.errors import UrlError
 from ...schemas.links import Kind, Link, Verdict
 from ...schemas.messages import Purpose, Request
+from ...schemas.policy.walks import follows_links, is_within, scope_of
 from ...schemas.urls import host_of, normalise, site_of, target_of
-from ...schemas.walks import follows_links, is_within, scope_of
 from ..content import sniffing
 from ..content.anchors import MAX_LINKS, anchors_of, tidy
 from ..content.directives import robots_directives

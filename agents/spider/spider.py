@@ -14,9 +14,9 @@ from ...infra.processes.workers import GivenUp, WorkerPool
 from ...schemas.links import Kind, Links, Verdict
 from ...schemas.messages import Fetched, Lineage, Outcome, Purpose, Result, Revisit, Submission
 from ...schemas.outcomes import moment, outcome_of
+from ...schemas.policy.walks import follows_links, scope_of
 from ...schemas.settings import Settings
 from ...schemas.urls import host_of, site_of
-from ...schemas.walks import follows_links, scope_of
 from ...streams.admin.topics import Topic
 from ...streams.io.outbox import Parcel
 from .worker_messages import Job, Lead, Reading

@@ -71,7 +71,7 @@ def choices_of(
 ) -> Submission:
     """What is asked of every URL, as a submission without one. Raises InputError."""
     from ...agents.admission.submissions import to_submission
-    from ...schemas.walks import checked_scope
+    from ...schemas.policy.walks import checked_scope
 
     codes = [code.strip().lower() for each in languages or [] for code in each.split(",")]
     if wrong := [code for code in codes if not (code.isascii() and code.isalpha() and len(code) in (2, 3))]:

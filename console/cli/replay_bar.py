@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from ...schemas.status import Replay
+from ...schemas.state.status import Replay
 from ..runtime.services import say
 
 _LOG_EVERY = 30.0

@@ -14,7 +14,7 @@ from ...infra.formats.tables import is_comment
 from ...infra.formats.text import Line, read_lines
 from ...infra.formats.workbooks import read_sheets
 from ...schemas.errors import RuleError
-from ...schemas.rules import Rule, read_rule
+from ...schemas.policy.rules import Rule, read_rule
 from .cells import shown
 
 _MOST_SHOWN = 10

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 
 from ...infra.store.reports.totals import Totals
-from ...schemas.status import FloodedHost
+from ...schemas.state.status import FloodedHost
 from ...schemas.units import show_bytes, show_seconds
 from ...streams.admin.progress import Progress
 

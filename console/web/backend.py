@@ -13,7 +13,7 @@ from flask import current_app
 from ...agents.judge.labelling import classifier_of
 from ...infra.store import Store, open_store
 from ...schemas.errors import TidecrawlError
-from ...schemas.status import Replay
+from ...schemas.state.status import Replay
 from ...streams.admin.progress import Progress
 from ..replaying import Ask, notices, prepared
 from ..reports.times import report_zone

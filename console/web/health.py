@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from ...schemas.status import FloodedHost, ParkedHost
+from ...schemas.state.status import FloodedHost, ParkedHost
 from ...streams.admin.progress import Progress
 from ..reports.summary import counted
 

@@ -6,10 +6,10 @@ from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 
-from tidecrawl.agents.parse import automatic
-from tidecrawl.agents.parse.articles import is_only_an_article
 from tidecrawl.agents.parse.document import Document, source_of, tidy
-from tidecrawl.agents.parse.product_signs import may_be_product
+from tidecrawl.agents.parse.readers import automatic
+from tidecrawl.agents.parse.readers.articles import is_only_an_article
+from tidecrawl.agents.parse.readers.product_signs import may_be_product
 from tidecrawl.agents.parse.selecting import value_of
 from tidecrawl.agents.parse.selector_learning import Example, learn
 from tidecrawl.schemas.bodies import pack

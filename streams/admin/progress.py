@@ -6,7 +6,7 @@ from typing import Self
 from confluent_kafka.admin import AdminClient
 
 from ...schemas.settings import Settings
-from ...schemas.status import Backlog, FloodedHost, ParkedHost
+from ...schemas.state.status import Backlog, FloodedHost, ParkedHost
 from ..io.codecs import decode
 from ..io.follow import Follower
 from .offsets import Offsets

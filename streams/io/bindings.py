@@ -8,9 +8,9 @@ import logging
 from collections.abc import Iterable
 from typing import Self
 
-from ...schemas.binding import BINDING, Binding
 from ...schemas.errors import MessageError
 from ...schemas.settings import Settings
+from ...schemas.state.binding import BINDING, Binding
 from ..admin.topics import Topic
 from .codecs import decode, encode
 from .follow import Entry, Follower

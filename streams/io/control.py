@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable
 import msgspec
 
 from ...schemas.errors import InputError, MessageError, UrlError
-from ...schemas.exemptions import EXEMPTION, AllowedHost, Exemptions
 from ...schemas.parsers import PARSER, Parser
+from ...schemas.policy.exemptions import EXEMPTION, AllowedHost, Exemptions
+from ...schemas.policy.rulebook import Rulebook, scope_of
+from ...schemas.policy.rules import LEARNED, RELEASE, RULE, Learned, Release, Rule, read_rule
 from ...schemas.products import CORRECTION, Correction
-from ...schemas.rulebook import Rulebook, scope_of
-from ...schemas.rules import LEARNED, RELEASE, RULE, Learned, Release, Rule, read_rule
 from ...schemas.settings import Settings
 from ..admin.topics import Topic
 from .codecs import decode

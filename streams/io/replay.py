@@ -11,7 +11,7 @@ from confluent_kafka import KafkaError, TopicPartition
 from ...schemas.errors import ServiceError
 from ...schemas.outcomes import moment
 from ...schemas.settings import MIB, Settings
-from ...schemas.status import Span
+from ...schemas.state.status import Span
 from ..admin.offsets import Offsets, Place
 from ..admin.topics import Topic
 from ..runner.stage import Message

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from ...schemas.errors import MessageError
 from ...schemas.settings import Settings
-from ...schemas.status import Replay
+from ...schemas.state.status import Replay
 from ..admin.topics import Topic
 from .codecs import decode, encode
 from .follow import Follower

@@ -9,9 +9,9 @@ import pytest
 from harness.scores import products
 from tests.support.items import item
 from tests.support.store_samples import URL, after, front, outcome, settings, store
-from tidecrawl.agents.parse.articles import is_only_an_article
 from tidecrawl.agents.parse.page_products import read
-from tidecrawl.agents.parse.product_signs import may_be_product
+from tidecrawl.agents.parse.readers.articles import is_only_an_article
+from tidecrawl.agents.parse.readers.product_signs import may_be_product
 from tidecrawl.agents.parse.values import currency_of, price_of
 from tidecrawl.agents.parse.worker_messages import Body
 from tidecrawl.agents.sink.batch import Batch

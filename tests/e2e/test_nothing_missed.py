@@ -6,7 +6,7 @@ import pytest
 
 from harness.crawls import Crawl, page_hits
 from tidecrawl.infra.simweb import Bytes, Host, Redirect, SimWeb, linking
-from tidecrawl.schemas.rules import LEARNED, learned_id
+from tidecrawl.schemas.policy.rules import LEARNED, learned_id
 from tidecrawl.schemas.settings import Kafka, Settings
 from tidecrawl.streams.admin.topics import Topic
 from tidecrawl.streams.io.submitter import Submitter

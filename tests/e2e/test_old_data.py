@@ -14,10 +14,10 @@ from tidecrawl.agents.admission.admit import read_message
 from tidecrawl.infra.store import migrate, open_store
 from tidecrawl.infra.store.reports.url_history import story_of
 from tidecrawl.schemas import migrations
-from tidecrawl.schemas.exemptions import AllowedHost
 from tidecrawl.schemas.messages import Admitted, Dead, Outcome, Page, Request
+from tidecrawl.schemas.policy.exemptions import AllowedHost
 from tidecrawl.schemas.settings import DAY, Settings
-from tidecrawl.schemas.status import Backlog
+from tidecrawl.schemas.state.status import Backlog
 from tidecrawl.streams.admin.offsets import Offsets
 from tidecrawl.streams.admin.topics import READS, Topic, group_of
 from tidecrawl.streams.io import clients

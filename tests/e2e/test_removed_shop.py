@@ -4,7 +4,7 @@ from harness.crawls import until
 from tidecrawl.agents.fetch.queue.state import decode_record
 from tidecrawl.infra.simweb import Host, SimWeb, Text
 from tidecrawl.schemas.config import load_settings
-from tidecrawl.schemas.state import URL, UrlRecord
+from tidecrawl.schemas.state.frontier import URL, UrlRecord
 from tidecrawl.streams.admin.topics import Topic
 from tidecrawl.streams.io.follow import Follower
 

@@ -12,9 +12,9 @@ from tests.support.retention import delete_before
 from tidecrawl.console.replaying import Ask, replays, run_replay
 from tidecrawl.infra.simweb import Bytes, Host, SimWeb, Status
 from tidecrawl.infra.store import open_store
-from tidecrawl.schemas import state
 from tidecrawl.schemas.config import load_settings
 from tidecrawl.schemas.errors import InputError
+from tidecrawl.schemas.state import frontier as state
 from tidecrawl.streams.admin.offsets import Offsets
 from tidecrawl.streams.admin.topics import Topic
 from tidecrawl.streams.io import clients

@@ -16,9 +16,9 @@ from tidecrawl.agents.fetch.queue.upkeep import run_timers
 from tidecrawl.agents.fetch.visit.cache import Cache, Changed, CopyGone, Unchanged, validators
 from tidecrawl.infra.http.response import Response
 from tidecrawl.schemas.messages import Fetch, Request
-from tidecrawl.schemas.rulebook import Rulebook
+from tidecrawl.schemas.policy.rulebook import Rulebook
 from tidecrawl.schemas.settings import DAY, MIB
-from tidecrawl.schemas.state import Step, UrlRecord
+from tidecrawl.schemas.state.frontier import Step, UrlRecord
 from tidecrawl.streams.admin.topics import Topic, align_topics, group_of
 from tidecrawl.streams.io import clients
 from tidecrawl.streams.io.outbox import Outbox

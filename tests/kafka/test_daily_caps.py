@@ -3,10 +3,10 @@
 import pytest
 
 from tests.support.frontiers import T, fetch, give, request
-from tidecrawl.schemas.rulebook import Rulebook
-from tidecrawl.schemas.rules import read_rule
+from tidecrawl.schemas.policy.rulebook import Rulebook
+from tidecrawl.schemas.policy.rules import read_rule
 from tidecrawl.schemas.settings import DAY
-from tidecrawl.schemas.state import RobotsRecord
+from tidecrawl.schemas.state.frontier import RobotsRecord
 
 MIDNIGHT = (T // DAY + 2) * DAY
 

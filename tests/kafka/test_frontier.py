@@ -10,7 +10,7 @@ from tidecrawl.agents.fetch.visit.write_batching import WriteBatcher
 from tidecrawl.schemas.errors import MessageError
 from tidecrawl.schemas.messages import Admitted, Cookie, Outcome, Result, RobotsAnswer
 from tidecrawl.schemas.settings import DAY
-from tidecrawl.schemas.state import RobotsRecord
+from tidecrawl.schemas.state.frontier import RobotsRecord
 from tidecrawl.streams.admin.topics import Topic
 from tidecrawl.streams.io.codecs import decode
 from tidecrawl.streams.io.outbox import Outbox

@@ -19,7 +19,7 @@ from tidecrawl.infra.store import open_store
 from tidecrawl.infra.store.tables.failures import Failures, Selection
 from tidecrawl.schemas.messages import Request, Result, Walk
 from tidecrawl.schemas.outcomes import moment, outcome_of
-from tidecrawl.schemas.rules import read_rule
+from tidecrawl.schemas.policy.rules import read_rule
 from tidecrawl.streams.admin.topics import Topic
 from tidecrawl.streams.io import clients
 from tidecrawl.streams.io.codecs import encode

@@ -10,7 +10,7 @@ from harness.crawls import Crawl
 from tests.support.store_samples import dead, outcome
 from tidecrawl.agents.sink.rows import write
 from tidecrawl.infra.store import open_store
-from tidecrawl.schemas.status import Backlog, FloodedHost
+from tidecrawl.schemas.state.status import Backlog, FloodedHost
 from tidecrawl.streams.admin.topics import READS, Topic
 from tidecrawl.streams.io import clients
 from tidecrawl.streams.io.codecs import encode

@@ -8,7 +8,7 @@ from tidecrawl.agents.fetch.visit.disposition import judge
 from tidecrawl.infra.http.response import Response
 from tidecrawl.schemas.messages import Admitted
 from tidecrawl.schemas.settings import DAY, Fetch
-from tidecrawl.schemas.state import Health, Hold, HostRecord, Step
+from tidecrawl.schemas.state.frontier import Health, Hold, HostRecord, Step
 from tidecrawl.schemas.urls import fingerprint
 
 HOST = "a.example"

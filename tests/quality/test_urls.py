@@ -7,9 +7,9 @@ import re
 from tidecrawl.schemas import urls
 from tidecrawl.schemas.errors import UrlError
 from tidecrawl.schemas.messages import Request
-from tidecrawl.schemas.parameters import Names, parameters_of
-from tidecrawl.schemas.rulebook import Rulebook
-from tidecrawl.schemas.rules import SESSION_PARAMETERS, TRACKING_PARAMETERS, read_rule
+from tidecrawl.schemas.policy.parameters import Names, parameters_of
+from tidecrawl.schemas.policy.rulebook import Rulebook
+from tidecrawl.schemas.policy.rules import SESSION_PARAMETERS, TRACKING_PARAMETERS, read_rule
 from tidecrawl.schemas.settings import Rules
 from tidecrawl.schemas.urls import host_of, normalise, site_of
 

@@ -12,7 +12,7 @@ from tidecrawl.agents.fetch.queue.state import State
 from tidecrawl.infra.http.response import Response
 from tidecrawl.schemas import bodies
 from tidecrawl.schemas.messages import Admitted, Request, RobotsAnswer
-from tidecrawl.schemas.rulebook import Rulebook
+from tidecrawl.schemas.policy.rulebook import Rulebook
 from tidecrawl.schemas.settings import DAY
 from tidecrawl.streams.admin.topics import Topic
 from tidecrawl.streams.io import clients

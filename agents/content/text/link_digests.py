@@ -10,8 +10,8 @@ from urllib.parse import unquote_plus
 
 from selectolax.lexbor import LexborHTMLParser
 
-from ....schemas.parameters import Names
-from ....schemas.rules import SESSION_PARAMETERS, TRACKING_PARAMETERS
+from ....schemas.policy.parameters import Names
+from ....schemas.policy.rules import SESSION_PARAMETERS, TRACKING_PARAMETERS
 from ..signature import without_cache_buster, without_noise
 
 Pair = tuple[str, str]

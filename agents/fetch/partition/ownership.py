@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 from msgspec.structs import replace
 
-from ....schemas.state import OwnerRecord
+from ....schemas.state.frontier import OwnerRecord
 
 GRACE = 3.0
 """Time for an old owner to record its last fetches, on top of its timeout."""

@@ -11,9 +11,9 @@ from confluent_kafka.admin import AdminClient
 from msgspec.structs import replace
 
 from ....infra.http import Fetcher
-from ....schemas.exemptions import Exemptions
-from ....schemas.rulebook import Rulebook
-from ....schemas.status import Backlog
+from ....schemas.policy.exemptions import Exemptions
+from ....schemas.policy.rulebook import Rulebook
+from ....schemas.state.status import Backlog
 from ....streams.admin.topics import Topic
 from ....streams.io.outbox import Parcel
 from ....streams.io.statelog import StateLog

@@ -7,7 +7,7 @@ import re
 
 from ....infra.http.response import PASSING, Failure, Response
 from ....schemas.settings import Breaker
-from ....schemas.state import Health, Hold
+from ....schemas.state.frontier import Health, Hold
 from ....schemas.urls import target_of
 from .challenges import is_challenge
 

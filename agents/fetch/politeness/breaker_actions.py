@@ -8,7 +8,7 @@ from ....infra.http.response import Response
 from ....schemas.messages import Outcome, Request, Result
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.settings import Breaker
-from ....schemas.state import Step, UrlRecord
+from ....schemas.state.frontier import Step, UrlRecord
 from ....schemas.units import show_seconds
 from ..queue.skips import Skip
 from ..queue.state import State

@@ -6,9 +6,9 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from ....infra.http.response import Failure, Response
-from ....schemas.rulebook import Rulebook
+from ....schemas.policy.rulebook import Rulebook
 from ....schemas.settings import DAY, Politeness, Settings
-from ....schemas.state import Health, HostRecord
+from ....schemas.state.frontier import Health, HostRecord
 from ..queue.state import State
 from ..visit.disposition import is_strained
 from . import pacing, slow_lane

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ....infra.http.response import Response
 from ....schemas.messages import Outcome, Purpose, Result
 from ....schemas.outcomes import moment, outcome_of
-from ....schemas.state import Step, UrlRecord
+from ....schemas.state.frontier import Step, UrlRecord
 from ..queue import dedup
 from ..queue.state import State
 from ..visit.disposition import Disposition

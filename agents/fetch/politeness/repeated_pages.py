@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from ....infra.http.response import Response
 from ....schemas.settings import DAY
-from ....schemas.state import Health, Repeat
+from ....schemas.state.frontier import Health, Repeat
 from ....schemas.urls import target_of
 from .short_pages import short_page
 

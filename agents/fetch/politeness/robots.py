@@ -8,7 +8,7 @@ from ....infra.http.response import Failure, Response
 from ....schemas import bodies
 from ....schemas.messages import RobotsAnswer
 from ....schemas.settings import DAY, MIB
-from ....schemas.state import RobotsRecord
+from ....schemas.state.frontier import RobotsRecord
 from ..visit.disposition import is_incomplete
 from .challenges import is_challenge
 from .pacing import LONGEST_WAIT

@@ -8,7 +8,7 @@ from collections import deque
 
 from msgspec import Struct
 
-from ....schemas.state import Health
+from ....schemas.state.frontier import Health
 from ....schemas.urls import domain_of
 
 _IDLE_MEMORY = 300.0

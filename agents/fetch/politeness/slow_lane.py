@@ -1,7 +1,7 @@
 """Which hosts belong in the slow lane, where they cannot take every slot. Pure."""
 
 from ....schemas.settings import Lanes
-from ....schemas.state import Health
+from ....schemas.state.frontier import Health
 
 _SLOW = 3
 

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from ....schemas.settings import Settings
-from ....schemas.state import Step
+from ....schemas.state.frontier import Step
 from ....schemas.urls import host_of
 from ..queue.queued_rules import requeued
 from ..queue.state import State

@@ -6,7 +6,7 @@ from itertools import islice
 from ....schemas.messages import Purpose, Request, Result
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.settings import Queue
-from ....schemas.state import URL
+from ....schemas.state.frontier import URL
 from .skips import Skip
 from .state import AGES, State
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ....schemas.messages import Purpose, Request
 from ....schemas.settings import DAY
-from ....schemas.state import Step, UrlRecord
+from ....schemas.state.frontier import Step, UrlRecord
 from ....schemas.urls import dedup_key, fingerprint
 from .followed_links import covers, goes_further, reach_of
 from .recrawl import changes_schedule

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from ....schemas.messages import Request
 from ....schemas.settings import Settings
-from ....schemas.status import FloodedHost
+from ....schemas.state.status import FloodedHost
 from ....schemas.urls import host_of
 from ..politeness.scheduler import Host
 

@@ -1,8 +1,8 @@
 """Whether a page's links have been followed as far as a request asks. Pure."""
 
 from ....schemas.messages import Request
-from ....schemas.state import Reach, UrlRecord
-from ....schemas.walks import follows_links, manner_of
+from ....schemas.policy.walks import follows_links, manner_of
+from ....schemas.state.frontier import Reach, UrlRecord
 
 _MOST_REMEMBERED = 16
 

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from ....schemas.errors import MessageError
-from ....schemas.exemptions import Exemptions
 from ....schemas.messages import Admitted, Copy, Outcome, Purpose, Request, Result, RobotsAnswer
 from ....schemas.outcomes import moment, outcome_of
+from ....schemas.policy.exemptions import Exemptions
+from ....schemas.policy.walks import follows_links
 from ....schemas.settings import DAY, Settings
-from ....schemas.state import Step, UrlRecord
-from ....schemas.status import Backlog, ParkedHost
+from ....schemas.state.frontier import Step, UrlRecord
+from ....schemas.state.status import Backlog, ParkedHost
 from ....schemas.urls import fingerprint, host_of, origin_of
-from ....schemas.walks import follows_links
 from ..politeness import robots
 from ..politeness.breaker_actions import BreakerActions
 from ..politeness.host_delays import HostDelays

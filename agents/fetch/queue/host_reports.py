@@ -1,10 +1,10 @@
 """Notes which hosts have changed, and words their state for the console."""
 
 from ....schemas.bodies import unpack
-from ....schemas.hosts import Hosts, HostState, RobotsText
 from ....schemas.messages import RobotsAnswer
 from ....schemas.outcomes import moment
-from ....schemas.rulebook import Rulebook
+from ....schemas.policy.rulebook import Rulebook
+from ....schemas.state.hosts import Hosts, HostState, RobotsText
 from ..politeness.scheduler import Host, Scheduler
 from .state import State
 

@@ -3,13 +3,13 @@
 from msgspec.structs import replace
 
 from ....schemas.errors import MessageError
-from ....schemas.exemptions import Exemptions
 from ....schemas.messages import MAX_PRIORITY, Admitted, Outcome, Purpose, Request, Result
 from ....schemas.outcomes import moment, outcome_of
-from ....schemas.rulebook import Rulebook, Ruling
-from ....schemas.rules import LOSSLESS
+from ....schemas.policy.exemptions import Exemptions
+from ....schemas.policy.rulebook import Rulebook, Ruling
+from ....schemas.policy.rules import LOSSLESS
 from ....schemas.settings import Settings
-from ....schemas.state import Step, UrlRecord
+from ....schemas.state.frontier import Step, UrlRecord
 from ....schemas.urls import host_of
 from . import dedup
 from .floods import Floods

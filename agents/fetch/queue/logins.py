@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ....schemas.messages import Login, Request
 from ....schemas.settings import DAY
-from ....schemas.state import LoginRecord
+from ....schemas.state.frontier import LoginRecord
 from ....schemas.urls import credentials_of, login_name
 from .state import State
 

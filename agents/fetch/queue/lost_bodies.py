@@ -7,8 +7,8 @@ from itertools import islice
 from msgspec.structs import replace
 
 from ....schemas.messages import Gap, Purpose
-from ....schemas.rulebook import Rulebook
-from ....schemas.state import URL, Step, UrlRecord
+from ....schemas.policy.rulebook import Rulebook
+from ....schemas.state.frontier import URL, Step, UrlRecord
 from . import dedup
 from .queued_rules import requeued
 from .state import State

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from ....schemas.messages import Purpose, Request, Result
 from ....schemas.outcomes import moment, outcome_of
-from ....schemas.rulebook import Rulebook, Ruling, scope_of, scopes_over, stripped, under
-from ....schemas.rules import Rule
+from ....schemas.policy.rulebook import Rulebook, Ruling, scope_of, scopes_over, stripped, under
+from ....schemas.policy.rules import Rule
 from ....schemas.settings import DAY
-from ....schemas.state import URL, BudgetRecord, Step, SweptRecord, UrlRecord
+from ....schemas.state.frontier import URL, BudgetRecord, Step, SweptRecord, UrlRecord
 from ....schemas.urls import host_of, site_of
 from ..politeness.scheduler import Host, Scheduler
 from .skips import Skip

@@ -5,7 +5,7 @@ from hashlib import blake2b
 from ....schemas.messages import Outcome, Request, Result
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.settings import DAY
-from ....schemas.state import QuotaRecord
+from ....schemas.state.frontier import QuotaRecord
 from ....schemas.urls import dedup_key
 from .state import State
 

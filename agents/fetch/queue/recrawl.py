@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ....schemas.messages import Purpose, Request, Result
 from ....schemas.settings import Recrawl
-from ....schemas.state import Schedule, UrlRecord
+from ....schemas.state.frontier import Schedule, UrlRecord
 from .followed_links import covers, reach_of
 
 _MARK = "recrawl-"

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ....schemas.messages import Outcome, Request
-from ....schemas.rules import Rule
-from ....schemas.state import UrlRecord
+from ....schemas.policy.rules import Rule
+from ....schemas.state.frontier import UrlRecord
 
 
 class Skip(NamedTuple):

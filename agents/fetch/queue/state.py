@@ -23,7 +23,7 @@ from confluent_kafka.admin import AdminClient
 
 from ....schemas.errors import ServiceError
 from ....schemas.messages import FORMAT, MAX_PRIORITY, Purpose
-from ....schemas.state import (
+from ....schemas.state.frontier import (
     BUDGET,
     HOST,
     LOGIN,

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from ....schemas.messages import Copy
-from ....schemas.rulebook import Rulebook
+from ....schemas.policy.rulebook import Rulebook
 from ....schemas.settings import Settings
-from ....schemas.state import ROBOTS, URL, Step
+from ....schemas.state.frontier import ROBOTS, URL, Step
 from . import dedup
 from .queued_rules import requeued, ttl_of
 from .recrawl import request_for

@@ -15,9 +15,9 @@ from ....infra.processes.workers import GivenUp, WorkerPool, cores
 from ....schemas import bodies
 from ....schemas.errors import MessageError, ServiceError
 from ....schemas.messages import Copy, Fetch, Fetched, Purpose, Request
-from ....schemas.rules import PROBE
+from ....schemas.policy.rules import PROBE
 from ....schemas.settings import Settings
-from ....schemas.state import Cached, UrlRecord
+from ....schemas.state.frontier import Cached, UrlRecord
 from ....streams.admin.offsets import Offsets, Place
 from ....streams.admin.topics import Topic, narrow_segments, partition_of, widen_segments
 from ....streams.io.codecs import encode

@@ -8,10 +8,10 @@ from ....infra.http import cookies_after, redirect_target
 from ....infra.http.response import PASSING, Response
 from ....schemas.errors import UrlError
 from ....schemas.messages import Purpose, Request, Result, Submission
-from ....schemas.onward import onward
+from ....schemas.policy.onward import onward
+from ....schemas.policy.walks import MAX_SITEMAP_BYTES, follows_links
 from ....schemas.settings import Fetch
 from ....schemas.urls import MAX_URL_LENGTH, normalise, target_of
-from ....schemas.walks import MAX_SITEMAP_BYTES, follows_links
 from ..politeness.challenges import is_challenge
 from ..politeness.short_pages import short_page
 

@@ -20,10 +20,10 @@ from ....infra.http.response import Failure, Response
 from ....schemas.errors import MessageError, ServiceError, UrlError
 from ....schemas.messages import Admitted, Fetch, Purpose, Request, Result, Revisit, RobotsAnswer
 from ....schemas.outcomes import moment, outcome_of
+from ....schemas.policy.walks import follows_links
 from ....schemas.settings import Settings
-from ....schemas.state import Cached, RobotsRecord, UrlRecord
+from ....schemas.state.frontier import Cached, RobotsRecord, UrlRecord
 from ....schemas.urls import domain_of, host_of, normalise, origin_of, target_of
-from ....schemas.walks import follows_links
 from ....streams.admin.topics import Topic
 from ....streams.io.outbox import Outbox, Parcel
 from ...admission.rule_outcomes import meet_fates

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ....infra.store.reports.costs import Cost
 from ....schemas.errors import RuleError
-from ....schemas.rules import Rule, read_rule
+from ....schemas.policy.rules import Rule, read_rule
 from ....schemas.settings import DAY
 from ....schemas.units import show_seconds
 

@@ -16,8 +16,8 @@ from msgspec.structs import replace
 
 from ....infra.store.tables.learner_evidence import Sighting
 from ....schemas.messages import Outcome, Result
-from ....schemas.parameters import parameters_of, without
-from ....schemas.rules import PROBE, Learned, Standing, learned_id
+from ....schemas.policy.parameters import parameters_of, without
+from ....schemas.policy.rules import PROBE, Learned, Standing, learned_id
 from ....schemas.settings import DAY
 from ....schemas.urls import dedup_key
 

@@ -12,10 +12,10 @@ import msgspec
 from ....infra.store import Store
 from ....infra.store.tables import learner_evidence
 from ....schemas.messages import MAX_PRIORITY, Lineage, Outcome, Page, Result, Submission
-from ....schemas.parameters import parameters_of, shape_of
-from ....schemas.resubmission import Asked, resubmission
-from ....schemas.rulebook import Rulebook
-from ....schemas.rules import LEARNED, PROBE, Learned, Standing
+from ....schemas.policy.parameters import parameters_of, shape_of
+from ....schemas.policy.resubmission import Asked, resubmission
+from ....schemas.policy.rulebook import Rulebook
+from ....schemas.policy.rules import LEARNED, PROBE, Learned, Standing
 from ....schemas.settings import DAY, Settings
 from ....schemas.urls import dedup_key, fingerprint
 from ....streams.admin.topics import Topic

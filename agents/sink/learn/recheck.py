@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 from ....infra.store.tables.learner_evidence import Sighting
 from ....schemas.credentials import without_credentials
-from ....schemas.parameters import without
-from ....schemas.rules import Learned, Standing
+from ....schemas.policy.parameters import without
+from ....schemas.policy.rules import Learned, Standing
 from ....schemas.urls import dedup_key
 from .evidence import Findings, Probe, are_same
 

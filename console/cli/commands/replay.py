@@ -8,7 +8,7 @@ import typer
 
 from ....schemas.errors import TidecrawlError
 from ....schemas.settings import Settings
-from ....schemas.status import Replay
+from ....schemas.state.status import Replay
 from ..options import with_settings
 from ..printing import print_lines
 from .resend import Site

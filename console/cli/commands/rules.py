@@ -11,7 +11,7 @@ import msgspec
 import typer
 
 from ....schemas.errors import InputError
-from ....schemas.rules import ACTIONS, FILES, SESSIONS, TRACKING, Learned, Rule, Standing, read_rule
+from ....schemas.policy.rules import ACTIONS, FILES, SESSIONS, TRACKING, Learned, Rule, Standing, read_rule
 from ....schemas.settings import Settings
 from ..options import with_settings
 from ..printing import print_json, print_lines

@@ -7,7 +7,7 @@ from flask import Blueprint, request
 from werkzeug import Response
 
 from ....infra.store.tables import hosts as stored
-from ....schemas.rulebook import Rulebook
+from ....schemas.policy.rulebook import Rulebook
 from ....schemas.urls import host_of, normalise
 from ... import host_rules
 from ...cli.commands.rules import spelled

@@ -16,8 +16,8 @@ from ....agents.sink.learn import advice
 from ....infra.store.reports.costs import costs
 from ....schemas.errors import InputError
 from ....schemas.messages import MAX_PRIORITY, Request, Submission
-from ....schemas.rulebook import Rulebook
-from ....schemas.rules import Standing, read_rule
+from ....schemas.policy.rulebook import Rulebook
+from ....schemas.policy.rules import Standing, read_rule
 from ....schemas.urls import with_scheme
 from ...cli.commands.rules import spelled
 from ...reports.summary import counted

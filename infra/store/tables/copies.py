@@ -9,7 +9,7 @@ import msgspec
 
 from ....schemas.errors import TidecrawlError, UrlError
 from ....schemas.messages import Copy, Fetched, Purpose, Request
-from ....schemas.rulebook import stripped
+from ....schemas.policy.rulebook import stripped
 from ....schemas.settings import Settings
 from ....schemas.urls import host_of, normalise, site_of
 from ....streams.io.copies import Copies

@@ -10,8 +10,8 @@ from tidecrawl.agents.fetch.queue import dedup
 from tidecrawl.schemas.credentials import hide_credentials, showable_start, without_credentials
 from tidecrawl.schemas.messages import Admitted, Cookie, Copy, Dead, Fetched, Login, Outcome, Request, Result
 from tidecrawl.schemas.outcomes import outcome_of
-from tidecrawl.schemas.resubmission import Asked, resubmission
-from tidecrawl.schemas.state import Cached, Step, UrlRecord
+from tidecrawl.schemas.policy.resubmission import Asked, resubmission
+from tidecrawl.schemas.state.frontier import Cached, Step, UrlRecord
 from tidecrawl.streams.io.codecs import decode, encode
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)

@@ -3,8 +3,8 @@
 import pytest
 
 from tidecrawl.schemas.messages import Request
+from tidecrawl.schemas.policy.walks import is_within, scope_of
 from tidecrawl.schemas.urls import normalise
-from tidecrawl.schemas.walks import is_within, scope_of
 
 SITE = "https://example.com/"
 

@@ -9,7 +9,7 @@ from tidecrawl.agents.fetch.queue.lost_bodies import after_loss
 from tidecrawl.agents.fetch.queue.recrawl import schedule_after
 from tidecrawl.schemas.messages import Copy, Gap, Request, Result
 from tidecrawl.schemas.settings import DAY, Recrawl
-from tidecrawl.schemas.state import Cached, Schedule, Step, UrlRecord
+from tidecrawl.schemas.state.frontier import Cached, Schedule, Step, UrlRecord
 
 REQUEST = Request(id="r", url="https://a.test/", at=1, depth=2, meta={"k": "v"}, recrawl=DAY)
 CACHED = Cached(

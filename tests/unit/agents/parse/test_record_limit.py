@@ -1,9 +1,9 @@
 import msgspec
 import pytest
 
-from tidecrawl.agents.parse import automatic
 from tidecrawl.agents.parse.document import Document
 from tidecrawl.agents.parse.page_products import combine
+from tidecrawl.agents.parse.readers import automatic
 from tidecrawl.schemas.parsers import Parser
 
 RECORDS = {"each": {"css": "li"}, "fields": {"sku": {"selectors": [{"xpath": "."}]}}}

@@ -4,7 +4,7 @@ from tidecrawl.agents.fetch.politeness import breaker, slow_lane
 from tidecrawl.agents.fetch.politeness.scheduler import Scheduler
 from tidecrawl.infra.http.response import Failure, Response
 from tidecrawl.schemas.settings import Breaker, Lanes
-from tidecrawl.schemas.state import Health
+from tidecrawl.schemas.state.frontier import Health
 
 A = "https://a.test"
 

@@ -4,7 +4,7 @@ from tidecrawl.agents.fetch.politeness import repeated_pages
 from tidecrawl.agents.fetch.politeness.repeated_pages import Action, Sighting
 from tidecrawl.infra.http.response import Response
 from tidecrawl.schemas.settings import DAY
-from tidecrawl.schemas.state import Health
+from tidecrawl.schemas.state.frontier import Health
 
 PLAIN, REFUSAL = Sighting(b"page", False), Sighting(b"page", True)
 

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from tidecrawl.agents.fetch.queue import dedup
 from tidecrawl.schemas.messages import Cookie, Request
-from tidecrawl.schemas.state import Step
+from tidecrawl.schemas.state.frontier import Step
 
 URL, TTL = "http://a.example/?x=1&y=2", 1000
 JAR = [Cookie("k", "v", "a.example")]

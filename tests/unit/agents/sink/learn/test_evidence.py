@@ -9,7 +9,7 @@ from tidecrawl.agents.sink.learn.advice import advise
 from tidecrawl.agents.sink.learn.evidence import weigh
 from tidecrawl.infra.store.reports.costs import Cost
 from tidecrawl.infra.store.tables.learner_evidence import Sighting
-from tidecrawl.schemas.rules import Learned, Standing
+from tidecrawl.schemas.policy.rules import Learned, Standing
 from tidecrawl.schemas.settings import DAY
 
 A = "https://a.test"

@@ -12,8 +12,8 @@ from tidecrawl.agents.sink.learn.recheck import needs_recheck, recheck
 from tidecrawl.infra.store.tables.learner_evidence import Sighting
 from tidecrawl.schemas.bodies import pack
 from tidecrawl.schemas.messages import Request
-from tidecrawl.schemas.rulebook import Rulebook
-from tidecrawl.schemas.rules import Learned, Standing
+from tidecrawl.schemas.policy.rulebook import Rulebook
+from tidecrawl.schemas.policy.rules import Learned, Standing
 from tidecrawl.schemas.settings import Rules
 
 SITE = "https://a.test"

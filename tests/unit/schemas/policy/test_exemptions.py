@@ -1,9 +1,9 @@
 import pytest
 
 from tidecrawl.agents.fetch.queue import dedup
-from tidecrawl.schemas.exemptions import AllowedHost, Exemptions
 from tidecrawl.schemas.messages import Purpose, Request
-from tidecrawl.schemas.state import Step, UrlRecord
+from tidecrawl.schemas.policy.exemptions import AllowedHost, Exemptions
+from tidecrawl.schemas.state.frontier import Step, UrlRecord
 
 SEED, PAGE, STRANGER = "http://localhost:8000/", "http://localhost:8000/page", "https://stranger.example/"
 

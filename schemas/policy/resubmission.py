@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from .messages import Lineage, Purpose, Request, Submission
+from ..messages import Lineage, Purpose, Request, Submission
 
 # The rest of a lineage is in an outcome's own fields, or belongs to one try and not to the submission.
 _LASTING = [

@@ -12,11 +12,11 @@ from urllib.parse import unquote
 
 from lxml import etree
 
-from ...schemas.products import IN_STOCK, OUT_OF_STOCK
+from ....schemas.products import IN_STOCK, OUT_OF_STOCK
+from ..document import UNSHOWN, Document, Element, text_of, tidy
+from ..values import MONEY, SOLD_OUT, availability_of, price_of
 from . import wording
-from .document import UNSHOWN, Document, Element, text_of, tidy
 from .embedded import likeness
-from .values import MONEY, SOLD_OUT, availability_of, price_of
 
 _HIDDEN_STYLE = re.compile(r"display:\s*none|visibility:\s*hidden")
 _CODE = re.compile(r"(?=[^\s]*\d)[A-Za-z0-9][\w./-]{1,39}(?<![./-])", re.ASCII)

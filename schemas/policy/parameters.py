@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from urllib.parse import unquote_plus
 
-from .urls import target_of
+from ..urls import target_of
 
 # A segment that looks like an id or a slug, as against a word such as `search`.
 _VARYING = re.compile(r"[0-9%]|[-_].*[-_]|^.{24}")

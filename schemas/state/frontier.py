@@ -7,7 +7,7 @@ from enum import IntEnum
 
 from msgspec import Struct
 
-from .messages import FORMAT, Copy, Purpose, Request
+from ..messages import FORMAT, Copy, Purpose, Request
 
 URL = b"u"  # then the URL's fingerprint
 ROBOTS = b"r"  # then the origin

@@ -2,7 +2,7 @@
 
 import re2
 
-from ...schemas.rules import quiet
+from ....schemas.policy.rules import quiet
 from . import wording
 
 _DECLARED = (

@@ -3,7 +3,7 @@ import pytest
 
 from tidecrawl.schemas.messages import Request, Result
 from tidecrawl.schemas.outcomes import moment, outcome_of
-from tidecrawl.schemas.resubmission import Asked, resubmission
+from tidecrawl.schemas.policy.resubmission import Asked, resubmission
 
 URL = "https://example.com/a"
 

@@ -9,9 +9,9 @@ from tidecrawl.agents.fetch.queue.recrawl import request_for, schedule_after
 from tidecrawl.schemas.errors import UrlError
 from tidecrawl.schemas.messages import Copy, Purpose, Request, Result, Walk
 from tidecrawl.schemas.outcomes import moment
+from tidecrawl.schemas.policy.walks import checked_scope, is_within, scope_of
 from tidecrawl.schemas.settings import Recrawl
-from tidecrawl.schemas.state import Cached, Step, UrlRecord
-from tidecrawl.schemas.walks import checked_scope, is_within, scope_of
+from tidecrawl.schemas.state.frontier import Cached, Step, UrlRecord
 
 T = 1_800_000_000.0
 SEED = "https://www.mall.co.jp/shop/index.html"

@@ -8,9 +8,9 @@ from tidecrawl.console.inputs.rule_files import read_rules
 from tidecrawl.schemas.config import load_settings
 from tidecrawl.schemas.errors import RuleError
 from tidecrawl.schemas.messages import Purpose, Request
-from tidecrawl.schemas.parameters import shape_of
-from tidecrawl.schemas.rulebook import Rulebook
-from tidecrawl.schemas.rules import Learned, Standing, read_rule
+from tidecrawl.schemas.policy.parameters import shape_of
+from tidecrawl.schemas.policy.rulebook import Rulebook
+from tidecrawl.schemas.policy.rules import Learned, Standing, read_rule
 from tidecrawl.schemas.settings import Rules
 from tidecrawl.schemas.urls import normalise
 

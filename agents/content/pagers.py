@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from ...schemas.parameters import parameters_of
+from ...schemas.policy.parameters import parameters_of
 from ...schemas.urls import host_of, target_of
 
 PAGE_PARAMETER = re.compile(

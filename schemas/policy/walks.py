@@ -5,10 +5,10 @@ from itertools import pairwise
 from operator import attrgetter
 from zlib import crc32
 
-from .errors import UrlError
-from .messages import Purpose, Request, Walk
+from ..errors import UrlError
+from ..messages import Purpose, Request, Walk
+from ..urls import dedup_key, host_of, normalise, site_of, target_of
 from .rules import PROBE
-from .urls import dedup_key, host_of, normalise, site_of, target_of
 
 SITE, HOST, PATH, ANYWHERE = "site", "host", "path", "anywhere"
 MAX_SITEMAP_BYTES = 50 << 20  # the protocol's own limit, uncompressed

@@ -12,10 +12,10 @@ import re2
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from .errors import RuleError, UrlError
-from .messages import FORMAT, Priority
-from .units import parse_seconds
-from .urls import host_of, normalise, target_of
+from ..errors import RuleError, UrlError
+from ..messages import FORMAT, Priority
+from ..units import parse_seconds
+from ..urls import host_of, normalise, target_of
 
 RULE = b"rule/"  # keys on `control`, followed by the id
 LEARNED = b"learned/"

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from .messages import FORMAT
+from ..messages import FORMAT
 
 BINDING = b"database/"  # a key on `control`, followed by the mark
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from .messages import FORMAT
+from ..messages import FORMAT
 
 
 class ParkedHost(Struct, kw_only=True):

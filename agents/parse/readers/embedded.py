@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from ...schemas.products import Product
-from .document import Document, objects_in
-from .values import availability_of, currency_of, plain, price_of
+from ....schemas.products import Product
+from ..document import Document, objects_in
+from ..values import availability_of, currency_of, plain, price_of
 
 _NAMES = ("productname", "itemname", "name", "title", "producttitle", "displayname")
 _PRICES = ("saleprice", "sellingprice", "finalprice", "currentprice", "price", "productprice", "prices")

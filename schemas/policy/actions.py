@@ -8,8 +8,8 @@ shaped like a handler's.
 import re
 from urllib.parse import unquote
 
+from ..urls import target_of
 from .parameters import parameters_of
-from .urls import target_of
 
 # These patterns are matched in lower case, with hyphens and underscores taken out.
 _LIST = r"(?:shopping)?(?:cart|basket|bag|kago|wish(?:list)?|favou?rites?|compare|watchlist|okiniiri)"

@@ -3,8 +3,8 @@
 import pytest
 
 from tidecrawl.schemas.messages import Request
-from tidecrawl.schemas.rulebook import Rulebook
-from tidecrawl.schemas.rules import read_rule
+from tidecrawl.schemas.policy.rulebook import Rulebook
+from tidecrawl.schemas.policy.rules import read_rule
 from tidecrawl.schemas.settings import Rules
 
 SITE = "https://shop.test"

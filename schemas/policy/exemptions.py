@@ -6,9 +6,9 @@ server's own pages and redirects lead to. A link or a redirect from anywhere els
 
 from msgspec import Struct
 
-from .errors import UrlError
-from .messages import FORMAT, Purpose, Request
-from .urls import host_of, normalise, origin_of
+from ..errors import UrlError
+from ..messages import FORMAT, Purpose, Request
+from ..urls import host_of, normalise, origin_of
 
 EXEMPTION = b"allowed-host/"  # a key on `control`, followed by the exemption's name
 

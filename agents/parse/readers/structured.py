@@ -6,9 +6,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ...schemas.products import IN_STOCK, Product
-from .document import Document, Element, objects_in, text_of
-from .values import availability_of, currency_of, plain, price_of
+from ....schemas.products import IN_STOCK, Product
+from ..document import Document, Element, objects_in, text_of
+from ..values import availability_of, currency_of, plain, price_of
 
 Node = dict[str, Any]
 

@@ -16,8 +16,10 @@ import re2
 from msgspec import Struct, json
 from msgspec.structs import replace
 
+from ..messages import Purpose, Request
+from ..settings import Rules
+from ..urls import dedup_key, host_of, target_of
 from .actions import acts
-from .messages import Purpose, Request
 from .parameters import Names, parameters_of, shape_of, without
 from .rules import (
     ACTIONS,
@@ -36,8 +38,6 @@ from .rules import (
     expression_of,
     quiet,
 )
-from .settings import Rules
-from .urls import dedup_key, host_of, target_of
 
 MOST_PATTERNS = 1000
 """Globs and patterns for one host, for one site, or for everywhere. They are matched in one pass."""

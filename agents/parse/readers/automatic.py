@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from ...schemas.products import IN_STOCK, STANDARD, Product
-from ...schemas.urls import host_of
+from ....schemas.products import IN_STOCK, STANDARD, Product
+from ....schemas.urls import host_of
+from ..document import Document, text_of
+from ..values import currency_of
 from . import wording
-from .document import Document, text_of
 from .embedded import likeness, product_in_state
 from .structured import Graph, microdata, open_graph
-from .values import currency_of
 from .visible import View
 
 PRODUCT, LISTING, OTHER = "product", "listing", "other"

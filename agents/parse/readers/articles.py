@@ -9,8 +9,8 @@ from collections.abc import Iterable
 import re2
 from selectolax.lexbor import LexborHTMLParser
 
+from ..values import SOLD_OUT
 from . import wording
-from .values import SOLD_OUT
 
 _ARTICLE = "meta[property='og:type'][content=article i]"
 _PRODUCT = (

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from .messages import Lineage, Request, Submission
+from ..messages import Lineage, Request, Submission
 
 _INHERITED = [name for name in Lineage.__struct_fields__ if name not in ("id", "submitted")]
 

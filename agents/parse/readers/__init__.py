@@ -1,0 +1,1 @@
+"""Reading a product from a page that has no parser of its own."""

@@ -1,0 +1,1 @@
+"""What a crawl records about itself: the frontier, its hosts, its progress and its database."""
