@@ -15,14 +15,13 @@ from ...schemas.errors import InputError, MessageError
 from ...schemas.messages import Admitted, Request, Walk
 from ...schemas.policy.rulebook import Rulebook
 from ...schemas.policy.rules import PROBE
-from ...schemas.state.frontier import URL, Step, UrlRecord
+from ...schemas.state.frontier import URL, Step, UrlRecord, decode_record
 from ...schemas.urls import fingerprint
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode
 from ...streams.io.control import Control
 from ...streams.io.follow import Follower
 from ...streams.io.replay import unread
-from ..fetch.queue.state import decode_record
 from ..replay import stored_rows
 from ..replay.context import Difference, Findings, ReplayContext
 from .admit import read_message

@@ -2,10 +2,9 @@
 
 import time
 
-from ...agents.fetch.queue.state import decode_record
 from ...schemas.errors import InputError, ServiceError
 from ...schemas.settings import Settings
-from ...schemas.state.frontier import HOST, URL, HostRecord, Step, UrlRecord
+from ...schemas.state.frontier import HOST, URL, HostRecord, Step, UrlRecord, decode_record
 from ...schemas.units import show_seconds
 from ...schemas.urls import domain_of, fingerprint, host_of, normalise
 from ...streams.admin.offsets import Offsets

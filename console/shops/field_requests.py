@@ -8,12 +8,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ...agents.fetch.queue.state import decode_record
 from ...agents.parse.reader import question_in
 from ...schemas.messages import Purpose, Submission
 from ...schemas.policy.onward import onward
 from ...schemas.settings import Settings
-from ...schemas.state.frontier import URL, UrlRecord
+from ...schemas.state.frontier import URL, UrlRecord, decode_record
 from ...schemas.urls import host_of, site_of
 from ...streams.admin.topics import Topic
 from ...streams.io.follow import Follower

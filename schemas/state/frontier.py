@@ -4,9 +4,12 @@ Each record is whole, so the newest one for a key is all that there is to know, 
 """
 
 from enum import IntEnum
+from functools import cache
+from typing import Any, TypeVar
 
-from msgspec import Struct
+from msgspec import MsgspecError, Struct, msgpack
 
+from ..errors import ServiceError
 from ..messages import FORMAT, Copy, Purpose, Request
 
 URL = b"u"  # then the URL's fingerprint
@@ -17,6 +20,8 @@ LOGIN = b"l"  # then the login's name
 BUDGET = b"b"  # then the rule's id and the site
 SWEPT = b"s"
 QUOTA = b"q"  # then a hash of a walk, for its count, or of a walk and a URL
+
+R = TypeVar("R", bound=Struct)
 
 
 class Step(IntEnum):
@@ -177,3 +182,20 @@ class OwnerRecord(Struct, kw_only=True, omit_defaults=True):
     released_at: float | None = None  # set when it has no request open and will send no more
     doubt_at: float = 0  # the latest time at which a request may have ended without being recorded
     v: int = FORMAT
+
+
+@cache
+def _decoder(kind: type) -> msgpack.Decoder[Any]:
+    return msgpack.Decoder(kind)
+
+
+def decode_record(kind: type[R], value: bytes) -> R:
+    try:
+        record: R = _decoder(kind).decode(value)
+    except MsgspecError as error:
+        raise ServiceError(
+            f"the frontier's state has a record that this tidecrawl cannot read: {error}"
+        ) from None
+    if getattr(record, "v", FORMAT) > FORMAT:
+        raise ServiceError("the frontier's state was written by a newer tidecrawl: upgrade this one")
+    return record

@@ -1,10 +1,9 @@
 """A shop's refresh covers the URLs that its functions ask for, and ends with its parser."""
 
 from harness.crawls import until
-from tidecrawl.agents.fetch.queue.state import decode_record
 from tidecrawl.infra.simweb import Host, SimWeb, Text
 from tidecrawl.schemas.config import load_settings
-from tidecrawl.schemas.state.frontier import URL, UrlRecord
+from tidecrawl.schemas.state.frontier import URL, UrlRecord, decode_record
 from tidecrawl.streams.admin.topics import Topic
 from tidecrawl.streams.io.follow import Follower
 

@@ -14,15 +14,13 @@ The indexes exist only in the local copy, and are derived from the records as th
 import struct
 import time
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 from confluent_kafka.admin import AdminClient
 
-from ....schemas.errors import ServiceError
-from ....schemas.messages import FORMAT, MAX_PRIORITY, Purpose
+from ....schemas.messages import MAX_PRIORITY, Purpose
 from ....schemas.state.frontier import (
     BUDGET,
     HOST,
@@ -41,6 +39,7 @@ from ....schemas.state.frontier import (
     Step,
     SweptRecord,
     UrlRecord,
+    decode_record,
 )
 from ....schemas.urls import host_of
 from ....streams.io.statelog import Changes, StateLog
@@ -65,23 +64,6 @@ class Totals(msgspec.Struct):
 
 class _Due(msgspec.Struct):
     due: float = 0
-
-
-@cache
-def _decoder(kind: type) -> msgspec.msgpack.Decoder[Any]:
-    return msgspec.msgpack.Decoder(kind)
-
-
-def decode_record(kind: type[R], value: bytes) -> R:
-    try:
-        record: R = _decoder(kind).decode(value)
-    except msgspec.MsgspecError as error:
-        raise ServiceError(
-            f"the frontier's state has a record that this tidecrawl cannot read: {error}"
-        ) from None
-    if getattr(record, "v", FORMAT) > FORMAT:
-        raise ServiceError("the frontier's state was written by a newer tidecrawl: upgrade this one")
-    return record
 
 
 def size_of(record: msgspec.Struct) -> int:
