@@ -4,24 +4,16 @@ from typing import Annotated, Any
 
 import typer
 
-from ...schemas.errors import InputError, MessageError, UrlError
 from ...schemas.messages import MAX_PRIORITY, Submission
-from ...schemas.units import parse_seconds
+from ..submitting import choices_of
 from .options import with_group
-
-_OF_LINKS = {
-    "scope": "--scope",
-    "max_pages": "--max-pages",
-    "keywords": "--focus",
-    "languages": "--focus-language",
-}
 
 
 def _link_option(*names: str, **details: Any) -> Any:
     return typer.Option(*names, rich_help_panel="Following links", show_default=False, **details)
 
 
-def choices_of(
+def _choices(
     *,
     refresh: Annotated[
         bool, typer.Option("--refresh", help="Ask for seen URLs again now, and store those that changed.")
@@ -69,38 +61,18 @@ def choices_of(
         ),
     ] = None,
 ) -> Submission:
-    """What is asked of every URL, as a submission without one. Raises InputError."""
-    from ...agents.admission.submissions import to_submission
-    from ...schemas.policy.walks import checked_scope
-
-    codes = [code.strip().lower() for each in languages or [] for code in each.split(",")]
-    if wrong := [code for code in codes if not (code.isascii() and code.isalpha() and len(code) in (2, 3))]:
-        raise InputError(f"--focus-language takes a code such as ja or en, not {wrong[0]!r}")
-    try:
-        interval = None if recrawl is None else 0 if recrawl.lower() == "off" else parse_seconds(recrawl)
-    except ValueError as error:
-        raise InputError(f"--recrawl {recrawl}: {error}, or off") from None
-    fields = {
-        "force": force,
-        "refresh": refresh,
-        "priority": priority,
-        "recrawl": interval,
-        "depth": depth,
-        "max_pages": max_pages,
-    }
-    fields |= {"sitemaps": sitemaps}
-    try:
-        words = {"scope": checked_scope(scope), "keywords": keywords, "languages": codes}
-        return to_submission({"url": "", **fields, **words})
-    except (UrlError, MessageError) as error:
-        raise InputError(str(error)) from None
+    return choices_of(
+        refresh=refresh,
+        force=force,
+        priority=priority,
+        recrawl=recrawl,
+        depth=depth,
+        scope=scope,
+        max_pages=max_pages,
+        sitemaps=sitemaps,
+        keywords=keywords or (),
+        languages=languages or (),
+    )
 
 
-def idle_option(choices: Submission) -> str:
-    """An option that was given, but does nothing while no link is followed."""
-    if choices.depth or choices.sitemaps:
-        return ""
-    return next((flag for name, flag in _OF_LINKS.items() if getattr(choices, name)), "")
-
-
-with_choices = with_group("choices", choices_of)
+with_choices = with_group("choices", _choices)

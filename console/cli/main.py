@@ -2,57 +2,57 @@
 
 import signal
 import sys
+from importlib import import_module
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from ...schemas.errors import TidecrawlError
 from ..runtime.logs import start_logging
-from .commands.advise import advise
-from .commands.allowed import allowed
-from .commands.cached import cached
-from .commands.classify import classify
-from .commands.crawl import crawl, submit
-from .commands.demo import demo
-from .commands.export import export
-from .commands.extract import extract
-from .commands.import_warc import import_warc
-from .commands.parser import parser
-from .commands.replay import replay
-from .commands.resend import dead, failed
-from .commands.rules import rules
-from .commands.run import run
-from .commands.search import search
-from .commands.sql import sql
-from .commands.stats import stats
-from .commands.status import status
-from .commands.topics import topics
-from .commands.urls import urls
-from .commands.wake import wake
-from .commands.why import why
+from .catalogue import PANELS
 from .options import FLAGS
-from .printing import plain
+from .printing import say
+
+_COMMANDS = {name: entry for commands in PANELS.values() for name, entry in commands.items()}
+
+
+def load_command(name: str) -> Any:
+    """Imports the command's module, and gives the command with its options."""
+    place, summary = _COMMANDS[name]
+    module, _, attribute = place.partition(":")
+    command = getattr(import_module(f".commands.{module}", __package__), attribute)
+    parent = typer.Typer()
+    if isinstance(command, typer.Typer):
+        parent.add_typer(command, name=name, help=summary)
+    else:
+        parent.command(name, help=summary)(command)
+    return typer.main.get_group(parent).commands[name]
+
+
+class _LazyCommands(TyperGroup):
+    """Imports only the command that runs, since importing them all takes over a second."""
+
+    def __init__(self, **details: Any) -> None:
+        super().__init__(**details)
+        for panel, commands in PANELS.items():
+            for name, (_, summary) in commands.items():
+                self.add_command(TyperCommand(name, help=summary, rich_help_panel=panel))
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] in _COMMANDS:
+            self.add_command(load_command(args[0]))
+        return super().resolve_command(ctx, args)
+
 
 app = typer.Typer(
+    cls=_LazyCommands,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-for panel, commands in {
-    "Crawl": (crawl, submit, run, demo),
-    "Look": (status, stats, why, search, cached, sql, export),
-    "Operate": (replay, advise, dead, failed, wake, allowed, topics),
-    "Try without services": (urls, extract),
-}.items():
-    for command in commands:
-        app.command(rich_help_panel=panel)(command)
-app.command("import", rich_help_panel="Crawl")(import_warc)
-app.add_typer(classify, name="classify", rich_help_panel="Try without services")
-app.add_typer(parser, name="parser", rich_help_panel="Operate")
-app.add_typer(rules, name="rules", rich_help_panel="Operate")
 
 
 def _show_version(asked: bool) -> None:
@@ -96,5 +96,5 @@ def main() -> None:
     try:
         app(_command_first(sys.argv[1:]), prog_name="tidecrawl")
     except TidecrawlError as error:
-        print(f"tidecrawl: {plain(str(error))}", file=sys.stderr)
+        say(f"tidecrawl: {error}")
         sys.exit(error.exit_status)

@@ -46,6 +46,9 @@ def _settings_of(
     return load_settings(config, os.environ, given, networks or [])
 
 
+Site = Annotated[
+    str | None, typer.Option("--site", metavar="SITE", help="Only this site or host, with its subdomains.")
+]
 FLAGS = ("--data", "--config", "--set", "--kafka", "--clickhouse", "--name", "--allow-network")
 Command = Callable[..., None]
 

@@ -24,6 +24,11 @@ def one_line(text: str) -> str:
     return plain(re.sub(r"[\t\r\n]+", " ", text))
 
 
+def say(text: str) -> None:
+    """Progress and notes go to stderr, so that stdout holds only results."""
+    print(plain(text), file=sys.stderr, flush=True)
+
+
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
     """Labels to the left, figures to the right. Nothing is cut to fit, since a cut figure misleads."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

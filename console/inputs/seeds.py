@@ -11,12 +11,17 @@ from ...schemas.credentials import hide_credentials
 from ...schemas.errors import InputError, UrlError
 from ...schemas.messages import Outcome, Submission
 from ...schemas.urls import normalise, with_scheme
-from ..cli.crawl_options import idle_option
 from ..cli.printing import one_line
 from ..runtime.services import say
 from . import Entry, Problem, read_submissions
 
 _PLAIN = Submission(url="")
+_LINK_FLAGS = {
+    "scope": "--scope",
+    "max_pages": "--max-pages",
+    "keywords": "--focus",
+    "languages": "--focus-language",
+}
 
 
 class Seeds:
@@ -41,8 +46,9 @@ class Seeds:
         self._choices = {
             name: value for name, value in asdict(choices).items() if value != getattr(_PLAIN, name)
         }
-        if (flag := idle_option(choices)) and not source:
-            raise InputError(f"{flag} does nothing unless links are followed: add --depth N")
+        link_flags = [flag for name, flag in _LINK_FLAGS.items() if getattr(choices, name)]
+        if link_flags and not (choices.depth or choices.sitemaps or source):
+            raise InputError(f"{link_flags[0]} does nothing unless links are followed: add --depth N")
         self._source = "standard input" if source == "-" else source
         self._rest = self._from_file(source, column) if source else iter(())
         self._first = list(itertools.islice(self._rest, 0 if source == "-" else 1))

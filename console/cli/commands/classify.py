@@ -51,8 +51,8 @@ def _text_of(record: "Record") -> tuple[str, str, list[str]]:
 
 
 def _write(data: bytes, out: Path, told: str) -> None:
+    from ...exporting import save
     from ...runtime.services import say
-    from .export import save
 
     save([data], out, compress=False)
     say(one_line(f"Wrote {out}{told}."))
@@ -234,8 +234,8 @@ def _saved_pictures(settings: Settings, items: list[dict[str, Any]], out: Path) 
     from ....schemas.bodies import unpack
     from ....schemas.urls import fingerprint
     from ....streams.io.copies import Copies
+    from ...exporting import save
     from ...runtime.services import connected
-    from .export import save
 
     labels = {url: "other" for each in items if not each["image"] for url in each["images"]}
     labels |= {each["image"]: "alone" for each in items if each["image"]}

@@ -1,19 +1,18 @@
 """`export`: the crawl's results as a file."""
 
-import gzip
-import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ....schemas.errors import InputError, ServiceError, UrlError
+from ....schemas.errors import InputError, UrlError
 from ....schemas.messages import Fetched
 from ....schemas.settings import Settings
+from ...exporting import save
 from ...reports.times import parse_moment, report_zone
 from ..options import with_settings
 from ..printing import plain, print_bytes
@@ -138,29 +137,3 @@ def _host(site: str) -> str:
         return host_of(normalise(site if "://" in site else f"http://{site.strip()}"))
     except UrlError:
         raise InputError(f"--site: {site!r} is not a site such as example.com") from None
-
-
-def save(chunks: Iterable[bytes], out: Path, *, compress: bool) -> int:
-    """A file appears whole or not at all, so a failed export does not destroy the last one."""
-    draft = None
-    try:
-        target = out.resolve()
-        if out.is_file() or not out.exists():  # not a device or a pipe
-            draft = target.with_name(f".tidecrawl-{os.getpid()}.part")
-        file = (draft or out).open("wb")
-    except OSError as error:
-        raise InputError(f"--out: cannot write {out}: {error.strerror}") from None
-    try:
-        with file, gzip.GzipFile("", "wb", 6, file) if compress else file as sink:
-            size = sum(sink.write(chunk) for chunk in chunks)
-        if draft:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
-        return size
-    except OSError as error:
-        raise ServiceError(f"cannot write {out}: {error.strerror}") from None
-    finally:
-        if draft:
-            with suppress(OSError):
-                draft.unlink()

@@ -83,10 +83,10 @@ def learn(
     site: Annotated[str, typer.Option(metavar="SITE", help="The site that it is for.")] = "",
 ) -> None:
     """Write a parser from two or three saved pages and the values that they show. It needs no services."""
+    from ...exporting import save
     from ...runtime.services import say
     from ...shops.parser_worker import ParserWorker
     from ...shops.publishing import as_file
-    from .export import save
 
     layout, given = Layout(), _examples(examples, settings)
     with ParserWorker() as bench:
@@ -184,8 +184,8 @@ def export_parsers(
     ] = None,
 ) -> None:
     """Write the parsers in force, as `parser import` reads them."""
+    from ...exporting import save
     from ...shops.publishing import as_file
-    from .export import save
 
     with _in_force(settings) as (_, current):
         chosen = [_of(current, site)] if site else [current[name] for name in sorted(current)]

@@ -9,9 +9,8 @@ import typer
 from ....schemas.errors import TidecrawlError
 from ....schemas.settings import Settings
 from ....schemas.state.status import Replay
-from ..options import with_settings
+from ..options import Site, with_settings
 from ..printing import print_lines
-from .resend import Site
 
 if TYPE_CHECKING:
     from ....agents.replay.context import Findings

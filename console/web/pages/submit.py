@@ -10,9 +10,9 @@ from werkzeug.utils import secure_filename
 from ....schemas.errors import InputError
 from ....schemas.messages import MAX_PRIORITY
 from ....streams.io.submitter import Submitter
-from ...cli.crawl_options import choices_of
 from ...inputs.cells import shown
 from ...inputs.seeds import Seeds
+from ...submitting import choices_of
 from ..answers import act, field, show, whole
 from ..backend import backend
 

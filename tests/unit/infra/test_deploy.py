@@ -7,10 +7,9 @@ import tomllib
 from pathlib import Path
 
 import pytest
-import typer
 import yaml
 
-from tidecrawl.console.cli.main import app
+from tidecrawl.console.cli.main import load_command
 from tidecrawl.infra.broker.download import KAFKA_VERSION
 from tidecrawl.infra.processes import supervisor
 from tidecrawl.infra.processes.monitor import port_of
@@ -41,7 +40,7 @@ def environment_of(stage):
 
 def parsed(arguments):
     name, *rest = arguments
-    return typer.main.get_command(app).commands[name].make_context(name, rest).params
+    return load_command(name).make_context(name, rest).params
 
 
 def test_each_stage_has_a_service_that_can_be_scaled():
