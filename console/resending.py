@@ -17,9 +17,9 @@ from ..infra.store.reports.url_history import PER_KIND, spellings
 from ..infra.store.tables.failures import Failure, mark_resent
 from ..schemas.credentials import hide_credentials_in_bytes
 from ..schemas.errors import MessageError
+from ..schemas.labels import is_probe
 from ..schemas.messages import Admitted, Dead, Purpose, Submission
 from ..schemas.policy.resubmission import Asked, resubmission
-from ..schemas.policy.rules import PROBE
 from ..schemas.settings import Settings
 from ..schemas.urls import normalise
 from ..streams.admin.topics import READS, Topic
@@ -83,7 +83,7 @@ def fetch_again(settings: Settings, store: Store, text: str) -> str:
 def _took_effect(row: dict[str, Any]) -> bool:
     """Whether an outcome's request is one by which the page was read, or its links were followed."""
     is_ignored = row["outcome"] == "duplicate" and row["reason"] != "cached"
-    return row["purpose"] == Purpose.PAGE and not is_ignored and not row["request_id"].startswith(PROBE)
+    return row["purpose"] == Purpose.PAGE and not is_ignored and not is_probe(row["request_id"])
 
 
 def resend_letters(settings: Settings, store: Store, letters: Iterable[Dead]) -> Tally:
@@ -115,7 +115,7 @@ def resend_letters(settings: Settings, store: Store, letters: Iterable[Dead]) ->
 
 
 def _topic_of(letter: Dead) -> Topic:
-    if letter.reason.startswith("LOST:"):
+    if letter.lost:
         raise _Unsendable("a notice of lost messages holds none of them; submit their URLs again")
     if letter.stage == "bridge":
         raise _Unsendable(

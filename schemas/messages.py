@@ -11,6 +11,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from . import labels
 from .credentials import hide_credentials, hide_credentials_in_bytes, showable_start, without_credentials
 from .headers import without_secrets
 
@@ -78,6 +79,10 @@ class Lineage(Struct, kw_only=True, omit_defaults=True):
     replayed: bool = False
     login: str = ""
     next_page: bool = False
+    probe: bool = False
+
+    def __post_init__(self) -> None:
+        self.probe |= labels.is_probe(self.id)
 
 
 class Submission(Struct, kw_only=True, omit_defaults=True):
@@ -87,27 +92,17 @@ class Submission(Struct, kw_only=True, omit_defaults=True):
     priority: Annotated[Priority, Meta(description="Higher goes first in its host's queue.")] = 0
     depth: Annotated[Depth, Meta(description="Links to follow from this URL.")] = 0
     force: Annotated[bool, Meta(description="Fetch, store and read it, whatever is seen or cached.")] = False
-    refresh: Annotated[bool, Meta(description="Ask again now, conditionally, even if it has been seen.")] = (
-        False
-    )
-    ttl: Annotated[float, Meta(ge=0, le=4e9, description="Seconds for which it counts as seen.")] | None = (
-        None
-    )
+    refresh: Annotated[bool, Meta(description="Ask again now, conditionally, even if it is seen.")] = False
+    ttl: Annotated[Seconds, Meta(description="Seconds for which it counts as seen.")] | None = None
     meta: Annotated[dict[str, str], Meta(description="Carried to the results.")] = {}
     scope: Annotated[
         str, Meta(description="Where links may lead: `site`, `host`, `path`, `anywhere`, or a URL prefix.")
     ] = ""
-    max_pages: Annotated[
-        Pages, Meta(description="The most URLs to reach from it, itself included. 0 is no cap.")
-    ] = 0
+    max_pages: Annotated[Pages, Meta(description="The most URLs to reach, itself included. 0 is no cap.")] = 0
     keywords: Annotated[Words, Meta(description="Follow links only from pages with one of these.")] = ()
     languages: Annotated[Words, Meta(description="Follow links only from pages in one of these.")] = ()
-    sitemaps: Annotated[bool, Meta(description="Whether to read its site's sitemaps and feeds.")] | None = (
-        None
-    )
-    recrawl: (
-        Annotated[Seconds, Meta(description="Fetch it again, at first after this long. 0 stops that.")] | None
-    ) = None
+    sitemaps: Annotated[bool, Meta(description="Whether to read its sitemaps and feeds.")] | None = None
+    recrawl: Annotated[Seconds, Meta(description="Seconds to its first recrawl. 0 stops them.")] | None = None
     tidecrawl: Lineage | None = None
     v: int = FORMAT
 
@@ -132,7 +127,7 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     parent: str = ""  # the page that linked here; empty for a submitted URL
     chain: list[str] = []  # the URLs that redirected here, in order
     cookies: list[Cookie] = []  # set along that chain
-    reply: str = ""  # who waits for the answer
+    reply: str = ""  # names the stage or origin that waits for the answer
     rules: list[str] = []  # the ids of those that stripped parameters
     unstripped: str = ""  # `url` before they did
     rules_as_of: float = 0  # `Rulebook.as_of` when a rule first dropped or changed it
@@ -140,9 +135,19 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     since: float = 0  # an answer from before this time does not make it seen
     trail: list[int] = []  # what the spider noted on the way here, to tell a trap
     recrawl: float | None = None  # its first interval, in seconds; 0 ends a recrawl
-    replayed: bool = False  # a replay sent it, so it is a duplicate without a word if the URL is known
+    replayed: bool = False  # a replay sent it, so it gets no outcome if the URL is known
     login: str = ""  # the name under which the frontier keeps the credentials that its seed came with
     next_page: bool = False  # its parent links to it as the next page of the same list or text
+    probe: bool = False  # the learner asks for it, to test a parameter, so nothing learned is stripped
+    scheduled: bool = False  # its recrawl schedule asks for it
+
+    def __post_init__(self) -> None:
+        self.probe |= labels.is_probe(self.id)
+        self.scheduled |= labels.is_scheduled(self.id, self.chain)
+
+    def renewed(self, id: str, at: float, *, scheduled: bool = False, **changes: Any) -> "Request":
+        """A separate request for the same URL. It is not a probe just because this one is."""
+        return replace(self, id=id, at=at, probe=False, scheduled=scheduled, **changes)
 
     @property
     def submitted_url(self) -> str:
@@ -162,7 +167,7 @@ class Request(Struct, kw_only=True, omit_defaults=True):
         return self.login if self.login and self.url.startswith(self.login.rpartition("/")[0] + "/") else ""
 
     def without_credentials(self) -> "Request":
-        """Format 1 left them in a request's URLs."""
+        """Older stored requests have credentials in their URLs."""
         names = ("url", "submitted", "seed", "parent", "unstripped")
         if "@" not in "".join([*(getattr(self, name) for name in names), *self.chain]):
             return self
@@ -202,9 +207,7 @@ class Admitted(Struct, kw_only=True):
     v: int = FORMAT
     requests: list[Request] = []
     robots: list[RobotsAnswer] = []
-    uncounted: list[
-        Request
-    ] = []  # links for their seed's partition, which counts `max_pages` and sends them on
+    uncounted: list[Request] = []  # links that their seed's partition counts against `max_pages`
     forget: list[str] = []  # URLs whose redirect led to a failure, and so no longer count as seen
     logins: list[Login] = []
     lost: list[Gap] = []  # URLs whose copies stood there are fetched again
@@ -315,17 +318,17 @@ class Outcome(Struct, kw_only=True):
     unstripped_url: str = ""  # `url` before any were stripped
     copy: Copy | None = None  # set if its response was stored, or answers a `reply`
     again: str = ""  # a line for `urls` that asks for it anew, where the fields above would not do
-    submitted_with: str = (
-        ""  # where `again` is empty: as JSON, the fields of its submission that those above lack
-    )
+    submitted_with: str = ""  # if `again` is empty: its submission's other fields, as JSON
     rules_as_of: float = 0  # a release of one of its `rules` that is later than this submits it again
     replayed: str = ""  # the version of what made it, if a replay did
-    reply: str = ""  # who waits for it, if it is a picture's
+    reply: str = ""  # the request's `reply`, if it is for a picture
     withdrawn: Copy | None = None  # a stored response that seems to have been an interstitial
+    probe: bool = False  # the learner asked for it
 
     def __post_init__(self) -> None:
+        self.probe |= labels.is_probe(self.request_id)
         urls = {name: getattr(self, name) for name in ("url", "submitted_url", "final_url", "unstripped_url")}
-        # A valid URL keeps a URL that is nested in its query. An invalid one has no host, and no such claim.
+        # A valid URL loses only its own credentials. In an invalid one, anything like credentials is hidden.
         for name, url in urls.items():
             if "@" in url:
                 is_valid = self.host and url.lower().startswith(("http://", "https://"))
@@ -367,7 +370,7 @@ class Page(Struct, kw_only=True):
 
     def __post_init__(self) -> None:
         url, self.url = self.url, without_credentials(self.url)
-        if url != self.url:  # format 1 left them in a page's URL, and so in its relative links
+        if url != self.url:  # an older stored page has credentials in its URL, and so in its links
             self.markdown = self.markdown.replace(url[: url.index("@") + 1], url[: url.index("//") + 2])
         self.submitted_url = without_credentials(self.submitted_url)
         self.canonical_url = without_credentials(self.canonical_url)
@@ -387,8 +390,10 @@ class Dead(Struct, kw_only=True):
     key: bytes = b""
     value: bytes = b""
     truncated: bool = False  # `value` is cut short or lacks credentials; the whole stands at that offset
+    lost: int = 0  # if set, this is a notice that retention deleted so many messages from `offset` on
 
     def __post_init__(self) -> None:
+        self.lost = self.lost or labels.lost_count(self.reason)
         self.reason, self.key = hide_credentials(self.reason), hide_credentials_in_bytes(self.key)
         value, self.value = self.value, showable_start(self.value)
         self.truncated |= value != self.value

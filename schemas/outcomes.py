@@ -47,6 +47,7 @@ def outcome_of(
         meta=request.meta,
         fetch=fetch,
         reply=request.reply if request.purpose is Purpose.IMAGE else "",
+        probe=request.probe,
         rules=request.rules,
         unstripped_url=request.unstripped,
         rules_as_of=request.rules_as_of,

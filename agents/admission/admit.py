@@ -202,6 +202,7 @@ def _inherit(request: Request, lineage: Lineage) -> None:
         cookie for cookie in lineage.cookies if not _NOT_FOR_A_HEADER.search(cookie.name + cookie.value)
     ]
     request.id = lineage.id or request.id
+    request.probe = lineage.probe
     request.purpose = lineage.purpose
     request.submitted = lineage.submitted
     request.seed = lineage.seed and normalise(lineage.seed)

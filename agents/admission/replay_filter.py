@@ -14,7 +14,6 @@ from ...infra.store.engines.statement import url_key
 from ...schemas.errors import InputError, MessageError
 from ...schemas.messages import Admitted, Request, Walk
 from ...schemas.policy.rulebook import Rulebook
-from ...schemas.policy.rules import PROBE
 from ...schemas.state.frontier import URL, Step, UrlRecord, decode_record
 from ...schemas.urls import fingerprint
 from ...streams.admin.topics import Topic
@@ -64,7 +63,7 @@ class Admission:
             self._load()
         counts, candidates = Counter[str](), dict[bytes, Request]()
         # Whoever asked for a reply or a probe has long stopped waiting.
-        for each in (each for each in requests if not each.reply and not each.id.startswith(PROBE)):
+        for each in (each for each in requests if not each.reply and not each.probe):
             request, fate = screen(each, self._book)
             counts["ruled_out" if fate else "known"] += 1
             if not fate and not any(self._has(fingerprint(url)) for url in _spellings(request)):
@@ -132,8 +131,7 @@ class Admission:
 def as_replayed(request: Request, version: str) -> Request:
     """It forces nothing, nor do the links that follow from it, and its time in the queue begins now."""
     walk = request.walk and replace(request.walk, since=0)
-    return replace(
-        request,
+    return request.renewed(
         id=f"replay:{version}:{request.id}",
         at=time.time(),
         replayed=True,

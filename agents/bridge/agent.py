@@ -17,6 +17,7 @@ from typing import Any
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from ...schemas.credentials import showable_start
+from ...schemas.labels import loss_reason
 from ...schemas.messages import Dead, Submission
 from ...schemas.outcomes import moment
 from ...schemas.settings import Settings
@@ -160,15 +161,14 @@ class Bridge:
         starts = self._sources.starts({part for part, _, _ in gaps})
         for part, begin, end in gaps:
             if (lost := min(starts[part], end) - begin) > 0:
-                reason = (
-                    f"LOST: retention deleted {lost:,} messages of {part[0]}[{part[1]}] before the bridge stage "
-                    "read them. Raise the retention, or keep the stage running"
-                )
+                reason = loss_reason(lost, *part, BRIDGE)
                 log.error(reason)
                 self.counts["lost_messages"] += lost
-                self._bury(f"{part[0]}:lost-{part[1]}-{begin}", part, begin, reason, b"", b"")
+                self._bury(f"{part[0]}:lost-{part[1]}-{begin}", part, begin, reason, b"", b"", lost)
 
-    def _bury(self, place: str, part: Part, offset: int, reason: str, key: bytes, value: bytes) -> None:
+    def _bury(
+        self, place: str, part: Part, offset: int, reason: str, key: bytes, value: bytes, lost: int = 0
+    ) -> None:
         shown = showable_start(value, _DEAD_BYTES)
         dead = Dead(
             id=f"{BRIDGE}:{place}",
@@ -177,6 +177,7 @@ class Bridge:
             topic=part[0],
             partition=part[1],
             offset=offset,
+            lost=lost,
             reason=reason.encode(errors="replace").decode(),
             key=showable_start(key, 1000),
             value=shown,

@@ -101,7 +101,7 @@ def _keys(outcome: Outcome, at: str) -> list[Row]:
 
 
 def _outcome(outcome: Outcome, at: str) -> Row:
-    return fields_of(outcome, "v", "fetch", "copy", "reply") | {
+    return fields_of(outcome, "v", "fetch", "copy", "reply", "probe") | {
         "at": at,
         "status": unsigned(outcome.fetch.status, 16) if outcome.fetch else 0,
         "priority": _signed(outcome.priority, 32),
@@ -189,7 +189,7 @@ def _ruled(outcome: Outcome, rule: str) -> Row:
 
 
 def _dead(letter: Dead) -> Row:
-    return fields_of(letter, "v") | {
+    return fields_of(letter, "v", "lost") | {
         "at": time_text(letter.at),
         "partition": _signed(letter.partition, 32),
         "offset": _signed(letter.offset, 64),

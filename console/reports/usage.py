@@ -17,6 +17,7 @@ from ...infra.store.reports.totals import free_bytes, table_sizes
 from ...infra.store.tables import retention
 from ...infra.store.tables.failures import Letters, Selection, loss_notices
 from ...schemas.errors import MessageError, TidecrawlError
+from ...schemas.labels import LOST
 from ...schemas.messages import Dead
 from ...schemas.outcomes import moment
 from ...schemas.settings import Settings
@@ -36,7 +37,7 @@ class Stored(Struct, kw_only=True):
     retention: dict[str, float] = {}
     free: int | None = None
     dead_letters: int | None = None
-    notices: dict[str, str] = {}
+    notices: dict[str, int] = {}
 
 
 def stored(settings: Settings) -> Stored:
@@ -68,17 +69,17 @@ def _ask_store(settings: Settings) -> Stored:
         return Stored(error=str(error))
 
 
-def notices_in_kafka(settings: Settings, offset: int) -> dict[str, str]:
+def notices_in_kafka(settings: Settings, offset: int) -> dict[str, int]:
     """Notices of loss on `dead` from that offset, as many as can be read in a few seconds."""
     found = {}
     deadline = time.monotonic() + _READING_TIME
     with Follower(settings, Topic.DEAD, 0, offset) as follower:
         for chunk in follower.catch_up():
             for entry in chunk:
-                if entry.value and b"LOST:" in entry.value:
+                if entry.value and LOST.encode() in entry.value:
                     with suppress(MessageError):
-                        if (letter := decode(Dead, entry.value)).reason.startswith("LOST:"):
-                            found[letter.id] = letter.reason
+                        if (letter := decode(Dead, entry.value)).lost:
+                            found[letter.id] = letter.lost
             if time.monotonic() > deadline:
                 break
     return found

@@ -14,7 +14,7 @@ from ..messages import Lineage, Purpose, Request, Submission
 _LASTING = [
     name
     for name in Lineage.__struct_fields__
-    if name not in ("id", "purpose", "submitted", "chain", "cookies", "replayed")
+    if name not in ("id", "purpose", "submitted", "chain", "cookies", "replayed", "probe")
 ]
 _encode = msgspec.json.Encoder().encode
 
@@ -49,7 +49,7 @@ def submitted_with(request: Request) -> str:
     return _encode(fields).decode() if fields else ""
 
 
-def resubmission(asked: Asked, url: str, *, id: str = "") -> Submission:
+def resubmission(asked: Asked, url: str, *, id: str = "", probe: bool = False) -> Submission:
     """A new request for `url`. With an `id`, sending it twice counts once."""
     try:
         kept = msgspec.json.decode(asked.again or asked.submitted_with or "{}", type=dict[str, Any])
@@ -57,5 +57,5 @@ def resubmission(asked: Asked, url: str, *, id: str = "") -> Submission:
     except msgspec.MsgspecError:  # anyone may have written the outcome, and its URL is still worth fetching
         line = Submission(url=url)
     # It always has a lineage, so that forcing a seed does not force every page of its walk as well.
-    lineage = replace(line.tidecrawl or Lineage(), id=id, submitted=asked.submitted_url)
+    lineage = replace(line.tidecrawl or Lineage(), id=id, probe=probe, submitted=asked.submitted_url)
     return replace(line, priority=asked.priority, depth=asked.depth, meta=asked.meta, tidecrawl=lineage)

@@ -26,7 +26,6 @@ from .rules import (
     FILE_TYPES,
     FILES,
     MOST_SEGMENTS,
-    PROBE,
     SESSION_PARAMETERS,
     SESSIONS,
     TRACKING,
@@ -281,7 +280,7 @@ class Rulebook:
         if (
             not self._settings.learn
             or (host := host_of(url)) not in self._shapes
-            or request.id.startswith(PROBE)
+            or request.probe
             or request.next_page
         ):
             return url, acted

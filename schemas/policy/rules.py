@@ -20,7 +20,6 @@ from ..urls import host_of, normalise, target_of
 RULE = b"rule/"  # keys on `control`, followed by the id
 LEARNED = b"learned/"
 RELEASE = b"release/"
-PROBE = "probe-"  # starts the id of a request that the learner makes, from which nothing learned is stripped
 
 TRACKING, SESSIONS, FILES = "default-tracking", "default-sessions", "default-files"
 ACTIONS = "default-actions"

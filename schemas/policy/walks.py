@@ -8,7 +8,6 @@ from zlib import crc32
 from ..errors import UrlError
 from ..messages import Purpose, Request, Walk
 from ..urls import dedup_key, host_of, normalise, site_of, target_of
-from .rules import PROBE
 
 SITE, HOST, PATH, ANYWHERE = "site", "host", "path", "anywhere"
 MAX_SITEMAP_BYTES = 50 << 20  # the protocol's own limit, uncompressed
@@ -150,7 +149,7 @@ def follows_links(request: Request) -> bool:
     """Whether the spider has work with it. With no depth left, a discovered page still has its next page."""
     if request.purpose is not Purpose.PAGE:
         return request.purpose is Purpose.SITEMAP
-    if request.id.startswith(PROBE) and not request.seed and not request.depth:
+    if request.probe and not request.seed and not request.depth:
         return False  # the learner asks for this page alone
     return bool(request.depth or request.parent or (request.walk and request.walk.sitemaps))
 

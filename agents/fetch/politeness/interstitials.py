@@ -73,13 +73,8 @@ class Interstitials:
         return None
 
     def _queue_first(self, key: bytes, control: UrlRecord, current: UrlRecord, now: float) -> None:
-        request = replace(
-            control.request,
-            id=uuid.uuid4().hex,
-            at=now,
-            priority=current.request.priority,
-            force=False,
-            refresh=True,
+        request = control.request.renewed(
+            uuid.uuid4().hex, now, priority=current.request.priority, force=False, refresh=True
         )
         self._state.put_url(key, replace(dedup.queued_anew(control, request, 0), priority=current.priority))
 

@@ -27,7 +27,7 @@ def after_loss(record: UrlRecord, gaps: set[Gap], now: float, order: int) -> Url
     if record.step is not Step.DONE:
         return replace(record, request=request, cached=None)
     # Outcomes are named after their request, so this one needs an id of its own.
-    request = replace(request, id=f"{copy.fetch_id}:again", at=now, purpose=record.cached.purpose)
+    request = request.renewed(f"{copy.fetch_id}:again", now, purpose=record.cached.purpose)
     return dedup.queued_anew(replace(record, cached=None), request, order)
 
 

@@ -4,17 +4,13 @@ from hashlib import blake2b
 
 from msgspec.structs import replace
 
+from ....schemas.labels import RECRAWL
 from ....schemas.messages import Purpose, Request, Result
 from ....schemas.settings import Recrawl
 from ....schemas.state.frontier import Schedule, UrlRecord
 from .followed_links import covers, reach_of
 
-_MARK = "recrawl-"
 _FACTORS = {Result.FETCHED: 0.5, Result.UNCHANGED: 1.5, Result.FAILED: 2.0, Result.DISALLOWED: 2.0}
-
-
-def is_recrawl(request: Request) -> bool:
-    return request.id.startswith(_MARK) and not request.chain
 
 
 def changes_schedule(record: UrlRecord, request: Request) -> bool:
@@ -77,4 +73,4 @@ def request_for(schedule: Schedule, now: float) -> Request:
     name = blake2b(
         f"{schedule.request.url} {schedule.request.reply} {schedule.due}".encode(), digest_size=10
     ).hexdigest()
-    return replace(schedule.request, id=_MARK + name, at=now, since=now)
+    return schedule.request.renewed(RECRAWL + name, now, scheduled=True, since=now)

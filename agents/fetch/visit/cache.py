@@ -15,7 +15,6 @@ from ....infra.processes.workers import GivenUp, WorkerPool, cores
 from ....schemas import bodies
 from ....schemas.errors import MessageError, ServiceError
 from ....schemas.messages import Copy, Fetch, Fetched, Purpose, Request
-from ....schemas.policy.rules import PROBE
 from ....schemas.settings import Settings
 from ....schemas.state.frontier import Cached, UrlRecord
 from ....streams.admin.offsets import Offsets, Place
@@ -148,7 +147,7 @@ class Cache:
     def usable(self, record: UrlRecord) -> Cached | None:
         """The copy that a response may be found the same as. The learner's probes need pages of their own."""
         cached, request = record.cached, record.request
-        if cached is None or request.ignores_copy(cached.copy.at) or request.id.startswith(PROBE):
+        if cached is None or request.ignores_copy(cached.copy.at) or request.probe:
             return None
         if cached.purpose is not request.purpose or not self.holds(cached.copy):
             return None

@@ -35,7 +35,6 @@ from ..queue.followed_links import goes_further, with_reach
 from ..queue.frontier import Frontier, Visit
 from ..queue.intake import failure_of
 from ..queue.logins import authorization, with_login_kept
-from ..queue.recrawl import is_recrawl
 from .cache import Cache, CopyGone, Unchanged, validators
 from .disposition import GONE, Disposition, judge, size_limit
 from .write_batching import Route, WriteBatcher
@@ -278,7 +277,7 @@ class Visitor:
             detail = "its 304 changes the headers of a copy that has just left the cache"
             return Disposition(Result.WAITING, "copy_gone", detail), None
         if isinstance(found, Unchanged):
-            if follows_links(request) and not is_recrawl(request):
+            if follows_links(request) and not request.scheduled:
                 _send_revisit(parcel, request, found.cached, sitemaps)
             return Disposition(Result.UNCHANGED, found.reason, seen=True), found.cached
         try:

@@ -11,11 +11,12 @@ import msgspec
 
 from ....infra.store import Store
 from ....infra.store.tables import learner_evidence
+from ....schemas.labels import PROBE
 from ....schemas.messages import MAX_PRIORITY, Lineage, Outcome, Page, Result, Submission
 from ....schemas.policy.parameters import parameters_of, shape_of
 from ....schemas.policy.resubmission import Asked, resubmission
 from ....schemas.policy.rulebook import Rulebook
-from ....schemas.policy.rules import LEARNED, PROBE, Learned, Standing
+from ....schemas.policy.rules import LEARNED, Learned, Standing
 from ....schemas.settings import DAY, Settings
 from ....schemas.urls import dedup_key, fingerprint
 from ....streams.admin.topics import Topic
@@ -69,9 +70,9 @@ class Learner:
         for each in refuted:
             asked = msgspec.convert(each, Asked, from_attributes=True)
             again = resubmission(
-                asked, each.unstripped_url, id=PROBE + each.request_id.replace(">", "-")[-900:]
+                asked, each.unstripped_url, id=PROBE + each.request_id.replace(">", "-")[-900:], probe=True
             )
-            if not each.request_id.startswith(PROBE):
+            if not each.probe:
                 parcel.send(Topic.URLS, again.url, again)
         await parcel.delivered()
 
@@ -80,7 +81,7 @@ class Learner:
 
     def _failed_recheck(self, outcome: Outcome) -> Scope | None:
         """Notes a probe that will bring no page for its URL, so that no recheck waits for it."""
-        if not (outcome.request_id.startswith(PROBE) and outcome.host):
+        if not (outcome.probe and outcome.host):
             return None
         url = outcome.unstripped_url or outcome.url
         scope = outcome.host, shape_of(url)
@@ -154,7 +155,7 @@ def _submission(probe: Probe, stored: dict[str, Any]) -> Submission:
     Its parent is the page that it is compared with, which the address guard has already let through.
     """
     id = f"{PROBE}{probe.against.fetch_id}-{fingerprint(probe.url).hex()[:8]}"
-    lineage = Lineage(id=id, parent=probe.against.url, hops=stored.get("depth", 0))
+    lineage = Lineage(id=id, probe=True, parent=probe.against.url, hops=stored.get("depth", 0))
     meta = stored.get("meta", {})
     return Submission(url=probe.url, force=True, priority=MAX_PRIORITY, meta=meta, tidecrawl=lineage)
 

@@ -20,7 +20,6 @@ def status(
     """Show how far each stage is behind, what waits in the frontier, and what is on disk."""
     from msgspec.structs import asdict
 
-    from ....infra.store.tables.failures import messages_lost
     from ....streams.admin.progress import Progress
     from ....streams.admin.topics import Topic
     from ...reports import summary, usage
@@ -37,7 +36,7 @@ def status(
         notices = stored.notices | usage.notices_in_kafka(services.settings, 0 if stored.error else unstored)
         topics = usage.topic_use(settings, progress.offsets, local=not settings.kafka.servers)
         replayable = usage.replayable(services.settings, progress.offsets)
-    reported = sum(map(messages_lost, notices.values()))
+    reported = sum(notices.values())
     report = {
         "name": settings.name,
         "kafka": services.settings.kafka.servers,

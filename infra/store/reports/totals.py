@@ -8,7 +8,7 @@ from msgspec import Struct
 from ..engines.statement import url_key
 from ..errors import StoreError
 from ..store import Store
-from ..tables.failures import loss_notices, messages_lost
+from ..tables.failures import loss_notices
 
 COUNTERS = (
     "requests",
@@ -69,7 +69,7 @@ def totals(store: Store, since: datetime) -> Totals:
     return Totals(
         **{row["source"]: row["number"] for row in rows if row["source"] != "outcomes"},
         bytes=sum(row["size"] for row in rows),
-        lost=sum(map(messages_lost, loss_notices(store, since).values())),
+        lost=sum(loss_notices(store, since).values()),
         outcomes={(row["kind"], row["why"]): row["number"] for row in rows if row["source"] == "outcomes"},
     )
 

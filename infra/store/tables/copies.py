@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ....schemas.errors import TidecrawlError, UrlError
-from ....schemas.messages import Copy, Fetched, Purpose, Request
+from ....schemas.messages import Copy, Fetched, Request
 from ....schemas.policy.rulebook import stripped
 from ....schemas.settings import Settings
 from ....schemas.urls import host_of, normalise, site_of
@@ -37,12 +37,6 @@ class Located(NamedTuple):
 def cached_copy(store: Store, copies: Copies, settings: Settings, url: str) -> Fetched:
     """The stored response for any spelling of a URL, after its recorded redirects. Raises NotCached."""
     return read_copy(copies, locate(store, settings, url))
-
-
-def cached_pages(store: Store, settings: Settings, site: str) -> Generator[Fetched, None, None]:
-    """The newest stored response of each page of a site, or of a host and those under it."""
-    with closing(cached_responses(store, settings, site)) as responses:
-        yield from (each for each in responses if each and each.request.purpose is Purpose.PAGE)
 
 
 def cached_responses(

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from ....schemas.labels import LOST, lost_count
 from ....schemas.messages import Dead
 from ..engines.statement import time_text
 from ..store import Parameter, Store
@@ -147,18 +148,11 @@ def mark_resent(store: Store, letters: Iterable[tuple[str, datetime]]) -> None:
     store.insert("resent_rows", [{"id": id, "at": time_text(at)} for id, at in letters])
 
 
-def loss_notices(store: Store, since: datetime | None = None) -> dict[str, str]:
-    """The reason of each dead letter that reports messages lost to retention, by its id."""
-    sql = f"SELECT id, reason FROM dead WHERE startsWith(reason, 'LOST:') AND {_SINCE}"
-    return {
-        row["id"]: row["reason"] for row in store.rows(sql, since=since or datetime.fromtimestamp(0, UTC))
-    }
-
-
-def messages_lost(reason: str) -> int:
-    """How many messages a notice reports."""
-    figure = re.search(r"\d[\d,]*", reason)
-    return int(figure[0].replace(",", "")) if figure else 1
+def loss_notices(store: Store, since: datetime | None = None) -> dict[str, int]:
+    """How many messages each notice of loss reports, by the dead letter's id."""
+    sql = f"SELECT id, reason FROM dead WHERE startsWith(reason, '{LOST}') AND {_SINCE}"
+    rows = store.rows(sql, since=since or datetime.fromtimestamp(0, UTC))
+    return {row["id"]: lost_count(row["reason"]) for row in rows}
 
 
 def _parameters(selection: Selection) -> dict[str, Parameter]:
