@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from ..agents.replay.context import ReplayContext
 from ..agents.replay.runner import Order, Runner
-from ..agents.replay.stages import kind_of
 from ..agents.sink import binding
 from ..schemas.errors import InputError, UrlError
 from ..schemas.settings import Settings
@@ -18,6 +17,7 @@ from ..streams.admin.offsets import Offsets
 from ..streams.admin.topics import Topic
 from ..streams.io.replay import Holding
 from ..streams.io.replay_marks import list_replays
+from .replay_stages import kind_of
 from .reports.summary import counted
 from .reports.times import parse_moment, report_zone
 from .runtime.services import check_clickhouse, connected, supervised
@@ -92,7 +92,7 @@ def prepared(
         context = stack.enter_context(
             ReplayContext(services.settings, offsets, site, dry=dry, pulse=pulse, allow_loss=ask.allow_loss)
         )
-        runner = Runner(context, order, restart=restart)
+        runner = Runner(context, order, kind_of(ask.stage), restart=restart)
         yield runner
 
 

@@ -17,6 +17,7 @@ from .headers import without_secrets
 
 FORMAT = 1
 MAX_PRIORITY = 1_000_000
+MAX_META_BYTES = 16_384
 
 Priority = Annotated[int, Meta(ge=-MAX_PRIORITY, le=MAX_PRIORITY)]
 Depth = Annotated[int, Meta(ge=0, le=1_000_000)]

@@ -10,13 +10,22 @@ import msgspec
 
 from ...schemas.credentials import hide_credentials, without_credentials
 from ...schemas.errors import MessageError, UrlError
-from ...schemas.messages import Lineage, Login, Outcome, Purpose, Request, Result, Submission, Walk
+from ...schemas.messages import (
+    MAX_META_BYTES,
+    Lineage,
+    Login,
+    Outcome,
+    Purpose,
+    Request,
+    Result,
+    Submission,
+    Walk,
+)
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.policy.walks import checked_scope, is_within, scope_of
 from ...schemas.urls import credentials_of, login_name, normalise
 from .submissions import parse_json, to_submission
 
-MAX_META_BYTES = 16_384
 MAX_LINEAGE_BYTES = 512 * 1024
 MAX_CHAIN = 128
 MAX_ID_LENGTH = 1024

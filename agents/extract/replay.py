@@ -7,12 +7,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from ...infra.store.engines.statement import url_key
+from ...infra.store.reports import stored_rows
 from ...schemas.messages import Fetched, Outcome, Page, Purpose
 from ...schemas.urls import host_of
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode
 from ...streams.runner.stage import Message
-from ..replay import missing_settings, stored_rows
+from ..replay import missing_settings
 from ..replay.context import Difference, Findings, ReplayContext
 from .agent import publish
 from .extractor import Extractor
@@ -109,6 +110,3 @@ def _excerpt(value: object, start: int = 0) -> str:
     if not isinstance(value, str):
         return "none" if value is None else str(value).lower()
     return repr("…" * bool(start) + value[start : start + _SHOWN] + "…" * (len(value) > start + _SHOWN))
-
-
-make = ExtractReplay

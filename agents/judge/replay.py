@@ -10,10 +10,11 @@ from ...schemas.messages import Copy
 from ...schemas.products import IMAGE, Candidate, Item
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode
+from ...streams.io.outbox import Parcel
 from ...streams.runner.stage import Message
-from ..parse.replay import differences
 from ..replay import missing_settings
 from ..replay.context import Findings, ReplayContext
+from ..replay.item_differences import differences
 from .labelling import Labeller
 from .pictures import Pictures
 
@@ -53,17 +54,12 @@ class JudgeReplay:
         items = self._items(messages)
         missing_settings.check_items(self._context, items, judge=self.version)
 
-        async def deliver() -> None:
-            parcel = self._context.outbox.parcel()
+        def send(parcel: Parcel) -> None:
             for item in items:
                 parcel.send(Topic.ITEMS, item.site, item)
-            await parcel.delivered()
 
-        self._context.gather([deliver()])
+        self._context.deliver(send)
         return Counter(products=len(items))
 
     def compare(self, messages: list[Message]) -> Findings:
         return differences(self._context, list(self._items(messages)), ("category", "brand", "image"))
-
-
-make = JudgeReplay

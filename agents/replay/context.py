@@ -10,12 +10,12 @@ from typing import NamedTuple, Protocol, Self, TypeVar
 from ...infra.store import Store, StoreError, open_store
 from ...schemas.settings import Settings
 from ...streams.admin.offsets import Offsets
-from ...streams.io.outbox import Outbox
+from ...streams.io.outbox import Outbox, Parcel
 from ...streams.runner.stage import Message
 
 T = TypeVar("T")
 
-_PATIENCE = 180.0
+_SINK_TIMEOUT = 180.0
 
 
 class Difference(NamedTuple):
@@ -90,9 +90,18 @@ class ReplayContext:
             results.append(result)
         return results
 
+    def deliver(self, fill: Callable[[Parcel], None]) -> None:
+        """Returns when all that `fill` puts in the parcel is delivered."""
+
+        async def send() -> None:
+            fill(parcel := self.outbox.parcel())
+            await parcel.delivered()
+
+        self.gather([send()])
+
     def ask(self, query: Callable[[Store], T]) -> T:
         """Waits for a sink that is starting. To open the embedded database here would lock that sink out."""
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + _SINK_TIMEOUT
         while True:
             try:
                 self._store = self._store or self.stack.enter_context(
@@ -106,7 +115,7 @@ class ReplayContext:
             time.sleep(0.2)
 
     def wait_for(self, stage: str) -> None:
-        """Until the stage has handled all that is in its topics now."""
+        """Blocks until the stage has handled all that is in its topics now."""
         topics = {topic for topic, _ in self.offsets.committed(stage)}
         starts, ends = self.offsets.starts(topics), self.offsets.ends(topics)
         while any(

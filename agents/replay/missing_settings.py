@@ -1,47 +1,16 @@
-"""Refuses a replay that lacks settings with which the stored rows were made, as when `--config` is forgotten.
+"""Refuses a replay that lacks settings with which the stored rows were made, as when `--config` is forgotten."""
 
-A row's version names what made it, as in `5+trafilatura-2.0.0+markdown+measure-1a2b3c4d`. An edited function or a
-new model has another hash there, and is what a replay is for. One that is missing would take its results away.
-"""
-
-import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ...infra.store.engines.statement import url_key
+from ...infra.store.reports import stored_rows
 from ...infra.store.tables import products
 from ...schemas.errors import InputError
 from ...schemas.messages import Page
 from ...schemas.products import Candidate
-from ..sink.item_keys import ItemKeys
-from . import stored_rows
+from ..content.item_keys import ItemKeys
 from .context import ReplayContext
-
-_SETTINGS = {
-    "markdown": "extract.markdown",
-    "always": "extract.method=trafilatura",
-    "categories": "judge.model or judge.dictionary",
-    "brands": "judge.brands",
-    "head": "judge.head",
-}
-_HASHED = re.compile(r"(.+)-[0-9a-f]{8}")
-
-
-def missing(column: str, stored: str, now: str) -> list[str]:
-    """What made the version `stored` of `extractor`, `reader` or `judge`, and has no part in `now`."""
-    return list(Counter(_parts(column, stored)) - Counter(_parts(column, now)))
-
-
-def _parts(column: str, version: str) -> Iterator[str]:
-    for part in version.split("+")[1:]:
-        if part in _SETTINGS:
-            yield _SETTINGS[part]
-        elif hashed := _HASHED.fullmatch(part):
-            yield {
-                "extractor": f"`{hashed[1]}` in extract.analyses",
-                "reader": f"`{hashed[1]}` in parse.functions",
-                "judge": "files of your own in [judge]",
-            }[column]
+from .versions import missing
 
 
 def check_pages(context: ReplayContext, pages: Sequence[Page]) -> None:

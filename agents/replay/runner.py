@@ -16,15 +16,14 @@ from datetime import UTC, datetime
 from typing import NamedTuple, TypeVar
 
 from ...infra.store import NoCrawlError
+from ...infra.store.reports import stored_rows
 from ...schemas.errors import MessageError, ServiceError, UrlError
 from ...schemas.state.status import Replay, Span
 from ...streams.admin.topics import READS, Topic
 from ...streams.io.replay import Holding, Reader, holdings, place_of, span_of, spans_of
 from ...streams.io.replay_marks import Marks
 from ...streams.runner.stage import Message
-from . import stored_rows
-from .context import Findings, ReplayContext
-from .stages import kind_of, replayer_of
+from .context import Findings, ReplayContext, Replayer
 
 T = TypeVar("T")
 
@@ -35,6 +34,18 @@ _SAMPLED_PLACES = 10
 log = logging.getLogger(__name__)
 
 
+class Kind(NamedTuple):
+    """How one stage is replayed."""
+
+    make: Callable[[ReplayContext], Replayer]
+    batch: int  # messages between two checkpoints
+    sample: int  # the size of a dry run
+    admits: bool = False  # it queues URLs, so it leaves alone what the live stage has yet to read
+    replaces: bool = False  # its rows take the place of stored ones, so it checks what made those
+    through: tuple[str, ...] = ("sink",)  # the stages that take its results to ClickHouse
+    only: tuple[Topic, ...] = ()  # of the stage's topics
+
+
 class Order(NamedTuple):
     id: str
     stage: str
@@ -43,12 +54,12 @@ class Order(NamedTuple):
 
 
 class Runner:
-    """Making one settles what is to be read, and writes nothing. It resumes the unfinished replay of that id."""
+    """The constructor plans which offsets to read, or resumes the unfinished replay of that id. It writes nothing."""
 
-    def __init__(self, context: ReplayContext, order: Order, *, restart: bool) -> None:
+    def __init__(self, context: ReplayContext, order: Order, kind: Kind, *, restart: bool) -> None:
         self._context = context
-        self._kind = kind_of(order.stage)
-        self._replayer = replayer_of(order.stage, context)
+        self._kind = kind
+        self._replayer = kind.make(context)
         self._marks = Marks(context.settings)
         self._saved_at = 0.0
         self.left_to_live = 0  # messages that the stage itself has yet to read
@@ -110,7 +121,7 @@ class Runner:
                     reader.overtaken = 0
                     for result in self._handled(self._in_time(batch), self._replayer.replay, counts):
                         counts += result
-                    idle = counts == Counter(replay.counts)  # a filter passes over many batches a second
+                    idle = counts == Counter(replay.counts)  # with --site, many batches a second are empty
                     replay.spans, replay.counts = deepcopy(spans), dict(+counts)
                     self._save(after=_SAVE_EVERY * idle)
                     self._context.pulse()
@@ -119,7 +130,7 @@ class Runner:
                 self._context.wait_for(stage)
         except BaseException as error:
             replay.state = "stopped"
-            if not isinstance(error, ServiceError):  # it would be waited for again
+            if not isinstance(error, ServiceError):  # saving would wait for the failed service again
                 with suppress(ServiceError):
                     self._save()
             raise

@@ -8,7 +8,7 @@ from ...infra.store.tables import products
 from ...schemas.parsers import Parser
 from ...schemas.products import Candidate, Item
 from ...streams.io.codecs import encode
-from .item_keys import ItemKeys
+from ..content.item_keys import ItemKeys
 from .merging import Shelf
 from .rows import Row, fields_of, unsigned
 

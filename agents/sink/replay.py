@@ -4,11 +4,11 @@ from collections import Counter
 
 from ...infra.store import NoCrawlError
 from ...infra.store.engines.statement import url_key
+from ...infra.store.reports import stored_rows
 from ...schemas.errors import UrlError
 from ...schemas.urls import host_of
 from ...streams.admin.topics import Topic
 from ...streams.runner.stage import Message
-from ..replay import stored_rows
 from ..replay.context import Difference, Findings, ReplayContext
 from .batch import Batch
 
@@ -58,6 +58,3 @@ def _host_of(message: Message) -> str:
         return key if message.topic in (Topic.CANDIDATES, Topic.ITEMS, Topic.PARSERS) else host_of(key)
     except UrlError:
         return ""
-
-
-make = SinkReplay

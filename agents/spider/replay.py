@@ -10,8 +10,8 @@ from ...streams.io.codecs import decode, encode
 from ...streams.io.copies import Copies
 from ...streams.runner.stage import Message
 from ..admission.admit import read_message
-from ..admission.replay_filter import Admission
 from ..replay.context import Findings, ReplayContext
+from ..replay.new_urls import NewUrls
 from .spider import VERSION, Found, Spider, revisited, send
 
 
@@ -20,8 +20,8 @@ class SpiderReplay:
         self._context = context
         self._spider = context.enter(Spider(context.settings))
         self._copies = context.stack.enter_context(Copies(context.settings))
-        self._admission = Admission(context, f"spider-{VERSION}")
-        self.version = f"{self._admission.version}+graph-{context.settings.spider.graph}"
+        self._new_urls = NewUrls(context, f"spider-{VERSION}")
+        self.version = f"{self._new_urls.version}+graph-{context.settings.spider.graph}"
 
     def _responses(self, messages: list[Message]) -> Iterator[Fetched]:
         for message in messages:
@@ -45,21 +45,12 @@ class SpiderReplay:
 
     def replay(self, messages: list[Message]) -> Counter[str]:
         found, requests = self._read(messages)
-
-        async def send_graph() -> None:
-            parcel = self._context.outbox.parcel()
-            for each in found:
-                send(parcel, self._context.settings, Found(links=each.links))
-            await parcel.delivered()
-
-        self._context.gather([send_graph()])
-        return self._admission.admit(requests) + Counter(responses=len(found))
+        graph = Found(links=[links for each in found for links in each.links])
+        self._context.deliver(lambda parcel: send(parcel, self._context.settings, graph))
+        return self._new_urls.admit(requests) + Counter(responses=len(found))
 
     def compare(self, messages: list[Message]) -> Findings:
         found, requests = self._read(messages)
-        findings = self._admission.compare(requests)
+        findings = self._new_urls.compare(requests)
         findings.counts.update(selected=len(found), responses=len(found))
         return findings
-
-
-make = SpiderReplay

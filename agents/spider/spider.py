@@ -45,7 +45,7 @@ class Spider:
         self._sitemaps = WorkerPool(f"{__package__}.page_links:read", size=1, deadline=_PATIENCE * deadline)
         self._focus = WorkerPool(
             f"{__package__}.focus:is_on_topic",
-            prepare=f"{__name__.rsplit('.', 2)[0]}.extract.reading:warm_up",
+            prepare="tidecrawl.agents.content.text.body:warm_up",
             size=size,
             deadline=deadline,
         )

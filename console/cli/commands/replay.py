@@ -58,7 +58,7 @@ def replay(
     ] = False,
 ) -> None:
     """Do a stage's work again from the topics, with today's code and settings. It fetches nothing."""
-    from ....agents.replay.stages import kind_of
+    from ...replay_stages import kind_of
     from ...replaying import Ask, notices, prepared
     from ...runtime.services import say
     from ..replay_bar import Bar

@@ -4,8 +4,8 @@ from flask import Blueprint
 from msgspec.structs import asdict
 from werkzeug import Response
 
-from ....agents.replay.stages import KINDS
 from ....streams.io.replay_marks import list_replays
+from ...replay_stages import KINDS
 from ...replaying import Ask, order_of
 from ..answers import act, field, show
 from ..backend import backend

@@ -5,8 +5,7 @@ import json
 import msgspec
 from msgspec.structs import replace
 
-from ....agents.admission.admit import MAX_META_BYTES
-from ....schemas.messages import Depth, Purpose, Request
+from ....schemas.messages import MAX_META_BYTES, Depth, Purpose, Request
 from ....schemas.urls import MAX_URL_LENGTH
 
 FIELD = "Tidecrawl-Request"

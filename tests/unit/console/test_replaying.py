@@ -4,8 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support.store_samples import URL, page
-from tidecrawl.agents.admission.replay_filter import as_replayed
 from tidecrawl.agents.extract.replay import changes
+from tidecrawl.agents.replay.new_urls import as_replayed
 from tidecrawl.console.replaying import Ask, run_replay
 from tidecrawl.schemas.errors import InputError
 from tidecrawl.schemas.messages import Request, Walk

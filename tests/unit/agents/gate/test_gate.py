@@ -5,8 +5,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tidecrawl.agents.admission.admit import MAX_CHAIN, MAX_META_BYTES, BadLine, read_message
-from tidecrawl.schemas.messages import Cookie, Lineage, Outcome, Purpose, Request, Submission, Walk
+from tidecrawl.agents.admission.admit import MAX_CHAIN, BadLine, read_message
+from tidecrawl.schemas.messages import (
+    MAX_META_BYTES,
+    Cookie,
+    Lineage,
+    Outcome,
+    Purpose,
+    Request,
+    Submission,
+    Walk,
+)
 
 A, B = "https://a.example/", "https://b.example/"
 

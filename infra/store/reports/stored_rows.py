@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
-from ...infra.store import Store
-from ...infra.store.engines.statement import time_text, url_key, valid_text
-from ...schemas.messages import Outcome, Page
-from ...schemas.urls import host_of, site_of
+from ....schemas.messages import Outcome, Page
+from ....schemas.urls import host_of, site_of
+from .. import Store
+from ..engines.statement import time_text, url_key, valid_text
 
 T = TypeVar("T")
 

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tidecrawl.agents.sink.same_product import is_same_product
+from tidecrawl.agents.content.same_product import is_same_product
 from tidecrawl.infra.store.tables.products import ItemPage
 
 

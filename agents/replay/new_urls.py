@@ -1,16 +1,17 @@
-"""Lets into the frontier only the URLs that were never requested and wait nowhere. The rest pass in silence."""
+"""For replays of the gate and the spider: admits only the URLs that were never requested and are not queued."""
 
-import sqlite3
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from hashlib import blake2b
 
 import msgspec
 from msgspec.structs import replace
 
+from ...infra.store.disk_set import DiskSet
 from ...infra.store.engines.statement import url_key
+from ...infra.store.reports import stored_rows
 from ...schemas.errors import InputError, MessageError
 from ...schemas.messages import Admitted, Request, Walk
 from ...schemas.policy.rulebook import Rulebook
@@ -21,44 +22,37 @@ from ...streams.io.codecs import decode
 from ...streams.io.control import Control
 from ...streams.io.follow import Follower
 from ...streams.io.replay import unread
-from ..replay import stored_rows
-from ..replay.context import Difference, Findings, ReplayContext
-from .admit import read_message
-from .screen import screen
-from .sending import send_admitted
+from ..admission.admit import read_message
+from ..admission.screen import screen
+from ..admission.sending import send_admitted
+from .context import Difference, Findings, ReplayContext
 
 
-class Admission:
+class NewUrls:
     def __init__(self, context: ReplayContext, maker: str) -> None:
         """`maker` names the stage and its version."""
         self._context = context
         self._book = _rulebook(context)
         self.version = f"{maker}+rules-{_digest(context, self._book)}"
-        # A nameless database is a temporary file: there may be more fingerprints than memory holds.
-        self._known = context.stack.enter_context(closing(sqlite3.connect("")))
-        for table in ("known", "frontier"):
-            self._known.execute(f"CREATE TABLE {table} (key BLOB PRIMARY KEY) WITHOUT ROWID")
+        # Both hold fingerprints. The frontier's are kept apart, since its log also deletes records.
+        self._known = context.stack.enter_context(closing(DiskSet()))
+        self._in_frontier = context.stack.enter_context(closing(DiskSet()))
         self._loaded = False
 
     def admit(self, requests: list[Request]) -> Counter[str]:
-        new, counts = self._sift(requests)
-
-        async def send() -> None:
-            parcel = self._context.outbox.parcel()
-            send_admitted(self._context.settings, parcel, [as_replayed(each, self.version) for each in new])
-            await parcel.delivered()
-
-        self._context.gather([send()])
-        self._note(fingerprint(each.url) for each in new)
+        new, counts = self._choose_new(requests)
+        replayed = [as_replayed(each, self.version) for each in new]
+        self._context.deliver(lambda parcel: send_admitted(self._context.settings, parcel, replayed))
+        self._known.update(fingerprint(each.url) for each in new)
         return counts
 
     def compare(self, requests: list[Request]) -> Findings:
-        new, counts = self._sift(requests)
-        self._note(fingerprint(each.url) for each in new)
+        new, counts = self._choose_new(requests)
+        self._known.update(fingerprint(each.url) for each in new)
         lines = ((each.url, f", from {each.parent}" if each.parent else "") for each in new)
         return Findings(counts, [Difference(url, [f"would be admitted{source}"]) for url, source in lines])
 
-    def _sift(self, requests: list[Request]) -> tuple[list[Request], Counter[str]]:
+    def _choose_new(self, requests: list[Request]) -> tuple[list[Request], Counter[str]]:
         if not self._loaded:
             self._load()
         counts, candidates = Counter[str](), dict[bytes, Request]()
@@ -70,7 +64,7 @@ class Admission:
                 candidates.setdefault(fingerprint(request.url), request)
         urls = [url for request in candidates.values() for url in _spellings(request)]
         tried, capped = self._context.ask(lambda store: stored_rows.requested(store, urls))
-        self._note(fingerprint(url) for url in urls if url_key(url) in tried)
+        self._known.update(fingerprint(url) for url in urls if url_key(url) in tried)
         new = [
             request
             for request in candidates.values()
@@ -83,21 +77,17 @@ class Admission:
         return new, counts
 
     def _has(self, key: bytes) -> bool:
-        return self._known.execute("SELECT 1 FROM known WHERE key = ?", [key]).fetchone() is not None
-
-    def _note(self, keys: Iterable[bytes]) -> None:
-        self._known.executemany("INSERT OR IGNORE INTO known VALUES (?)", zip(keys))
+        return key in self._known or key in self._in_frontier
 
     def _load(self) -> None:
-        """In the order of the flow, so that a URL that moves on meanwhile is met at a later step."""
+        """Reads the topics, then the frontier, then ClickHouse, so that a URL that moves on meanwhile is still seen."""
         context, settings = self._context, self._context.settings
-        self._note(fingerprint(request.url) for request in self._on_their_way())
+        self._known.update(fingerprint(request.url) for request in self._in_topics())
         for partition in range(settings.kafka.partitions):
             with Follower(settings, Topic.FRONTIER_STATE, partition) as follower:
                 for chunk in follower.catch_up():
                     context.pulse()
                     self._follow({key[1:]: value for _, key, value in chunk if key.startswith(URL)})
-        self._known.execute("INSERT OR IGNORE INTO known SELECT key FROM frontier")
         if not context.dry:
             context.wait_for("sink")
         stored = any(
@@ -112,10 +102,10 @@ class Admission:
 
     def _follow(self, records: dict[bytes, bytes | None]) -> None:
         held = {key for key, value in records.items() if value and _is_held(decode_record(UrlRecord, value))}
-        self._known.executemany("INSERT OR IGNORE INTO frontier VALUES (?)", zip(held))
-        self._known.executemany("DELETE FROM frontier WHERE key = ?", zip(records.keys() - held))
+        self._in_frontier.update(held)
+        self._in_frontier.difference_update(records.keys() - held)
 
-    def _on_their_way(self) -> Iterator[Request]:
+    def _in_topics(self) -> Iterator[Request]:
         settings, offsets = self._context.settings, self._context.offsets
         for message in unread(settings, offsets, "gate"):
             self._context.pulse()
@@ -162,6 +152,6 @@ def _rulebook(context: ReplayContext) -> Rulebook:
 
 
 def _digest(context: ReplayContext, book: Rulebook) -> str:
-    """Without what is learned, which changes all the time beside a live crawl."""
+    """Leaves out learned rules, which change all the time beside a live crawl."""
     rules = [context.settings.rules, *(book.rules[id].fields() for id in sorted(book.rules))]
     return blake2b(msgspec.json.encode(rules), digest_size=4).hexdigest()

@@ -1,6 +1,6 @@
 import pytest
 
-from tidecrawl.agents.replay.missing_settings import missing
+from tidecrawl.agents.replay.versions import missing
 
 PLAIN = "5+trafilatura-2.0.0"
 
