@@ -15,6 +15,7 @@ from ...infra.store.tables import judged_items, retention, rollups
 from ...schemas.settings import Settings
 from ...streams.io.control import Control
 from ...streams.runner.stage import Message, Stage
+from . import binding
 from .batch import Batch
 from .learn.learner import Learner
 from .releases import Releaser
@@ -48,8 +49,10 @@ async def run(stage: Stage, folder: Path) -> None:
 
     with ExitStack() as stack:
         store = await asyncio.to_thread(stack.enter_context, open_store(stage.settings, owner=True))
-        # Before anything else, so that even the shortest run leaves its retention for the next.
-        await asyncio.to_thread(retention.remember, store, stage.settings.clickhouse)
+        # This comes first, so that a sink on the wrong database takes no row, and so that even the
+        # shortest run leaves its retention for the next.
+        bindings = await asyncio.to_thread(binding.bind, stage.settings, store)
+        stage.spawn(binding.keep_bound(stage.settings, store, bindings))
         await asyncio.to_thread(panels.install, store)
         stage.spawn(_keep_expiring(store))
         stage.spawn(_keep_rolling_up(store))
