@@ -1,1 +1,1 @@
-"""The command line."""
+"""What an operator does, as plain functions. `cli` and `web` present them."""

@@ -10,6 +10,7 @@ from ..streams.admin.topics import Topic
 from ..streams.io.codecs import encode
 from ..streams.io.control import Control
 from ..streams.io.submitter import Submitter
+from .runtime.services import connected
 
 
 def grant_exemptions(settings: Settings, seeds: Iterable[str]) -> None:
@@ -20,6 +21,11 @@ def grant_exemptions(settings: Settings, seeds: Iterable[str]) -> None:
 
 
 def list_exemptions(settings: Settings) -> list[AllowedHost]:
+    with connected(settings, create=False) as services:
+        return _in_force(services.settings)
+
+
+def _in_force(settings: Settings) -> list[AllowedHost]:
     return sorted(Control(settings).load().exemptions.by_name.values(), key=lambda each: each.name)
 
 
@@ -29,10 +35,10 @@ def revoke_exemptions(settings: Settings, server: str) -> list[AllowedHost]:
         wanted = server_of(normalise(server if "://" in server else f"http://{server}"))
     except UrlError as error:
         raise InputError(str(error)) from None
-    revoked = [each for each in list_exemptions(settings) if wanted in (each.server, each.host)]
-    if not revoked:
-        raise InputError(f"{wanted} has no exemption: `tidecrawl allowed` lists them")
-    with Submitter(settings) as submitter:
+    with connected(settings, create=False) as services, Submitter(services.settings) as submitter:
+        revoked = [each for each in _in_force(services.settings) if wanted in (each.server, each.host)]
+        if not revoked:
+            raise InputError(f"{wanted} has no exemption: `tidecrawl allowed` lists them")
         for exemption in revoked:
             submitter.send(Topic.CONTROL, EXEMPTION + exemption.name.encode(), None)
     return revoked

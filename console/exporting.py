@@ -2,11 +2,117 @@
 
 import gzip
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
+from ..infra.formats.warc.writing import warc_of
+from ..infra.store import open_store
+from ..infra.store.tables.copies import cached_responses
+from ..infra.store.tables.exports import export_items, export_pages
 from ..schemas.errors import InputError, ServiceError
+from ..schemas.messages import Fetched
+from ..schemas.settings import Settings
+from .reports.sites import parse_site
+from .reports.times import parse_moment, report_zone
+from .runtime.services import connected
+
+_FORMATS = {"jsonl": "jsonl", "ndjson": "jsonl", "csv": "csv", "parquet": "parquet"}
+_TABLES = {"pages": export_pages, "items": export_items}
+
+Destination = Path | Callable[[Iterable[bytes]], None]
+"""A file, or a function that takes the bytes as they come."""
+
+
+class WarcExport(NamedTuple):
+    written: int
+    gone: int  # responses that had left the cache
+
+
+def format_of(what: str, named: str | None, out: Path | None) -> str:
+    """The format that is named, else the one that the file's name ends in. Raises InputError."""
+    if what not in (*_TABLES, "warc"):
+        raise InputError(
+            f"cannot export {what!r}: export pages, items or warc, or use `tidecrawl sql` for a table"
+        )
+    return _warc_format(named, out) if what == "warc" else _table_format(named, out)
+
+
+def export_table(
+    settings: Settings,
+    table: str,
+    out: Destination,
+    format: str,
+    *,
+    site: str | None = None,
+    since: str | None = None,
+) -> int | None:
+    """Writes the newest version of each of the `pages` or `items`. For a file, gives the size before compression."""
+    host, start = parse_site(site), _start(settings, since)
+    with open_store(settings) as store, closing(_TABLES[table](store, format, host, start)) as chunks:
+        if isinstance(out, Path):
+            return save(chunks, out, compress=out.suffix.lower() == ".gz")
+        out(chunks)
+        return None
+
+
+def export_warc(
+    settings: Settings, out: Destination, *, site: str | None = None, since: str | None = None
+) -> WarcExport:
+    """Writes the cached responses, gzipped unless the file's name ends in .warc."""
+    host, start = parse_site(site), _start(settings, since)
+    written = gone = 0
+
+    def present(responses: Iterable[Fetched | None]) -> Iterator[Fetched]:
+        nonlocal written, gone
+        for fetched in responses:
+            if fetched:
+                yield fetched
+            written, gone = written + bool(fetched), gone + (not fetched)
+
+    with (
+        connected(settings, create=False) as services,
+        open_store(settings) as store,
+        closing(cached_responses(store, services.settings, host, start)) as responses,
+    ):
+        compressed = not isinstance(out, Path) or out.suffix.lower() != ".warc"
+        records = warc_of(present(responses), crawl=settings.name, compressed=compressed)
+        if isinstance(out, Path):
+            save(records, out, compress=False)
+        else:
+            out(records)
+    return WarcExport(written, gone)
+
+
+def _start(settings: Settings, since: str | None) -> datetime | None:
+    return None if since is None else parse_moment("--since", since, report_zone(settings), datetime.now(UTC))
+
+
+def _ending(out: Path) -> str:
+    return out.name.lower().removesuffix(".gz").rpartition(".")[2]
+
+
+def _warc_format(named: str | None, out: Path | None) -> str:
+    if (named or "warc").lower() != "warc" or (out and _ending(out) in _FORMATS):
+        raise InputError(
+            "export warc writes only WARC: leave out --format, and end --out in .warc.gz or .warc"
+        )
+    return "warc"
+
+
+def _table_format(named: str | None, out: Path | None) -> str:
+    if named is not None:
+        if named.lower() not in _FORMATS:
+            raise InputError(f"--format: {named!r} is not jsonl, csv or parquet. `tidecrawl sql` has others")
+        return _FORMATS[named.lower()]
+    ending = _ending(out) if out else "jsonl"
+    if ending == "warc":
+        raise InputError(f"--out: for {out}, use `tidecrawl export warc`")
+    if ending not in _FORMATS:
+        raise InputError(f"--out: end {out} in .jsonl, .csv or .parquet, or give --format")
+    return _FORMATS[ending]
 
 
 def save(chunks: Iterable[bytes], out: Path, *, compress: bool) -> int:

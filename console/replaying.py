@@ -1,4 +1,4 @@
-"""Replays with no terminal: what the `replay` command and the web pages share."""
+"""Does a stage's work again from the topics, with today's code and settings."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -6,25 +6,26 @@ from datetime import UTC, datetime, tzinfo
 from hashlib import blake2b
 from typing import NamedTuple
 
-from ..agents.replay.context import ReplayContext
+from ..agents.replay.context import Findings, ReplayContext
 from ..agents.replay.runner import Order, Runner
 from ..agents.sink import binding
-from ..schemas.errors import InputError, UrlError
+from ..schemas.errors import InputError
 from ..schemas.settings import Settings
 from ..schemas.state.status import Replay
-from ..schemas.urls import host_of, normalise
 from ..streams.admin.offsets import Offsets
 from ..streams.admin.topics import Topic
 from ..streams.io.replay import Holding
 from ..streams.io.replay_marks import list_replays
 from .replay_stages import kind_of
+from .reports.sites import parse_site
 from .reports.summary import counted
-from .reports.times import parse_moment, report_zone
-from .runtime.services import check_clickhouse, connected, supervised
+from .reports.times import parse_moment, report_zone, show_moment
+from .runtime.services import connected
+from .runtime.stages import check_clickhouse, supervised
 
 
 class Ask(NamedTuple):
-    """As a person words it. The same words resume a replay, though `12h` has moved on since."""
+    """A replay as the user typed it. The same text resumes it, even if a time such as `12h` has moved on."""
 
     stage: str
     since: str | None = None
@@ -45,15 +46,30 @@ def run_replay(
     *,
     restart: bool = False,
     watch: Callable[[Replay], None] = lambda replay: None,
+    tell: Callable[[str], None] = lambda notice: None,
 ) -> tuple[Replay, list[str]]:
     """Blocks until the results are in ClickHouse, and gives the replay with its `notices`.
 
     It needs a thread with no running event loop. `watch` is called often, and may raise to stop the replay.
+    `tell` gets each notice before the work begins.
     """
     with prepared(settings, ask, restart=restart, watch=watch, may_move=True) as runner:
         said = list(notices(settings, runner))
+        for notice in said:
+            tell(notice)
+        watch(runner.replay)
         runner.run()
         return runner.replay, said
+
+
+def dry_run(
+    settings: Settings, ask: Ask, *, restart: bool = False, tell: Callable[[str], None]
+) -> tuple[Replay, Findings]:
+    """Finds what the replay would change in a sample, and writes nothing."""
+    with prepared(settings, ask, restart=restart, watch=lambda replay: None, dry=True) as runner:
+        for notice in notices(settings, runner):
+            tell(notice)
+        return runner.replay, runner.sample()
 
 
 @contextmanager
@@ -86,7 +102,7 @@ def prepared(
             if may_move and ask.stage == "sink":
                 binding.move(services.settings)
             supervisor = stack.enter_context(
-                supervised(services, kind_of(ask.stage).through, share=True, quiet=True)
+                supervised(services, kind_of(ask.stage).through, share=True, tell=lambda note: None)
             )
         offsets = Offsets(services.admin, services.settings)
         context = stack.enter_context(
@@ -97,20 +113,16 @@ def prepared(
 
 
 def order_of(ask: Ask, zone: tzinfo) -> tuple[Order, str]:
-    """With the site. Raises InputError."""
+    """Checks the request, and gives the runner's order and the site. Raises InputError."""
     kind_of(ask.stage)
-    now, site = datetime.now(UTC), ""
+    now = datetime.now(UTC)
     since, until = (
         None if text is None else parse_moment(option, text, zone, now)
         for option, text in (("--since", ask.since), ("--until", ask.until))
     )
     if since and until and since >= until:
         raise InputError(f"--since {ask.since} is not before --until {ask.until}")
-    if ask.site is not None:
-        try:
-            site = host_of(normalise(ask.site if "://" in ask.site else f"http://{ask.site.strip()}"))
-        except UrlError:
-            raise InputError(f"--site: {ask.site!r} is not a site such as example.com") from None
+    site = parse_site(ask.site)
     words = ascii((ask.since, ask.until, site))
     return Order(
         f"{ask.stage}-{blake2b(words.encode(), digest_size=6).hexdigest()}", ask.stage, since, until
@@ -139,7 +151,7 @@ def notices(settings: Settings, runner: Runner) -> Iterator[str]:
 
 def _missing(settings: Settings, holding: Holding) -> str:
     name = holding.topic.of(settings)
-    begins = holding.begins and f"{holding.begins.astimezone(report_zone(settings)):%Y-%m-%d %H:%M:%S %Z}"
+    begins = holding.begins and show_moment(holding.begins, report_zone(settings))
     if not holding.deleted:
         return f"{name} holds nothing from before {begins}, when it began; retention has deleted nothing."
     limits = (

@@ -6,7 +6,20 @@ from ..agents.admission.submissions import to_submission
 from ..schemas.errors import InputError, MessageError, UrlError
 from ..schemas.messages import Submission
 from ..schemas.policy.walks import checked_scope
+from ..schemas.settings import Settings
 from ..schemas.units import parse_seconds
+from ..streams.io.submitter import Submitter
+from .inputs.seeds import Seeds
+from .runtime.services import connected
+
+
+def submit(settings: Settings, seeds: Seeds) -> None:
+    """Produces the seeds to `urls`, for a crawl that runs now or later. They keep count of what was sent."""
+    if not seeds.given:
+        raise InputError("give URLs, --from FILE, or - to read standard input")
+    with connected(settings, create=True) as services, Submitter(services.settings) as submitter:
+        for submission in seeds:
+            submitter.submit(submission)
 
 
 def choices_of(

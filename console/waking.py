@@ -10,6 +10,15 @@ from ..schemas.urls import domain_of, host_of, normalise, with_scheme
 from ..streams.admin.topics import Topic
 from ..streams.io.codecs import encode
 from ..streams.io.submitter import Submitter
+from .runtime.services import connected
+
+
+def wake(settings: Settings, hosts_or_urls: Iterable[str]) -> list[str]:
+    """Gives the names of the hosts, each once."""
+    hosts = list(dict.fromkeys(map(host_named, hosts_or_urls)))
+    with connected(settings, create=False) as services:
+        wake_hosts(services.settings, hosts)
+    return hosts
 
 
 def host_named(text: str) -> str:
@@ -21,7 +30,7 @@ def host_named(text: str) -> str:
 
 
 def wake_hosts(settings: Settings, hosts: Iterable[str]) -> None:
-    """Ends what Retry-After, the breaker, an unreadable robots.txt and retries ask of them, but no rule."""
+    """Ends waits after Retry-After, the breaker, an unreadable robots.txt or a failure. Rules still hold."""
     with Submitter(settings) as submitter:
         for host in hosts:
             submitter.send(

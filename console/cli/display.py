@@ -4,19 +4,16 @@ import logging
 import sys
 import time
 from collections import deque
-from datetime import datetime
 from typing import Self
 
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from ...infra.store import NoCrawlError, open_store
-from ...infra.store.reports.totals import Totals, totals
-from ...schemas.errors import ServiceError
-from ...schemas.settings import Settings
+from ...infra.store.reports.totals import Totals
 from ...schemas.units import show_bytes, show_seconds
-from ...streams.admin.progress import Progress
+from ..reports.status import QueueSizes
+from ..runtime.watching import CrawlProgress
 
 _LOG_EVERY = 60.0
 _DRAW_EVERY = 2.0
@@ -25,48 +22,46 @@ log = logging.getLogger(__name__)
 
 
 class Display:
-    def __init__(self, settings: Settings, progress: Progress, since: datetime) -> None:
-        self._settings = settings
-        self._progress = progress
-        self._since = since
-        self._began = time.monotonic()
-        self._history: deque[tuple[float, Totals]] = deque([(self._began, Totals())])
-        self._live = None
-        if sys.stderr.isatty() and (console := Console(stderr=True)).is_interactive:
-            self._live = Live(Text("Starting…"), console=console, auto_refresh=False, transient=True)
-        self._next = self._began + (_DRAW_EVERY if self._live else _LOG_EVERY)
+    """It appears at the first update, so that it does not run while Kafka starts or seeds are read."""
+
+    def __init__(self) -> None:
+        self._history: deque[tuple[float, Totals]] = deque()
+        self._began = self._next = 0.0
+        self._live: Live | None = None
 
     def __enter__(self) -> Self:
-        if self._live:
-            self._live.start(refresh=True)
         return self
 
     def __exit__(self, *error: object) -> None:
         if self._live:
             self._live.stop()
 
-    def update(self) -> None:
+    def update(self, progress: CrawlProgress) -> None:
         now = time.monotonic()
+        if not self._history:
+            self._start(now)
         if now < self._next:
             return
-        known = self._read_totals(now)
+        if (totals := progress.totals()) is not None:
+            self._history.append((now, totals))
+            while len(self._history) > 2 and self._history[1][0] <= now - _LOG_EVERY + 5:
+                self._history.popleft()
+        known = totals is not None
         if self._live:
-            self._live.update(Text("\n".join(self._panel(now, known))), refresh=True)
+            self._live.update(Text("\n".join(self._panel(now, known, progress.backlog))), refresh=True)
             # The query grows with the run, and must stay a small part of the machine's work.
             self._next = now + max(_DRAW_EVERY, 30 * (time.monotonic() - now))
         else:
-            log.info("%s", "; ".join([*self._rates(known), self._backlog()]))
+            log.info("%s", "; ".join([*self._rates(known), _backlog(progress.backlog)]))
             self._next = max(self._next + _LOG_EVERY, now + 1)
 
-    def _read_totals(self, now: float) -> bool:
-        try:
-            with open_store(self._settings, sink_only=True) as store:
-                self._history.append((now, totals(store, self._since)))
-        except (ServiceError, NoCrawlError):
-            return False
-        while len(self._history) > 2 and self._history[1][0] <= now - _LOG_EVERY + 5:
-            self._history.popleft()
-        return True
+    def _start(self, now: float) -> None:
+        self._began = now
+        self._history.append((now, Totals()))
+        if sys.stderr.isatty() and (console := Console(stderr=True)).is_interactive:
+            self._live = Live(Text("Starting…"), console=console, auto_refresh=False, transient=True)
+            self._live.start(refresh=True)
+        self._next = now + (_DRAW_EVERY if self._live else _LOG_EVERY)
 
     def _rates(self, known: bool) -> list[str]:
         if not known:
@@ -76,19 +71,19 @@ class Display:
         counts["requests"] = old.requests, new.requests
         return [f"{b:,} {name} ({(b - a) * 60 / (now - then):,.0f}/min)" for name, (a, b) in counts.items()]
 
-    def _backlog(self) -> str:
-        total = self._progress.total
-        return (
-            f"{total('queued'):,} queued on {total('hosts'):,} hosts, "
-            f"{total('retrying'):,} to retry, {total('in_flight'):,} in flight"
-        )
-
-    def _panel(self, now: float, known: bool) -> list[str]:
+    def _panel(self, now: float, known: bool, backlog: QueueSizes) -> list[str]:
         latest = self._history[-1][1]
         others = ("redirected", "duplicate", "disallowed", "dropped", "failed", "unread")
         return [
             "   ".join(self._rates(known)) if known or now - self._began > 20 else "Starting…",
             "   ".join([show_bytes(latest.bytes), *(f"{latest.count(kind):,} {kind}" for kind in others)]),
-            self._backlog(),
+            _backlog(backlog),
             f"Running for {show_seconds(round(now - self._began))}. Ctrl-C stops; nothing queued is lost.",
         ]
+
+
+def _backlog(sizes: QueueSizes) -> str:
+    return (
+        f"{sizes.queued:,} queued on {sizes.hosts:,} hosts, "
+        f"{sizes.retrying:,} to retry, {sizes.in_flight:,} in flight"
+    )

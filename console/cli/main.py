@@ -4,7 +4,7 @@ import signal
 import sys
 from importlib import import_module
 from importlib.metadata import version
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
@@ -14,6 +14,9 @@ from ..runtime.logs import start_logging
 from .catalogue import PANELS
 from .options import FLAGS
 from .printing import say
+
+if TYPE_CHECKING:
+    from ..crawling import WebConsole
 
 _COMMANDS = {name: entry for commands in PANELS.values() for name, entry in commands.items()}
 
@@ -86,7 +89,8 @@ def _command_first(arguments: list[str]) -> list[str]:
     return [*rest[:words], *early, *rest[words:]]
 
 
-def main() -> None:
+def main(web_console: "WebConsole") -> None:
+    """Commands that serve the web console find it in their context's `obj`."""
     start_logging("tidecrawl")
     # A service manager's stop and a closed terminal end a command as Ctrl-C does. So does SIGINT where a
     # shell has set it to be ignored, as it does for a command in the background.
@@ -94,7 +98,7 @@ def main() -> None:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             signal.signal(number, signal.default_int_handler)
     try:
-        app(_command_first(sys.argv[1:]), prog_name="tidecrawl")
+        app(_command_first(sys.argv[1:]), prog_name="tidecrawl", obj=web_console)
     except TidecrawlError as error:
         say(f"tidecrawl: {error}")
         sys.exit(error.exit_status)

@@ -2,42 +2,47 @@
 
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from ...schemas.state.status import Replay
-from ..runtime.services import say
+from .printing import say
 
 _LOG_EVERY = 30.0
 _WIDTH = 20
 
 
 class Bar:
-    def __init__(self) -> None:
-        self._live: Progress | None = None
-        self._next = float("inf")
+    """It appears at the first update."""
 
-    @contextmanager
-    def showing(self, replay: Replay) -> Iterator[None]:
-        if sys.stderr.isatty() and (console := Console(stderr=True)).is_interactive:
+    def __init__(self) -> None:
+        self._replay: Replay | None = None
+        self._live: Progress | None = None
+        self._next = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *details: object) -> None:
+        if self._live:
+            self._live.stop()
+        elif self._replay and not error:
+            self._log(self._replay)
+
+    def update(self, replay: Replay) -> None:
+        if not self._replay and sys.stderr.isatty() and (console := Console(stderr=True)).is_interactive:
             columns = (
                 BarColumn(),
                 TaskProgressColumn(),
                 TextColumn("{task.description}"),
                 TimeRemainingColumn(),
             )
-            with Progress(*columns, console=console, transient=True) as self._live:
-                self._live.add_task(_words(replay), total=replay.total, completed=replay.done)
-                yield
-        else:
-            self._log(replay)
-            yield
-            self._log(replay)
-
-    def update(self, replay: Replay) -> None:
+            self._live = Progress(*columns, console=console, transient=True)
+            self._live.add_task(_words(replay), total=replay.total, completed=replay.done)
+            self._live.start()
+        self._replay = replay
         if self._live:
             self._live.update(self._live.task_ids[0], completed=replay.done, description=_words(replay))
         elif time.monotonic() >= self._next:

@@ -1,30 +1,41 @@
-"""One run of `import`: files into `fetched`, no faster than they are read from there, and what it counted."""
+"""Imports WARC files: their responses go to `fetched`, no faster than the stages read them from there."""
 
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
+from ...agents.extract.analyses import check_analyses
 from ...infra.formats.warc.records import opened, read_records
 from ...infra.formats.warc.responses import CAUSES, Skipped, block_limit, fetched_of
 from ...infra.formats.warc.unzipping import Damage
 from ...infra.processes.supervisor import Supervisor
+from ...infra.store import open_store
+from ...infra.store.tables.copies import import_results
 from ...schemas.credentials import hide_credentials
+from ...schemas.errors import InputError
 from ...schemas.messages import Fetched
+from ...schemas.outcomes import moment
+from ...schemas.settings import Settings
 from ...streams.admin.offsets import Offsets, Place
 from ...streams.admin.topics import READS, narrow_segments, widen_segments
-from ..cli.printing import one_line
 from ..reports.summary import counted
-from ..runtime.services import Services, say
+from ..reports.text import one_line
+from ..runtime.services import Services, connected
+from ..runtime.stages import check_clickhouse, supervised
+from ..runtime.watching import until_interrupted
 from .feeding import Feeder
 
-STAGES = ("extract", "parse", "judge", "sink")
-_TOLD = 10  # damaged places that are named one by one
+_STAGES = ("extract", "parse", "judge", "sink")
+_MOST_DAMAGE_NOTES = 10
 _TELL_EVERY = 10.0
 _BATCHES_AHEAD = 4
 
 
 class Counts:
-    def __init__(self) -> None:
+    def __init__(self, tell: Callable[[str], None]) -> None:
+        self._tell = tell
         self.records = self.descriptive = self.damaged = 0
         self.skipped = Counter[str]()
         self._examples: dict[str, str] = {}
@@ -35,8 +46,8 @@ class Counts:
 
     def damage(self, place: str, cause: object) -> None:
         self.damaged += 1
-        if self.damaged <= _TOLD:
-            say(one_line(f"{place}: {cause}"))
+        if self.damaged <= _MOST_DAMAGE_NOTES:
+            self._tell(one_line(f"{place}: {cause}"))
 
     def lines(self) -> Iterator[str]:
         if self.descriptive:
@@ -45,6 +56,45 @@ class Counts:
             yield f"Skipped {counted(self.skipped.total(), 'record')}:"
         for cause, number in self.skipped.most_common():
             yield f"{number:>9,}  {cause}: {CAUSES[cause]} (first: {self._examples[cause]})"
+
+
+class ImportResult(NamedTuple):
+    counts: Counts
+    stored: int
+    repeated: int  # of those stored, how many had been imported before
+    unread: dict[str, int]  # responses that gave no page, by reason
+    stopped: bool  # by Ctrl-C
+
+
+def import_files(settings: Settings, files: Sequence[str], *, tell: Callable[[str], None]) -> ImportResult:
+    """Returns when the pages are in ClickHouse. `-` is stdin, and `tell` gets progress and damaged places."""
+    for file in files:
+        path = Path(file).expanduser()
+        # A file that is no WARC is refused before anything starts, unless it can be read only once.
+        if file != "-" and not (path.is_fifo() or path.is_char_device()):
+            with opened(file):
+                pass
+    check_analyses(settings)
+    check_clickhouse(settings)
+    with (
+        connected(settings, create=True) as services,
+        supervised(services, _STAGES, share=True, tell=tell) as supervisor,
+    ):
+        importer = _Importer(services, supervisor, tell)
+        with until_interrupted() as interrupt:
+            for file in files:
+                try:
+                    importer.feed(file)
+                except InputError as error:
+                    importer.counts.damage("not read", error)
+            importer.finish()
+    new, unread = importer.stored, dict[str, int]()
+    if importer.stored and not interrupt.came:
+        with open_store(settings) as store:
+            new, unread = import_results(store, moment(importer.began))
+    return ImportResult(
+        importer.counts, importer.stored, max(0, importer.stored - new), unread, interrupt.came
+    )
 
 
 def responses_in(file: str, limit: int, now: float, counts: Counts) -> Iterator[Fetched]:
@@ -71,10 +121,11 @@ def responses_in(file: str, limit: int, now: float, counts: Counts) -> Iterator[
             counts.damage(f"{name}, after record {number:,}", f"it cannot be read: {error.strerror}")
 
 
-class Import:
-    def __init__(self, services: Services, supervisor: Supervisor) -> None:
+class _Importer:
+    def __init__(self, services: Services, supervisor: Supervisor, tell: Callable[[str], None]) -> None:
         self.began = time.time()
-        self.counts = Counts()
+        self.counts = Counts(tell)
+        self._tell = tell
         self._settings = services.settings
         self._supervisor = supervisor
         self._admin = services.admin
@@ -105,7 +156,7 @@ class Import:
         """Returns when all that was sent is in ClickHouse, whatever a live crawl sends meanwhile."""
         self._feeder.flush()
         narrow_segments(self._admin, self._settings)
-        for stage in STAGES:
+        for stage in _STAGES:
             self._wait_for(stage, self._offsets.ends(READS[stage]))
 
     def _wait_for(self, stage: str, ends: dict[Place, int]) -> None:
@@ -116,7 +167,7 @@ class Import:
             if time.monotonic() > self._told_at + _TELL_EVERY:
                 self._told_at = time.monotonic()
                 waiting = f"; waiting for {stage} to read {counted(left, 'message')}" if left else ""
-                say(f"{counted(self.stored, 'response')} imported so far{waiting}")
+                self._tell(f"{counted(self.stored, 'response')} imported so far{waiting}")
             if not left:
                 return
             time.sleep(0.2)

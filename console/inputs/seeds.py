@@ -11,11 +11,11 @@ from ...schemas.credentials import hide_credentials
 from ...schemas.errors import InputError, UrlError
 from ...schemas.messages import Outcome, Submission
 from ...schemas.urls import normalise, with_scheme
-from ..cli.printing import one_line
-from ..runtime.services import say
+from ..reports.summary import counted
+from ..reports.text import one_line
 from . import Entry, Problem, read_submissions
 
-_PLAIN = Submission(url="")
+_DEFAULTS = Submission(url="")
 _LINK_FLAGS = {
     "scope": "--scope",
     "max_pages": "--max-pages",
@@ -33,18 +33,18 @@ class Seeds:
         source: str | None,
         column: str | None,
         choices: Submission,
-        tell: Callable[[str], None] = say,
+        tell: Callable[[str], None],
     ) -> None:
-        """`choices` has what the command line asks of every URL. A file's own columns come first."""
+        """`choices` applies to every URL, except where a file's own columns set a value. `tell` gets bad lines."""
         if "-" in urls and source is None:
             urls, source = [url for url in urls if url != "-"], "-"
         self.given = bool(urls or source)
         self.good = self.bad = 0
-        self.finished = False
+        self.started = self.finished = False
         self._tell = tell
         self._typed = [_typed(url) for url in urls]
         self._choices = {
-            name: value for name, value in asdict(choices).items() if value != getattr(_PLAIN, name)
+            name: value for name, value in asdict(choices).items() if value != getattr(_DEFAULTS, name)
         }
         link_flags = [flag for name, flag in _LINK_FLAGS.items() if getattr(choices, name)]
         if link_flags and not (choices.depth or choices.sitemaps or source):
@@ -59,8 +59,9 @@ class Seeds:
         return [submission.url for submission in self._typed]
 
     def __iter__(self) -> Iterator[Submission]:
+        self.started = True
         for each in itertools.chain(self._typed, self._first, self._rest):
-            unset = (name for name in self._choices if getattr(each, name) == getattr(_PLAIN, name))
+            unset = (name for name in self._choices if getattr(each, name) == getattr(_DEFAULTS, name))
             yield replace(each, **{name: self._choices[name] for name in unset})
             self.good += 1
         self.finished = True
@@ -82,8 +83,8 @@ class Seeds:
         self._tell(one_line(f"{self._source}{sheet}, line {item.line}: {hide_credentials(reason)}"))
 
     def tally(self) -> str:
-        skipped = f"; skipped {self.bad:,} bad line{'s' * (self.bad != 1)}" if self.bad else ""
-        return f"Submitted {self.good:,} URL{'s' * (self.good != 1)}{skipped}."
+        skipped = f"; skipped {counted(self.bad, 'bad line')}" if self.bad else ""
+        return f"Submitted {counted(self.good, 'URL')}{skipped}."
 
 
 def _typed(text: str) -> Submission:

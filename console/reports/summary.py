@@ -1,12 +1,11 @@
 """What `crawl`, `demo` and `status` say of results and of what is still waiting."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...infra.store.reports.totals import Totals
-from ...schemas.state.status import FloodedHost
+from ...schemas.state.status import FloodedHost, ParkedHost
 from ...schemas.units import show_bytes, show_seconds
-from ...streams.admin.progress import Progress
 
 _MOST_REASONS = 5
 _MOST_HOSTS = 10
@@ -59,7 +58,7 @@ def drain_seconds(host: FloodedHost) -> float | None:
     return host.urls / host.draining if host.draining > 0 else None
 
 
-def flooded(hosts: list[FloodedHost]) -> Iterator[str]:
+def flooded(hosts: Sequence[FloodedHost]) -> Iterator[str]:
     if not hosts:
         return
     yield "Flooded: these hosts get URLs faster than politeness lets them be fetched."
@@ -75,12 +74,12 @@ def flooded(hosts: list[FloodedHost]) -> Iterator[str]:
     yield "  Send fewer, or cap their queues with queue.max_age or queue.max_per_host."
 
 
-def parked(progress: Progress) -> Iterator[str]:
-    now, hosts = time.time(), progress.parked()
+def parked(hosts: list[ParkedHost], retrying: int) -> Iterator[str]:
+    now = time.time()
     for host in hosts[:_MOST_HOSTS]:
         wait = f"for {show_seconds(host.until - now)}" if host.until > now else "until the crawl runs again"
         yield f"  {host.host}: {counted(host.urls, 'URL')} parked {wait} ({host.reason})"
     if len(hosts) > _MOST_HOSTS:
         yield "  and more hosts"
-    if retrying := progress.total("retrying"):
+    if retrying:
         yield f"  {counted(retrying, 'URL')} to be tried again"

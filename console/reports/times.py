@@ -4,6 +4,8 @@ import re
 from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
+import tzlocal
+
 from ...schemas.errors import InputError
 from ...schemas.settings import Settings
 from ...schemas.units import parse_seconds
@@ -16,8 +18,6 @@ def report_zone(settings: Settings, chosen: str | None = None) -> tzinfo:
             return ZoneInfo(name)
         except (KeyError, ValueError, OSError):
             raise InputError(f"--timezone: {name!r} is not a time zone such as Asia/Tokyo or UTC") from None
-    import tzlocal
-
     try:
         return tzlocal.get_localzone()
     except (KeyError, ValueError, OSError):  # TZ holds a rule, such as JST-9, rather than a name
@@ -35,3 +35,7 @@ def parse_moment(option: str, text: str, zone: tzinfo, now: datetime) -> datetim
             f"{option}: {text!r} is not a time such as 2026-03-04, 2026-03-04T09:30 or 12h (that long ago)"
         ) from None
     return moment if moment.tzinfo else moment.replace(tzinfo=zone)
+
+
+def show_moment(moment: datetime, zone: tzinfo) -> str:
+    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M:%S %Z}"

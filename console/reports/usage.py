@@ -6,8 +6,8 @@ import shutil
 import threading
 import time
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
@@ -27,7 +27,7 @@ from ...streams.io.codecs import decode
 from ...streams.io.follow import Follower
 from ...streams.io.lookup import Lookup
 
-_STORE_PATIENCE = 15.0
+_STORE_TIMEOUT = 15.0
 _READING_TIME = 5.0
 
 
@@ -40,14 +40,33 @@ class Stored(Struct, kw_only=True):
     notices: dict[str, int] = {}
 
 
+class TopicUse(Struct):
+    messages: int
+    bytes: int | None  # None on a user's Kafka, since the client has no call that gives a topic's size
+
+
+class DiskUse(Struct):
+    topics: dict[str, TopicUse]
+    tables: dict[str, dict[str, int]]
+    state: int  # bytes in the data folder, apart from Kafka's and ClickHouse's
+    free: int
+
+
+class Replayable(Struct):
+    """Partitions are trimmed one by one, so some responses may be missing until `complete_since`."""
+
+    oldest: datetime | None
+    complete_since: datetime | None
+
+
 def stored(settings: Settings) -> Stored:
-    """Answers in bounded time, even if ClickHouse is away, frozen or kept by another command."""
+    """Answers in bounded time, even if ClickHouse is down, frozen or locked by another command."""
     answers: queue.SimpleQueue[Stored] = queue.SimpleQueue()
     threading.Thread(target=lambda: answers.put(_ask_store(settings)), daemon=True).start()
     try:
-        return answers.get(timeout=_STORE_PATIENCE)
+        return answers.get(timeout=_STORE_TIMEOUT)
     except queue.Empty:
-        return Stored(error=f"no answer in {_STORE_PATIENCE:.0f} s")
+        return Stored(error=f"no answer in {_STORE_TIMEOUT:.0f} s")
 
 
 def _ask_store(settings: Settings) -> Stored:
@@ -85,42 +104,33 @@ def notices_in_kafka(settings: Settings, offset: int) -> dict[str, int]:
     return found
 
 
-def topic_use(settings: Settings, offsets: Offsets, *, local: bool) -> dict[str, dict[str, int | None]]:
-    """`bytes` is None on a user's Kafka: the client has no call that gives a topic's size."""
+def disk_use(settings: Settings, offsets: Offsets, tables: dict[str, dict[str, int]]) -> DiskUse:
     starts, ends = offsets.starts(Topic), offsets.ends(Topic)
     logs = settings.folder / "kafka" / "data"
-    use: dict[str, dict[str, int | None]] = {}
+    topics = {}
     for topic in Topic:
         places = [place for place in ends if place[0] is topic]
         folders = [logs / f"{topic.of(settings)}-{partition}" for _, partition in places]
-        use[topic.value] = {
-            "messages": sum(ends[place] - starts[place] for place in places),
-            "bytes": sum(map(_size, folders)) if local else None,
-        }
-    return use
+        topics[topic.value] = TopicUse(
+            messages=sum(ends[place] - starts[place] for place in places),
+            bytes=None if settings.kafka.servers else sum(map(_size, folders)),
+        )
+    nearest = next(each for each in (settings.folder, *settings.folder.parents) if each.is_dir())
+    state = [each for each in settings.folder.glob("*") if each.name not in ("kafka", "clickhouse")]
+    return DiskUse(topics, tables, sum(map(_size, state)), shutil.disk_usage(nearest).free)
 
 
-def replayable(settings: Settings, offsets: Offsets) -> dict[str, Any]:
-    """Partitions are trimmed one by one, so some responses may be missing until `complete_since`."""
+def replayable(settings: Settings, offsets: Offsets) -> Replayable:
     starts, ends = offsets.starts([Topic.FETCHED]), offsets.ends([Topic.FETCHED])
     with Lookup(settings) as lookup:
         found = {place: lookup.first_from(place, at) for place, at in starts.items() if at < ends[place]}
     firsts = {place: moment(max(first.at, 0)) for place, first in found.items() if first}
     oldest = min(firsts.values(), default=None)
-    return {
-        "oldest": oldest,
-        "complete_since": max((at for place, at in firsts.items() if starts[place]), default=oldest),
-    }
-
-
-def folder_use(settings: Settings) -> dict[str, int]:
-    nearest = next(each for each in (settings.folder, *settings.folder.parents) if each.is_dir())
-    state = [each for each in settings.folder.glob("*") if each.name not in ("kafka", "clickhouse")]
-    return {"state": sum(map(_size, state)), "free": shutil.disk_usage(nearest).free}
+    return Replayable(oldest, max((at for place, at in firsts.items() if starts[place]), default=oldest))
 
 
 def _size(folder: Path) -> int:
-    """In blocks taken, since Kafka's indexes are sparse. Files come and go meanwhile."""
+    """Counts the blocks in use, since Kafka's indexes are sparse files. A file may vanish during the walk."""
     total = 0
     for parent, _, names in os.walk(folder):
         for name in names:

@@ -1,10 +1,10 @@
-"""The log on stderr. Faust and the Kafka clients are heard only when TIDECRAWL_DEBUG is set."""
+"""The log on stderr. Faust and the Kafka clients log only when TIDECRAWL_DEBUG is set."""
 
 import logging
 import os
 import sys
 
-from ..cli.printing import plain
+from ..reports.text import plain
 
 
 class _Handler(logging.Handler):
@@ -15,10 +15,10 @@ class _Handler(logging.Handler):
             self.handleError(record)
 
 
-def start_logging(speaker: str) -> None:
+def start_logging(process: str) -> None:
     debug = bool(os.environ.get("TIDECRAWL_DEBUG"))
     handler = _Handler()
-    who = f"{speaker} %(name)s" if debug else speaker
+    who = f"{process} %(name)s" if debug else process
     handler.setFormatter(
         logging.Formatter(f"%(asctime)s %(levelname)s {who}: %(message)s", "%Y-%m-%d %H:%M:%S")
     )

@@ -1,10 +1,12 @@
-"""Watching stages run, until they are done or stopped."""
+"""Watches stages run, until they are done or stopped."""
 
-import contextlib
 import logging
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from ...infra.processes.supervisor import Supervisor
 from ...infra.store import NoCrawlError, open_store
@@ -12,40 +14,70 @@ from ...infra.store.reports.totals import Totals, totals
 from ...schemas.errors import ServiceError
 from ...schemas.settings import Settings
 from ...streams.admin.progress import Progress
-from ..cli.display import Display
+from ..reports.status import QueueSizes, queue_sizes
 
 log = logging.getLogger(__name__)
 
 
-def watch(
-    supervisor: Supervisor, progress: Progress, display: Display, done: Callable[[], bool] | None
+class CrawlProgress(NamedTuple):
+    """What a `watch` callback is given, every two seconds or more often."""
+
+    settings: Settings
+    since: datetime
+    backlog: QueueSizes
+
+    def totals(self) -> Totals | None:
+        """What this run has stored, or None if ClickHouse cannot be reached. Each call makes a query."""
+        try:
+            with open_store(self.settings, sink_only=True) as store:
+                return totals(store, self.since)
+        except (ServiceError, NoCrawlError):
+            return None
+
+
+Watch = Callable[[CrawlProgress], None]
+
+
+def wait_until(
+    done: Callable[[], bool] | None,
+    supervisor: Supervisor,
+    progress: Progress,
+    watch: Watch,
+    settings: Settings,
+    since: datetime,
 ) -> None:
-    away = False
-    with display:
-        while True:
-            supervisor.check()
-            try:
-                progress.refresh()
-                if done and done():
-                    return
-                if away:
-                    log.warning("Kafka is back")
-                away = False
-            except ServiceError as error:
-                if not away:
-                    log.warning("%s. Waiting for Kafka", error)
-                away = True
-            display.update()
-            time.sleep(0.5 if done else 2)
+    """With no `done` it waits for ever. It outlasts an outage of Kafka, and raises if a stage gives up."""
+    kafka_is_down = False
+    while True:
+        supervisor.check()
+        try:
+            progress.refresh()
+            if done and done():
+                return
+            if kafka_is_down:
+                log.warning("Kafka is back")
+            kafka_is_down = False
+        except ServiceError as error:
+            if not kafka_is_down:
+                log.warning("%s. Waiting for Kafka", error)
+            kafka_is_down = True
+        watch(CrawlProgress(settings, since, queue_sizes(progress)))
+        time.sleep(0.5 if done else 2)
 
 
-@contextlib.contextmanager
-def until_interrupted(stopped: list[bool]) -> Iterator[None]:
-    """Ctrl-C ends the block, and is noted in `stopped`."""
+@dataclass
+class Interrupt:
+    came: bool = False
+
+
+@contextmanager
+def until_interrupted() -> Iterator[Interrupt]:
+    """Ctrl-C ends the block without an exception."""
+    interrupt = Interrupt()
     try:
-        yield
+        yield interrupt
     except KeyboardInterrupt:
-        stopped.append(True)
+        interrupt.came = True
         log.info("stopping; press Ctrl-C again to stop at once")
 
 
@@ -53,5 +85,5 @@ def final_totals(settings: Settings, since: datetime) -> Totals:
     try:
         with open_store(settings) as store:
             return totals(store, since)
-    except NoCrawlError:  # it was stopped before the sink began
+    except NoCrawlError:  # The crawl was stopped before the sink made the database.
         return Totals()

@@ -17,20 +17,22 @@ from typing import NoReturn
 import msgspec
 import uvloop
 
+from ...infra.processes.monitor import serve
 from ...infra.processes.supervisor import HOPELESS, Assignment
 from ...schemas.errors import InputError, TidecrawlError
 from .logs import start_logging
 
-_ORPHAN_PATIENCE = 30.0
+_ORPHAN_TIMEOUT = 30.0
 
 log = logging.getLogger("tidecrawl.worker")
 
 
 def _stop_with_supervisor() -> None:
+    """The supervisor holds the other end of stdin, so the end of the input means that it has gone."""
     while os.read(0, 1024):
         pass
     os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(_ORPHAN_PATIENCE)
+    time.sleep(_ORPHAN_TIMEOUT)
     os._exit(1)
 
 
@@ -51,8 +53,6 @@ async def _run(name: str, assignment: Assignment) -> NoReturn:
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stage.stop)
         if assignment.settings.monitor.port:
-            from ...infra.processes.monitor import serve
-
             serve(stage, assignment.settings.monitor, assignment.instance)
         await agent.run(stage, Path(assignment.folder))
         status = 0
@@ -62,7 +62,8 @@ async def _run(name: str, assignment: Assignment) -> NoReturn:
             status = HOPELESS
     except Exception:
         log.exception("the stage failed")
-    # All that matters is delivered. Threads that wait on an absent broker would hold up an ordinary exit.
+    # The stage commits only what it has delivered, so nothing is lost here. An ordinary exit would hang on
+    # threads that wait for an absent broker.
     os._exit(status)
 
 

@@ -16,7 +16,7 @@ LIMIT = 100_000
 def read(tmp_path):
     def read(data):
         (tmp_path / "in").write_bytes(data)
-        counts = Counts()
+        counts = Counts(print)
         return list(responses_in(str(tmp_path / "in"), LIMIT, time.time(), counts)), counts
 
     return read

@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from ....schemas.settings import Settings
+from ...exemptions import list_exemptions, revoke_exemptions
 from ..options import with_settings
-from ..printing import print_json, print_lines
+from ..printing import print_json, print_lines, say
 
 
 @with_settings
@@ -17,13 +18,7 @@ def allowed(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,
 ) -> None:
-    """List or revoke the URLs typed to `crawl`, whose walks may reach a non-public address."""
-    from ...exemptions import list_exemptions, revoke_exemptions
-    from ...runtime.services import connected, say
-
-    with connected(settings, create=False) as services:
-        settings = services.settings
-        found = list_exemptions(settings) if revoke is None else revoke_exemptions(settings, revoke)
+    found = list_exemptions(settings) if revoke is None else revoke_exemptions(settings, revoke)
     for each in found:
         if as_json:
             print_json({"server": each.server, "seed": each.seed})

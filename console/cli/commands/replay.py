@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from ....agents.replay.context import Findings
 from ....schemas.errors import TidecrawlError
 from ....schemas.settings import Settings
 from ....schemas.state.status import Replay
+from ...replay_stages import kind_of
+from ...replaying import Ask, dry_run, run_replay
+from ...reports.summary import counted
 from ..options import Site, with_settings
-from ..printing import print_lines
-
-if TYPE_CHECKING:
-    from ....agents.replay.context import Findings
+from ..printing import print_lines, say
+from ..replay_bar import Bar
 
 _SHOWN = 20
 _LABELS = {
@@ -57,43 +59,30 @@ def replay(
         ),
     ] = False,
 ) -> None:
-    """Do a stage's work again from the topics, with today's code and settings. It fetches nothing."""
-    from ...replay_stages import kind_of
-    from ...replaying import Ask, notices, prepared
-    from ...runtime.services import say
-    from ..replay_bar import Bar
-
-    ask, bar, admits = Ask(stage, since, until, site, allow_loss), Bar(), kind_of(stage).admits
+    ask, admits = Ask(stage, since, until, site, allow_loss), kind_of(stage).admits
     try:
-        with prepared(settings, ask, watch=bar.update, restart=restart, dry=dry, may_move=True) as runner:
-            for notice in notices(settings, runner):
-                say(notice)
-            if dry:
-                print_lines(_differences(runner.replay, runner.sample(), admits))
-                return
-            with bar.showing(runner.replay):
-                runner.run()
+        if dry:
+            print_lines(_differences(*dry_run(settings, ask, restart=restart, tell=say), admits))
+            return
+        with Bar() as bar:
+            result, _ = run_replay(settings, ask, restart=restart, watch=bar.update, tell=say)
     except KeyboardInterrupt:
         raise TidecrawlError(
             "stopped" if dry else "stopped before the end; the same command resumes"
         ) from None
-    print_lines(_summary(runner.replay, admits))
-    if runner.replay.counts.get("admitted"):
+    print_lines(_summary(result, admits))
+    if result.counts.get("admitted"):
         say("A running crawl fetches them. Otherwise `tidecrawl crawl` does.")
 
 
 def _summary(replay: Replay, admits: bool) -> Iterator[str]:
-    from ...reports.summary import counted
-
     yield f"Replayed {replay.stage} ({replay.version}){'.' if replay.counts else ': nothing matched.'}"
     yield from _counts(replay.counts)
     if admits:
         yield f"{counted(replay.counts.get('admitted', 0), 'URL')} newly admitted."
 
 
-def _differences(replay: Replay, findings: "Findings", admits: bool) -> Iterator[str]:
-    from ...reports.summary import counted
-
+def _differences(replay: Replay, findings: Findings, admits: bool) -> Iterator[str]:
     counts, differences = findings
     for url, lines in differences[:_SHOWN]:
         yield url

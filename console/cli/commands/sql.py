@@ -8,6 +8,7 @@ import typer
 
 from ....schemas.errors import InputError
 from ....schemas.settings import Settings
+from ...reports.sql import run_query
 from ..options import with_settings
 from ..printing import print_bytes
 
@@ -26,17 +27,12 @@ def sql(
         ),
     ] = None,
 ) -> None:
-    """Run a query on the crawl's tables: pages, fetches, outcomes, stats_per_minute, dead."""
-    from ....infra.store import open_store
-
     if query == "-":
         raw = sys.stdin.buffer.read()
         try:
             query = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
         except UnicodeDecodeError:
             raise InputError("the query on stdin is not UTF-8: save it as that") from None
-    if not query.strip():
-        raise InputError('the query is empty: try tidecrawl sql "SELECT url, title FROM pages LIMIT 10"')
     format = format or ("PrettyCompact" if sys.stdout.isatty() else "TabSeparated")
-    with open_store(settings, needs_crawl=False) as store, closing(store.user_query(query, format)) as result:
+    with closing(run_query(settings, query, format)) as result:
         print_bytes(result)

@@ -5,10 +5,13 @@ import re
 import sys
 from typing import Annotated
 
+import msgspec
 import typer
 
 from ....schemas.settings import Settings
+from ...reports.url_check import check_urls
 from ..options import with_settings
+from ..printing import say
 
 # JSON leaves these bare, but terminals obey some and line-by-line readers split at others.
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -24,40 +27,14 @@ def urls(
         str | None, typer.Option(metavar="NAME", help="The column of URLs, by name or by number from 1.")
     ] = None,
 ) -> None:
-    """Show what the gate would make of each URL in a file. Nothing is fetched or stored."""
-    from ....agents.admission.admit import admit
-    from ....agents.admission.rule_outcomes import ruled_out
-    from ....agents.admission.screen import screen
-    from ....infra.rule_copy import load_copy
-    from ....schemas.messages import Request
-    from ...inputs import Problem, read_submissions
-
-    book = load_copy(settings)
-    for item in read_submissions(file, column=column, tell=lambda note: print(note, file=sys.stderr)):
-        url = dropped = None
-        rules: list[str] = []
-        if isinstance(item, Problem):
-            dropped = item.reason
-        elif isinstance(decision := admit(item.submission, str(item.line), 0), Request):
-            request, fate = screen(decision, book)
-            if fate:
-                outcome = ruled_out(request, fate)
-                dropped, rules = f"{outcome.reason}: {outcome.detail}", outcome.rules
-            else:
-                url, rules = request.url, request.rules
-        else:
-            dropped = f"{decision.reason}: {decision.detail}"
-        result: dict[str, object] = {"input": item.text, "url": url, "dropped": dropped, "line": item.line}
-        if rules:
-            result["rules"] = rules
-        if item.sheet:
-            result["sheet"] = item.sheet
-        # As bytes: JSON is UTF-8 whatever the locale.
-        sys.stdout.buffer.write(_UNSAFE.sub(_escape, json.dumps(result, ensure_ascii=False)).encode() + b"\n")
+    for checked in check_urls(settings, file, column, tell=say):
+        line = json.dumps(msgspec.to_builtins(checked), ensure_ascii=False)
+        # It is written as bytes, since JSON is UTF-8 whatever the locale.
+        sys.stdout.buffer.write(_UNSAFE.sub(_escape, line).encode() + b"\n")
         sys.stdout.buffer.flush()
-        if dropped and not rules:
-            sheet = f"sheet {item.sheet!r}, " if item.sheet else ""
-            print(f"{sheet}line {item.line}: {dropped}", file=sys.stderr)
+        if checked.dropped and not checked.rules:
+            sheet = f"sheet {checked.sheet!r}, " if checked.sheet else ""
+            say(f"{sheet}line {checked.line}: {checked.dropped}")
 
 
 def _escape(match: re.Match[str]) -> str:

@@ -33,7 +33,7 @@ def chunks(body):
 def read(tmp_path):
     def read(data):
         (tmp_path / "in").write_bytes(data)
-        counts = Counts()
+        counts = Counts(print)
         return list(responses_in(str(tmp_path / "in"), LIMIT, time.time(), counts)), counts
 
     return read
@@ -134,7 +134,7 @@ def test_damage_is_named_once_and_costs_only_its_own_record(read, capsys, data, 
     found, counts = read(data)
     assert "".join(each.request.url[-1] for each in found) == kept
     assert counts.damaged == bool(told)
-    said = capsys.readouterr().err
+    said = capsys.readouterr().out
     assert told in said and ("after record 1: " in said) == bool(told)
 
 

@@ -1,0 +1,119 @@
+"""Runs a crawl's stages: until nothing is due, or until they are stopped.
+
+`tell` is given notes for the operator, and `watch` the progress. Either may raise to stop the stages.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from ..agents.bridge.url_finder import Reader
+from ..infra.store.reports.totals import Totals
+from ..schemas.errors import InputError
+from ..schemas.outcomes import moment
+from ..schemas.settings import Settings
+from ..schemas.state.status import ParkedHost
+from ..streams.admin.progress import Progress
+from ..streams.admin.topics import BRIDGE, READS, Topic, stages_of
+from ..streams.io.submitter import Submitter
+from .exemptions import grant_exemptions
+from .inputs.seeds import Seeds
+from .reports.status import QueueSizes, queue_sizes
+from .runtime.services import Services, connected
+from .runtime.stages import check_clickhouse, supervised
+from .runtime.watching import Watch, final_totals, until_interrupted, wait_until
+
+Serve = Callable[[Services, bool], AbstractContextManager[object]]
+"""Serves the web console for the length of a block. The flag says whether this command runs the sink."""
+
+WebConsole = Callable[[Settings], AbstractContextManager[Serve]]
+"""Takes the console's port. It comes before anything starts, so that a wrong address fails at once."""
+
+
+def no_console(settings: Settings) -> AbstractContextManager[Serve]:
+    return nullcontext(lambda services, has_sink: nullcontext())
+
+
+class CrawlResult(NamedTuple):
+    totals: Totals
+    seconds: float
+    stopped: bool  # by Ctrl-C
+    backlog: QueueSizes  # what is left for the next run
+    parked: list[ParkedHost]
+
+
+def crawl(
+    settings: Settings,
+    seeds: Seeds,
+    *,
+    tell: Callable[[str], None],
+    watch: Watch,
+    console: WebConsole = no_console,
+) -> CrawlResult:
+    """Submits the seeds, and runs every stage until nothing is due. With no seeds it resumes."""
+    if settings.source.topics:
+        _check_source(settings)
+    check_clickhouse(settings)
+    began = time.time()
+    with (
+        console(settings) as serve,
+        connected(settings, create=seeds.given or bool(settings.source.topics)) as services,
+        Progress(services.admin, services.settings) as progress,
+    ):
+        grant_exemptions(services.settings, seeds.typed_urls())
+        submitter = Submitter(services.settings)
+        with (
+            supervised(services, stages_of(settings), share=True, tell=tell) as supervisor,
+            serve(services, True),
+            until_interrupted() as interrupt,
+        ):
+            with submitter:
+                for submission in seeds:
+                    submitter.submit(submission)
+            if seeds.given:
+                tell(seeds.tally())
+            since = moment(min(began, submitter.first_at))
+            wait_until(progress.is_done, supervisor, progress, watch, services.settings, since)
+        totals = final_totals(settings, moment(min(began, submitter.first_at)))
+        progress.refresh()
+    return CrawlResult(totals, time.time() - began, interrupt.came, queue_sizes(progress), progress.parked())
+
+
+def run_stages(
+    settings: Settings,
+    names: Sequence[str] = (),
+    *,
+    tell: Callable[[str], None],
+    watch: Watch,
+    console: WebConsole = no_console,
+) -> None:
+    """Runs the named stages, or all of them and the console, until Ctrl-C."""
+    known = [BRIDGE, *READS, "console"]
+    if unknown := [name for name in names if name not in (*known, "all")]:
+        raise InputError(f"there is no stage {unknown[0]!r}: choose from {', '.join(known)}")
+    if everything := not names or "all" in names:
+        names = [*stages_of(settings), "console"]
+    stages = [name for name in names if name != "console"]
+    if BRIDGE in stages:
+        _check_source(settings)
+    if "sink" in stages:
+        check_clickhouse(settings)
+    since = datetime.now(UTC)
+    with (
+        (console if "console" in names else no_console)(settings) as serve,
+        connected(settings, create=True) as services,
+        Progress(services.admin, services.settings, patience=1.5) as progress,
+        supervised(services, stages, share=everything, tell=tell) as supervisor,
+        serve(services, "sink" in stages),
+        until_interrupted(),
+    ):
+        servers = services.settings.kafka.servers
+        tell(f"Running {', '.join(names)}. Produce URLs to the topic {Topic.URLS.of(settings)} at {servers}.")
+        wait_until(None, supervisor, progress, watch, services.settings, since)
+
+
+def _check_source(settings: Settings) -> None:
+    """Making the bridge's reader raises on a mistake in the `source` settings."""
+    Reader(settings)

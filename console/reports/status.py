@@ -1,0 +1,93 @@
+"""Where a crawl stands: each stage's lag, the frontier's backlog, what was lost, and disk use."""
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from ...schemas.settings import Settings
+from ...schemas.state.status import FloodedHost, ParkedHost
+from ...streams.admin.progress import Progress
+from ...streams.admin.topics import Topic
+from ..runtime.services import connected
+from . import usage
+from .summary import drain_seconds
+
+
+class StageStatus(Struct):
+    workers: int
+    lag: int
+    lost: int
+
+
+class QueueSizes(Struct):
+    queued: int
+    retrying: int
+    in_flight: int
+    hosts: int
+
+
+class Flood(FloodedHost, kw_only=True):
+    drain_seconds: float | None
+
+
+class Losses(Struct):
+    """Messages that retention deleted unread."""
+
+    unnoticed: int  # by a stage that has not run since
+    reported: int
+
+
+class ClickHouseStatus(Struct, omit_defaults=True):
+    error: str | None
+    free: int | None
+    retention: float | None = None
+    page_retention: float | None = None
+
+
+class Status(Struct, kw_only=True):
+    """Its fields are those of `status --json`."""
+
+    name: str
+    kafka: str
+    stages: dict[str, StageStatus]
+    backlog: QueueSizes
+    next_due: float | None
+    parked: list[ParkedHost]
+    flooded: list[Flood]
+    dead_letters: int | None
+    lost: Losses
+    replayable: usage.Replayable
+    disk: usage.DiskUse
+    clickhouse: ClickHouseStatus
+
+
+def queue_sizes(progress: Progress) -> QueueSizes:
+    return QueueSizes(*map(progress.total, QueueSizes.__struct_fields__))
+
+
+def crawl_status(settings: Settings) -> Status:
+    """It needs Kafka. If ClickHouse gives no answer, `clickhouse.error` says why."""
+    stored = usage.stored(settings)
+    with (
+        connected(settings, create=False) as services,
+        Progress(services.admin, services.settings) as progress,
+    ):
+        progress.refresh()
+        lags = progress.offsets.lags()
+        unstored = progress.offsets.committed("sink").get((Topic.DEAD, 0), 0)
+        notices = stored.notices | usage.notices_in_kafka(services.settings, 0 if stored.error else unstored)
+        disk = usage.disk_use(settings, progress.offsets, stored.tables)
+        replayable = usage.replayable(services.settings, progress.offsets)
+    return Status(
+        name=settings.name,
+        kafka=services.settings.kafka.servers,
+        stages={name: StageStatus(lag.workers, lag.behind, lag.lost) for name, lag in lags.items()},
+        backlog=queue_sizes(progress),
+        next_due=progress.next_due(),
+        parked=progress.parked(),
+        flooded=[Flood(**asdict(host), drain_seconds=drain_seconds(host)) for host in progress.flooded()],
+        dead_letters=stored.dead_letters,
+        lost=Losses(sum(lag.lost for lag in lags.values()), sum(notices.values())),
+        replayable=replayable,
+        disk=disk,
+        clickhouse=ClickHouseStatus(stored.error, stored.free, **stored.retention),
+    )

@@ -1,0 +1,45 @@
+"""What the gate would make of the URLs in a file. It needs no services."""
+
+from collections.abc import Callable, Iterator
+
+from msgspec import Struct
+
+from ...agents.admission.admit import admit
+from ...agents.admission.rule_outcomes import ruled_out
+from ...agents.admission.screen import screen
+from ...infra.rule_copy import load_copy
+from ...schemas.messages import Request
+from ...schemas.settings import Settings
+from ..inputs import Problem, read_submissions
+
+
+class CheckedUrl(Struct, omit_defaults=True):
+    """Its fields are those that `tidecrawl urls` prints."""
+
+    input: str
+    url: str | None  # what would be fetched
+    dropped: str | None  # why nothing would be
+    line: int
+    rules: list[str] = []
+    sheet: str = ""
+
+
+def check_urls(
+    settings: Settings, file: str, column: str | None, *, tell: Callable[[str], None]
+) -> Iterator[CheckedUrl]:
+    book = load_copy(settings)
+    for item in read_submissions(file, column=column, tell=tell):
+        url = dropped = None
+        rules: list[str] = []
+        if isinstance(item, Problem):
+            dropped = item.reason
+        elif isinstance(decision := admit(item.submission, str(item.line), 0), Request):
+            request, ruling = screen(decision, book)
+            if ruling:
+                outcome = ruled_out(request, ruling)
+                dropped, rules = f"{outcome.reason}: {outcome.detail}", outcome.rules
+            else:
+                url, rules = request.url, request.rules
+        else:
+            dropped = f"{decision.reason}: {decision.detail}"
+        yield CheckedUrl(item.text, url, dropped, item.line, list(rules), item.sheet)
