@@ -36,7 +36,9 @@ async def run(stage: Stage, folder: Path) -> None:
             requests, ruled = [], []
             for message, line in chunk:
                 if isinstance(line, BadLine):
-                    stage.bury(parcel, message._replace(value=line.value), line.reason, part=line.id)
+                    stage.dead_letters.send(
+                        parcel, message._replace(value=line.value), line.reason, part=line.id
+                    )
                 elif isinstance(line, Outcome):
                     parcel.send(Topic.OUTCOMES, line.url, line)
                 elif isinstance(line, Login):  # sent even if a rule drops its URL, since that can be undone

@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple, Self
 
-from confluent_kafka import KafkaError, TopicPartition
+from confluent_kafka import Consumer, KafkaError, TopicPartition
 
 from ...schemas.errors import ServiceError
 from ...schemas.settings import Settings
@@ -31,20 +31,23 @@ class Lookup:
     def first_from(self, place: Place, offset: int) -> Found | None:
         """The message at that offset or, if it is gone, another of the partition. None if there is none."""
         name = place[0].of(self._settings)
-        deadline = time.monotonic() + 2 * clients.TIMEOUT
         with clients.kafka_errors(f"cannot read {name}"):
             self._consumer.assign([TopicPartition(name, place[1], offset)])
             try:
-                while time.monotonic() < deadline:
-                    if (message := self._consumer.poll(0.5)) is None:
-                        continue
-                    if (error := message.error()) is None:
-                        return Found(
-                            message.offset() or 0, message.timestamp()[1] / 1000, message.value() or b""
-                        )
-                    if error.code() in (KafkaError._PARTITION_EOF, KafkaError._UNKNOWN_PARTITION):
-                        return None
-                    raise ServiceError(f"cannot read {name}: {error.str()}")
+                return next_message(self._consumer, name)
             finally:
                 self._consumer.unassign()
-        raise ServiceError(f"cannot read {name}: Kafka sends nothing")
+
+
+def next_message(consumer: Consumer, topic: str) -> Found | None:
+    """None at the end of the assigned partition."""
+    deadline = time.monotonic() + 2 * clients.TIMEOUT
+    while time.monotonic() < deadline:
+        if (message := consumer.poll(0.5)) is None:
+            continue
+        if (error := message.error()) is None:
+            return Found(message.offset() or 0, message.timestamp()[1] / 1000, message.value() or b"")
+        if error.code() in (KafkaError._PARTITION_EOF, KafkaError._UNKNOWN_PARTITION):
+            return None
+        raise ServiceError(f"cannot read {topic}: {error.str()}")
+    raise ServiceError(f"cannot read {topic}: Kafka sends nothing")

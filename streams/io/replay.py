@@ -14,9 +14,9 @@ from ...schemas.settings import MIB, Settings
 from ...schemas.state.status import Span
 from ..admin.offsets import Offsets, Place
 from ..admin.topics import Topic
-from ..runner.stage import Message
 from . import clients
 from .lookup import Lookup
+from .message import Message
 
 # Producers stamp their own messages, so a partition is only roughly in order of time.
 _DISORDER = timedelta(minutes=10)

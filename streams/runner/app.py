@@ -11,7 +11,7 @@ from ...schemas.settings import MIB, Settings
 from ..admin.access import guard, verify
 from ..admin.groups import tls_context
 from ..admin.topics import group_of
-from .polls import PollConsumer
+from .faust_internals import PollConsumer
 
 
 class _ConsumerOnly(BootStrategy):
@@ -24,10 +24,10 @@ class _App(faust.App):
     logger = logging.getLogger("faust.app")
     BootStrategy = _ConsumerOnly
 
-    def _create_directories(self) -> None:
-        """They would be for tables, and land in the user's working directory."""
-
     guarded: tuple[Settings, str]
+
+    async def on_first_start(self) -> None:
+        """Faust would make folders for tables here, in the user's working directory."""
 
     async def start(self) -> None:
         """On a secured cluster this lasts as long as the stage, and raises AccessError once it is shut out."""

@@ -15,8 +15,8 @@ from tidecrawl.schemas.errors import MessageError, ServiceError
 from tidecrawl.schemas.settings import MIB
 from tidecrawl.streams.admin.topics import Topic, group_of
 from tidecrawl.streams.io import clients
-from tidecrawl.streams.runner import polls
-from tidecrawl.streams.runner.stage import BATCH_TRIES, SINGLE_TRIES
+from tidecrawl.streams.runner import faust_internals
+from tidecrawl.streams.runner.batches import BATCH_TRIES, SINGLE_TRIES
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ async def test_a_stage_joins_though_the_first_answer_lists_no_broker(rig, monkey
 
 
 async def test_a_quiet_stage_wakes_for_every_partition(rig, monkeypatch):
-    monkeypatch.setattr(polls, "_QUIET_AFTER", 0.3)
+    monkeypatch.setattr(faust_internals, "_QUIET_AFTER", 0.3)
     async with rig.running() as stage:
         for partition in range(3):
             await eventually(stage._consumer._thread.is_quiet)
@@ -70,13 +70,13 @@ async def test_a_quiet_stage_wakes_for_every_partition(rig, monkeypatch):
 
 
 async def test_a_stage_that_falls_quiet_after_a_burst_waits_for_no_full_answer(rig, monkeypatch):
-    monkeypatch.setattr(polls, "_QUIET_AFTER", 0.3)
-    monkeypatch.setattr(polls, "_BUSY", -1)
+    monkeypatch.setattr(faust_internals, "_QUIET_AFTER", 0.3)
+    monkeypatch.setattr(faust_internals, "_BUSY", -1)
     rig.send(numbered(3))
     async with rig.running(stage=rig.stage(busy_linger=0.5)) as stage:
         await rig.drained()
         fetcher = stage._consumer._thread._ensure_consumer()._fetcher
-        await eventually(lambda: fetcher._fetch_max_wait_ms == polls._QUIET_FETCH_WAIT_MS)
+        await eventually(lambda: fetcher._fetch_max_wait_ms == faust_internals._QUIET_FETCH_WAIT_MS)
         assert fetcher._fetch_min_bytes == 1
 
 
@@ -201,6 +201,7 @@ async def test_messages_deleted_unread_are_reported_with_their_count(rig):
         (0, "LOST: retention deleted 7 messages"),
         (1, "LOST: retention deleted 10 messages"),
     ]
+    assert sorted(dead.lost for dead in rig.dead()) == [7, 10]
     assert rig.lag().lost == 0
 
 

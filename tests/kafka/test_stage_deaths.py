@@ -8,14 +8,14 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support.stages import Rig, numbered
-from tidecrawl.streams.runner.stage import BATCH_TRIES, SINGLE_TRIES
+from tidecrawl.streams.runner.batches import BATCH_TRIES, SINGLE_TRIES
 
 KILLED = -9
 PROGRAM = """
 import asyncio, os, sys
 import msgspec
 from tidecrawl.schemas.settings import Settings
-from tidecrawl.streams.stage import Stage
+from tidecrawl.streams.runner.stage import Stage
 
 async def main():
     stage = Stage(msgspec.json.decode(sys.argv[1], type=Settings), "gate", "one")

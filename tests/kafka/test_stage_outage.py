@@ -16,7 +16,7 @@ PROGRAM = """
 import asyncio, os, signal, sys
 import msgspec
 from tidecrawl.schemas.settings import Settings
-from tidecrawl.streams import stage as module
+from tidecrawl.streams.runner import stage as module
 
 async def main():
     module._STOP_WAIT = 1.0

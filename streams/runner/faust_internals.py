@@ -1,4 +1,4 @@
-"""Faust's consumer, changed so that it cannot lose a message. All use of its internals is in this file.
+"""Faust's consumer, changed so that it cannot lose a message. All use of Faust's private names is here.
 
 Left alone, faust-streaming 0.15 commits past messages that were never handled: it acks on an exception, skips
 holes, takes offset gaps as acked, and drops what is queued at a rebalance or a pause. It also costs more per
@@ -6,7 +6,7 @@ event than most stages do. So its acks are off, and a whole poll travels to the 
 
 - A poll starts only when the one before it has been handled.
 - A poll belongs to an epoch. Whatever may have dropped a poll starts a new epoch.
-- The first poll of an epoch starts from the committed offsets, and only `Stage` commits.
+- The first poll of an epoch starts from the committed offsets, and only `Commits` commits.
 """
 
 import asyncio
@@ -15,15 +15,16 @@ import logging
 import math
 import time
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import aiokafka.errors
-from aiokafka.consumer.fetcher import READ_COMMITTED
 from aiokafka.structs import OffsetAndMetadata
 from faust.transport.drivers.aiokafka import AIOKafkaConsumerThread, Consumer
 from faust.types import TP
 from faust.types.tuples import ConsumerMessage
 
+from . import aiokafka_internals
+from .aiokafka_internals import FetchLimits, Mark
 from .throughput import Throughput
 
 _LOST_POLL = 5.0
@@ -35,14 +36,7 @@ _QUIET_FETCH_WAIT_MS = 8000
 _QUIET_POLL = 3.0
 _BUSY_FETCH_BYTES = 1 << 20  # fewer and larger answers, each within the usual wait
 _BUSY = 30  # messages a second
-_FADING = 5.0  # seconds
-
-
-class Mark(NamedTuple):
-    """A committed offset, with the number of times that handling has begun there and never ended."""
-
-    offset: int
-    tries: int = 0
+_RATE_WINDOW = 5.0  # seconds
 
 
 @dataclass(eq=False)
@@ -59,22 +53,14 @@ class _Thread(AIOKafkaConsumerThread):
     logger = logging.getLogger("faust.consumer")
     heard = (0.0, 0.0)  # when the last answered heartbeat was sent, by the monotonic and the wall clock
     busy = False  # messages come fast, and the stage would linger for more anyway
-    stirred = math.inf  # when a message last came or an epoch began
+    active_at = math.inf  # when a message last came or an epoch began
 
     def is_quiet(self) -> bool:
-        return time.monotonic() > self.stirred + _QUIET_AFTER
+        return time.monotonic() > self.active_at + _QUIET_AFTER
 
     def _create_consumer(self, loop: asyncio.AbstractEventLoop) -> Any:
         consumer = super()._create_consumer(loop)
-        bootstrap = consumer._client.bootstrap
-
-        async def checked_bootstrap() -> None:
-            # A broker that is coming back lists no broker yet, and aiokafka would never ask again.
-            await bootstrap()
-            if not consumer._client.cluster.brokers():
-                raise aiokafka.errors.KafkaConnectionError("the cluster has no live broker")
-
-        consumer._client.bootstrap = checked_bootstrap
+        aiokafka_internals.require_live_broker(consumer)
         return consumer
 
     async def on_start(self) -> None:
@@ -86,60 +72,34 @@ class _Thread(AIOKafkaConsumerThread):
                 await self._ensure_consumer().stop()
                 await asyncio.sleep(1)
         consumer = self._ensure_consumer()
-        fetcher = consumer._fetcher
-        fetcher._isolation_level = READ_COMMITTED
-        plan = fetcher._get_actions_per_node
+        aiokafka_internals.read_committed(consumer)
+        aiokafka_internals.limit_fetches(consumer, self._fetch_limits)
+        aiokafka_internals.watch_heartbeats(consumer, self._note_heartbeat)
 
-        def timed_plan(assignment: Any) -> Any:
-            # A partition that is left out of a fetch, as one with messages in hand is, waits for the next.
-            if fetcher._records:
-                self.stirred = time.monotonic()
-            quiet = self.is_quiet()
-            fetcher._fetch_max_wait_ms = _QUIET_FETCH_WAIT_MS if quiet else _FETCH_WAIT_MS
-            fetcher._fetcher_timeout = _QUIET_POLL if quiet else _REPLAN  # an answer ends this wait too
-            fetcher._fetch_min_bytes = _BUSY_FETCH_BYTES if self.busy and not quiet else 1
-            return plan(assignment)
+    def _fetch_limits(self, has_buffered: bool) -> FetchLimits:
+        # A partition with buffered messages is left out of this fetch, so the fetch must not be a long one.
+        if has_buffered:
+            self.active_at = time.monotonic()
+        if self.is_quiet():
+            return FetchLimits(_QUIET_FETCH_WAIT_MS, 1, _QUIET_POLL)
+        return FetchLimits(_FETCH_WAIT_MS, _BUSY_FETCH_BYTES if self.busy else 1, _REPLAN)
 
-        fetcher._get_actions_per_node = timed_plan
-        coordinator = consumer._coordinator
-        beat = coordinator._do_heartbeat
-
-        async def timed_beat() -> bool:
-            sent = (time.monotonic(), time.time())
-            if answered := await beat():
-                self.heard = sent
-            return bool(answered)
-
-        coordinator._do_heartbeat = timed_beat
+    def _note_heartbeat(self, sent_at: tuple[float, float]) -> None:
+        self.heard = sent_at
 
     async def on_thread_stop(self) -> None:
-        if self._consumer is not None and self._consumer._coordinator is not None:
-            # A static member keeps its place when it closes. One that means to stop must give it up.
-            self._consumer._coordinator._group_instance_id = None
+        if self._consumer is not None:
+            aiokafka_internals.leave_group_on_close(self._consumer)
         await super().on_thread_stop()
 
     async def beat(self) -> None:
-        await self._ensure_consumer()._coordinator._do_heartbeat()
+        await aiokafka_internals.send_heartbeat(self._ensure_consumer())
 
     async def rewind(self) -> dict[TP, Mark]:
-        consumer = self._ensure_consumer()
-        assigned = consumer.assignment()
-        committed = await consumer._coordinator.fetch_committed_offsets(assigned)
-        marks = {}
-        for partition in assigned:
-            offset, note = committed.get(partition, (0, ""))
-            mark = Mark(max(offset, 0), int(note) if note and note.isdigit() else 0)
-            consumer.seek(partition, mark.offset)
-            marks[TP(*partition)] = mark
-        return marks
+        return await aiokafka_internals.rewind(self._ensure_consumer())
 
     async def positions(self) -> dict[TP, int]:
-        subscription = self._ensure_consumer()._subscription
-        if subscription.reassignment_in_progress:
-            return {}
-        assignment = subscription.subscription.assignment
-        states = {TP(*partition): assignment.state_value(partition) for partition in assignment.tps}
-        return {partition: state.position for partition, state in states.items() if state.has_valid_position}
+        return await aiokafka_internals.positions(self._ensure_consumer())
 
     async def store(self, marks: dict[TP, Mark]) -> None:
         await self._ensure_consumer().commit(
@@ -166,7 +126,7 @@ class PollConsumer(Consumer):
     _last: Poll | None = None
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
-        self._pace = Throughput(_FADING)
+        self._rate = Throughput(_RATE_WINDOW)
         super().__init__(*arguments, **options)
 
     def _new_consumer_thread(self) -> _Thread:
@@ -174,7 +134,7 @@ class PollConsumer(Consumer):
 
     def new_epoch(self) -> None:
         self.epoch += 1
-        self._thread.stirred = time.monotonic()
+        self._thread.active_at = time.monotonic()
         if self._last and not self._last.taken:
             self._last.finished.set()
 
@@ -240,24 +200,24 @@ class PollConsumer(Consumer):
         self._next |= passed | {partition: batch[-1].offset + 1 for partition, batch in records.items()}
         if not (records or marks or passed):
             return {}
-        self._thread.stirred = time.monotonic()
+        self._thread.active_at = time.monotonic()
         self._last = Poll(epoch, records, marks, passed)
         return {next(iter(records or marks or passed)): [self._last]}
 
     async def _gather(self, partitions: set[TP] | None, timeout: float) -> dict[TP, list[Any]]:
         """Once something has come, lingers for more: each poll costs a delivery and a commit."""
         records: dict[TP, list[Any]] = {}
-        room = self.app.conf.broker_max_poll_records or 1
-        busy = self._pace.a_second() > _BUSY
+        wanted = self.app.conf.broker_max_poll_records or 1
+        busy = self._rate.a_second() > _BUSY
         linger, deadline = self.lingers[busy], None
         self._thread.busy = busy and 1000 * linger > _FETCH_WAIT_MS
         while True:
             for partition, more in (await super()._getmany(partitions, timeout)).items():
                 records.setdefault(TP(*partition), []).extend(more)
-                room -= len(more)
-                self._pace.add(len(more))
+                wanted -= len(more)
+                self._rate.add(len(more))
             deadline = deadline or time.monotonic() + linger
-            if not records or room <= 0 or time.monotonic() >= deadline:
+            if not records or wanted <= 0 or time.monotonic() >= deadline:
                 return records
             await asyncio.sleep(min(linger, max(0.2, linger / 4)))
             timeout = 0
