@@ -1,8 +1,9 @@
-"""Sends URLs and dead letters again. Lists of them are streamed, so they may be of any length."""
+"""Lists failed URLs and dead letters, and sends them again. They are streamed, so there may be any number."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import closing, contextmanager
 from datetime import datetime
 from itertools import islice
 from typing import Any
@@ -11,12 +12,12 @@ import msgspec
 from msgspec.structs import replace
 
 from ..agents.admission.admit import lines_of
-from ..infra.store import Store
+from ..infra.store import Store, open_store
 from ..infra.store.reports.totals import outcomes_about
 from ..infra.store.reports.url_history import PER_KIND, spellings
-from ..infra.store.tables.failures import Failure, mark_resent
+from ..infra.store.tables.failures import FINAL_OUTCOMES, Failure, Failures, Letters, Selection, mark_resent
 from ..schemas.credentials import hide_credentials_in_bytes
-from ..schemas.errors import MessageError
+from ..schemas.errors import InputError, MessageError
 from ..schemas.labels import is_probe
 from ..schemas.messages import Admitted, Dead, Purpose, Submission
 from ..schemas.policy.resubmission import Asked, resubmission
@@ -26,20 +27,45 @@ from ..streams.admin.topics import READS, Topic
 from ..streams.io.codecs import decode, encode
 from ..streams.io.lookup import Lookup
 from ..streams.io.submitter import Submitter
+from .runtime.services import connected
 
 _MARKS_AT_ONCE = 5000
-# The gate keeps none of such a line's fields in its outcome.
+_STAGES = dict.fromkeys(["", *READS, "bridge"])  # The empty name selects every stage.
+# A line that was dropped for one of these reasons cannot be rebuilt, since its outcome has none of its fields.
 _BAD_LINE = {"not_utf8", "invalid_json", "wrong_field", "meta_too_large", "bad_lineage", "invalid_scope"}
 _OF_LINKS = {"max_pages", "out_of_scope"}  # reasons for which only a discovered link is dropped
 
 
 class Tally(msgspec.Struct):
     resent: int = 0
-    skipped: Counter[str] = msgspec.field(default_factory=Counter)  # by why
+    skipped: Counter[str] = msgspec.field(default_factory=Counter)  # by reason
 
 
 class _Unsendable(Exception):
     pass
+
+
+def _check_choice(option: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise InputError(f"{option}: {value!r} is not one of {', '.join(filter(None, choices))}")
+
+
+@contextmanager
+def failed_urls(settings: Settings, selection: Selection, outcome: str = "failed") -> Iterator[Failures]:
+    """The URLs whose latest outcome is `outcome`."""
+    _check_choice("--outcome", outcome, FINAL_OUTCOMES)
+    with open_store(settings) as store:
+        yield Failures(store, selection, outcome)
+
+
+def resend_failed_urls(settings: Settings, selection: Selection, outcome: str = "failed") -> Tally:
+    _check_choice("--outcome", outcome, FINAL_OUTCOMES)
+    with (
+        connected(settings, create=False) as services,
+        open_store(settings) as store,
+        closing(Failures(store, selection, outcome).rows()) as rows,
+    ):
+        return resend_failures(services.settings, rows)
 
 
 def resend_failures(settings: Settings, failures: Iterable[Failure]) -> Tally:
@@ -67,7 +93,7 @@ def _resent(failure: Failure) -> Submission:
 
 
 def fetch_again(settings: Settings, store: Store, text: str) -> str:
-    """Forces a URL as it was last asked for. Gives the URL. Raises UrlError."""
+    """Submits a URL with `force` and the options that it last had. Returns the URL, normalised."""
     urls = spellings(text)
     line = Submission(url=normalise(urls[0]))
     rows = outcomes_about(store, urls, PER_KIND)
@@ -84,6 +110,28 @@ def _took_effect(row: dict[str, Any]) -> bool:
     """Whether an outcome's request is one by which the page was read, or its links were followed."""
     is_ignored = row["outcome"] == "duplicate" and row["reason"] != "cached"
     return row["purpose"] == Purpose.PAGE and not is_ignored and not is_probe(row["request_id"])
+
+
+@contextmanager
+def dead_letters(
+    settings: Settings, selection: Selection, stage: str = "", *, resent: bool = False
+) -> Iterator[Letters]:
+    """With `resent`, those that have been sent again already are included."""
+    _check_choice("--stage", stage, _STAGES)
+    with open_store(settings) as store:
+        yield Letters(store, selection, stage, resent=resent)
+
+
+def resend_dead_letters(
+    settings: Settings, selection: Selection, stage: str = "", *, resent: bool = False
+) -> Tally:
+    _check_choice("--stage", stage, _STAGES)
+    with (
+        connected(settings, create=False) as services,
+        open_store(settings) as store,
+        closing(Letters(store, selection, stage, resent=resent).rows()) as rows,
+    ):
+        return resend_letters(services.settings, store, (letter for letter, _ in rows))
 
 
 def resend_letters(settings: Settings, store: Store, letters: Iterable[Dead]) -> Tally:

@@ -1,157 +1,158 @@
-"""Changes the rules on `control`. A change is checked whole before any of it is sent."""
+"""What an operator does with rules: add, remove and try them, hold back a host, and ask for advice."""
 
-import math
+import shlex
 import time
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
 
-from confluent_kafka.admin import AdminClient
+from msgspec import Struct
 from msgspec.structs import replace
 
-from ..agents.admission.restore import restored
-from ..infra.rule_copy import save_copy
-from ..infra.store import NoCrawlError, Store, StoreError, open_store
-from ..infra.store.tables import releases
-from ..schemas.errors import RuleError
-from ..schemas.policy.rulebook import MOST_PATTERNS, Rulebook, scope_of
-from ..schemas.policy.rules import LEARNED, RELEASE, RULE, Learned, Release, Rule
+from ..agents.admission.admit import admit
+from ..agents.admission.rule_outcomes import ruled_out
+from ..agents.admission.screen import screen
+from ..agents.sink.learn import advice
+from ..infra.store import Store
+from ..infra.store.reports.costs import Cost, costs
+from ..schemas.errors import InputError
+from ..schemas.messages import Request, Submission
+from ..schemas.policy.rulebook import Rulebook
+from ..schemas.policy.rules import ACTIONS, FILES, SESSIONS, TRACKING, Learned, Rule, Standing, read_rule
 from ..schemas.settings import Settings
-from ..streams.admin.topics import Topic
-from ..streams.io import clients
-from ..streams.io.codecs import encode
-from ..streams.io.control import Control
-from ..streams.io.submitter import Submitter
+from ..schemas.units import show_seconds
+from ..schemas.urls import with_scheme
+from .runtime.rule_editor import RuleEditor
+from .runtime.services import connected
 
-_Entry = tuple[bytes, bytes | None]
-_DIVERTING = ("site", "host", "path", "glob", "pattern", "action", "overrule", "strip", "keep", "forward")
-
-
-class Change(NamedTuple):
-    added: list[Rule]  # those that were not already in force
-    released: int  # stored URLs that went in again
-
-
-class RuleEditor:
-    def __init__(self, admin: AdminClient, settings: Settings) -> None:
-        self._admin, self.settings = admin, settings
-        self._control = Control(settings).load()
-        self.book: Rulebook = self._control.book
-        self.parsers = self._control.parsers
-        save_copy(settings, self.book)
-
-    def refresh(self) -> None:
-        self._control.load()
-
-    def change(
-        self, added: Sequence[Rule] = (), removed: Iterable[str] = (), *, release: bool = True
-    ) -> Change:
-        """With `release`, what the removed and replaced rules dropped or changed goes in again. Raises RuleError."""
-        new, gone = _planned(self.book.rules, added, set(removed))
-        self._check(new, [rule for id, rule in (self.book.rules | new).items() if id not in gone])
-        undone = [id for id in (*new, *gone) if release and _is_undone(self.book, id, new.get(id))]
-        entries: list[_Entry] = [(RULE + id.encode(), encode(rule)) for id, rule in new.items()]
-        entries += [((LEARNED if id in self.book.learned else RULE) + id.encode(), None) for id in gone]
-        return Change(list(new.values()), self._send_and_release(entries, undone))
-
-    def decide(self, learned: Sequence[Learned]) -> int:
-        """Gives how many stored URLs went in again, of those that are no longer in force."""
-        entries: list[_Entry] = [(LEARNED + each.id.encode(), encode(each)) for each in learned]
-        return self._send_and_release(entries, [each.id for each in learned if not each.in_force])
-
-    def resubmit(self, ids: list[str]) -> int:
-        """Releases what these rules have dropped or changed so far. Gives how many stored URLs went in again."""
-        return self._send_and_release([], ids)
-
-    def _check(self, new: dict[str, Rule], after: list[Rule]) -> None:
-        patterns = Counter(scope_of(rule) for rule in after if rule.glob or rule.pattern)
-        for scope, count in patterns.most_common(1):
-            if count > MOST_PATTERNS:
-                raise RuleError(
-                    f"that would make {count:,} globs and patterns for {scope.lstrip('=') or 'all hosts'}, and the "
-                    f"limit is {MOST_PATTERNS:,}: give each a site or a host, or use paths"
-                )
-        for target in {rule.forward for rule in new.values() if rule.forward}:
-            with clients.kafka_errors("cannot list Kafka's topics"):
-                exists = f"{target}.{Topic.URLS}" in self._admin.list_topics(timeout=clients.TIMEOUT).topics
-            if target == self.settings.name or not exists:
-                raise RuleError(
-                    f"cannot forward to {target}: it must be another crawl on the same Kafka. "
-                    f"Start it first, with `tidecrawl run --name {target} --kafka {self.settings.kafka.servers}`"
-                )
-
-    def _send(self, entries: list[_Entry]) -> None:
-        if entries:
-            with Submitter(self.settings) as submitter:
-                for key, value in entries:
-                    submitter.send(Topic.CONTROL, key, value)
-            save_copy(self.settings, self._control.load().book)
-
-    def _send_and_release(self, entries: list[_Entry], ids: list[str]) -> int:
-        """What is stored is submitted here, so that a crawl does not end before the sink has got to it.
-
-        The sink submits whatever this does not, so the change is made even if there is no database to read.
-        """
-        if not ids:
-            self._send(entries)
-            return 0
-        count = 0
-        # They are counted first, since a running sink may be quicker to submit them.
-        with suppress(NoCrawlError, StoreError), open_store(self.settings) as store:
-            count = releases.count_due(store, dict.fromkeys(ids, math.inf))
-        at = -math.inf
-        # If another command's later release came in between, a stage may have read that but not this change.
-        while at < self.book.as_of:
-            at = max(time.time(), self.book.as_of + 0.001)
-            self._send([*entries, *((RELEASE + id.encode(), encode(Release(at=at))) for id in ids)])
-            entries = []
-        with suppress(NoCrawlError, StoreError), open_store(self.settings) as store:
-            self._submit_due(store, dict.fromkeys(ids, at))
-        return count
-
-    def _submit_due(self, store: Store, times: dict[str, float]) -> None:
-        with Submitter(self.settings) as submitter:
-            while rows := releases.some_due(store, times):
-                for row in rows:
-                    submitter.submit(restored(row))
-                submitter.flush()
-                releases.mark_restored(store, rows)
+# The built-in rules, each with its switch in the `rules` section of the settings.
+DEFAULT_RULES = {
+    TRACKING: "strip_tracking",
+    SESSIONS: "strip_sessions",
+    FILES: "drop_files",
+    ACTIONS: "drop_actions",
+}
 
 
-def _planned(
-    rules: Mapping[str, Rule], added: Sequence[Rule], removed: set[str]
-) -> tuple[dict[str, Rule], set[str]]:
-    """The rules to write, by id, and the ids to delete. A rule that has no name always gets its content's id."""
-    wanted, gone = {}, set(removed)
-    for rule in added:
-        old = rules.get(rule.id)
-        if old and not rule.is_named and old.fields() != rule.fields():
-            if rule.id != rule.content_id():  # an edit
-                gone.add(rule.id)
-                rule = replace(rule, id=rule.content_id())
-            elif rule.id not in removed:  # another rule has this content's id, and must not be overwritten
-                wanted[old.content_id()] = replace(old, id=old.content_id())
-        wanted[rule.id] = rule
-    return {id: rule for id, rule in wanted.items() if rules.get(id) != rule}, gone - wanted.keys()
+class Removal(NamedTuple):
+    rules: list[Rule]  # without any learned parameters that were removed
+    released: int  # stored URLs that were submitted again
 
 
-def _is_undone(book: Rulebook, id: str, successor: Rule | None) -> bool:
-    """Whether a rule may have dropped or changed a URL that its successor would treat otherwise."""
-    old = book.rules.get(id)
-    if old is None:
-        return id in book.learned
-    if not (old.action == "drop" or old.forward or old.strip):
-        return False
-    return successor is None or any(getattr(old, name) != getattr(successor, name) for name in _DIVERTING)
+class Trial(Struct):
+    """What the gate would do with a URL."""
+
+    url: str | None  # as it would be queued
+    dropped: str | None  # the reason, if it would not be
+    rules: list[Rule] = []  # all that match it
+    stripped_by: list[str] = []
 
 
-def publish_config_rules(admin: AdminClient, settings: Settings, rules: Sequence[Rule]) -> None:
-    """They replace those of any earlier config file."""
-    desk, wanted = RuleEditor(admin, settings), {rule.id for rule in rules}
-    # A rule that was also added by hand stays the operator's, or taking it out of the file would remove both.
-    by_hand = {id: rule.fields() for id, rule in desk.book.rules.items() if rule.source != "config"}
-    desk.change(
-        [rule for rule in rules if by_hand.get(rule.id) != rule.fields()],
-        [id for id, rule in desk.book.rules.items() if rule.source == "config" and id not in wanted],
+class Review(NamedTuple):
+    sites: list[Cost]  # the most requests first
+    advice: list[advice.Advice]  # the largest saving first
+
+
+@contextmanager
+def editing_rules(settings: Settings, *, create: bool = False) -> Iterator[RuleEditor]:
+    """Works whether or not the crawl is running. With `create`, a crawl that does not exist is made."""
+    with connected(settings, create=create) as services:
+        yield RuleEditor(services.admin, services.settings)
+
+
+def as_options(rule: Rule) -> str:
+    """The rule as the options of `tidecrawl rules add`."""
+    words = []
+    for name, value in rule.fields().items():
+        words.append(f"--{value if name == 'action' else name.replace('_', '-')}")
+        if isinstance(value, tuple):
+            words.append(shlex.quote(",".join(value)))
+        elif name not in ("action", "pause", "overrule"):
+            words.append(shlex.quote(f"{value:.12g}" if isinstance(value, float) else str(value)))
+    return " ".join(words)
+
+
+def remove_rules(editor: RuleEditor, ids: Sequence[str], *, release: bool = True) -> Removal:
+    """With `release`, the URLs that the rules dropped or changed are submitted again."""
+    book = editor.book
+    for id in ids:
+        if id in DEFAULT_RULES:
+            raise InputError(f"{id} is a default: turn it off with --set rules.{DEFAULT_RULES[id]}=false")
+        if id not in book.rules and id not in book.learned:
+            raise InputError(f"there is no rule {id!r}: `tidecrawl rules` lists them")
+    rules = [book.rules[id] for id in ids if id in book.rules]
+    return Removal(rules, editor.change(removed=ids, release=release).released)
+
+
+def learned_parameters(book: Rulebook, ids: Sequence[str] = ()) -> list[Learned]:
+    """Those with these ids, or else all of them, ordered by host."""
+    if unknown := [id for id in ids if id not in book.learned]:
+        raise InputError(
+            f"there is no learned parameter {unknown[0]!r}: `tidecrawl rules learned` lists them"
+        )
+    return [book.learned[id] for id in ids] or sorted(book.learned.values(), key=lambda each: each.host)
+
+
+def set_standing(editor: RuleEditor, learned: Iterable[Learned], standing: Standing) -> int:
+    """Pins or vetoes learned parameters. Returns how many stored URLs were submitted again."""
+    return editor.put_learned([replace(each, standing=standing, at=time.time()) for each in learned])
+
+
+def try_url(book: Rulebook, url: str) -> Trial:
+    decision = admit(Submission(url=with_scheme(url)), "trial", 0)
+    if not isinstance(decision, Request):
+        return Trial(None, decision.detail)
+    screened, dropping = screen(decision, book)
+    dropped = ruled_out(screened, dropping).detail if dropping else None
+    return Trial(screened.url, dropped, book.matching(decision.url), screened.rules)
+
+
+def advise(settings: Settings, store: Store, since: datetime, in_force: Iterable[Rule]) -> Review:
+    """What each site has cost, and the rules that would save requests and are not yet in force."""
+    parts = costs(store, since, advice.MOST_SITES)
+    sites = [advice.total(site, own) for site, own in advice.by_site(parts).items()]
+    return Review(
+        sorted(sites, key=lambda cost: -cost.requests),
+        advice.untaken(parts, settings.dedup.ttl, in_force),
     )
+
+
+def host_state(book: Rulebook, host: str) -> Literal["excluded", "paused", ""]:
+    if (rule := book.for_host(host, "action")) and rule.action == "drop":
+        return "excluded"
+    return "paused" if book.for_host(host, "pause") else ""
+
+
+def pause_host(editor: RuleEditor, host: str) -> None:
+    editor.change([_host_rule(host, pause=True)])
+
+
+def exclude_host(editor: RuleEditor, host: str) -> None:
+    """The host's allow and forward rules stay, and hold again once the exclusion is removed."""
+    opposed = any(each.host and (each.action == "allow" or each.forward) for each in editor.book.over(host))
+    editor.change([_host_rule(host, drop=True, overrule=opposed)])
+
+
+def slow_host(editor: RuleEditor, host: str, delay: str) -> None:
+    """Raises InputError if the host already waits longer, since a rule with this delay would speed it up."""
+    if not delay:
+        raise InputError("Give a delay, such as 10s.")
+    new, deciding = _host_rule(host, delay=delay), editor.book.for_host(host, "delay")
+    present = (deciding.delay or 0) if deciding else editor.settings.politeness.delay
+    if (new.delay or 0) < present:
+        cause = f"the rule {deciding.id}" if deciding else "politeness.delay"
+        raise InputError(
+            f"Nothing was changed: {host} already waits {show_seconds(present)} between requests, by {cause}. "
+            "Give a longer delay."
+        )
+    earlier = [
+        each.id
+        for each in editor.book.over(host)
+        if each.note == new.note and each.fields().keys() == new.fields().keys()
+    ]
+    editor.change([new], earlier)
+
+
+def _host_rule(host: str, **effect: Any) -> Rule:
+    return read_rule({"host": host, "note": "set in the console", **effect}, host)

@@ -17,12 +17,3 @@ def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     for row in rows:
         writer.writerow(f"'{x}" if isinstance(x, str) and _FORMULA.match(x) else x for x in row.values())
     return "\ufeff" + out.getvalue()  # without the mark, Excel misreads Japanese
-
-
-def training_rows(items: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
-    """As `classify train` reads them."""
-    return [
-        {"title": each["name"], "description": each["description"]}
-        | {"breadcrumbs": " > ".join(each["breadcrumbs"]), "category": each["category"]}
-        for each in items
-    ]

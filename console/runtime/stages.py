@@ -13,7 +13,7 @@ from ...streams.admin.sources import Sources
 from ...streams.admin.topic_checks import review
 from ...streams.admin.topics import BRIDGE, align_topics
 from ...streams.io import clients
-from ..rules import publish_config_rules
+from .rule_editor import publish_config_rules
 from .services import Services, refuse_faults
 
 _PROPAGATION_TIME = 3.0

@@ -1,1 +1,1 @@
-"""Publishing and trying shops' parsers."""
+"""What an operator does with shops and their parsers: learn, try, edit, publish and repair them."""

@@ -1,7 +1,7 @@
 """Keeps the URLs that a shop's functions asked for on the shop's own refresh interval.
 
-A shop's walk changes the recrawls of its pages only. No link leads to these URLs, so they are found in the
-frontier's log.
+Crawling the shop again sets the interval only of pages that links lead to. No link leads to these URLs, so they
+are looked up in the frontier's state log.
 """
 
 from collections.abc import Iterator
@@ -31,7 +31,7 @@ def with_interval(settings: Settings, site: str, interval: float) -> Iterator[Su
 
 
 def _candidates(settings: Settings) -> Iterator[UrlRecord]:
-    """Records are sifted as bytes, since decoding millions of them would take minutes."""
+    """Records are filtered as bytes, since decoding millions of them would take minutes."""
     for partition in range(settings.kafka.partitions):
         newest: dict[bytes, bytes] = {}
         with Follower(settings, Topic.FRONTIER_STATE, partition) as follower:

@@ -1,4 +1,4 @@
-"""Runs the studio's and the commands' work on pages in a process that is killed at a deadline."""
+"""Learns and tries parsers in a process that is killed at a deadline."""
 
 import asyncio
 import threading

@@ -1,12 +1,13 @@
-"""Puts parsers in force, keeps their history, and sends for a shop's pages."""
+"""Publishes parsers, keeps their history, and starts and ends the crawling of their shops."""
 
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
+from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
-from ...infra.store import NoCrawlError, Store
+from ...infra.store import NoCrawlError, Store, open_store
 from ...infra.store.tables import shops
 from ...schemas.errors import InputError, MessageError
 from ...schemas.messages import Lineage, Submission, Walk
@@ -15,11 +16,79 @@ from ...schemas.settings import Settings
 from ...schemas.urls import normalise, target_of
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode, encode
+from ...streams.io.control import Control
 from ...streams.io.follow import Follower
 from ...streams.io.submitter import Submitter
+from ..runtime.services import connected
 from . import field_requests
+from .parser_files import read_parsers
 
-_DEPTH = 4  # of categories; next pages and products cost none
+_DEPTH = 4  # levels of categories; links to next pages and to products do not count
+
+
+class Published(NamedTuple):
+    site: str
+    version: int | None  # None if the same parser was in force already
+
+
+@contextmanager
+def _in_force(settings: Settings, *, create: bool = False) -> Iterator[tuple[Settings, dict[str, Parser]]]:
+    with connected(settings, create=create) as services:
+        yield services.settings, Control(services.settings).load().parsers
+
+
+def parsers_in_force(settings: Settings, site: str = "") -> dict[str, Parser]:
+    """By site. Raises InputError if a site is named and has none."""
+    with _in_force(settings) as (_, current):
+        return {site_named(site): _parser_of(current, site)} if site else current
+
+
+def list_versions(settings: Settings, site: str) -> list[Parser]:
+    with connected(settings, create=False) as services:
+        return _versions(services.settings, site_named(site))
+
+
+def import_parsers(settings: Settings, files: Iterable[str]) -> list[Published]:
+    """Every file is checked before any parser is published."""
+    found: dict[str, Parser] = {}
+    for file in files:
+        for each in read_parsers(file):
+            try:
+                each = _checked(each)
+            except InputError as error:
+                raise InputError(f"{file}: {error}") from None
+            if found.setdefault(each.site, each) is not each:
+                raise InputError(f"{file}: a second parser for {each.site}. Give one parser several layouts")
+    with _in_force(settings, create=True) as (live, current):
+        return [_publish_if_changed(live, each, current.get(site)) for site, each in found.items()]
+
+
+def roll_back(settings: Settings, site: str, version: int | None = None) -> Published:
+    """Publishes an earlier version again, by default the last but one."""
+    with _in_force(settings) as (live, current):
+        now = _parser_of(current, site)
+        return _publish_if_changed(live, earlier_version(_versions(live, now.site), version), now)
+
+
+def remove_parser(settings: Settings, site: str) -> Published:
+    """Publishes an empty version, so that the removal can be rolled back."""
+    with _in_force(settings) as (live, current):
+        now = _parser_of(current, site)
+        return _publish_if_changed(live, Parser(site=now.site, note="removed"), now)
+
+
+def _parser_of(current: dict[str, Parser], site: str) -> Parser:
+    if (name := site_named(site)) not in current:
+        raise InputError(f"{name} has no parser: `tidecrawl parser list` shows those that do")
+    return current[name]
+
+
+def _versions(settings: Settings, site: str) -> list[Parser]:
+    with ExitStack() as stack:
+        store = None
+        with suppress(NoCrawlError):
+            store = stack.enter_context(open_store(settings))
+        return history(settings, store, site)
 
 
 def history(settings: Settings, store: Store | None, site: str) -> list[Parser]:
@@ -36,11 +105,13 @@ def history(settings: Settings, store: Store | None, site: str) -> list[Parser]:
     return sorted(versions.values(), key=lambda each: -each.version)
 
 
-def same(one: Parser, other: Parser | None) -> bool:
-    return other is not None and replace(one, version=other.version, at=other.at, note=other.note) == other
+def _publish_if_changed(settings: Settings, new: Parser, current: Parser | None) -> Published:
+    if current and replace(new, version=current.version, at=current.at, note=current.note) == current:
+        return Published(new.site, None)
+    return Published(new.site, publish(settings, new, current).version)
 
 
-def checked(parser: Parser) -> Parser:
+def _checked(parser: Parser) -> Parser:
     if not parser.site:
         raise ParserError('the parser names no site: give it "site": "example.com"')
     check(parser := replace(parser, site=site_named(parser.site)))
@@ -48,8 +119,8 @@ def checked(parser: Parser) -> Parser:
 
 
 def publish(settings: Settings, parser: Parser, current: Parser | None) -> Parser:
-    """As the version after `current`. One with no layout leaves the site to the automatic reading."""
-    parser = replace(checked(parser), version=current.version + 1 if current else 1, at=datetime.now(UTC))
+    """Publishes it as the version after `current`. One with no layout leaves the site to the automatic reading."""
+    parser = replace(_checked(parser), version=current.version + 1 if current else 1, at=datetime.now(UTC))
     with Submitter(settings) as submitter:
         submitter.send(Topic.PARSERS, parser.site.encode(), encode(parser))
         submitter.flush()
@@ -57,7 +128,7 @@ def publish(settings: Settings, parser: Parser, current: Parser | None) -> Parse
         submitter.flush()
         if parser.shop:
             submitter.submit(_walk(parser))
-        elif current and current.shop:  # the same walk ends the recrawls that it began
+        elif current and current.shop:  # Following the same links again ends the recrawls of their pages.
             submitter.submit(replace(_walk(current), recrawl=0))
         interval = parser.shop.refresh if parser.shop else 0
         if current and interval != (current.shop.refresh if current.shop else 0):
@@ -66,7 +137,7 @@ def publish(settings: Settings, parser: Parser, current: Parser | None) -> Parse
     return parser
 
 
-def rolled_back(versions: list[Parser], number: int | None) -> Parser:
+def earlier_version(versions: list[Parser], number: int | None) -> Parser:
     """By default, the one before the newest."""
     older = [each for each in versions if each.version == number] if number is not None else versions[1:]
     if not older:
@@ -77,18 +148,13 @@ def rolled_back(versions: list[Parser], number: int | None) -> Parser:
     return replace(older[0], note=f"back to version {older[0].version}")
 
 
-def as_file(parser: Parser) -> bytes:
-    """Without its time, so that an unchanged parser is an unchanged file."""
-    document = {name: value for name, value in msgspec.to_builtins(parser).items() if value and name != "at"}
-    return msgspec.json.format(msgspec.json.encode(document)) + b"\n"
-
-
 def _walk(parser: Parser) -> Submission:
     assert parser.shop
     shop, home = parser.shop, normalise(parser.shop.home)
     walk = Walk(
         sitemaps=True, products=parser.globs, next_css=shop.next_css, next_text=shop.next_text, steady=True
     )
-    in_a_mall = target_of(home).endswith("/") and target_of(home) != "/"
-    lineage = Lineage(walk=walk, scope="path" * in_a_mall)
+    # A shop whose home is a folder shares its host with other shops, as in a mall.
+    in_a_folder = target_of(home).endswith("/") and target_of(home) != "/"
+    lineage = Lineage(walk=walk, scope="path" * in_a_folder)
     return Submission(url=home, depth=_DEPTH, recrawl=shop.refresh, tidecrawl=lineage)

@@ -1,4 +1,4 @@
-"""Puts the console together."""
+"""The Flask application: its pages, its template helpers and its error pages."""
 
 from flask import Flask, render_template
 from werkzeug import Response
@@ -8,11 +8,12 @@ from ...infra.store import NoCrawlError
 from ...infra.store.tables.copies import NotCached
 from ...schemas.errors import InputError, TidecrawlError
 from ...schemas.units import show_bytes
-from . import formats, guard, languages
-from .answers import as_json, wants_json
+from . import languages, security, template_filters
 from .backend import Backend
 from .pages import dead, hosts, items, overview, replays, rules, shops, studio, submit, urls
-from .server import MAX_UPLOAD
+from .responses import as_json, wants_json
+
+MAX_UPLOAD = 100 << 20
 
 
 def make_app(backend: Backend, port: int) -> Flask:
@@ -20,11 +21,11 @@ def make_app(backend: Backend, port: int) -> Flask:
     app.extensions["tidecrawl"] = backend
     app.config.update(MAX_CONTENT_LENGTH=MAX_UPLOAD, MAX_FORM_MEMORY_SIZE=MAX_UPLOAD)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
-    app.jinja_env.filters.update(formats.FILTERS)
-    app.jinja_env.globals.update(formats.GLOBALS, crawl_name=backend.settings.name)
-    app.jinja_env.globals.update(_=languages.said, language=languages.language)
-    app.jinja_env.filters["said"] = languages.said
-    guard.protect(app, backend.settings.console.token, port)
+    app.jinja_env.filters.update(template_filters.FILTERS)
+    app.jinja_env.globals.update(template_filters.GLOBALS, crawl_name=backend.settings.name)
+    app.jinja_env.globals.update(_=languages.translate, language=languages.language)
+    app.jinja_env.filters["translate"] = languages.translate
+    security.protect(app, backend.settings.console.token, port)
     for part in (overview, hosts, rules, shops, studio, items, urls, submit, dead, replays):
         app.register_blueprint(part.blueprint)
     app.register_error_handler(TidecrawlError, _failed)

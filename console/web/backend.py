@@ -1,6 +1,5 @@
 """What the pages work with: the database, Kafka's offsets, the rules, and replays in the background."""
 
-import logging
 import threading
 import time
 from collections.abc import Iterator
@@ -17,62 +16,40 @@ from ...schemas.state.status import Replay
 from ...streams.admin.progress import Progress
 from ..replaying import Ask, notices, prepared
 from ..reports.times import report_zone
-from ..rules import RuleEditor
+from ..runtime.rule_editor import RuleEditor
 from ..runtime.services import Services
+from ..shops.samples import Samples
+from .background import Task
 from .health import Live, live_of
-from .sampling import Sampler
-from .scouting import Scout
 
-_FRESH = 1.0
-
-log = logging.getLogger(__name__)
-
-
-class Job:
-    """A replay that the console started."""
-
-    def __init__(self, ask: Ask) -> None:
-        self.ask = ask
-        self.notices: list[str] = []
-        self.error = ""
-        self.stopping = False
-        self.thread: threading.Thread | None = None
-
-    @property
-    def running(self) -> bool:
-        return self.thread is not None and self.thread.is_alive()
-
-    def watch(self, _: Replay) -> None:
-        if self.stopping:
-            raise TidecrawlError("It was stopped. Starting it again with the same choices resumes.")
+_LIVE_FOR = 1.0  # seconds for which all pages share one reading of the offsets
 
 
 class Backend:
     def __init__(self, services: Services, *, has_sink: bool) -> None:
         self.settings = services.settings
         self.zone = report_zone(self.settings)
-        self.jobs: dict[Ask, Job] = {}
-        self.sampler = Sampler(self.settings)
-        self.scouts: dict[str, Scout] = {}
+        self.replays: dict[Ask, Task] = {}
+        self.product_searches: dict[str, Task] = {}  # by the URL that each starts from
+        self.samples = Samples(self.settings, self.store)
         self._admin = services.admin
         self._has_sink = has_sink
         self._progress: Progress | None = None
         self._live: tuple[float, Live] | None = None
-        self._desk: RuleEditor | None = None
-        self._watching, self._ruling, self._starting = threading.Lock(), threading.Lock(), threading.Lock()
+        self._editor: RuleEditor | None = None
+        self._live_lock, self._rules_lock = threading.Lock(), threading.Lock()
+        self._replays_lock = threading.Lock()
 
     def close(self) -> None:
-        for job in list(self.jobs.values()):
-            job.stopping = True
-            if job.thread:
-                job.thread.join(10)
-        self.sampler.close()
-        if self._progress and self._watching.acquire(timeout=2):
+        for task in list(self.replays.values()):
+            task.stop(10)
+        self.samples.close()
+        if self._progress and self._live_lock.acquire(timeout=2):
             self._progress.__exit__()
 
     @contextmanager
     def store(self) -> Iterator[Store]:
-        """To open the embedded database here while our own sink restarts would lock that sink out."""
+        """It never opens the embedded database itself while this command has a sink, which would be locked out."""
         with open_store(self.settings, sink_only=self._has_sink) as store:
             yield store
 
@@ -81,44 +58,39 @@ class Backend:
         return classifier_of(self.settings.judge.model, self.settings.judge.dictionary).categories
 
     def live(self) -> Live:
-        with self._watching:
-            if self._live is None or time.monotonic() > self._live[0] + _FRESH:
+        with self._live_lock:
+            if self._live is None or time.monotonic() > self._live[0] + _LIVE_FOR:
                 self._progress = self._progress or Progress(self._admin, self.settings)
                 live = live_of(self._progress)
                 self._live = time.monotonic(), live
             return self._live[1]
 
     @contextmanager
-    def desk(self) -> Iterator[RuleEditor]:
-        with self._ruling:
-            if self._desk:
-                self._desk.refresh()
-            self._desk = self._desk or RuleEditor(self._admin, self.settings)
-            yield self._desk
+    def rule_editor(self) -> Iterator[RuleEditor]:
+        with self._rules_lock:
+            if self._editor:
+                self._editor.refresh()
+            self._editor = self._editor or RuleEditor(self._admin, self.settings)
+            yield self._editor
 
     def start_replay(self, ask: Ask, *, afresh: bool = False) -> None:
         """If the same one is running, nothing happens, or with `afresh` this one takes its place."""
-        with self._starting:
-            words = ask._replace(allow_loss=False)  # it is the same replay either way
-            before = self.jobs.get(words)
-            if afresh or before is None or not before.running:
-                job = self.jobs[words] = Job(ask)
-                job.thread = threading.Thread(target=self._replay, args=[job, before], daemon=True)
-                job.thread.start()
+        with self._replays_lock:
+            key = ask._replace(allow_loss=False)  # It is the same replay with or without this.
+            before = self.replays.get(key)
+            if afresh or before is None or not before.thread.is_alive():
+                self.replays[key] = Task("a replay", lambda task: self._replay(task, ask, before))
 
-    def _replay(self, job: Job, before: Job | None) -> None:
-        if before and before.thread:
-            before.stopping = True
-            before.thread.join()
-        try:
-            with prepared(self.settings, job.ask, watch=job.watch) as runner:
-                job.notices = list(notices(self.settings, runner))
-                runner.run()
-        except TidecrawlError as error:
-            job.error = str(error)
-        except Exception as error:
-            log.exception("a replay failed")
-            job.error = f"{type(error).__name__}: {error}"
+    def _replay(self, task: Task, ask: Ask, before: Task | None) -> None:
+        def watch(_: Replay) -> None:
+            if task.stopping:
+                raise TidecrawlError("It was stopped. Starting it again with the same choices resumes.")
+
+        if before:
+            before.stop()
+        with prepared(self.settings, ask, watch=watch) as runner:
+            task.notes = list(notices(self.settings, runner))
+            runner.run()
 
 
 def backend() -> Backend:

@@ -8,11 +8,10 @@ from ...schemas.state.status import FloodedHost, ParkedHost
 from ...streams.admin.progress import Progress
 from ..reports.summary import counted
 
-# Messages by which a stage that keeps up is never behind. The sink takes large batches.
-_BEHIND = {"sink": 20_000, "gate": 5000, "fetch": 1000}
-_USUALLY_BEHIND = 500
-_CAUSES = {"extract": "extraction", "sink": "sink"}
-_OF_THE_FETCHER = {
+# A stage that lags by more messages than this is not keeping up. The sink's figure allows for its large batches.
+_MOST_LAG = {"sink": 20_000, "gate": 5000, "fetch": 1000}
+_MOST_LAG_OF_OTHERS = 500
+_FETCH_LIMITS = {
     "slots": "Slots limit the rate: all are in use while hosts are due. Raise fetch.concurrency.",
     "rate": "The setting fetch.rate limits the rate. Raise it, or set it to 0.",
     "cpu": "The fetch stage cannot start requests as fast as hosts are due. Run another fetch worker.",
@@ -62,7 +61,9 @@ def limit_of(live: Live) -> Limit:
             left = counted(stage.lag, "message") if stage.lag else counted(waiting, "URL")
             sentence = f"The {name} stage is not running, with {left} waiting. Start it: tidecrawl run {name}"
             return Limit("stopped", sentence, trouble=True)
-    lateness = {name: stage.lag / _BEHIND.get(name, _USUALLY_BEHIND) for name, stage in live.stages.items()}
+    lateness = {
+        name: stage.lag / _MOST_LAG.get(name, _MOST_LAG_OF_OTHERS) for name, stage in live.stages.items()
+    }
     if (name := max(lateness, key=lateness.__getitem__, default="")) and (
         lateness[name] > 1 or "pressure" in live.limits
     ):
@@ -73,12 +74,11 @@ def limit_of(live: Live) -> Limit:
             else "Give it more cores or workers."
         )
         behind = counted(live.stages[name].lag, "message")
-        return Limit(
-            _CAUSES.get(name, name), f"{subject} limits the rate: it is {behind} behind. {mend}", True
-        )
+        cause = "extraction" if name == "extract" else name
+        return Limit(cause, f"{subject} limits the rate: it is {behind} behind. {mend}", trouble=True)
     if not waiting:
         return Limit("no_input", "There is no input: every URL has had its turn.")
-    for cause, sentence in _OF_THE_FETCHER.items():
+    for cause, sentence in _FETCH_LIMITS.items():
         if cause in live.limits:
             return Limit(cause, sentence)
     if not live.queued:

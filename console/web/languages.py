@@ -18,7 +18,7 @@ def language() -> str:
     return str(session.get("language") or request.accept_languages.best_match(["en", "ja"], "en"))
 
 
-def said(text: str) -> str:
+def translate(text: str) -> str:
     """A sentence with figures in it is looked up with {} in their places."""
     if language() != "ja":
         return text

@@ -9,17 +9,20 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
+from waitress.server import create_server
+
 from ...schemas.errors import SettingError
 from ...schemas.settings import Console
 from ..runtime.services import Services, say
+from .app import MAX_UPLOAD, make_app
+from .backend import Backend
 
-MAX_UPLOAD = 100 << 20
 _SHORTEST_TOKEN = 16
 
 
 @contextmanager
 def listening(console: Console, *, wanted: bool) -> Iterator[socket.socket | None]:
-    """Comes before anything else starts, so that a wrong address is told at once."""
+    """Call it before starting anything else, so that a wrong address is reported at once."""
     if not wanted:
         yield None
         return
@@ -59,10 +62,6 @@ def serving(listener: socket.socket | None, services: Services, *, has_sink: boo
     if listener is None:
         yield
         return
-    from waitress.server import create_server
-
-    from .app import make_app
-    from .backend import Backend
 
     logging.getLogger("waitress").setLevel(logging.ERROR)
     address, port = listener.getsockname()[:2]
@@ -89,5 +88,5 @@ def serving(listener: socket.socket | None, services: Services, *, has_sink: boo
 
 
 def _run(server: Any) -> None:
-    with suppress(OSError):  # its sockets were closed under it
+    with suppress(OSError):  # Stopping the server closes its sockets while it polls them.
         server.run()

@@ -11,7 +11,7 @@ from tidecrawl.agents.admission.screen import screen
 from tidecrawl.agents.sink.releases import Releaser
 from tidecrawl.agents.sink.rows import write
 from tidecrawl.console.resending import resend_failures
-from tidecrawl.console.rules import RuleEditor, publish_config_rules
+from tidecrawl.console.runtime.rule_editor import RuleEditor, publish_config_rules
 from tidecrawl.console.runtime.services import connected
 from tidecrawl.console.web.app import make_app
 from tidecrawl.console.web.backend import Backend

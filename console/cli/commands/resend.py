@@ -3,20 +3,25 @@
 from collections.abc import Iterable
 from contextlib import closing
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 import typer
 
-from ....schemas.errors import InputError, UrlError
+from ....infra.store.tables.failures import Selection
 from ....schemas.settings import Settings
+from ...reports.sites import parse_site
+from ...reports.summary import counted
 from ...reports.times import parse_moment, report_zone
+from ...resending import (
+    Tally,
+    dead_letters,
+    failed_urls,
+    resend_dead_letters,
+    resend_failed_urls,
+)
 from ..options import with_settings
-from ..printing import plain, print_bytes, print_json, print_lines
-
-if TYPE_CHECKING:
-    from ....infra.store.tables.failures import Selection
-    from ...resending import Tally
+from ..printing import plain, print_bytes, print_json, print_lines, say
 
 _SHOWN = 20
 _WIDTH = 200
@@ -51,27 +56,13 @@ def dead(
     resend: Resend = False,
 ) -> None:
     """List the messages that a stage could not use, or send them again."""
-    from ....infra.store import open_store
-    from ....infra.store.tables.failures import Letters
-    from ....streams.admin.topics import READS
-    from ...reports.summary import counted
-    from ...resending import resend_letters
-    from ...runtime.services import connected
 
-    if stage and stage not in (stages := dict.fromkeys([*READS, "bridge"])):
-        raise InputError(f"--stage: {stage!r} is not one of {', '.join(stages)}")
     selection = _selection(settings, reason, site, since, limit, whole=as_json or resend)
     if resend:
-        with (
-            connected(settings, create=False) as services,
-            open_store(settings) as store,
-            closing(Letters(store, selection, stage, resent=everything).rows()) as rows,
-        ):
-            tally = resend_letters(services.settings, store, (letter for letter, _ in rows))
-        _report(tally, "dead letter", as_json)
+        _report(resend_dead_letters(settings, selection, stage, resent=everything), "dead letter", as_json)
         return
-    with open_store(settings) as store:
-        letters, zone = Letters(store, selection, stage, resent=everything), report_zone(settings)
+    zone = report_zone(settings)
+    with dead_letters(settings, selection, stage, resent=everything) as letters:
         if not as_json:
             total = letters.count()
             print_lines([counted(total, "dead letter") + _cut(total, selection)])
@@ -106,26 +97,13 @@ def failed(
     resend: Resend = False,
 ) -> None:
     """List the URLs whose latest outcome is a failure, or submit them again."""
-    from ....infra.store import open_store
-    from ....infra.store.tables.failures import FINAL_OUTCOMES, Failures
-    from ...reports.summary import counted
-    from ...resending import resend_failures
-    from ...runtime.services import connected
 
-    if outcome not in FINAL_OUTCOMES:
-        raise InputError(f"--outcome: {outcome!r} is not one of {', '.join(FINAL_OUTCOMES)}")
     selection = _selection(settings, reason, site, since, limit, whole=as_json or resend)
     if resend:
-        with (
-            connected(settings, create=False) as services,
-            open_store(settings) as store,
-            closing(Failures(store, selection, outcome).rows()) as rows,
-        ):
-            tally = resend_failures(services.settings, rows)
-        _report(tally, "URL", as_json)
+        _report(resend_failed_urls(settings, selection, outcome), "URL", as_json)
         return
-    with open_store(settings) as store:
-        failures, zone = Failures(store, selection, outcome), report_zone(settings)
+    zone = report_zone(settings)
+    with failed_urls(settings, selection, outcome) as failures:
         if not as_json:
             counts = failures.counts()
             total = sum(counts.values())
@@ -146,24 +124,15 @@ def failed(
 
 def _selection(
     settings: Settings, reason: str, site: str | None, since: str | None, limit: int | None, *, whole: bool
-) -> "Selection":
-    from ....infra.store.tables.failures import Selection
-    from ....schemas.urls import host_of, normalise
+) -> Selection:
 
-    host, start = "", None
-    if site is not None:
-        try:
-            host = host_of(normalise(site if "://" in site else f"http://{site.strip()}"))
-        except UrlError:
-            raise InputError(f"--site: {site!r} is not a site such as example.com") from None
+    host, start = parse_site(site), None
     if since is not None:
         start = parse_moment("--since", since, report_zone(settings), datetime.now(UTC))
     return Selection(reason, host, start, _SHOWN if limit is None and not whole else limit)
 
 
-def _report(tally: "Tally", noun: str, as_json: bool) -> None:
-    from ...reports.summary import counted
-    from ...runtime.services import say
+def _report(tally: Tally, noun: str, as_json: bool) -> None:
 
     if as_json:
         print_json({"resent": tally.resent, "skipped": dict(tally.skipped)})
@@ -182,7 +151,7 @@ def _without(fields: dict[str, Any], *names: str) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if key not in names}
 
 
-def _cut(total: int, selection: "Selection") -> str:
+def _cut(total: int, selection: Selection) -> str:
     cut = selection.limit is not None and total > selection.limit
     return f"; the newest {selection.limit:,} are listed (--limit)" if cut else ""
 

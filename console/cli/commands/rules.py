@@ -1,34 +1,21 @@
 """`rules`: lists and changes the rules, whether or not the crawl is running."""
 
-import shlex
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
-import msgspec
 import typer
 
-from ....schemas.errors import InputError
-from ....schemas.policy.rules import ACTIONS, FILES, SESSIONS, TRACKING, Learned, Rule, Standing, read_rule
+from ....schemas.policy.rules import Standing, read_rule
 from ....schemas.settings import Settings
+from ...inputs.rule_files import read_rules
+from ...rules import DEFAULT_RULES, as_options, editing_rules, learned_parameters, remove_rules, set_standing
 from ..options import with_settings
 from ..printing import print_json, print_lines
-
-if TYPE_CHECKING:
-    from ...rules import RuleEditor
 
 rules = typer.Typer(help="List, add, import and remove rules, and review learned parameters.")
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", show_default=False)]
 Json = Annotated[bool, typer.Option("--json", help="A JSON line each.")]
-_DEFAULTS = {
-    TRACKING: "strip_tracking",
-    SESSIONS: "strip_sessions",
-    FILES: "drop_files",
-    ACTIONS: "drop_actions",
-}
 
 
 def _text(metavar: str, help: str, panel: str = "What") -> Any:
@@ -39,48 +26,23 @@ def _flag(name: str, help: str) -> Any:
     return typer.Option(name, help=help, rich_help_panel="What")
 
 
-@contextmanager
-def _desk(settings: Settings, *, create: bool = False) -> Iterator["RuleEditor"]:
-    from ...rules import RuleEditor
-    from ...runtime.services import connected
-
-    with connected(settings, create=create) as services:
-        yield RuleEditor(services.admin, services.settings)
-
-
-def spelled(rule: Rule) -> str:
-    """As the options of `rules add`."""
-    words = []
-    for name, value in rule.fields().items():
-        flag = f"--{value if name == 'action' else name.replace('_', '-')}"
-        text = (
-            ",".join(value)
-            if isinstance(value, tuple)
-            else f"{value:.12g}"
-            if isinstance(value, float)
-            else value
-        )
-        words += [flag] if name in ("action", "pause", "overrule") else [flag, shlex.quote(str(text))]
-    return " ".join(words)
-
-
 @rules.command("list")
 @with_settings
 def list_rules(settings: Settings, as_json: Json = False) -> None:
     """List the rules. `rules import` reads what --json prints."""
-    with _desk(settings) as desk:
-        book = desk.book
+    with editing_rules(settings) as editor:
+        book = editor.book
     if as_json:
         for rule in book.rules.values():
             print_json(rule)
         return
     print_lines(
-        f"{rule.id}  {spelled(rule)}" + (f"  # {why}" if (why := rule.note or rule.source) else "")
+        f"{rule.id}  {as_options(rule)}" + (f"  # {why}" if (why := rule.note or rule.source) else "")
         for rule in book.rules.values()
     )
     print_lines(
         f"{id}  rules.{key} is {'on' if getattr(settings.rules, key) else 'off'}"
-        for id, key in _DEFAULTS.items()
+        for id, key in DEFAULT_RULES.items()
     )
     if book.learned:
         print_lines([f"Learned parameters: {len(book.learned):,}; `tidecrawl rules learned` lists them."])
@@ -115,27 +77,15 @@ def add(
     note: Annotated[str | None, _text("TEXT", "Why, for lists and outcomes.")] = None,
 ) -> None:
     """Add a rule. It is in force on every worker within seconds, for queued URLs too."""
-    given = {"site": site, "host": host, "path": path, "glob": glob, "pattern": pattern}
-    fields: dict[str, Any] = given | {
-        "drop": drop,
-        "allow": allow,
-        "overrule": overrule,
-        "pause": pause,
-        "lane": lane,
-        "forward": forward,
-    }
-    fields |= {
-        "strip": strip and ",".join(strip),
-        "keep": keep and ",".join(keep),
-        "ttl": ttl,
-        "delay": delay,
-    }
-    fields |= {"priority": priority, "pages_a_day": pages_a_day, "id": id, "note": note}
+    fields: dict[str, Any] = {"site": site, "host": host, "path": path, "glob": glob, "pattern": pattern}
+    fields |= {"drop": drop, "allow": allow, "overrule": overrule, "pause": pause, "forward": forward}
+    fields |= {"strip": strip and ",".join(strip), "keep": keep and ",".join(keep), "id": id, "note": note}
+    fields |= {"ttl": ttl, "delay": delay, "priority": priority, "pages_a_day": pages_a_day, "lane": lane}
     rule = read_rule({name: value for name, value in fields.items() if value is not None}, "rules add")
-    with _desk(settings, create=True) as desk:
-        change = desk.change([rule])
+    with editing_rules(settings, create=True) as editor:
+        change = editor.change([rule])
     rule = change.added[-1] if change.added else rule
-    print_lines([f"{rule.id}  {spelled(rule)}"])
+    print_lines([f"{rule.id}  {as_options(rule)}"])
     _tell_released(change.released)
 
 
@@ -143,11 +93,10 @@ def add(
 @with_settings
 def import_rules(settings: Settings, file: Annotated[str, typer.Argument(metavar="FILE")]) -> None:
     """Add rules from JSON of hosts and paths, a list of domains, or JSON or TOML rules. All of them, or none."""
-    from ...inputs.rule_files import read_rules
 
     found = list({rule.id: rule for rule in read_rules(file)}.values())
-    with _desk(settings, create=True) as desk:
-        change = desk.change(found)
+    with editing_rules(settings, create=True) as editor:
+        change = editor.change(found)
     added = min(len(change.added), len(found))
     print_lines(
         [
@@ -170,19 +119,12 @@ def remove(
     ] = True,
 ) -> None:
     """Remove rules, and submit again what they dropped or changed."""
-    with _desk(settings) as desk:
-        for id in ids:
-            if id in _DEFAULTS:
-                raise InputError(f"{id} is a default: turn it off with --set rules.{_DEFAULTS[id]}=false")
-            if id not in desk.book.rules and id not in desk.book.learned:
-                raise InputError(f"there is no rule {id!r}: `tidecrawl rules` lists them")
-        if any(desk.book.rules[id].source == "config" for id in ids if id in desk.book.rules):
-            print(
-                "Take it out of the config file too, or it will be back at the next start.", file=sys.stderr
-            )
-        change = desk.change(removed=ids, release=again)
+    with editing_rules(settings) as editor:
+        removal = remove_rules(editor, ids, release=again)
+    if any(rule.source == "config" for rule in removal.rules):
+        print("Take it out of the config file too, or it will be back at the next start.", file=sys.stderr)
     print_lines([f"Removed {', '.join(ids)}."])
-    _tell_released(change.released)
+    _tell_released(removal.released)
 
 
 def _tell_released(count: int) -> None:
@@ -194,17 +136,9 @@ def _tell_released(count: int) -> None:
 @with_settings
 def resubmit(settings: Settings, ids: Ids) -> None:
     """Submit again the URLs that these rules dropped or changed."""
-    with _desk(settings) as desk:
-        print_lines([f"Submitted {desk.resubmit(ids):,} again."])
+    with editing_rules(settings) as editor:
+        print_lines([f"Submitted {editor.resubmit(ids):,} again."])
     print("Any that the sink has yet to store are submitted when it does.", file=sys.stderr)
-
-
-def _learned(desk: "RuleEditor", ids: list[str]) -> list[Learned]:
-    if unknown := [id for id in ids if id not in desk.book.learned]:
-        raise InputError(
-            f"there is no learned parameter {unknown[0]!r}: `tidecrawl rules learned` lists them"
-        )
-    return [desk.book.learned[id] for id in ids]
 
 
 @rules.command()
@@ -217,8 +151,8 @@ def learned(
     as_json: Json = False,
 ) -> None:
     """List the learned parameters, with their evidence."""
-    with _desk(settings) as desk:
-        found = _learned(desk, ids or sorted(desk.book.learned, key=lambda id: desk.book.learned[id].host))
+    with editing_rules(settings) as editor:
+        found = learned_parameters(editor.book, ids or ())
     for each in found:
         if as_json:
             print_json(each)
@@ -235,10 +169,8 @@ def learned(
 
 
 def _decide(settings: Settings, ids: list[str], standing: Standing) -> None:
-    with _desk(settings) as desk:
-        released = desk.decide(
-            [msgspec.structs.replace(each, standing=standing, at=time.time()) for each in _learned(desk, ids)]
-        )
+    with editing_rules(settings) as editor:
+        released = set_standing(editor, learned_parameters(editor.book, ids), standing)
     print_lines([f"{standing.capitalize()} {', '.join(ids)}."])
     _tell_released(released)
 

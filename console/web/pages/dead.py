@@ -8,8 +8,8 @@ from werkzeug import Response
 from ....infra.store.tables.failures import Letters, Selection
 from ...reports.summary import counted
 from ...resending import resend_letters
-from ..answers import act, field, show, whole
 from ..backend import backend
+from ..responses import field, handle_post, integer, show
 
 _SHOWN_BYTES = 1000
 
@@ -27,9 +27,9 @@ def dead() -> Response:
             skipped = "".join(f" Skipped {number:,}: {why}." for why, number in tally.skipped.items())
             return f"Sent {counted(tally.resent, 'message')} again.{skipped}"
 
-        if done := act(resend=resend):
+        if done := handle_post(resend=resend):
             return done
-        letters = Letters(store, chosen._replace(limit=whole(request.args, "limit", 100, 1, 1000)))
+        letters = Letters(store, chosen._replace(limit=integer(request.args, "limit", 100, 1, 1000)))
         rows = [
             {"id": each.id, "at": each.at, "stage": each.stage, "topic": each.topic, "reason": each.reason}
             | {"value": each.value[:_SHOWN_BYTES].decode(errors="replace")}

@@ -1,7 +1,6 @@
 """Judged items: browsing them, the wanted brands, and correcting what the judge is unsure of."""
 
 import re
-from datetime import UTC, datetime
 from typing import Any
 
 from flask import Blueprint, g, request
@@ -10,21 +9,16 @@ from werkzeug.exceptions import NotFound
 
 from ....agents.judge.brands import Brands
 from ....infra.store.tables import judged_items
-from ....schemas.bodies import unpack
-from ....schemas.errors import InputError
-from ....schemas.products import IMAGE, Correction
-from ....streams.admin.topics import Topic
-from ....streams.io.codecs import encode
-from ....streams.io.submitter import Submitter
-from ...reports.spreadsheets import training_rows
-from ..answers import act, field, show, whole
+from ....schemas.products import IMAGE
+from ...classifying import correct_item, corrected_categories
 from ..backend import backend
-from ..formats import to
+from ..responses import field, handle_post, integer, show
+from ..template_filters import to
 
 _A_PAGE = 48
 _FEW = 10
-_KEYS = 9
-# Never SVG, which can hold scripts.
+_KEYS = 9  # Each option is chosen with one of the digits.
+# SVG is left out, since it can hold scripts.
 _PICTURES = {
     "jpeg": rb"\xff\xd8\xff",
     "png": rb"\x89PNG",
@@ -43,7 +37,7 @@ blueprint = Blueprint("items", __name__)
 @blueprint.get("/items")
 def items() -> Response:
     chosen = {name: request.args.get(name, "") for name in judged_items.FACETS}
-    offset = whole(request.args, "offset", 0, 0, 10**9)
+    offset = integer(request.args, "offset", 0, 0, 10**9)
     with backend().store() as store:
         found = judged_items.browse(store, chosen, offset, _A_PAGE)
         facets = {
@@ -71,32 +65,20 @@ def brands() -> Response:
 def review() -> Response:
     name = IMAGE if request.args.get("of") == IMAGE else "category"
     site, key = request.args.get("site", ""), request.args.get("key", "")
-    offset = whole(request.args, "offset", 0, 0, 10**9)
+    offset = integer(request.args, "offset", 0, 0, 10**9)
 
     def correct() -> str:
         value = request.form["value"] if "value" in request.form else field("typed")
         with backend().store() as store:
-            item = judged_items.one(store, field("site"), request.form.get("key", ""))
-            if item is None or (name == IMAGE and value not in ("", *item["images"])):
-                raise InputError("That item has changed meanwhile. Here is the next.")
-            if name != IMAGE and not 0 < len(value) <= 200:
-                raise InputError("Type a category of up to 200 characters, or press one of the numbers.")
-            correction = Correction(
-                site=item["site"], key=item["key"], field=name, value=value, at=datetime.now(UTC)
-            )
-            with Submitter(backend().settings) as submitter:
-                submitter.send(Topic.CONTROL, correction.control_key(), encode(correction))
-            judged_items.correct(store, [correction])
-        g.onward = to("/items", site=site) if key else None
+            correct_item(backend().settings, store, field("site"), request.form.get("key", ""), name, value)
+        g.next_url = to("/items", site=site) if key else None
         return ""
 
-    if done := act(correct=correct):
+    if done := handle_post(correct=correct):
         return done
     with backend().store() as store:
         if request.args.get("format") == "csv":
-            return show(
-                "corrections.html", {}, table=training_rows(list(judged_items.corrected(store, "category")))
-            )
+            return show("corrections.html", {}, table=corrected_categories(store))
         below = backend().settings.judge.unsure
         left, item = judged_items.unsure(store, name, below, offset)
         item = judged_items.one(store, site, key) if key else item
@@ -116,14 +98,9 @@ def review() -> Response:
 
 @blueprint.get("/picture")
 def picture() -> Response:
-    """From the cache alone, so that looking asks no shop for anything."""
-    with backend().store() as store:
-        body = backend().sampler.picture(store, request.args.get("url", ""))
+    """It is served from the cache alone, so that browsing items sends no request to a shop."""
+    data = backend().samples.picture(request.args.get("url", ""))
     for kind, signature in _PICTURES.items():
-        if re.match(signature, data := unpack(body), re.DOTALL):
-            return Response(
-                data,
-                mimetype=f"image/{kind}",
-                headers=_HEADERS,
-            )
+        if re.match(signature, data, re.DOTALL):
+            return Response(data, mimetype=f"image/{kind}", headers=_HEADERS)
     raise NotFound

@@ -1,4 +1,4 @@
-"""Is the crawl healthy, and if not, why."""
+"""The overview: the crawl's rates and totals, and what limits them."""
 
 from datetime import datetime, timedelta
 from typing import Any
@@ -13,9 +13,9 @@ from ....infra.store.reports.rates import day_bounds
 from ....infra.store.tables import rollups
 from ....infra.store.tables.failures import Letters, Selection
 from ....schemas.errors import ServiceError
-from ..answers import chosen_range, show
 from ..backend import backend
 from ..health import Limit, limit_of
+from ..responses import chosen_range, show
 
 _MINUTES_AT_ONCE = 30
 _RECENT = timedelta(minutes=15)
@@ -25,7 +25,7 @@ blueprint = Blueprint("overview", __name__)
 
 @blueprint.get("/")
 def overview() -> Response:
-    """Either of Kafka and ClickHouse may be what is wrong, so each half stands without the other."""
+    """Kafka or ClickHouse may be down, so the figures from each are shown without the other."""
     start, now = chosen_range()
     try:
         live = backend().live()

@@ -7,24 +7,26 @@ from werkzeug import Response
 from ....streams.io.replay_marks import list_replays
 from ...replay_stages import KINDS
 from ...replaying import Ask, order_of
-from ..answers import act, field, show
 from ..backend import backend
+from ..responses import field, handle_post, show
 
 blueprint = Blueprint("replays", __name__)
 
 
 @blueprint.route("/replays", methods=["GET", "POST"])
 def replays() -> Response:
-    if done := act(start=_start, stop=_stop):
+    if done := handle_post(start=_start, stop=_stop):
         return done
-    jobs = {order_of(ask, backend().zone)[0].id: job for ask, job in list(backend().jobs.items())}
+    tasks = {
+        order_of(ask, backend().zone)[0].id: (ask, task) for ask, task in list(backend().replays.items())
+    }
     rows = []
     for each in list_replays(backend().settings)[:50]:
-        job = jobs.pop(each.id, None)
+        _, task = tasks.pop(each.id, (None, None))
         row = {name: value for name, value in asdict(each).items() if name not in ("spans", "v")}
-        row |= {"done": each.done, "total": each.total, "stoppable": bool(job and job.running)}
-        rows.append(row | {"notes": [*job.notices, *filter(None, [job.error])] if job else []})
-    starting = [{"stage": job.ask.stage, "error": job.error} for job in jobs.values()]
+        row |= {"done": each.done, "total": each.total, "stoppable": bool(task and task.thread.is_alive())}
+        rows.append(row | {"notes": [*task.notes, *filter(None, [task.error])] if task else []})
+    starting = [{"stage": ask.stage, "error": task.error} for ask, task in tasks.values()]
     return show(
         "replays.html", {"replays": rows, "starting": starting}, stages=[(name, name) for name in KINDS]
     )
@@ -39,6 +41,6 @@ def _start() -> str:
 
 
 def _stop() -> str:
-    for ask, job in list(backend().jobs.items()):
-        job.stopping |= order_of(ask, backend().zone)[0].id == field("id")
+    for ask, task in list(backend().replays.items()):
+        task.stopping |= order_of(ask, backend().zone)[0].id == field("id")
     return "The replay stops after its present batch."

@@ -10,19 +10,19 @@ from werkzeug import Response
 
 from ....infra.store import Store
 from ....infra.store.tables import shops
-from ....infra.store.tables.copies import NotCached
 from ....schemas.errors import InputError
-from ....schemas.parsers import Layout, Parser, read_parser, site_named
+from ....schemas.parsers import Parser, read_parser, site_named
 from ....schemas.urls import normalise, with_scheme
 from ...replaying import Ask
 from ...shops import publishing
-from ..answers import act, field, show, whole
+from ...shops.discovery import StartPages, find_products
+from ...shops.repair import propose_repair, requested_fields
 from ..backend import backend
-from ..formats import to
-from ..languages import said
-from ..scouting import Scout
+from ..background import Task
+from ..languages import translate
+from ..responses import field, handle_post, integer, show
+from ..template_filters import to
 
-_KNOWN = 7  # pages whose values are looked for
 _SHOWN = 15
 
 blueprint = Blueprint("shops", __name__)
@@ -30,27 +30,34 @@ blueprint = Blueprint("shops", __name__)
 
 def put_in_force(parser: Parser, *, after: int) -> str:
     """`after` is the version that the change was made to."""
-    with backend().desk() as desk:
-        current = desk.parsers.get(parser.site)
+    with backend().rule_editor() as editor:
+        current = editor.parsers.get(parser.site)
         if (current.version if current else 0) != after:
-            raise InputError(said("Someone has published another version meanwhile. Open the page again."))
+            raise InputError(
+                translate("Someone has published another version meanwhile. Open the page again.")
+            )
         parser = publishing.publish(backend().settings, parser, current)
     backend().start_replay(Ask("parse", site=parser.site), afresh=True)
-    return said("Version {} is in force, and the cached pages are being read again.").format(parser.version)
+    return translate("Version {} is in force, and the cached pages are being read again.").format(
+        parser.version
+    )
 
 
 @blueprint.route("/shops", methods=["GET", "POST"])
 def all_shops() -> Response:
     def add() -> str:
         url = normalise(with_scheme(field("url")))
-        backend().scouts[url] = Scout(url, backend().settings, backend().store, backend().sampler)
-        g.onward = to("/shops/scout", url=url)
+        samples = backend().samples
+        backend().product_searches[url] = Task(
+            "the search for a shop's products", lambda task: find_products(samples, url, task.set_notes)
+        )
+        g.next_url = to("/shops/scout", url=url)
         return ""
 
-    if done := act(add=add):
+    if done := handle_post(add=add):
         return done
-    with backend().desk() as desk:
-        parsers = dict(desk.parsers)
+    with backend().rule_editor() as editor:
+        parsers = dict(editor.parsers)
     with backend().store() as store:
         counts, health = shops.item_counts(store), shops.health(store, parsers)
     rows: list[dict[str, Any]] = [
@@ -62,33 +69,26 @@ def all_shops() -> Response:
     rows.sort(key=lambda row: (not row["broken"], not row["version"], row["site"]))
     supplied = {"".join(entry.partition("=")[0].split()) for entry in backend().settings.parse.functions}
     requests = [
-        {
-            "site": site,
-            "field": name,
-            "note": each.request,
-            "supplied": f"{site}/{name}".replace(" ", "") in supplied,
-        }
-        for site, parser in parsers.items()
-        for _, name, each in parser.all_fields()
-        if each.request is not None
+        each._asdict() | {"supplied": f"{each.site}/{each.field}".replace(" ", "") in supplied}
+        for each in requested_fields(parsers)
     ]
     return show("shops.html", {"shops": rows, "requests": requests}, table=rows)
 
 
 @blueprint.get("/shops/scout")
-def scout() -> Response:
-    if (found := backend().scouts.get(request.args.get("url", ""))) is None:
+def finding_products() -> Response:
+    if (task := backend().product_searches.get(request.args.get("url", ""))) is None:
         return redirect("/shops")
-    if found.found:
-        return redirect(to("/studio", **found.found))
-    return show("scout.html", {"fetching": found.fetching, "failure": found.error})
+    if isinstance(task.result, StartPages):
+        return redirect(to("/studio", **{name: url for name, url in task.result._asdict().items() if url}))
+    return show("finding_products.html", {"fetching": task.notes, "failure": task.error})
 
 
 @blueprint.route("/shop", methods=["GET", "POST"])
 def shop() -> Response:
     site = site_named(request.args.get("site", ""))
-    with backend().desk() as desk:
-        parser = desk.parsers.get(site, Parser(site=site))
+    with backend().rule_editor() as editor:
+        parser = editor.parsers.get(site, Parser(site=site))
 
     def versions() -> list[Parser]:
         with backend().store() as store:
@@ -96,12 +96,12 @@ def shop() -> Response:
 
     def accept() -> str:
         with suppress(msgspec.DecodeError):
-            mended = read_parser(msgspec.json.decode(field("id")), said("This cannot be saved"))
+            mended = read_parser(msgspec.json.decode(field("id")), translate("This cannot be saved"))
             return put_in_force(replace(mended, site=site), after=mended.version)
         raise InputError("The form is damaged. Open the page again.")
 
     def roll_back() -> str:
-        older = publishing.rolled_back(versions(), whole(request.form, "id", 0, 1, 2**32))
+        older = publishing.earlier_version(versions(), integer(request.form, "id", 0, 1, 2**32))
         return put_in_force(older, after=parser.version)
 
     def unwatch() -> str:
@@ -110,7 +110,7 @@ def shop() -> Response:
             replace(parser, unwatched=names, note=f"no longer watches {field('id')}"), after=parser.version
         )
 
-    if done := act(accept=accept, roll_back=roll_back, unwatch=unwatch):
+    if done := handle_post(accept=accept, roll_back=roll_back, unwatch=unwatch):
         return done
     with backend().store() as store:
         counts = shops.item_counts(store, site).get(site, {"found": 0, "gone": 0})
@@ -126,27 +126,5 @@ def shop() -> Response:
 
 
 def _mend(store: Store, parser: Parser, broken: list[str]) -> dict[str, Any]:
-    """Looks for each field's last good values in the pages as they are now."""
-    sampler, bench = backend().sampler, backend().sampler.bench()
-    mended = msgspec.json.decode(msgspec.json.encode(parser), type=Parser)
-    found, pages = {}, []
-    for name in broken:
-        known = []
-        for url, value in shops.known_values(store, parser.site, name, _KNOWN).items():
-            with suppress(NotCached):
-                known.append((sampler.body(store, url), value))
-        if not known:
-            continue
-        if (number := bench.call("layout_at", mended, known[0][0])) is None:
-            mended.layouts.append(Layout(urls=bench.call("globs_of", [body.url for body, _ in known])))
-        layout = mended.layouts[-1 if number is None else number]
-        if result := bench.call("mended", name, layout.fields.get(name), known):
-            layout.fields[name], count = result
-            found[name] = {"found": count, "of": len(known), "selector": layout.fields[name].selectors[0]}
-            pages = [body for body, _ in known[:3]]
-    mended.note = f"mended {', '.join(found)}"
-    return {
-        "fields": found,
-        "pages": bench.call("preview", mended, pages),
-        "parser": msgspec.json.encode(mended).decode(),
-    }
+    repair = propose_repair(backend().samples, store, parser, broken)
+    return repair._asdict() | {"parser": msgspec.json.encode(repair.parser).decode()}

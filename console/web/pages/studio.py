@@ -1,27 +1,33 @@
-"""The studio: a cached page to click in, beside the fields that are read from it and from its fellows."""
+"""The studio: a cached page to click in, beside the fields that are read from it and from similar pages."""
 
-from typing import Any
+from typing import Any, cast, get_args
 
 import msgspec
 from flask import Blueprint, flash, g, redirect, request
-from selectolax.lexbor import LexborHTMLParser
 from werkzeug import Response
 
-from ....agents.parse.worker_messages import Body
 from ....schemas.errors import InputError
-from ....schemas.parsers import Layout, Parser, Shop, read_parser, site_named
+from ....schemas.parsers import Field, Parser, Selector, Shop, Type, read_parser, site_named
+from ....schemas.products import STANDARD
 from ....schemas.settings import DAY
 from ....schemas.urls import normalise
-from ..answers import field, show, whole
+from ...shops.discovery import StartPages
+from ...shops.drafts import Draft
 from ..backend import backend
-from ..drafts import REFRESHES, Draft
-from ..formats import to
-from ..inert import defuse, framed
-from ..languages import said
-from ..scouting import fetch_pages
+from ..languages import translate
+from ..responses import field, integer, show
+from ..sanitising import sandboxed, sanitise
+from ..template_filters import to
 from .shops import put_in_force
 
-_OTHERS = 6
+_REFRESHES = {
+    "never": 0.0,
+    "every 6 hours": DAY / 4,
+    "daily": DAY,
+    "every 3 days": 3 * DAY,
+    "weekly": 7 * DAY,
+}
+_SELECTOR_KINDS = ("xpath", "css", "json")
 # The page's own style sheets are not loaded, so this stands in for them.
 _READABLE = """<style>
 html, body { display: block !important; visibility: visible !important; opacity: 1 !important }
@@ -40,135 +46,114 @@ blueprint = Blueprint("studio", __name__)
 
 @blueprint.get("/studio/frame")
 def frame() -> Response:
-    sampler = backend().sampler
-    with backend().store() as store:
-        body = sampler.body(store, request.args.get("url", ""))
-    return framed(
-        defuse(LexborHTMLParser(sampler.bench().call("numbered", body))) + _READABLE, html=True, readable=True
-    )
+    samples = backend().samples
+    html = samples.call("numbered", samples.page(request.args.get("url", "")))
+    return sandboxed(sanitise(html) + _READABLE, html=True, readable=True)
 
 
 @blueprint.route("/studio", methods=["GET", "POST"])
 def studio() -> Response:
-    draft = Draft.of(field("draft")) if request.method == "POST" else _first_draft()
+    samples = backend().samples
+    draft = _posted_draft() if request.method == "POST" else _first_draft()
     seen: list[Any] = []
     try:
         if request.method == "POST":
-            draft.take_edits(request.form)
-        _checked(draft)
+            _take_edits(draft)
+        _check(draft)
         try:
             if request.method == "POST" and (published := _act(draft)):
                 return published
         except InputError as error:
-            g.error = said(str(error))
-        seen = backend().sampler.bench().call("preview", draft.parser, _pages(draft)) if draft.url else []
+            g.error = translate(str(error))
+        seen = samples.call("preview", draft.parser, draft.pages(samples)) if draft.url else []
     except InputError as error:
         g.error = str(error)
     data: dict[str, Any] = {"parser": draft.parser, "pages": seen}
     targets = [*draft.names, "product link", "next link"]
     target = field("target") if field("target") in targets else "name" if draft.url else "product link"
     state = msgspec.json.encode(draft).decode()
+    has_next = bool(draft.listing and samples.call("survey", samples.page(draft.listing)).has_next)
     return show(
-        "studio.html",
-        data,
-        draft=draft,
-        state=state,
-        target=target,
-        refreshes=REFRESHES,
-        has_next=_has_next(draft),
+        "studio.html", data, draft=draft, state=state, target=target, refreshes=_REFRESHES, has_next=has_next
     )
 
 
-def _checked(draft: Draft) -> None:
-    read_parser(msgspec.json.decode(msgspec.json.encode(draft.parser)), said("This cannot be saved"))
-
-
-def _body(url: str) -> Body:
-    with backend().store() as store:
-        return backend().sampler.body(store, url)
-
-
-def _pages(draft: Draft) -> list[Body]:
-    with backend().store() as store:
-        page = backend().sampler.body(store, draft.url)
-        return [
-            page,
-            *backend().sampler.alike(store, draft.parser.site, draft.layout.urls, page.url, _OTHERS),
-        ]
-
-
-def _has_next(draft: Draft) -> bool:
-    return bool(draft.listing and backend().sampler.bench().call("survey", _body(draft.listing)).has_next)
+def _check(draft: Draft) -> None:
+    read_parser(msgspec.json.decode(msgspec.json.encode(draft.parser)), translate("This cannot be saved"))
 
 
 def _first_draft() -> Draft:
-    url, home, listing = (request.args.get(name, "") for name in ("url", "home", "listing"))
-    url = url and _body(url).url
+    url, home, listing = (request.args.get(name, "") for name in StartPages._fields)
+    url = url and backend().samples.page(url).url
     site = site_named(url or home)
-    with backend().desk() as desk:
-        parser = msgspec.json.decode(
-            msgspec.json.encode(desk.parsers.get(site, Parser(site=site))), type=Parser
-        )
-    if home:
-        parser.shop = parser.shop or Shop(home=home, refresh=DAY)
-    bench = backend().sampler.bench()
-    number = bench.call("layout_at", parser, _body(url)) if url else 0 if parser.layouts else None
-    draft = Draft(
-        parser, len(parser.layouts) if number is None else number, url, listing and _body(listing).url
-    )
-    if number is None:
-        parser.layouts.append(Layout())
-        links = bench.call("survey", _body(listing)).products if listing else []
-        if url:
-            _begin_layout(draft, links)
+    with backend().rule_editor() as editor:
+        parser = editor.parsers.get(site, Parser(site=site))
+    return Draft.begin(backend().samples, parser, StartPages(url, home, listing))
+
+
+def _posted_draft() -> Draft:
+    try:
+        draft = msgspec.json.decode(field("draft"), type=Draft)
+        draft.layout  # noqa: B018
+    except (msgspec.MsgspecError, IndexError):
+        raise InputError("The form is damaged. Open the studio again.") from None
     return draft
 
 
-def _begin_layout(draft: Draft, links: list[str]) -> None:
-    """Fields that have been set already stay."""
-    bench = backend().sampler.bench()
-    draft.layout.urls = bench.call("globs_of", [draft.url, *links])
-    page, *others = _pages(draft)
-    draft.layout.fields = (
-        bench.call("first_layout", page, others, draft.layout.urls).fields | draft.layout.fields
-    )
+def _take_edits(draft: Draft) -> None:
+    """Takes what was typed: selectors, types, requests to engineers, URL patterns, and the shop's settings."""
+    fields = draft.layout.fields
+    for name in draft.names:
+        old = fields.pop(name, Field())
+        kind = field(f"type:{name}")
+        new = Field(
+            type=cast(Type, kind) if kind in get_args(Type) else old.type,
+            selectors=_typed_selectors(name, old),
+            request=field(f"note:{name}")[:2000] if field(f"ask:{name}") else None,
+        )
+        if new.selectors or new.request is not None or name not in STANDARD:
+            fields[name] = new
+    if name := field("new_field"):
+        fields.setdefault(name, Field())
+    draft.layout.urls = tuple(field("urls").split())
+    shop = draft.parser.shop or Shop(home="")
+    shop.home, shop.refresh = field("home"), _REFRESHES.get(field("refresh"), shop.refresh)
+    draft.parser.shop = shop if shop.home else None
+
+
+def _typed_selectors(name: str, old: Field) -> list[Selector]:
+    selectors = []
+    for number in range(min(10, len(old.selectors) + 1)):
+        kind, text = field(f"kind:{name}:{number}"), field(f"path:{name}:{number}")
+        if text and kind in _SELECTOR_KINDS:
+            attribute = old.selectors[number].attribute if number < len(old.selectors) else ""
+            pattern = request.form.get(f"pattern:{name}:{number}", "")
+            selectors.append(Selector(**{kind: text}, attribute=attribute, pattern=pattern))
+    return selectors
 
 
 def _act(draft: Draft) -> Response | None:
-    bench, target = backend().sampler.bench(), field("target")
+    samples, target = backend().samples, field("target")
     for name in draft.names if draft.url else ():
         if f"value:{name}" in request.form and field(f"value:{name}") != field(f"was:{name}"):
-            draft.teach(bench, name, _pages(draft), value=field(f"value:{name}"))
+            draft.teach(samples, name, value=field(f"value:{name}"))
     if field("listing") and field("listing") != draft.listing:
-        [page] = fetch_pages(
-            [normalise(field("listing"))], backend().settings, backend().store, backend().sampler
-        )
-        draft.listing = page.url
+        draft.listing = samples.fetch([normalise(field("listing"))])[0].url
     if field("element"):
-        _clicked(draft, target, whole(request.form, "element", 0, 0, 10**8))
+        element = integer(request.form, "element", 0, 0, 10**8)
+        if target == "product link":
+            draft.mark_product_link(samples, element)
+        elif target == "next link":
+            draft.mark_next_link(samples, element)
+        elif target in draft.names and draft.url:
+            draft.teach(samples, target, element=element)
     if field("view"):
-        draft.url = _body(field("view")).url
+        draft.url = samples.page(field("view")).url
     if field("do") != "publish":
         return None
     if not draft.url:
         raise InputError("Mark a product's link first.")
-    _checked(draft)
+    _check(draft)
     draft.parser.note = "from the studio"
     flash(put_in_force(draft.parser, after=draft.parser.version))
     return redirect(to("/shop", site=draft.parser.site), 303)
-
-
-def _clicked(draft: Draft, target: str, element: int) -> None:
-    bench = backend().sampler.bench()
-    if target == "product link":
-        links = bench.call("links_like", _body(draft.listing), element)
-        draft.url = fetch_pages(links[:4], backend().settings, backend().store, backend().sampler)[0].url
-        _begin_layout(draft, links)
-    elif target == "next link":
-        if draft.parser.shop is None:
-            raise InputError("Give the shop's home page first.")
-        draft.parser.shop.next_css, draft.parser.shop.next_text = bench.call(
-            "next_marks", _body(draft.listing), element
-        )
-    elif target in draft.names and draft.url:
-        draft.teach(bench, target, _pages(draft), element=element)

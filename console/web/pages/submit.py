@@ -13,8 +13,8 @@ from ....streams.io.submitter import Submitter
 from ...inputs.cells import shown
 from ...inputs.seeds import Seeds
 from ...submitting import choices_of
-from ..answers import act, field, show, whole
 from ..backend import backend
+from ..responses import field, handle_post, integer, show
 
 _PROBLEMS_SHOWN = 100
 
@@ -24,7 +24,7 @@ blueprint = Blueprint("submit", __name__)
 @blueprint.route("/submit", methods=["GET", "POST"])
 def submit() -> Response:
     problems: list[str] = []
-    done = act(submit=lambda: _submit(problems))
+    done = handle_post(submit=lambda: _submit(problems))
     if done and not problems:
         return done
     data = {"done": g.get("tally"), "problems": problems}
@@ -42,9 +42,9 @@ def _submit(problems: list[str]) -> str:
     choices = choices_of(
         force=bool(field("force")),
         refresh=bool(field("refresh")),
-        priority=whole(request.form, "priority", 0, -MAX_PRIORITY, MAX_PRIORITY),
-        depth=whole(request.form, "depth", 0, 0, 1_000_000),
-        max_pages=whole(request.form, "max_pages", 0, 0, 2**40),
+        priority=integer(request.form, "priority", 0, -MAX_PRIORITY, MAX_PRIORITY),
+        depth=integer(request.form, "depth", 0, 0, 1_000_000),
+        max_pages=integer(request.form, "max_pages", 0, 0, 2**40),
         scope=field("scope"),
         recrawl=field("recrawl") or None,
     )

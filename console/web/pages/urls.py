@@ -4,22 +4,20 @@ from typing import Any
 
 from flask import Blueprint, g, request
 from msgspec.structs import asdict
-from selectolax.lexbor import LexborHTMLParser
 from werkzeug import Response
 
 from ....infra.search import index, results
 from ....infra.store.reports.totals import page_text
-from ....infra.store.reports.url_history import spellings, story_of
+from ....infra.store.reports.url_history import story_of
 from ....infra.store.tables.copies import NotCached, cached_copy, locate
 from ....schemas.errors import InputError
-from ....schemas.messages import Fetched
 from ....schemas.urls import host_of, site_of
 from ....streams.io.copies import Copies
-from ...cli.commands.why import ending_of, notes_on
+from ...explaining import notes_on, why_no_page
 from ...resending import fetch_again
-from ..answers import act, show, whole
 from ..backend import backend
-from ..inert import defuse, framed, source_of
+from ..responses import handle_post, integer, show
+from ..sanitising import sandboxed, sanitise, source_of
 
 _MOST_TEXT = 100_000
 _HITS = 20
@@ -46,34 +44,30 @@ def url() -> Response:
             target = fetch_again(settings, store, text)
         return f"{target} is queued, and is fetched at its host's next turn."
 
-    if done := act(refetch=refetch):
+    if done := handle_post(refetch=refetch):
         return done
     data: dict[str, Any] = {"story": story, "content": content, "cached_at": copy and copy.at}
-    # It reads a whole partition's log, which is too much to repeat every few seconds.
-    data["notes"] = [] if "X-Refresh" in request.headers else notes_on(settings, story, spellings(text))
-    return show("url.html", data, ending="" if story.state == "page" else ending_of(story))
-
-
-def copy_of(url: str) -> Fetched:
-    """Raises NotCached."""
-    with backend().store() as store, Copies(backend().settings) as copies:
-        return cached_copy(store, copies, backend().settings, url)
+    # The notes need a whole partition's state log, which is too much to repeat every few seconds.
+    data["notes"] = [] if "X-Refresh" in request.headers else notes_on(settings, story, text)
+    return show("url.html", data, ending=why_no_page(story))
 
 
 @blueprint.get("/cached")
 def cached() -> Response:
     try:
-        text, is_html = source_of(copy_of(request.args.get("url", "")))
+        with backend().store() as store, Copies(backend().settings) as copies:
+            copy = cached_copy(store, copies, backend().settings, request.args.get("url", ""))
     except NotCached as error:
-        response = framed(str(error), html=False)
+        response = sandboxed(str(error), html=False)
         response.status_code = 404
         return response
-    return framed(defuse(LexborHTMLParser(text)) if is_html else text, html=is_html)
+    text, is_html = source_of(copy)
+    return sandboxed(sanitise(text) if is_html else text, html=is_html)
 
 
 @blueprint.get("/search")
 def search() -> Response:
-    query, offset = request.args.get("q", ""), whole(request.args, "offset", 0, 0, results.DEEPEST - _HITS)
+    query, offset = request.args.get("q", ""), integer(request.args, "offset", 0, 0, results.DEEPEST - _HITS)
     found, unindexed = results.Results([], False), 0
     if query.strip():
         with backend().store() as store:

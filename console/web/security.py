@@ -1,4 +1,4 @@
-"""Who may look and who may act: Host and Origin, the token, and a secret in every form."""
+"""Access to the console: checks of Host and Origin, the token, a CSRF secret in every form, and headers."""
 
 import hashlib
 import hmac
@@ -16,7 +16,7 @@ POLICY = (
     "frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
-blueprint = Blueprint("guard", __name__)
+blueprint = Blueprint("security", __name__)
 
 
 def protect(app: Flask, token: str, port: int) -> None:
@@ -42,7 +42,7 @@ def _same(given: str, wanted: str) -> bool:
 
 
 def _is_our_name() -> bool:
-    """Another site's name that resolves to us would make that site's scripts our origin."""
+    """This stops DNS rebinding, by which another site's scripts would share the console's origin."""
     try:
         name = urlsplit(f"//{request.headers.get('Host', '')}").hostname or ""
         if name not in ("localhost", *map(str.lower, backend().settings.console.names)):
@@ -67,7 +67,7 @@ def check() -> Response | tuple[str, int] | None:
         return None
     bearer = _same(request.headers.get("Authorization", ""), token and f"Bearer {token}")
     signed_in = bearer or not token or session.get("signed_in")
-    if not signed_in and request.endpoint != "guard.sign_in":
+    if not signed_in and request.endpoint != "security.sign_in":
         if request.args.get("format") or "Authorization" in request.headers:
             abort(401, "Give console.token as `Authorization: Bearer TOKEN`.")
         return render_template("sign_in.html"), 401

@@ -1,7 +1,7 @@
-"""A cached page as a frame may show it: it runs nothing, loads nothing and leads nowhere.
+"""Sanitises a cached page for display in a frame, so that it runs nothing, loads nothing and leads nowhere.
 
-The frame's sandbox and policy would stop scripts and loads by themselves. This also stops what they do not, such
-as following a link or looking up a name, and leaves no broken pictures.
+The frame's sandbox and Content-Security-Policy already stop scripts and loads. Sanitising also stops links and
+DNS prefetches, which they allow, and leaves no broken pictures.
 """
 
 from flask import Response
@@ -34,7 +34,7 @@ _POLICY = (
 
 
 def source_of(fetched: Fetched) -> tuple[str, bool]:
-    """Its text, and whether that is HTML."""
+    """The response's text, and whether that is HTML."""
     body, content_type = unpack(fetched.body), fetched.header("content-type")
     text, _ = decode(body, content_type, host=host_of(fetched.request.url))
     kind = sniffing.signature_type(body) or sniffing.sniff(text, sniffing.declared_type(content_type))
@@ -43,7 +43,8 @@ def source_of(fetched: Fetched) -> tuple[str, bool]:
     return text, kind in (sniffing.HTML, sniffing.XHTML)
 
 
-def defuse(tree: LexborHTMLParser) -> str:
+def sanitise(html: str) -> str:
+    tree = LexborHTMLParser(html)
     for node in reversed(tree.css(_REMOVED)):
         node.decompose()
     for node in tree.css("*"):
@@ -56,7 +57,7 @@ def defuse(tree: LexborHTMLParser) -> str:
     return (tree.html or "") + "<style>a[data-link]{text-decoration:underline}</style>"
 
 
-def framed(text: str, *, html: bool, readable: bool = False) -> Response:
+def sandboxed(text: str, *, html: bool, readable: bool = False) -> Response:
     """`readable` lets the console's own script see into the frame. The page's scripts still do not run."""
     response = Response(text.encode(errors="replace"), mimetype="text/html" if html else "text/plain")
     response.headers["Content-Security-Policy"] = f"sandbox{' allow-same-origin' * readable}; {_POLICY}"

@@ -1,4 +1,4 @@
-"""How a page answers: its data as HTML, JSON or CSV, and a form's action with a redirect or its error."""
+"""What all pages share: reading a request's fields, handling a posted form, and responding in HTML, JSON or CSV."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -21,9 +21,9 @@ RANGES = {
     "24h": "24 hours",
     "7d": "7 days",
     "30d": "30 days",
+    "90d": "90 days",
 }
-RANGES["90d"] = "90 days"
-_LONGEST_NOTE = 400  # it travels in a cookie
+_LONGEST_NOTE = 400  # A flashed message is carried in a cookie.
 
 
 def wants_json() -> bool:
@@ -50,8 +50,8 @@ def show(
     return Response(page.encode(errors="replace"), status, mimetype="text/html")
 
 
-def act(**actions: Callable[[], str]) -> Response | None:
-    """Does what a posted form's `do` names. None means that the page is to be shown, with any error."""
+def handle_post(**actions: Callable[[], str]) -> Response | None:
+    """Runs the action that a posted form's `do` names. Returns None if the page is to be shown, with any error."""
     if request.method != "POST":
         return None
     try:
@@ -65,14 +65,14 @@ def act(**actions: Callable[[], str]) -> Response | None:
         return as_json({"done": note})
     if note:
         flash(note[:_LONGEST_NOTE])
-    return redirect(g.get("onward") or request.full_path.rstrip("?"), 303)
+    return redirect(g.get("next_url") or request.full_path.rstrip("?"), 303)
 
 
 def field(name: str) -> str:
     return request.form.get(name, "").strip()
 
 
-def whole(values: Mapping[str, str], name: str, default: int, least: int, most: int) -> int:
+def integer(values: Mapping[str, str], name: str, default: int, least: int, most: int) -> int:
     text = values.get(name, "").strip() or str(default)
     if not re.fullmatch(r"-?\d{1,18}", text) or not least <= int(text) <= most:
         raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {text[:50]!r}")

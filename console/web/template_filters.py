@@ -9,8 +9,9 @@ from flask import request
 from markupsafe import Markup, escape
 
 from ...schemas.units import show_bytes, show_seconds
-from .answers import RANGES
+from ..rules import as_options
 from .backend import backend
+from .responses import RANGES
 
 
 def number(value: float | None) -> str:
@@ -24,7 +25,7 @@ def share(value: float | None) -> str:
 
 
 def when(value: datetime | str | float) -> str:
-    """Text is as ClickHouse gives it, in UTC."""
+    """A string is taken to be in UTC, as ClickHouse gives it."""
     if isinstance(value, str):
         value = datetime.fromisoformat(value).replace(tzinfo=UTC)
     elif not isinstance(value, datetime):
@@ -58,6 +59,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "share": share,
     "when": when,
     "marked": marked,
+    "as_options": as_options,
     "seconds": show_seconds,
     "bytes": show_bytes,
 }

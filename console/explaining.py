@@ -1,0 +1,62 @@
+"""Explains what happened to one URL, and what it still waits for."""
+
+from typing import NamedTuple
+
+from ..infra.store import NoCrawlError, open_store
+from ..infra.store.reports.url_history import Story, spellings, story_of
+from ..schemas.errors import InputError
+from ..schemas.settings import Settings
+from .reports.waiting import waits_for
+
+_ENDINGS = {
+    "unknown": "No outcome is recorded for {url}.",
+    "pending": "No page yet: it redirects to {url}, which has no outcome yet.",
+    "fetched": "No page yet: {url} was fetched, and waits to be extracted.",
+    "imported": "No page yet: {url} was imported, and waits to be extracted.",
+    "waiting": "Waiting: {url} will be tried again{why}",
+    "duplicate": "No page: {url} was skipped as a duplicate{why}",
+    "dropped": "No page: {url} was dropped{why}",
+    "disallowed": "No page: robots.txt disallows {url}{why}",
+    "failed": "No page: {url} failed{why}",
+    "unread": "No page: {url} was fetched but not read{why}",
+}
+
+
+class Explanation(NamedTuple):
+    story: Story
+    notes: list[str]
+
+
+def explain(settings: Settings, url: str) -> Explanation:
+    """The URL may be in any spelling, and may lack its scheme."""
+    if not url.strip():
+        raise InputError("the URL is empty: try tidecrawl why https://example.com/")
+    try:
+        with open_store(settings) as store:
+            story = story_of(store, url)
+    except NoCrawlError:
+        if not (settings.kafka.servers or (settings.folder / "kafka").is_dir()):
+            raise
+        # URLs have been submitted, but no sink has made the database yet.
+        story = Story(url=spellings(url)[0], final_url=spellings(url)[0], state="unknown")
+    return Explanation(story, notes_on(settings, story, url))
+
+
+def notes_on(settings: Settings, story: Story, url: str) -> list[str]:
+    """Sentences on what the URL waits for, and on what its story leaves out."""
+    notes = []
+    if story.state in ("unknown", "pending", "waiting", "fetched") or story.reason == "queued":
+        notes.append(waits_for(settings, spellings(url) if story.state == "unknown" else [story.final_url]))
+    if story.truncated:
+        notes.append("Only the newest outcomes of each kind are shown. The table `outcomes` has them all.")
+    return list(filter(None, notes))
+
+
+def why_no_page(story: Story) -> str:
+    """One sentence, which is empty if the story ends in a page."""
+    if story.state == "page":
+        return ""
+    ending = _ENDINGS.get(story.state, "No page: {url} is " + story.state + "{why}")
+    why = (f" ({story.reason})" if story.reason else "") + (f": {story.detail}" if story.detail else ".")
+    ending = ending.format(url=story.final_url, why=why)
+    return ending.replace("No page", "No new page", 1) if story.page else ending

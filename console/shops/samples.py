@@ -1,0 +1,109 @@
+"""Sample pages to work on a parser with, from the cache or else fetched through the crawl."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Any
+
+from ...agents.parse.worker_messages import Body, body_of
+from ...infra.store import Store
+from ...infra.store.reports.url_history import story_of
+from ...infra.store.tables import shops
+from ...infra.store.tables.copies import Located, NotCached, copy_at, locate, read_copy
+from ...schemas.bodies import unpack
+from ...schemas.errors import InputError
+from ...schemas.messages import Copy, Submission
+from ...schemas.parsers import fits
+from ...schemas.settings import Settings
+from ...streams.io.copies import Copies
+from ...streams.io.submitter import Submitter
+from ..explaining import why_no_page
+from .parser_worker import ParserWorker
+
+_MOST_URLS_SEARCHED = 500
+_FETCH_TIMEOUT = 120.0
+_PRIORITY = 1000  # A person waits for these pages.
+
+
+class Samples:
+    """It may be used from several threads. `store` opens the crawl's database."""
+
+    def __init__(self, settings: Settings, store: Callable[[], AbstractContextManager[Store]]) -> None:
+        self._settings = settings
+        self._store = store
+        self._stack = ExitStack()
+        self._copies = self._stack.enter_context(Copies(settings))
+        self._worker: ParserWorker | None = None
+        self._lock = threading.Lock()
+        self._read = lru_cache(maxsize=32)(self._read_copy)
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def call(self, function: str, *arguments: Any) -> Any:
+        """As `ParserWorker.call`. The worker starts at the first call, since most crawls never need it."""
+        with self._lock:
+            self._worker = self._worker or self._stack.enter_context(ParserWorker())
+        return self._worker.call(function, *arguments)
+
+    def _read_copy(self, url: str, copy: Copy) -> Body:
+        return body_of(read_copy(self._copies, Located(url, copy, "")))
+
+    def page(self, url: str, store: Store | None = None) -> Body:
+        """Give `store` if the database is open already. Raises NotCached."""
+        with nullcontext(store) if store else self._store() as opened:
+            return self._read(*locate(opened, self._settings, url)[:2])
+
+    def picture(self, url: str) -> bytes:
+        """Raises NotCached."""
+        with self._store() as store:
+            copy = copy_at(store, url)  # This is one query, whereas following redirects takes several.
+            located = Located(url, copy, "") if copy else locate(store, self._settings, url)
+        return unpack(read_copy(self._copies, located).body)
+
+    def similar_pages(self, page: Body, site: str, globs: tuple[str, ...], most: int) -> list[Body]:
+        """Other cached pages of the site, whose URLs fit the globs if there are any."""
+        found: list[Body] = []
+        with self._store() as store:
+            cached = shops.cached_urls(store, site, _MOST_URLS_SEARCHED)
+            urls = [url for url in cached if url != page.url and (not globs or fits(globs, url))]
+            for url in urls[: 2 * most]:
+                if len(found) < most:
+                    with suppress(NotCached):
+                        found.append(self.page(url, store))
+        return found
+
+    def fetch(self, urls: list[str]) -> list[Body]:
+        """Waits for the crawl to fetch those that are not cached. Raises InputError if none can be had."""
+        pages: dict[str, Body] = {}
+        began, deadline = datetime.now(UTC), time.monotonic() + _FETCH_TIMEOUT
+        cause = "There is no link to follow."
+
+        def is_cached(url: str) -> bool:
+            with suppress(NotCached):
+                pages[url] = self.page(url)
+            return url in pages
+
+        waiting = [url for url in urls if not is_cached(url)]
+        with Submitter(self._settings) as submitter:
+            for url in waiting:
+                submitter.submit(Submission(url=url, force=True, priority=_PRIORITY))
+        while waiting and time.monotonic() < deadline:
+            time.sleep(0.3)
+            cause = (
+                f"{waiting[0]} was not fetched within {_FETCH_TIMEOUT:.0f} s. "
+                "See whether the crawl runs, and try again."
+            )
+            if not is_cached(waiting[0]):
+                with self._store() as store:
+                    story = story_of(store, waiting[0])
+                if story.state not in ("failed", "dropped", "disallowed") or story.events[-1].at < began:
+                    continue
+                cause = why_no_page(story)
+            waiting.pop(0)
+        if not pages:
+            raise InputError(cause)
+        return [pages[url] for url in urls if url in pages]
