@@ -17,9 +17,9 @@ from functools import cache
 import numpy as np
 
 from benchmarks.search_corpus import Corpus
-from tidecrawl.agents.sink import rows
 from tidecrawl.infra.search import index, search
 from tidecrawl.infra.store import Store, open_store
+from tidecrawl.infra.store.tables import rows
 from tidecrawl.schemas.messages import Page
 from tidecrawl.schemas.settings import Settings
 

@@ -18,7 +18,7 @@ from benchmarks.race.crawlers import Tidecrawl
 from benchmarks.race.web import PAGES_A_HOST, Authority, fast_hosts, real_pages
 from harness.crawls import Crawl
 from tidecrawl.infra.simweb import SimWeb
-from tidecrawl.infra.store.tables import retention
+from tidecrawl.infra.store.tables import catalog
 from tidecrawl.schemas.settings import DAY, Settings
 
 VOLUMES = {"1 million": 10**6, "100 million": 10**8, "1 billion": 10**9}
@@ -50,7 +50,8 @@ def days_kept(kind: str, name: str) -> float:
         return DEFAULTS.dedup.ttl / DAY
     if kind == "table":
         store = DEFAULTS.clickhouse
-        return (store.page_retention if name in retention.TABLES["page_retention"] else store.retention) / DAY
+        of_pages = any(table.name == name and table.kept_by == catalog.PAGES for table in catalog.TABLES)
+        return (store.page_retention if of_pages else store.retention) / DAY
     return (DEFAULTS.cache.retention if name == "fetched" else DEFAULTS.kafka.retention) / DAY
 
 

@@ -10,6 +10,6 @@ from ...schemas.policy.resubmission import Asked, resubmission
 
 
 def restored(row: dict[str, Any]) -> Submission:
-    """From a row of `rule_rows`. Its id follows from the row, so sending it twice counts once."""
+    """`row` is from `rule_rows`. The request's id follows from it, so sending it twice counts once."""
     id = blake2b(f"{row['rule']} {row['request_id']}".encode(), digest_size=12).hexdigest()
     return resubmission(msgspec.convert(row, Asked), row["url"], id=f"again-{id}")

@@ -23,11 +23,11 @@ C = TypeVar("C", bound=Candidate)
 
 
 class ItemKeys(Generic[C]):
-    """Making one writes nothing. `pages` must be stored before the items are."""
+    """The constructor writes nothing. `pages` must be stored before the items are."""
 
     def __init__(self, store: Store, found: Sequence[C]) -> None:
         self.pages: list[ItemPage] = []
-        self.parted: list[C] = []  # those that begin an item beside another with their key
+        self.split_off: list[C] = []  # readings that start a new item, since another product has their key
         self._known: dict[tuple[str, str], dict[str, ItemPage]] = defaultdict(dict)
         shared = [each for each in found if _may_be_shared(each)]
         for page in products.item_pages(store, shared):
@@ -57,14 +57,14 @@ class ItemKeys(Generic[C]):
             page.key = same.key
         elif known and not reading.answers:
             page.key = f"{reading.key}@{dedup_key(reading.url)}"
-            self.parted.append(reading)
+            self.split_off.append(reading)
         if not reading.answers and (same or reading.name or reading.price):
             self._note(page)
         return replace(reading, key=page.key)
 
 
 def _may_be_shared(reading: Candidate) -> bool:
-    """A key that is the page's own URL is not. An answer names neither a SKU nor a canonical URL."""
+    """A key that is the page's own URL cannot be shared. A function's answer does not show what its key is made of."""
     return bool(reading.sku or reading.answers) or reading.canonical_url not in ("", reading.url)
 
 

@@ -1,0 +1,1 @@
+"""From responses to pages: their text, metadata and the user's analyses."""

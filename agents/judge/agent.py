@@ -24,11 +24,11 @@ async def run(stage: Stage, folder: Path) -> None:
     async def judge(message: Message) -> list[Item | Submission]:
         if message.topic is Topic.CANDIDATES:
             item = labeller.item_of(decode(Candidate, message.value))
-            quest = None if item.answers else await pictures.begin(item)
-            if quest and (item.replayed or item.imported):  # which make no request
-                return [quest.unasked(item)]
-            return [item, quest.request()] if quest else [item]
-        step = await pictures.hear(decode(Outcome, message.value))
+            search = None if item.answers else await pictures.begin(item)
+            if search and (item.replayed or item.imported):  # which make no request
+                return [search.without_requests(item)]
+            return [item, search.request()] if search else [item]
+        step = await pictures.take_reply(decode(Outcome, message.value))
         if isinstance(step, ImageSearch):
             return [step.request() if step.left else step.answer(labeller.version)]
         return [step] if step else []

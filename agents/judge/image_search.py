@@ -75,8 +75,8 @@ class ImageSearch(msgspec.Struct, array_like=True):
             image_alone=self.score, faults={} if self.best else {IMAGE: f"no picture could be judged. {self.trouble}"},
         )  # fmt: skip
 
-    def unasked(self, item: Item) -> Item:
-        """For a search that may make no request. The sink keeps any verdict that the item has."""
+    def without_requests(self, item: Item) -> Item:
+        """For a search that may make no request. The sink keeps any score that the item has."""
         item.image, item.faults = item.images[0], item.faults | {IMAGE: "its pictures have not been fetched"}
         return item
 

@@ -32,8 +32,8 @@ class Labeller:
     def item_of(self, candidate: Candidate) -> Item:
         item = Item(**asdict(candidate), judged_at=datetime.now(UTC), judge=self.version)
         if not candidate.answers:
-            verdict = self.classifier.judge(item.name, item.description, item.breadcrumbs)
-            item.category, item.category_confidence = verdict.category, verdict.confidence
-            item.category_words, item.category_options = verdict.words, verdict.options
+            found = self.classifier.judge(item.name, item.description, item.breadcrumbs)
+            item.category, item.category_confidence = found.category, found.confidence
+            item.category_words, item.category_options = found.words, found.options
             item.brand = self.brands.unified(item.brand, item.name)
         return item

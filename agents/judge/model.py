@@ -1,4 +1,4 @@
-"""A user's own categories: a linear model over the text's n-grams and the dictionary's verdict. Its file is JSON."""
+"""A user's own categories: a linear model over the text's n-grams and the dictionary's category. Its file is JSON."""
 
 import base64
 import math
@@ -54,12 +54,12 @@ def features_of(text: Text, dictionary: Dictionary) -> Counter[str]:
     found.update(f"w{one} {other}" for one, other in pairwise(words))
     found.update(f"w/{word}" for crumb in text.breadcrumbs for word in tokens(crumb.lower()) if word != " ")
     found.update([*(f"e>{' '.join(words[-n:])}" for n in (1, 2)), *(f"e<{title[:n]}" for n in (2, 4))])
-    verdict = dictionary.judge(text.title, text.description, list(text.breadcrumbs))
+    known = dictionary.judge(text.title, text.description, list(text.breadcrumbs))
     found.update(
         [
-            f"k={verdict.category}",
-            f"k^{verdict.category.partition(LEVELS)[0]}",
-            f"k!{''.join(verdict.words[:1])}",
+            f"k={known.category}",
+            f"k^{known.category.partition(LEVELS)[0]}",
+            f"k!{''.join(known.words[:1])}",
         ]
     )
     found.update(f"k+{match.word}" for phrase in outside + inside for match in dictionary.matches(phrase))
@@ -135,6 +135,7 @@ def _chances(margins: NDArray[np.floating], sharpness: float) -> NDArray[np.floa
 
 def train(examples: Sequence[Counter[str]], labels: Sequence[str], dictionary: Dictionary) -> Model:
     """`examples` are from `features_of`. Raises InputError."""
+    # Importing scikit-learn takes about two seconds, and only training needs it.
     from scipy.sparse import csr_matrix
     from sklearn.svm import LinearSVC
 

@@ -1,4 +1,4 @@
-"""The small part of the picture judge that is ours: a logistic regression over the network's features."""
+"""Whether a picture shows an item alone: a logistic regression over the features that vision.py gives."""
 
 import math
 from collections.abc import Sequence
@@ -44,6 +44,7 @@ class Head(msgspec.Struct, kw_only=True):
 
 
 def fit(features: Sequence[Sequence[float]], alone: Sequence[bool], about: str) -> Head:
+    # Importing scikit-learn takes about two seconds, and only fitting needs it.
     from sklearn.linear_model import LogisticRegression
 
     if len(set(alone)) < 2:

@@ -25,6 +25,7 @@ def weights_file(folder: str) -> str:
         if not (file := Path(folder).expanduser() / _WEIGHTS).is_file():
             raise ServiceError(f"judge.vision_folder has no {_WEIGHTS}: put that of {MODEL} in {folder}")
         return str(file)
+    # It comes with the optional `images` extra.
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
     from huggingface_hub.utils.tqdm import disable_progress_bars
 

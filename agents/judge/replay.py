@@ -34,16 +34,16 @@ class JudgeReplay:
         return items
 
     async def _choose_picture(self, item: Item) -> None:
-        if (quest := await self._pictures.begin(item)) is None:
+        if (search := await self._pictures.begin(item)) is None:
             return
-        while quest.left:
-            copy = self._copy_of(quest.left[0])
-            quest = (copy and await self._pictures.look(quest, copy)) or quest.after(None)
-        if quest.best:
-            quest.settle(item)
+        while search.left:
+            copy = self._copy_of(search.left[0])
+            search = (copy and await self._pictures.look(search, copy)) or search.after(None)
+        if search.best:
+            search.settle(item)
             del item.faults[IMAGE]
         else:
-            quest.unasked(item)
+            search.without_requests(item)
 
     def _copy_of(self, url: str) -> Copy | None:
         with suppress(NotCached):

@@ -6,6 +6,9 @@ import unicodedata
 from functools import cache
 from typing import Any
 
+import fugashi
+import ipadic
+
 _KANA = {code: code + 0x60 for code in range(0x3041, 0x3097)}
 _KANA |= str.maketrans("ァィゥェォぁぃぅぇぉヵヶ", "アイウエオアイウエオカケ")
 _V = {"ヴア": "バ", "ヴイ": "ビ", "ヴエ": "ベ", "ヴオ": "ボ", "ヴ": "ブ", "ヂ": "ジ", "ヅ": "ズ"}
@@ -39,9 +42,6 @@ def phrases(text: str) -> tuple[list[str], list[str]]:
 
 @cache
 def _tagger() -> Any:
-    import fugashi
-    import ipadic
-
     return fugashi.GenericTagger(ipadic.MECAB_ARGS)
 
 

@@ -21,6 +21,8 @@ from ...schemas.urls import dedup_key, host_of, normalise, site_of, target_of
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import encode
 from ...streams.io.outbox import Parcel
+from ..content.encodings import decode
+from .assigning import assign
 from .functions import Answer, Ask, Functions, ProductPage
 from .readers.product_signs import may_be_product
 from .worker_messages import Parsed, body_of
@@ -140,8 +142,6 @@ class Reader:
         return asked
 
     async def _run(self, candidate: Candidate, name: str, page: ProductPage) -> str:
-        from .assigning import assign
-
         url = fault = ""
         value: str | list[str] = ""
         try:
@@ -161,8 +161,6 @@ class Reader:
         return url
 
     async def _answered(self, fetched: Fetched, question: _Question) -> Found:
-        from ..content.encodings import decode
-
         candidate = self._candidate(fetched, question.url, Product(), 0, {})
         if question.field not in self._functions.by_site.get(candidate.site, {}):
             return Found()

@@ -1,0 +1,1 @@
+"""From results to ClickHouse, and what is learned from them there."""

@@ -39,13 +39,13 @@ def make_stage(settings: Settings, instance: str) -> Stage:
 async def run(stage: Stage, folder: Path) -> None:
     async def handle(messages: list[Message]) -> None:
         batch = Batch.of(messages)
-        await _patiently(stage, lambda: batch.write(store, stage.settings))
-        # Before the commit, so that a crawl does not end between a contradiction and its mending.
+        await _retrying(stage, lambda: batch.write(store, stage.settings))
+        # Before the commit, so that a crawl cannot end before a wrong learned rule's URLs are submitted again.
         await learner.take(batch.pages, batch.outcomes)
         await releaser.release(ask, batch.outcomes)
 
     async def ask(query: Callable[[Store], Any]) -> Any:
-        return await _patiently(stage, lambda: query(store))
+        return await _retrying(stage, lambda: query(store))
 
     with ExitStack() as stack:
         store = await asyncio.to_thread(stack.enter_context, open_store(stage.settings, owner=True))
@@ -59,7 +59,7 @@ async def run(stage: Stage, folder: Path) -> None:
         if stage.settings.search.index:
             stage.spawn(_catch_up_index(store))
         control = await asyncio.to_thread(Control(stage.settings, with_corrections=True).load)
-        # The console writes each to both places. This mends a crash in between, and fills a new database.
+        # The console writes corrections to `control` and then here. This covers a crash between, and a new database.
         await asyncio.to_thread(judged_items.correct, store, control.corrections)
         control.corrections.clear()
         stage.spawn(control.follow())
@@ -110,7 +110,7 @@ async def _catch_up_index(store: Store) -> None:
             return
 
 
-async def _patiently(stage: Stage, call: Callable[[], T]) -> T:
+async def _retrying(stage: Stage, call: Callable[[], T]) -> T:
     pause = 0.0
     while True:
         try:

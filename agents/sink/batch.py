@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ...infra.search import index
 from ...infra.store import Store
-from ...infra.store.tables import rollups
+from ...infra.store.tables import hosts, links, products, rollups, rows
 from ...schemas.links import Links
 from ...schemas.messages import Dead, Outcome, Page, Tally
 from ...schemas.parsers import Parser
@@ -18,7 +18,7 @@ from ...schemas.state.hosts import Hosts
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode
 from ...streams.runner.stage import Message
-from . import hosts, imports, links, products, rows, withdrawals
+from . import items, withdrawals
 
 M = TypeVar("M", bound=Struct)
 
@@ -55,12 +55,12 @@ class Batch(Struct, kw_only=True):
 
     def write(self, store: Store, settings: Settings) -> None:
         """Returns once everything is on disk. After an error, call it again."""
-        imports.write(store, self.pages, self.outcomes)
+        rows.write_imports(store, self.pages, self.outcomes)
         rows.write(store, [page for page in self.pages if not page.imported], self.outcomes, self.dead)
         index.write(store, self.pages, self.outcomes, enabled=settings.search.index)
         withdrawals.write(store, self.outcomes)
         products.write_candidates(store, self.candidates)
-        products.write_items(store, self.items)
+        items.write(store, self.items)
         products.write_parsers(store, self.parsers)
         links.write(store, self.graph)
         rows.write_tallies(store, self.tallies)

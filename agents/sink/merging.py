@@ -31,7 +31,7 @@ def _copy(name: str, source: Item, item: Stored) -> None:
         item.fields = item.fields | {name: source.fields[name]}
 
 
-class Shelf:
+class ItemMerger:
     def __init__(self, stored: dict[Key, Stored], answers: list[Item]) -> None:
         self.changed: dict[Key, Stored] = {}
         self._before = stored
@@ -43,19 +43,19 @@ class Shelf:
         for answer in sorted(answers, key=lambda each: each.fetched_at):
             self._answers[answer.site, answer.key][answer.answers] = answer
 
-    def answer(self, answer: Item) -> None:
-        """It must be among the answers that the shelf was made with."""
+    def add_answer(self, answer: Item) -> None:
+        """The answer must be among those that the merger was made with."""
         if item := self._items.get((answer.site, answer.key)):
             latest = self._answers[answer.site, answer.key][answer.answers]
             self._put(self._answered(replace(item), {answer.answers: latest}))
 
-    def take_back(self, parted: Item) -> None:
+    def unmerge(self, split_off: Item) -> None:
         """An item that was merged with another shop's gives up the values that it has kept from that one."""
-        if merged := self._items.get((parted.site, parted.key)):
+        if merged := self._items.get((split_off.site, split_off.key)):
             theirs = [
                 name
                 for name in _DESCRIBING
-                if name in merged.stale and getattr(merged, name) == getattr(parted, name)
+                if name in merged.stale and getattr(merged, name) == getattr(split_off, name)
             ]
             if theirs:
                 blanks = {name: getattr(Product(), name) for name in theirs}
@@ -63,8 +63,8 @@ class Shelf:
                     replace(merged, stale=[name for name in merged.stale if name not in theirs], **blanks)
                 )
 
-    def take(self, new: Item) -> str | None:
-        """Gives the key that it is stored under, if it is."""
+    def add(self, new: Item) -> str | None:
+        """Gives the key under which it is stored, or None if it is not stored."""
         page = url_key(new.url)
         neighbours = [
             self._items[key] for key in self._by_page[page] if url_key(self._items[key].url) == page
@@ -93,7 +93,7 @@ class Shelf:
             )
             item = _without_blanks(item, old) if newer else _without_blanks(replace(old), item)
         elif any(each.fetched_at > new.fetched_at and each.state == "listed" for each in neighbours):
-            item.state = _fate(item, same_fetch=False)  # a later fetch of its page did not have it
+            item.state = _state_when_gone(item, same_fetch=False)  # a later fetch of its page did not have it
         answers = self._answers.get((new.site, new.key), {})
         self._put(self._answered(item, {name: each for name, each in answers.items() if name in item.faults}))
         self._by_page[page].add((new.site, new.key))
@@ -102,7 +102,9 @@ class Shelf:
             # `keys` are the parse stage's, without the `@` and URL that tell two shops' items apart.
             still_there = any(f"{other.key}@".startswith(f"{key}@") for key in (new.key, *new.keys))
             if earlier and not still_there and other.state == "listed":
-                self._put(replace(other, state=_fate(other, same_fetch=other.fetch_id == new.fetch_id)))
+                self._put(
+                    replace(other, state=_state_when_gone(other, same_fetch=other.fetch_id == new.fetch_id))
+                )
         return new.key
 
     def _answered(self, item: Stored, answers: dict[str, Item]) -> Stored:
@@ -125,7 +127,7 @@ class Shelf:
         self._items[key] = self.changed[key] = item
 
 
-def _fate(item: Stored, *, same_fetch: bool) -> str:
+def _state_when_gone(item: Stored, *, same_fetch: bool) -> str:
     return "unlisted" if item.sku and not same_fetch else "renamed"
 
 

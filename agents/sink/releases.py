@@ -5,11 +5,9 @@ dropped by a stage that has not seen the change, so the sink submits it on arriv
 """
 
 import math
-from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
 
-from ...infra.store import Store
+from ...infra.store import AskStore
 from ...infra.store.tables import releases
 from ...schemas.messages import Outcome
 from ...schemas.policy.rulebook import Rulebook
@@ -17,15 +15,13 @@ from ...streams.admin.topics import Topic
 from ...streams.io.outbox import Outbox
 from ..admission.restore import restored
 
-Ask = Callable[[Callable[[Store], Any]], Awaitable[Any]]
-
 
 class Releaser:
     def __init__(self, book: Rulebook, outbox: Outbox) -> None:
         self._book, self._outbox = book, outbox
         self._finished: set[tuple[str, float]] = set()  # releases, as a rule's id and a time
 
-    async def release(self, ask: Ask, stored: list[Outcome]) -> None:
+    async def release(self, ask: AskStore, stored: list[Outcome]) -> None:
         """Carries out the releases that are new, and those that concern outcomes which have just been stored."""
         known = {*self._book.releases.items()}
         known |= {(each.id, each.at) for each in self._book.learned.values() if not each.in_force}

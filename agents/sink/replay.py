@@ -17,7 +17,7 @@ class SinkReplay:
     def __init__(self, context: ReplayContext) -> None:
         self._context = context
         # A replay that was filling an earlier database must not be resumed on this one.
-        self.version = "sink" if context.dry else f"sink+database-{context.ask(stored_rows.identity)}"
+        self.version = "sink" if context.dry else f"sink+database-{context.ask(stored_rows.database_id)}"
 
     def _selected(self, messages: list[Message]) -> list[Message]:
         if not self._context.site:

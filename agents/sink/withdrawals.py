@@ -4,13 +4,13 @@ from datetime import timedelta
 
 from ...infra.search import index
 from ...infra.store import Store
+from ...infra.store.tables import rows
 from ...schemas.messages import Copy, Outcome, Page
-from .rows import page_row
 
 
 def write(store: Store, outcomes: list[Outcome]) -> None:
     if blanks := [_blank_page(each, each.withdrawn) for each in outcomes if each.withdrawn]:
-        store.insert("page_rows", [page_row(page) | {"withdrawn": True} for page in blanks])
+        rows.write_withdrawn(store, blanks)
         index.write(store, blanks, [])
 
 

@@ -1,0 +1,1 @@
+"""From responses to the links to follow."""

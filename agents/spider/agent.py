@@ -15,7 +15,7 @@ from ...streams.io.codecs import decode
 from ...streams.io.copies import Copies
 from ...streams.runner.concurrency import together
 from ...streams.runner.stage import Message, Stage
-from .recent_links import Memory
+from .recent_links import RecentLinks
 from .spider import Found, Spider, revisited, send
 
 
@@ -24,7 +24,7 @@ def make_stage(settings: Settings, instance: str) -> Stage:
 
 
 async def run(stage: Stage, folder: Path) -> None:
-    memory = Memory(stage.settings.dedup.ttl)
+    recent = RecentLinks(stage.settings.dedup.ttl)
 
     async def read(message: Message) -> Found:
         if message.topic is Topic.FETCHED:
@@ -37,7 +37,7 @@ async def run(stage: Stage, folder: Path) -> None:
         return Found([onward(request, request.url, id=f"{request.id}:uncached", since=message.at)])
 
     async def handle(messages: list[Message]) -> None:
-        parcel, draft = stage.outbox.parcel(), memory.draft(time.time())
+        parcel, draft = stage.outbox.parcel(), recent.draft(time.time())
         for message, found in zip(messages, await together(map(read, messages)), strict=True):
             page = f"{message.topic}:{message.place}"
             new = draft.unsent(page, found.submissions)

@@ -10,6 +10,7 @@ from ...schemas.bodies import unpack
 from ...schemas.errors import UrlError
 from ...schemas.links import Kind, Link, Verdict
 from ...schemas.messages import Purpose, Request
+from ...schemas.policy.file_endings import NOT_A_PAGE, ending_of
 from ...schemas.policy.walks import follows_links, is_within, scope_of
 from ...schemas.urls import host_of, normalise, site_of, target_of
 from ..content import sniffing
@@ -19,21 +20,14 @@ from ..content.encodings import decode
 from . import shops
 from .listings import TEXT, Listing
 from .traps import Traps
-from .worker_messages import Job, Lead, Reading
+from .worker_messages import Job, Outlink, Reading
 
 SITEMAP_TTL = 3600
 MAX_NESTING = 5
 
-_FREE = (Kind.NEXT, Kind.PRODUCT)  # of depth
+_FREE = (Kind.NEXT, Kind.PRODUCT)  # links that use up no depth
 _HOME = re.compile(r"/(?:(?:index|default)\.\w+)?(?:\?.*)?", re.IGNORECASE)
 _OPENS_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:!doctype\s+)?html", re.IGNORECASE)
-# A colon marks a wiki's page about a file. Scripts are missing, since many a page is named like Node.js.
-_A_FILE = re.compile(
-    r"/[^/:]*\.(?:jpe?g|png|gif|webp|avif|bmp|ico|svg|tiff?|heic|psd|eps|mp[34g]|m4[av]|mpeg|avi|mov|wmv|flv|mkv"
-    r"|webm|og[gv]|wav|flac|swf|zip|lzh|rar|7z|tar|t?gz|bz2|xz|zst|exe|msi|dmg|apk|deb|rpm|iso|jar|whl|pdf|epub"
-    r"|docx?|xlsx?|pptx?|od[tsp]|ics|css|woff2?|ttf|otf)$",
-    re.IGNORECASE,
-)
 
 
 def read(job: Job) -> Reading:
@@ -43,15 +37,18 @@ def read(job: Job) -> Reading:
     listing = None if _OPENS_HTML.match(body) else Listing(body, content_type)
     meant = request.purpose is Purpose.SITEMAP or not request.parent
     if listing and listing.kind and (meant or listing.kind != TEXT):
-        if listing.is_large and not job.patient:
-            return Reading(needs_patience=True)
+        if listing.is_large and not job.long_deadline:
+            return Reading(is_large=True)
         return _read_listing(job, listing, meant)
     if request.purpose is Purpose.SITEMAP:
         detail = (listing and listing.fault) or "it is no sitemap, RSS feed or Atom feed"
         return Reading(reason="not_a_sitemap", detail=detail)
     reading = _read_page(job, body, content_type)
-    named = {lead.link.target: lead for lead in _named_sitemaps(job, reading.leads)}
-    reading.leads = [*(lead for lead in reading.leads if lead.link.target not in named), *named.values()]
+    named = {outlink.link.target: outlink for outlink in _named_sitemaps(job, reading.outlinks)}
+    reading.outlinks = [
+        *(outlink for outlink in reading.outlinks if outlink.link.target not in named),
+        *named.values(),
+    ]
     return reading
 
 
@@ -85,16 +82,16 @@ def _read_page(job: Job, body: bytes, content_type: str) -> Reading:
         link.verdict = _verdict(job, link, scope, nofollow)
     shops.skip_filters(request, links)
 
-    leads = [Lead(link, request.depth - (link.kind not in _FREE)) for link in links]
-    if chosen := [each for each in leads if each.link.verdict is Verdict.FOLLOWED and _is_page(each.link)]:
+    outlinks = [Outlink(link, request.depth - (link.kind not in _FREE)) for link in links]
+    if chosen := [each for each in outlinks if each.link.verdict is Verdict.FOLLOWED and _is_page(each.link)]:
         ours = [link for link in links if link.verdict is not Verdict.OUT_OF_SCOPE and _is_page(link)]
-        traps = Traps(request.url, request.trail, ours, _shown(tree), job.at)
-        for lead in chosen:
-            lead.link.trap, lead.trail = traps.judge(lead.link)
-            lead.link.verdict = Verdict.TRAP if lead.link.trap else Verdict.FOLLOWED
+        traps = Traps(request.url, request.trail, ours, _visible_text(tree), job.at)
+        for outlink in chosen:
+            outlink.link.trap, outlink.trail = traps.judge(outlink.link)
+            outlink.link.verdict = Verdict.TRAP if outlink.link.trap else Verdict.FOLLOWED
     if cut:
-        return Reading(leads, "cut", f"only its first {MAX_LINKS:,} links were read")
-    return Reading(leads)
+        return Reading(outlinks, "cut", f"only its first {MAX_LINKS:,} links were read")
+    return Reading(outlinks)
 
 
 def _is_page(link: Link) -> bool:
@@ -109,38 +106,42 @@ def _verdict(job: Job, link: Link, scope: str, nofollow: bool) -> Verdict:
         return Verdict.NOFOLLOW
     if not _is_page(link):
         return Verdict.FOLLOWED if wants_sitemaps(request) else Verdict.NO_SITEMAPS
-    if _A_FILE.search(target_of(link.target).partition("?")[0]):
+    if ending_of(link.target) in NOT_A_PAGE:
         return Verdict.NOT_A_PAGE
     if not (request.depth or (request.parent and link.kind in _FREE)):
         return Verdict.NO_DEPTH
     return Verdict.FOLLOWED
 
 
-def _shown(tree: LexborHTMLParser) -> str:
+def _visible_text(tree: LexborHTMLParser) -> str:
     """With its pictures, which are all that differs between the pages of a gallery."""
     pictures = [(node.attributes["src"] or "").partition("?")[0][:300] for node in tree.css("img[src]")]
     tree.strip_tags(["script", "style", "noscript"])
-    # In letters, lest a picture's name be taken for a token or for the page's own number.
+    # Digits become letters, so that a picture's name is not taken for a token or for the page's own number.
     mark = " ".join(pictures).translate(str.maketrans("0123456789", "ghijklmnop"))
     return f"{tree.root.text(separator=' ') if tree.root else ''} {mark}"
 
 
-def _named_sitemaps(job: Job, leads: list[Lead]) -> Iterator[Lead]:
+def _named_sitemaps(job: Job, outlinks: list[Outlink]) -> Iterator[Outlink]:
     """Those of robots.txt and of the page's head. They may be on any host; what they list is held to the scope."""
     request = job.request
     if not wants_sitemaps(request):
         return
     guess = ["/sitemap.xml"] if request.walk and request.walk.sitemaps else []
-    links = [each.link for each in leads if not _is_page(each.link) and each.link.verdict is Verdict.FOLLOWED]
+    links = [
+        each.link for each in outlinks if not _is_page(each.link) and each.link.verdict is Verdict.FOLLOWED
+    ]
     for text in job.sitemaps or guess:
         with suppress(UrlError):
             links.append(Link(normalise(text, request.url), kind=Kind.SITEMAP))
-    yield from (_sitemap_lead(link, request, 0, request.at) for link in links if link.target != request.url)
+    yield from (
+        _sitemap_outlink(link, request, 0, request.at) for link in links if link.target != request.url
+    )
 
 
-def _sitemap_lead(link: Link, request: Request, nesting: int, began: float, changed: float = 0) -> Lead:
-    # Its short life is said by `since`, not by `ttl`, which the pages that it lists would inherit.
-    return Lead(link, request.depth, max(changed, began - SITEMAP_TTL), (nesting + 1, int(began)))
+def _sitemap_outlink(link: Link, request: Request, nesting: int, began: float, changed: float = 0) -> Outlink:
+    # `since` makes a sitemap expire early. A `ttl` would be inherited by the pages that it lists.
+    return Outlink(link, request.depth, max(changed, began - SITEMAP_TTL), (nesting + 1, int(began)))
 
 
 def _read_listing(job: Job, listing: Listing, meant: bool) -> Reading:
@@ -156,13 +157,13 @@ def _read_listing(job: Job, listing: Listing, meant: bool) -> Reading:
         usual = Verdict.NO_SITEMAPS
     else:
         usual = Verdict.FOLLOWED
-    leads: dict[str, Lead] = {}
+    outlinks: dict[str, Outlink] = {}
     for entry in listing.entries():
         try:
             target = normalise(entry.url, request.url)
         except UrlError:
             continue
-        if target in leads or target == request.url:
+        if target in outlinks or target == request.url:
             continue
         # Many sitemaps say "now" of every page, which must not fetch again what this walk has just fetched.
         changed = min(entry.changed, began)
@@ -170,12 +171,12 @@ def _read_listing(job: Job, listing: Listing, meant: bool) -> Reading:
         if not (is_within(scope, target) or (entry.is_sitemap and site_of(host_of(target)) in sites)):
             link.verdict = Verdict.OUT_OF_SCOPE
         if not entry.is_sitemap:
-            leads[target] = Lead(link, max(0, request.depth - 1), changed)
+            outlinks[target] = Outlink(link, max(0, request.depth - 1), changed)
             continue
         link.kind = Kind.SITEMAP
         if nesting >= MAX_NESTING and link.verdict is Verdict.FOLLOWED:
             link.verdict, link.trap = Verdict.TRAP, "nested_sitemaps"
-        leads[target] = _sitemap_lead(link, request, nesting, began, changed)
+        outlinks[target] = _sitemap_outlink(link, request, nesting, began, changed)
     if listing.fault:
-        return Reading([*leads.values()], "cut", f"{listing.fault}; {len(leads):,} URLs were read")
-    return Reading([*leads.values()])
+        return Reading([*outlinks.values()], "cut", f"{listing.fault}; {len(outlinks):,} URLs were read")
+    return Reading([*outlinks.values()])

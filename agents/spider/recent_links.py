@@ -3,9 +3,10 @@
 It only saves work: the frontier decides what is a duplicate, and forgetting loses nothing.
 """
 
-from collections import OrderedDict
 from hashlib import blake2b
 from typing import NamedTuple
+
+from cachetools import TTLCache
 
 from ...schemas.messages import Submission
 
@@ -19,10 +20,10 @@ class _Sent(NamedTuple):
     page: str
 
 
-class Memory:
+class RecentLinks:
     def __init__(self, ttl: float) -> None:
         self.ttl = ttl
-        self.sent: OrderedDict[bytes, _Sent] = OrderedDict()
+        self.sent: TTLCache[bytes, _Sent] = TTLCache(_MOST, _LIFE)
 
     def draft(self, now: float) -> "Draft":
         return Draft(self, now)
@@ -31,8 +32,8 @@ class Memory:
 class Draft:
     """One batch's links. They count as sent only once `keep` says that they were delivered."""
 
-    def __init__(self, memory: Memory, now: float) -> None:
-        self._memory = memory
+    def __init__(self, recent: RecentLinks, now: float) -> None:
+        self._recent = recent
         self._now = now
         self._new: dict[bytes, _Sent] = {}
 
@@ -45,17 +46,12 @@ class Draft:
         asked = (link.url, link.priority, link.ttl, link.recrawl, lineage.login, lineage.next_page)
         how = (lineage.purpose.value, lineage.scope, lineage.walk, lineage.since, lineage.replayed)
         key = blake2b(repr((asked, how)).encode(errors="replace"), digest_size=16).digest()
-        known = self._new.get(key) or self._memory.sent.get(key)
+        known = self._new.get(key) or self._recent.sent.get(key)
         if known and known.page != page and known.depth >= link.depth and known.until > self._now:
             return False
-        life = min(_LIFE, self._memory.ttl if link.ttl is None else link.ttl)
+        life = min(_LIFE, self._recent.ttl if link.ttl is None else link.ttl)
         self._new[key] = _Sent(link.depth, self._now + life, page)
         return True
 
     def keep(self) -> None:
-        sent = self._memory.sent
-        for key, value in self._new.items():
-            sent[key] = value
-            sent.move_to_end(key)
-        while sent and (len(sent) > _MOST or next(iter(sent.values())).until <= self._now):
-            sent.popitem(last=False)
+        self._recent.sent.update(self._new)

@@ -19,12 +19,12 @@ from ...schemas.settings import Settings
 from ...schemas.urls import host_of, site_of
 from ...streams.admin.topics import Topic
 from ...streams.io.outbox import Parcel
-from .worker_messages import Job, Lead, Reading
+from .worker_messages import Job, Outlink, Reading
 
 # Raise the number when the same body and request would give different links.
 VERSION = "2"
 
-_PATIENCE = 12  # deadlines, for a sitemap of up to 50 MB
+_SITEMAP_DEADLINES = 12  # deadlines, for a sitemap of up to 50 MB
 _BYTES_A_MESSAGE = 250_000
 _MANY = 2000
 
@@ -42,7 +42,9 @@ class Spider:
         self._settings = settings
         size, deadline = settings.extract.workers, settings.extract.deadline
         self._pages = WorkerPool(f"{__package__}.page_links:read", size=size, deadline=deadline)
-        self._sitemaps = WorkerPool(f"{__package__}.page_links:read", size=1, deadline=_PATIENCE * deadline)
+        self._sitemaps = WorkerPool(
+            f"{__package__}.page_links:read", size=1, deadline=_SITEMAP_DEADLINES * deadline
+        )
         self._focus = WorkerPool(
             f"{__package__}.focus:is_on_topic",
             prepare="tidecrawl.agents.content.text.body:warm_up",
@@ -74,7 +76,7 @@ class Spider:
             mend = "; extract.deadline sets the limit" if error.reason == "deadline" else ""
             detail = f"its links were not read: {error.detail}{mend}"
             return Found(outcomes=[_unwalked(fetched, error.reason, detail)])
-        if len(reading.leads) > _MANY:  # the loop must stay free for Kafka's heartbeats
+        if len(reading.outlinks) > _MANY:  # the loop must stay free for Kafka's heartbeats
             return await asyncio.to_thread(self._found, fetched, reading, replayed)
         return self._found(fetched, reading, replayed)
 
@@ -89,12 +91,12 @@ class Spider:
             user_agent=self._settings.fetch.user_agent,
         )
         reading: Reading = await (await self._pool(self._pages)).call(job)
-        if reading.needs_patience:
-            reading = await (await self._pool(self._sitemaps)).call(replace(job, patient=True))
+        if reading.is_large:
+            reading = await (await self._pool(self._sitemaps)).call(replace(job, long_deadline=True))
         if not (walk and (walk.keywords or walk.languages) and request.parent):
             return reading
         # Extraction costs ten times as much as links do, so it is left until a link depends on it.
-        links = (lead.link for lead in reading.leads if lead.link.verdict is Verdict.FOLLOWED)
+        links = (outlink.link for outlink in reading.outlinks if outlink.link.verdict is Verdict.FOLLOWED)
         if at_stake := [link for link in links if link.kind not in (Kind.ENTRY, Kind.SITEMAP)]:
             labels = fetched.header("content-type"), fetched.header("content-language")
             focus = await self._pool(self._focus)
@@ -110,12 +112,12 @@ class Spider:
         return pool
 
     def _found(self, fetched: Fetched, reading: Reading, replayed: bool) -> Found:
-        followed = [lead for lead in reading.leads if lead.link.verdict is Verdict.FOLLOWED]
+        followed = [outlink for outlink in reading.outlinks if outlink.link.verdict is Verdict.FOLLOWED]
         found = Found(list(_submissions(fetched, followed, replayed)))
         if reading.reason:
             found.outcomes.append(_unwalked(fetched, reading.reason, reading.detail))
         if self._settings.spider.graph != "none":
-            found.links = _graph(fetched, reading.leads, replayed, _room(self._settings))
+            found.links = _graph(fetched, reading.outlinks, replayed, _message_size(self._settings))
         return found
 
 
@@ -129,14 +131,14 @@ def _unwalked(fetched: Fetched, reason: str, detail: str) -> Outcome:
     return outcome_of(fetched.request, Result.UNWALKED, reason, detail, at=at, key=fetched.id)
 
 
-def _submissions(fetched: Fetched, leads: list[Lead], replayed: bool) -> Iterator[Submission]:
+def _submissions(fetched: Fetched, outlinks: list[Outlink], replayed: bool) -> Iterator[Submission]:
     request, scope = fetched.request, scope_of(fetched.request)
-    for lead in leads:
-        url, is_sitemap = lead.link.target, lead.link.kind is Kind.SITEMAP
+    for outlink in outlinks:
+        url, is_sitemap = outlink.link.target, outlink.link.kind is Kind.SITEMAP
         yield Submission(
             url=url,
             priority=request.priority,
-            depth=lead.depth,
+            depth=outlink.depth,
             ttl=request.ttl,
             meta=request.meta,
             recrawl=request.recrawl,
@@ -150,15 +152,15 @@ def _submissions(fetched: Fetched, leads: list[Lead], replayed: bool) -> Iterato
                 hops=min(request.hops + (not is_sitemap), 1_000_000),
                 walk=request.walk,
                 login=request.login,
-                next_page=lead.link.kind is Kind.NEXT,
-                since=max(lead.since, request.walk.since if request.walk else 0),
-                trail=list(lead.trail),
+                next_page=outlink.link.kind is Kind.NEXT,
+                since=max(outlink.since, request.walk.since if request.walk else 0),
+                trail=list(outlink.trail),
                 replayed=replayed or request.replayed,
             ),
         )
 
 
-def _graph(fetched: Fetched, leads: list[Lead], replayed: bool, room: int) -> list[Links]:
+def _graph(fetched: Fetched, outlinks: list[Outlink], replayed: bool, room: int) -> list[Links]:
     """A page without links has one empty part, which replaces the links that it had."""
     host = host_of(fetched.request.url)
     parts = [
@@ -175,22 +177,22 @@ def _graph(fetched: Fetched, leads: list[Lead], replayed: bool, room: int) -> li
         )
     ]
     size = 0
-    for lead in leads:
+    for outlink in outlinks:
         if size > room:
             parts.append(replace(parts[0], part=len(parts), links=[]))
             size = 0
-        parts[-1].links.append(lead.link)
-        size += len(lead.link.target) + 3 * len(lead.link.text) + 80
+        parts[-1].links.append(outlink.link)
+        size += len(outlink.link.target) + 3 * len(outlink.link.text) + 80
     return [replace(part, parts=len(parts)) for part in parts]
 
 
-def _room(settings: Settings) -> int:
+def _message_size(settings: Settings) -> int:
     return min(_BYTES_A_MESSAGE, settings.kafka.max_message_bytes // 4)
 
 
 def send(parcel: Parcel, settings: Settings, found: Found) -> None:
     """Puts it all in the parcel, whose delivery the caller awaits. URLs travel many to a message."""
-    lines, room = bytearray(), _room(settings)
+    lines, room = bytearray(), _message_size(settings)
     for number, submission in enumerate(found.submissions, 1):
         lines += msgspec.json.encode(submission) + b"\n"
         if len(lines) > room or number == len(found.submissions):

@@ -1,7 +1,7 @@
 """Ends walks that would never end. Pure, and without memory: what it must know travels in each link's trail.
 
 Length alone proves nothing, since honest lists and archives are long too. What gives a trap away is a run of pages
-that bring nothing new. So a link that goes on in the same vein (the next page, a neighbouring number, another date)
+that bring nothing new. So a link that continues a series (the next page, a neighbouring number, another date)
 carries digests of the last few pages, and how many in a row matched one before them.
 """
 
@@ -30,10 +30,10 @@ _NEAR = 10
 _PANEL = 4  # kinds of filter on one page, from which their combinations are too many
 _MOST_GROWTH = 5
 _YEARS_AHEAD, _MOST_YEARS_AHEAD, _FIRST_WEB_YEAR = 2, 10, 1990
-_SIEVE_WORDS = 4
+_BLOOM_WORDS = 4
 
 _DIGITS = re.compile(r"[0-9]{1,18}")
-_FLEETING = re.compile(
+_CLOCKS_AND_TOKENS = re.compile(
     r"\b[0-9]{1,2}:[0-9]{2}:[0-9]{2}\b|\b(?=[a-z]{0,40}[0-9])(?=[0-9]{0,40}[a-z])[a-z0-9]{16,}",
     re.ASCII | re.I,
 )
@@ -59,7 +59,7 @@ class Run(NamedTuple):
 
 
 class Trail(NamedTuple):
-    steps: int = 0  # links in a row that went on in the same vein
+    steps: int = 0  # links in a row that continued a series
     linkless: Run = Run()  # pages with no new link
     empty: Run = Run()  # and no new text, their own number or date apart
     copies: Run = Run()  # and no new text at all
@@ -71,12 +71,12 @@ class Trail(NamedTuple):
     @classmethod
     def of(cls, numbers: Sequence[int]) -> Self:
         n = [abs(number) for number in (*numbers, *[0] * 14)]
-        offered = sum(word << 64 * index for index, word in enumerate(n[10 : 10 + _SIEVE_WORDS]))
+        offered = sum(word << 64 * index for index, word in enumerate(n[10 : 10 + _BLOOM_WORDS]))
         return cls(n[0], Run(*n[1:3]), Run(*n[3:5]), Run(*n[5:7]), n[7], n[8], n[9], offered)
 
     def numbers(self) -> tuple[int, ...]:
         numbers = [self.steps, *self.linkless, *self.empty, *self.copies, *self[4:7]]
-        numbers += [self.offered >> 64 * index for index in range(_SIEVE_WORDS)]
+        numbers += [self.offered >> 64 * index for index in range(_BLOOM_WORDS)]
         while numbers and not numbers[-1]:
             numbers.pop()
         return tuple(number & (1 << 64) - 1 for number in numbers)
@@ -87,7 +87,7 @@ class _Step(NamedTuple):
 
     target: str
     year: int | None
-    goes_on: bool
+    continues: bool
     change: facets.Change | None
     added: str
 
@@ -105,9 +105,9 @@ class Traps:
         self._steps = {link.target: self._step(link) for link in links}
         steps = self._steps.values()
         self._kinds = len({step.change.names for step in steps if step.change and step.change.names})
-        self._onward = self._runs(text) if any(step.goes_on for step in steps) else Trail()
+        self._onward = self._runs(text) if any(step.continues for step in steps) else Trail()
         offered = {step.added for step in steps if step.added}
-        self._offered = _sieve(offered)
+        self._offered = _bloom_filter(offered)
         # A full filter holds everything, and proves nothing.
         echo = not self._offered & ~self._before.offered and self._before.offered.bit_count() < 200
         self._echoes = self._before.echoes + 1 if offered and echo else 0
@@ -115,10 +115,10 @@ class Traps:
     def judge(self, link: Link) -> tuple[str, tuple[int, ...]]:
         """The kind of trap that it leads into, if any, and otherwise its trail."""
         step = self._steps[link.target]
-        trail = self._onward if step.goes_on else Trail()
+        trail = self._onward if step.continues else Trail()
         if _repeats(step.target.partition("?")[0]):
             return "repeating_path", ()
-        if step.goes_on and (trap := self._worn_out(step)):
+        if step.continues and (trap := self._endless(step)):
             return trap, ()
         if step.added and link.kind is not Kind.NEXT:
             if self._echoes >= (MAX_FILTERS if len(step.added) > 2 else 2 * MAX_FILTERS):
@@ -141,10 +141,10 @@ class Traps:
             return _Step(target, None, False, None, "")
         path, _, query = target.partition("?")
         year = year_of(target)
-        goes_on = link.kind is Kind.NEXT or year is not None or self._is_neighbour(target)
+        continues = link.kind is Kind.NEXT or year is not None or self._is_neighbour(target)
         change = facets.change_of(self._filters, query) if path == self._path and year is None else None
         added = facets.added_segments(self._segments, facets.segments_of(path))
-        return _Step(target, year, goes_on, change, added)
+        return _Step(target, year, continues, change, added)
 
     def _is_neighbour(self, target: str) -> bool:
         if _shape(target) != self._shape:
@@ -154,9 +154,11 @@ class Traps:
         return len(gaps) <= 1 and (sum(gaps) <= _NEAR or _turns_page(self._target, target))
 
     def _runs(self, text: str) -> Trail:
-        others = [url for url, step in self._steps.items() if not (step.goes_on or self._is_about_page(step))]
+        others = [
+            url for url, step in self._steps.items() if not (step.continues or self._is_about_page(step))
+        ]
         links = crc32(" ".join(sorted(others)).encode())
-        text = _FLEETING.sub("", text)
+        text = _CLOCKS_AND_TOKENS.sub("", text)
         if self._year is None:
             bare = _DIGITS.sub(lambda number: "" if self._is_own(int(number[0])) else number[0], text)
         else:
@@ -177,26 +179,26 @@ class Traps:
         query = step.target.partition("?")[2]
         return bool(step.change) or (len(self._target) > 1 and self._target in unquote(query))
 
-    def _worn_out(self, step: _Step) -> str:
+    def _endless(self, step: _Step) -> str:
         trail = self._onward
-        worn = trail.steps > MAX_RUN or trail.linkless.length >= MAX_LINKLESS
+        endless = trail.steps > MAX_RUN or trail.linkless.length >= MAX_LINKLESS
         if step.year is None or self._year is None:
-            worn = worn or trail.copies.length >= MAX_COPIES or trail.empty.length >= MAX_EMPTY
-            return "endless_pages" if worn else ""
+            endless = endless or trail.copies.length >= MAX_COPIES or trail.empty.length >= MAX_EMPTY
+            return "endless_pages" if endless else ""
         ahead = step.year - self._this_year
-        worn = worn or trail.empty.length >= MAX_EMPTY_DATES
-        worn = worn or (ahead > _MOST_YEARS_AHEAD and trail.steps > 3)
-        worn = worn or (ahead > _YEARS_AHEAD and trail.linkless.length >= 3)
-        worn = worn or (0 < step.year < _FIRST_WEB_YEAR and trail.linkless.length >= MAX_EMPTY_DATES)
-        return "calendar" if worn else ""
+        endless = endless or trail.empty.length >= MAX_EMPTY_DATES
+        endless = endless or (ahead > _MOST_YEARS_AHEAD and trail.steps > 3)
+        endless = endless or (ahead > _YEARS_AHEAD and trail.linkless.length >= 3)
+        endless = endless or (0 < step.year < _FIRST_WEB_YEAR and trail.linkless.length >= MAX_EMPTY_DATES)
+        return "calendar" if endless else ""
 
 
 def _shape(target: str) -> str:
-    return _DIGITS.sub("0", _FLEETING.sub("x", target)).replace("-0", "0")
+    return _DIGITS.sub("0", _CLOCKS_AND_TOKENS.sub("x", target)).replace("-0", "0")
 
 
 def _numbers(target: str) -> list[int]:
-    return [int(number) for number in _DIGITS.findall(_FLEETING.sub("x", target))[:20]]
+    return [int(number) for number in _DIGITS.findall(_CLOCKS_AND_TOKENS.sub("x", target))[:20]]
 
 
 def _turns_page(own: str, other: str) -> bool:
@@ -220,9 +222,9 @@ def _repeats(path: str) -> bool:
     )
 
 
-def _sieve(segments: Iterable[str]) -> int:
+def _bloom_filter(segments: Iterable[str]) -> int:
     bits = 0
     for segment in segments:
         digest = crc32(segment.encode())
-        bits |= 1 << digest % (64 * _SIEVE_WORDS) | 1 << (digest >> 16) % (64 * _SIEVE_WORDS)
+        bits |= 1 << digest % (64 * _BLOOM_WORDS) | 1 << (digest >> 16) % (64 * _BLOOM_WORDS)
     return bits

@@ -13,10 +13,10 @@ class Job(Struct, kw_only=True):
     headers: list[tuple[str, str]]
     sitemaps: list[str]
     user_agent: str
-    patient: bool = False  # the worker's deadline allows for a large sitemap
+    long_deadline: bool = False  # the worker's deadline allows for a large sitemap
 
 
-class Lead(Struct, gc=False):
+class Outlink(Struct, gc=False):
     """A link, with what its request is to carry if it is followed."""
 
     link: Link
@@ -26,7 +26,7 @@ class Lead(Struct, gc=False):
 
 
 class Reading(Struct):
-    leads: list[Lead] = []
+    outlinks: list[Outlink] = []
     reason: str = ""  # why some or all links are missing
     detail: str = ""
-    needs_patience: bool = False
+    is_large: bool = False

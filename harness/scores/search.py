@@ -7,9 +7,9 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tidecrawl.agents.sink import rows
 from tidecrawl.infra.search import index, search
 from tidecrawl.infra.store import Store
+from tidecrawl.infra.store.tables import rows
 from tidecrawl.schemas.messages import Page
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data" / "labelled" / "search"

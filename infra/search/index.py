@@ -12,6 +12,7 @@ from ...schemas.messages import Outcome, Page, Purpose
 from ..store import Store
 from ..store.engines.statement import time_text, url_key, valid_text
 from ..store.store import Parameter
+from ..store.values import slices
 from .documents import LONGEST_TEXT, document_of
 
 Key = tuple[str, str]  # site and url_key
@@ -20,7 +21,7 @@ AMONG_KEYS = "(site, url_key) IN arrayZip({sites:Array(String)}, {keys:Array(UUI
 
 _GONE = (404, 410)
 _MOVED = (301, 308)
-_LOOKUP = 400  # keys a query, to stay within a server's limit on a parameter's length
+_LOOKUP = 400  # keys a query
 _INSERTED = 20_000_000  # characters of text an insert
 _OUTDATED = 1 / 3  # the share of rows that makes a sweep, which rebuilds the index, worth its cost
 _EPOCH = datetime.fromisoformat("1970-01-01")
@@ -115,9 +116,8 @@ def newest_versions(store: Store, keys: Sequence[Key]) -> dict[Key, int]:
 
 def by_keys(store: Store, query: str, keys: Sequence[Key], **more: Parameter) -> Iterator[dict[str, Any]]:
     """The rows of a query that has AMONG_KEYS."""
-    ordered = sorted(set(keys))
-    for start in range(0, len(ordered), _LOOKUP):
-        sites, url_keys = zip(*ordered[start : start + _LOOKUP], strict=True)
+    for some in slices(sorted(set(keys)), _LOOKUP):
+        sites, url_keys = zip(*some, strict=True)
         yield from store.rows(query, sites=list(sites), keys=list(url_keys), **more)
 
 

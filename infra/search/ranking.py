@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ..store import Store
 from ..store.store import Parameter
+from ..store.values import slices
 from . import tokens
 from .documents import FREQUENCIES, LEVELS
 from .index import AMONG_KEYS, Key, by_keys
@@ -17,7 +18,6 @@ from .query import Clauses, Query, needed_for
 K1, B = 2.0, 0.75
 K1_UNSPACED = 1.2  # a word of such a script counts several times over, by its characters and pairs
 MOST_TERMS = 20  # the rarest of a query rank it
-_LOOKUP = 100  # stems a query, to stay within a server's limit on a parameter's length
 _PHRASE_TERMS = 6  # the rarest of a phrase narrow the scan for it
 
 _LIVE = (
@@ -88,12 +88,12 @@ class Ranking:
         }
         found: dict[str, Counter[str]] = defaultdict(Counter)
         stems = sorted(set[str]().union(*spellings.values()))
-        for start in range(0, len(stems), _LOOKUP):
+        for some in slices(stems, 100):
             # Only a plain list is looked up. For an expression, ClickHouse reads the whole dictionary.
             for row in self._store.rows(
                 "SELECT token, sum(cardinality) AS n FROM mergeTreeTextIndex(currentDatabase(), search_rows, "
                 "by_term) WHERE token IN {tokens:Array(String)} GROUP BY token",
-                tokens=[stem + level for stem in stems[start : start + _LOOKUP] for level in LEVELS],
+                tokens=[stem + level for stem in some for level in LEVELS],
             ):
                 found[row["token"][:-1]][row["token"]] = row["n"]
         counts = {

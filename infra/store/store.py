@@ -1,7 +1,7 @@
 """One way to read and write the crawl's database, wherever it is."""
 
 import re
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime
 from typing import Any
@@ -44,6 +44,15 @@ class Store:
     def stream(self, sql: str, format: str, **parameters: Parameter) -> Generator[bytes, None, None]:
         """The result of one of tidecrawl's own queries, of any size."""
         return self._run(self._statement(sql, parameters, format=format, streamed=True))
+
+    def stream_rows(self, sql: str, **parameters: Parameter) -> Generator[dict[str, Any], None, None]:
+        rest = bytearray()
+        with closing(self.stream(sql, "JSONEachRow", **parameters)) as chunks:
+            for chunk in chunks:
+                rest += chunk
+                if b"\n" in chunk:
+                    *lines, rest = rest.split(b"\n")
+                    yield from map(msgspec.json.decode, lines)
 
     def execute(self, sql: str) -> None:
         b"".join(self._run(self._statement(sql, {})))
@@ -97,6 +106,10 @@ class Store:
             raise refusal.as_failure() from None
 
 
+# Runs a query off the event loop, and gives its result.
+AskStore = Callable[[Callable[[Store], Any]], Awaitable[Any]]
+
+
 @contextmanager
 def open_store(
     settings: Settings, *, owner: bool = False, sink_only: bool = False, needs_crawl: bool = True
@@ -112,6 +125,7 @@ def open_store(
     place = str(settings.folder)
     backend: Backend
     if settings.clickhouse.url:
+        # Importing clickhouse-connect takes 0.1 s, which every command on an embedded database would pay.
         from .engines.server import Server
 
         backend = Server(settings.clickhouse)

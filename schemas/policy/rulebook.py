@@ -20,10 +20,10 @@ from ..messages import Purpose, Request
 from ..settings import Rules
 from ..urls import dedup_key, host_of, target_of
 from .actions import acts
+from .file_endings import NO_TEXT, ending_of
 from .parameters import Names, parameters_of, shape_of, without
 from .rules import (
     ACTIONS,
-    FILE_TYPES,
     FILES,
     MOST_SEGMENTS,
     SESSION_PARAMETERS,
@@ -117,7 +117,7 @@ class _Scope:
         self.patterned: list[Rule] = []
         self.compiled: Any = None
 
-    def _shelf(self, rule: Rule) -> list[Rule]:
+    def _list_for(self, rule: Rule) -> list[Rule]:
         if rule.glob or rule.pattern:
             self.compiled = None
             return self.patterned
@@ -126,10 +126,10 @@ class _Scope:
         return self.by_path.setdefault(dedup_key(rule.path), [])
 
     def add(self, rule: Rule) -> None:
-        self._shelf(rule).append(rule)
+        self._list_for(rule).append(rule)
 
     def remove(self, rule: Rule) -> None:
-        self._shelf(rule).remove(rule)
+        self._list_for(rule).remove(rule)
 
     def matching(self, url: str, head: str) -> list[Rule]:
         if head in self.heads or "" in self.heads:
@@ -212,10 +212,10 @@ class Rulebook:
 
     def over(self, host: str) -> list[Rule]:
         """All that apply to a host, or to some of its URLs."""
-        shelves = (
+        lists = (
             each for scope in self._scopes_of(host) for each in (*scope.by_path.values(), scope.patterned)
         )
-        return [rule for shelf in shelves for rule in shelf]
+        return [rule for rules in lists for rule in rules]
 
     def matching(self, url: str) -> list[Rule]:
         """The most specific first."""
@@ -242,7 +242,7 @@ class Rulebook:
             # A URL that came from that crawl, or through it, would go round for ever.
             returning = decided.forward and f"@{decided.forward}@" in request.id
             ruling.fate = None if decided.action == "allow" or returning else decided
-        elif self._settings.drop_files and request.purpose is Purpose.PAGE and _is_file(url):
+        elif self._settings.drop_files and request.purpose is Purpose.PAGE and ending_of(url) in NO_TEXT:
             ruling.fate = _FILE_RULE
         elif self._settings.drop_actions and request.parent and request.purpose is Purpose.PAGE and acts(url):
             ruling.fate = _ACTION_RULE
@@ -292,7 +292,7 @@ class Rulebook:
         }
         for name, value in sorted(idle):
             # By the URL as it first came, so that the gate and the frontier choose the same sample.
-            is_sample = _dice(f"{name} {first}") < self._settings.sample
+            is_sample = _random_share(f"{name} {first}") < self._settings.sample
             if is_sample and known[name].standing is Standing.LEARNED:
                 idle.remove((name, value))
             else:
@@ -300,19 +300,12 @@ class Rulebook:
         return without(url, lambda *pair: pair in idle), acted
 
 
-def _dice(text: str) -> float:
+def _random_share(text: str) -> float:
     return int.from_bytes(blake2b(text.encode(), digest_size=4).digest()) / 2**32
 
 
 def _covers(learned: Learned | None, value: str) -> bool:
     return learned is not None and learned.in_force and (not learned.values or value in learned.values)
-
-
-def _is_file(url: str) -> bool:
-    name = url.partition("?")[0].rpartition("/")[2]
-    _, dot, ending = name.rpartition(".")
-    # A wiki's page about a file is named File:Something.jpg.
-    return bool(dot) and ending.lower() in FILE_TYPES and ":" not in dedup_key(name)
 
 
 def under(request: Request, ruling: Ruling) -> Request:

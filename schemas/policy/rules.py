@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from ..errors import RuleError, UrlError
-from ..messages import FORMAT, Priority
+from ..messages import FORMAT, Outcome, Priority, Result
 from ..units import parse_seconds
 from ..urls import host_of, normalise, target_of
 
@@ -25,30 +25,13 @@ TRACKING, SESSIONS, FILES = "default-tracking", "default-sessions", "default-fil
 ACTIONS = "default-actions"
 TRACKING_PARAMETERS = (
     *("utm_*", "gclid", "gclsrc", "gad_source", "gad_campaignid", "gbraid", "wbraid", "dclid", "srsltid"),
-    *(
-        "_ga",
-        "_gl",
-        "fbclid",
-        "igshid",
-        "msclkid",
-        "yclid",
-        "ysclid",
-        "twclid",
-        "ttclid",
-        "li_fat_id",
-        "epik",
-    ),
+    *("_ga", "_gl", "fbclid", "igshid", "msclkid", "yclid", "ysclid", "twclid", "ttclid"),
+    *("li_fat_id", "epik"),
     *("mc_cid", "mc_eid", "_hsenc", "_hsmi", "hsa_*", "mkt_tok", "mtm_*", "pk_campaign", "pk_kwd", "s_kwcid"),
     *("ef_id", "irclickid", "cjevent", "ldtag_cl", "_bdadid", "_bdsid"),
 )
 SESSION_PARAMETERS = ("jsessionid", "phpsessid", "aspsessionid*", "cfid", "cftoken", "oscsid", "zenid")
 LOSSLESS = frozenset({TRACKING, SESSIONS})  # too common to keep each use, so never undone
-FILE_TYPES = frozenset(
-    {"jpg", "jpeg", "png", "gif", "webp", "avif", "bmp", "ico", "tif", "tiff", "heic", "psd"}
-    | {"mp3", "m4a", "wav", "flac", "ogg", "mp4", "m4v", "mov", "avi", "wmv", "flv", "mkv", "webm", "swf"}
-    | {"zip", "rar", "7z", "lzh", "tar", "tgz", "bz2", "xz", "iso", "dmg", "exe", "msi", "apk", "deb", "rpm"}
-    | {"woff", "woff2", "ttf", "otf", "eot", "css"}
-)
 MOST_SEGMENTS = 64
 
 _Seconds = Annotated[float, Meta(ge=0, le=4e9)]
@@ -146,6 +129,14 @@ class Release(Struct, frozen=True, kw_only=True):
 
 def learned_id(host: str, shape: str, parameter: str) -> str:
     return "learned-" + blake2b(f"{host} {shape} {parameter}".encode(), digest_size=6).hexdigest()
+
+
+def is_refuted(outcome: Outcome) -> bool:
+    """Whether a URL gave no page once a learned parameter was taken from it."""
+    ours = outcome.probe or any(rule.startswith("learned-") for rule in outcome.rules)
+    status = outcome.fetch.status if outcome.fetch else 0
+    gone = outcome.outcome is Result.FAILED and status >= 400 and status != 429
+    return ours and (gone or outcome.outcome in (Result.REDIRECTED, Result.UNREAD, Result.DISALLOWED))
 
 
 def read_rule(fields: Mapping[str, Any], place: str) -> Rule:

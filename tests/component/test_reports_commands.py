@@ -11,13 +11,13 @@ import typer
 from typer.testing import CliRunner
 
 from tests.support.store_samples import NOON, URL, after, front, local, outcome, page, settings, store
-from tidecrawl.agents.sink.rows import write
 from tidecrawl.console.cli.commands.export import export
 from tidecrawl.console.cli.commands.sql import sql
 from tidecrawl.console.cli.commands.stats import stats
 from tidecrawl.console.cli.commands.why import why
 from tidecrawl.console.cli.printing import print_bytes
 from tidecrawl.infra.store import NoCrawlError
+from tidecrawl.infra.store.tables.rows import write
 from tidecrawl.schemas.errors import InputError
 
 app = typer.Typer()

@@ -7,10 +7,11 @@ import pytest
 
 from harness.crawls import until
 from tests.support.store_samples import NOON, URL, dead, front, local, outcome, page, settings, store
-from tidecrawl.agents.sink.rows import write
 from tidecrawl.infra.store import open_store
 from tidecrawl.infra.store.reports.totals import first_activity
+from tidecrawl.infra.store.tables.catalog import TABLES
 from tidecrawl.infra.store.tables.retention import expire, in_force, remember
+from tidecrawl.infra.store.tables.rows import write
 from tidecrawl.schemas.settings import DAY, ClickHouse
 
 STATS = "SELECT * FROM stats_per_minute ORDER BY minute"
@@ -87,3 +88,15 @@ def test_embedded_clickhouse_keeps_no_logs_of_its_own(local):
         stored = store.rows("SELECT DISTINCT database FROM system.tables WHERE engine LIKE '%MergeTree'")
     assert stored == [{"database": "crawl"}]
     assert list(local.folder.rglob("*.log")) == []
+
+
+def test_the_catalog_lists_every_table_and_a_time_for_each_that_expires(local):
+    tables = "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine LIKE '%MergeTree'"
+    times = (
+        "SELECT table, name FROM system.columns WHERE database = currentDatabase() AND type LIKE 'DateTime%'"
+    )
+    with open_store(local, owner=True) as store:
+        made = {row["name"] for row in store.rows(tables)} - {"tidecrawl_migrations"}
+        dated = {(row["table"], row["name"]) for row in store.rows(times)}
+    assert made == {table.name for table in TABLES}
+    assert {(table.name, table.dated_by) for table in TABLES if table.kept_by} <= dated

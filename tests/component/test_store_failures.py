@@ -10,8 +10,8 @@ import trustme
 
 from harness.clickhouse_front import running_front
 from tests.support.store_samples import front, page, settings, store
-from tidecrawl.agents.sink.rows import write
 from tidecrawl.infra.store import StoreError, migrate, open_store
+from tidecrawl.infra.store.tables.rows import write
 from tidecrawl.schemas.errors import SettingError
 from tidecrawl.schemas.settings import ClickHouse, Settings
 

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta, timezone
 import pytest
 
 from tests.support.store_samples import NOON, URL, after, dead, front, outcome, page, settings, store
-from tidecrawl.agents.sink.rows import write
 from tidecrawl.infra.store.reports.totals import COUNTERS, Totals, minutes, totals
+from tidecrawl.infra.store.tables.rows import write
 from tidecrawl.schemas.messages import Fetch, Purpose
 
 PUBLIC = {

@@ -12,14 +12,14 @@ from contextlib import closing, contextmanager
 import pytest
 
 from tests.support.store_samples import local, page
-from tidecrawl.agents.sink.rows import write
 from tidecrawl.infra.store import StoreError, open_store
+from tidecrawl.infra.store.tables.rows import write
 from tidecrawl.schemas.settings import Settings
 
 SINK = """
 import sys
 from tests.support.store_samples import page
-from tidecrawl.agents.sink.rows import write
+from tidecrawl.infra.store.tables.rows import write
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.settings import Settings
 

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from harness.clickhouse_front import running_front
 from tests.support.store_samples import outcome
-from tidecrawl.agents.sink import binding, rows
+from tidecrawl.agents.sink import binding
 from tidecrawl.infra.store import open_store
-from tidecrawl.infra.store.tables import retention
+from tidecrawl.infra.store.tables import retention, rows
 from tidecrawl.schemas.settings import ClickHouse
 from tidecrawl.streams.admin.topics import Topic, group_of
 from tidecrawl.streams.io.clients import Commits

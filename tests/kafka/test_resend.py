@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from harness.crawls import Crawl, page_hits
 from tests.support.store_samples import after, dead, front, local, outcome, settings, store
-from tidecrawl.agents.sink.rows import write
 from tidecrawl.console.resending import resend_letters
 from tidecrawl.infra.simweb import Host, Redirect, Sequence, SimWeb, Status, Text
 from tidecrawl.infra.store import open_store
 from tidecrawl.infra.store.tables.failures import Failures, Letters, Selection
+from tidecrawl.infra.store.tables.rows import write
 from tidecrawl.schemas.messages import Admitted, Login, Purpose, Request, RobotsAnswer
 from tidecrawl.streams.admin.topics import Topic
 from tidecrawl.streams.io.codecs import encode

@@ -9,7 +9,6 @@ from tidecrawl.agents.admission.admit import read_message
 from tidecrawl.agents.admission.rule_outcomes import ruled_out
 from tidecrawl.agents.admission.screen import screen
 from tidecrawl.agents.sink.releases import Releaser
-from tidecrawl.agents.sink.rows import write
 from tidecrawl.console.resending import resend_failures
 from tidecrawl.console.runtime.rule_editor import RuleEditor, publish_config_rules
 from tidecrawl.console.runtime.services import connected
@@ -17,6 +16,7 @@ from tidecrawl.console.web.app import make_app
 from tidecrawl.console.web.backend import Backend
 from tidecrawl.infra.store import open_store
 from tidecrawl.infra.store.tables.failures import Failures, Selection
+from tidecrawl.infra.store.tables.rows import write
 from tidecrawl.schemas.messages import Request, Result, Walk
 from tidecrawl.schemas.outcomes import moment, outcome_of
 from tidecrawl.schemas.policy.rules import read_rule

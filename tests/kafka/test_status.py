@@ -8,8 +8,8 @@ from confluent_kafka import TopicPartition
 
 from harness.crawls import Crawl
 from tests.support.store_samples import dead, outcome
-from tidecrawl.agents.sink.rows import write
 from tidecrawl.infra.store import open_store
+from tidecrawl.infra.store.tables.rows import write
 from tidecrawl.schemas.state.status import Backlog, FloodedHost
 from tidecrawl.streams.admin.topics import READS, Topic
 from tidecrawl.streams.io import clients

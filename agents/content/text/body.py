@@ -12,9 +12,9 @@ from selectolax.lexbor import LexborHTMLParser
 from ....schemas.bodies import pack, unpack
 from ....schemas.urls import host_of
 from .. import sniffing
+from ..comparing.signature import offer_of, signature
 from ..directives import robots_directives
 from ..encodings import decode
-from ..signature import offer_of, signature
 from .credentials import hide_linked_credentials, linked_credentials
 from .language import language_of
 from .link_digests import link_digests

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from ....schemas.policy.parameters import Names
 from ....schemas.policy.rules import SESSION_PARAMETERS, TRACKING_PARAMETERS
-from ..signature import without_cache_buster, without_noise
+from ..comparing.signature import without_cache_buster, without_noise
 
 Pair = tuple[str, str]
 

@@ -23,7 +23,7 @@ from ....streams.io.codecs import encode
 from ....streams.io.copies import Copies
 from ....streams.io.outbox import Outbox, Parcel
 from ....streams.io.unread import UnreadResponses
-from ...content.changes import Body, Hashes
+from ...content.comparing.changes import Body, Hashes
 from .cache_room import CacheRoom
 
 _LOOK_EVERY = 15.0
@@ -227,7 +227,9 @@ class Cache:
     async def _weigh(self, url: str, new: Body, old: Body | None) -> tuple[Hashes, Hashes | None, float]:
         if self._pool is None:
             size, deadline = max(1, cores() // 2), self._settings.extract.deadline
-            self._pool = WorkerPool("tidecrawl.agents.content.changes:weigh", size=size, deadline=deadline)
+            self._pool = WorkerPool(
+                "tidecrawl.agents.content.comparing.changes:weigh", size=size, deadline=deadline
+            )
             await self._pool.__aenter__()
         result: tuple[Hashes, Hashes | None, float] = await self._pool.call(url, new, old)
         return result

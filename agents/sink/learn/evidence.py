@@ -15,7 +15,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ....infra.store.tables.learner_evidence import Sighting
-from ....schemas.messages import Outcome, Result
 from ....schemas.policy.parameters import parameters_of, without
 from ....schemas.policy.rules import Learned, Standing, learned_id
 from ....schemas.settings import DAY
@@ -47,14 +46,6 @@ class Probe(NamedTuple):
 class Findings(NamedTuple):
     changes: list[Learned]
     probes: list[Probe]
-
-
-def is_refuted(outcome: Outcome) -> bool:
-    """Whether a URL gave no page once a learned parameter was taken from it."""
-    ours = outcome.probe or any(rule.startswith("learned-") for rule in outcome.rules)
-    status = outcome.fetch.status if outcome.fetch else 0
-    gone = outcome.outcome is Result.FAILED and status >= 400 and status != 429
-    return ours and (gone or outcome.outcome in (Result.REDIRECTED, Result.UNREAD, Result.DISALLOWED))
 
 
 def are_same(one: Sighting, other: Sighting) -> bool:

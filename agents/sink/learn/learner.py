@@ -3,55 +3,52 @@
 import asyncio
 import logging
 import time
-from collections import OrderedDict
-from collections.abc import Awaitable, Callable
 from typing import Any
 
 import msgspec
+from cachetools import LRUCache
 
-from ....infra.store import Store
+from ....infra.store import AskStore
 from ....infra.store.tables import learner_evidence
 from ....schemas.labels import PROBE
 from ....schemas.messages import MAX_PRIORITY, Lineage, Outcome, Page, Result, Submission
 from ....schemas.policy.parameters import parameters_of, shape_of
 from ....schemas.policy.resubmission import Asked, resubmission
 from ....schemas.policy.rulebook import Rulebook
-from ....schemas.policy.rules import LEARNED, Learned, Standing
+from ....schemas.policy.rules import LEARNED, Learned, Standing, is_refuted
 from ....schemas.settings import DAY, Settings
 from ....schemas.urls import dedup_key, fingerprint
 from ....streams.admin.topics import Topic
 from ....streams.io.outbox import Outbox
-from .evidence import Findings, Probe, is_refuted, weigh
+from .evidence import Findings, Probe, weigh
 from .recheck import needs_recheck, recheck
 
 _FIRST_LOOK = 8
 _LONGEST_STRIDE = 200
 _SIGHTINGS = 600
-_MEMORY = 7 * DAY
+_OLDEST_EVIDENCE = 7 * DAY
 _MOST_TRACKED = 100_000
 _NO_PAGE = (Result.FAILED, Result.DROPPED, Result.DISALLOWED, Result.REDIRECTED, Result.UNREAD)
 
 log = logging.getLogger(__name__)
 
 Scope = tuple[str, str]  # a host, and a shape of path
-Ask = Callable[[Callable[[Store], Any]], Awaitable[Any]]
 
 
 class Learner:
-    def __init__(self, settings: Settings, book: Rulebook, outbox: Outbox, ask: Ask) -> None:
+    def __init__(self, settings: Settings, book: Rulebook, outbox: Outbox, ask: AskStore) -> None:
         self._enabled = settings.rules.learn
         self._book, self._outbox, self._ask = book, outbox, ask
-        self._counts: OrderedDict[Scope, tuple[int, int]] = (
-            OrderedDict()
-        )  # pages so far, and at the next look
-        self._awaited: OrderedDict[str, None] = OrderedDict()  # probes, by dedup key
+        # By scope: its pages so far, and the count at which its evidence is next weighed.
+        self._counts = LRUCache[Scope, tuple[int, int]](_MOST_TRACKED)
+        self._awaited = LRUCache[str, bool](_MOST_TRACKED)  # probes, by dedup key
         self._failed: set[str] = set()  # the dedup keys of rechecks' probes that gave no page
 
     async def start(self) -> None:
         """Begins to check the rules whose evidence does not cover links and products."""
         unchecked = {(each.host, each.shape) for each in self._book.learned.values() if needs_recheck(each)}
         if self._enabled and unchecked:
-            await self._look(sorted(unchecked))
+            await self._weigh(sorted(unchecked))
 
     async def take(self, pages: list[Page], outcomes: list[Outcome]) -> None:
         """For a batch that has just been stored."""
@@ -62,7 +59,7 @@ class Learner:
         due |= {(each.host, shape_of(each.url)) for each in outcomes if is_refuted(each) and each.host}
         due |= {scope for each in outcomes if (scope := self._failed_recheck(each))}
         if due:
-            await self._look(sorted(due))
+            await self._weigh(sorted(due))
 
     async def _try_unstripped(self, refuted: list[Outcome]) -> None:
         """A URL that gives no page without a parameter may need it."""
@@ -95,25 +92,23 @@ class Learner:
         if not page.link_digests:
             return None
         scope = page.host, shape_of(page.url)
-        if self._awaited.pop(dedup_key(page.url), False) is None or self._unchecked(scope):
+        if self._awaited.pop(dedup_key(page.url), False) or self._unchecked(scope):
             return scope
         if "?" not in page.url:
             return None
-        count, look = self._counts.pop(scope, (0, _FIRST_LOOK))
+        count, look = self._counts.get(scope, (0, _FIRST_LOOK))
         is_time = count + 1 >= look
         self._counts[scope] = count + 1, look + min(look // 4, _LONGEST_STRIDE) * is_time
-        if len(self._counts) > _MOST_TRACKED:
-            self._counts.popitem(last=False)
         known = self._book.learned_for(*scope)
         is_sample = any(
             name in known and known[name].standing is Standing.LEARNED for name, _ in parameters_of(page.url)
         )
         return scope if is_time or is_sample else None
 
-    async def _look(self, scopes: list[Scope]) -> None:
+    async def _weigh(self, scopes: list[Scope]) -> None:
         now = time.time()
         seen = await self._ask(
-            lambda store: learner_evidence.sightings(store, scopes, now - _MEMORY, _SIGHTINGS)
+            lambda store: learner_evidence.sightings(store, scopes, now - _OLDEST_EVIDENCE, _SIGHTINGS)
         )
         known = {scope: dict(self._book.learned_for(*scope)) for scope in scopes}
         unchecked = {scope: self._unchecked(scope) for scope in scopes}
@@ -139,13 +134,11 @@ class Learner:
                     parcel.send(Topic.CONTROL, LEARNED.decode() + change.id, change)
                     changed.append(change)
             for probe in probes:
-                self._awaited[dedup_key(probe.url)] = None
+                self._awaited[dedup_key(probe.url)] = True
                 parcel.send(Topic.URLS, probe.url, _submission(probe, stored.get(probe.url, {})))
-        while len(self._awaited) > _MOST_TRACKED:
-            self._awaited.popitem(last=False)
         await parcel.delivered()
         for change in changed:
-            _tell(change, self._book.learned.get(change.id))
+            _log_change(change, self._book.learned.get(change.id))
             self._book.put_learned(change.id, change)
 
 
@@ -160,7 +153,7 @@ def _submission(probe: Probe, stored: dict[str, Any]) -> Submission:
     return Submission(url=probe.url, force=True, priority=MAX_PRIORITY, meta=meta, tidecrawl=lineage)
 
 
-def _tell(change: Learned, before: Learned | None) -> None:
+def _log_change(change: Learned, before: Learned | None) -> None:
     where = f"{change.parameter} on {change.host}{change.shape} ({change.id})"
     if change.contradiction:
         log.warning(

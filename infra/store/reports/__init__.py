@@ -1,1 +1,1 @@
-"""The SQL behind summaries, charts and dashboards."""
+"""The SQL behind summaries, charts, dashboards and a replay's checks."""

@@ -1,34 +1,29 @@
 """What ClickHouse has on record, for a replay to check against."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from ....schemas.messages import Outcome, Page
 from ....schemas.urls import host_of, site_of
-from .. import Store
 from ..engines.statement import time_text, url_key, valid_text
+from ..store import Store
+from ..values import slices
 
-T = TypeVar("T")
-
-_AT_ONCE = 1000  # within a server's limit on a parameter's length
+_AT_ONCE = 1000
 _KEYS = "url_key IN {keys:Array(UUID)}"
 _SITES = "site IN {sites:Array(String)}"
-# A wait or a place behind another request, with no fetch, may have ended in a drop.
+# A URL that only waited, or was a duplicate of a queued one, may have been dropped without a request.
 _TRIED = (
     "outcome != 'dropped' AND (outcome, reason) != ('duplicate', 'queued') "
     "AND NOT startsWith(id, request_id || ':waiting')"
 )
 
 
-def _slices(items: Sequence[T]) -> Iterator[Sequence[T]]:
-    return (items[start : start + _AT_ONCE] for start in range(0, len(items), _AT_ONCE))
-
-
 def requested(store: Store, urls: Sequence[str]) -> tuple[set[str], set[str]]:
-    """The keys of those that have had their turn, and of those that a cap of pages has refused."""
+    """The keys of the URLs that were requested, and of those that `max_pages` refused."""
     tried, capped = set[str](), set[str]()
-    for some in _slices(urls):
+    for some in slices(urls, _AT_ONCE):
         keys = list(map(url_key, some))
         rows = store.rows(
             f"SELECT DISTINCT url, {_TRIED} AS tried FROM outcome_rows "
@@ -47,11 +42,11 @@ def requested(store: Store, urls: Sequence[str]) -> tuple[set[str], set[str]]:
 def stored_pages(
     store: Store, pages: Sequence[Page], columns: Sequence[str] = ()
 ) -> dict[str, dict[str, Any]]:
-    """The rows of their URLs, by key."""
+    """The stored rows for these pages' URLs, by `url_key`."""
     names = ", ".join(["url_key", "fetched_at", "extracted_at", *columns])
     return {
         row["url_key"]: row
-        for some in _slices(pages)
+        for some in slices(pages, _AT_ONCE)
         for row in store.rows(
             f"SELECT {names} FROM page_rows FINAL WHERE {_SITES} AND {_KEYS}",
             keys=[url_key(page.url) for page in some],
@@ -70,7 +65,7 @@ def would_replace(page: Page, row: dict[str, Any]) -> bool:
 def unrecorded(store: Store, outcomes: Sequence[Outcome]) -> list[Outcome]:
     known = {
         row["id"]
-        for some in _slices(outcomes)
+        for some in slices(outcomes, _AT_ONCE)
         for row in store.rows(
             f"SELECT id FROM outcome_keys WHERE {_KEYS}", keys=[url_key(outcome.url) for outcome in some]
         )
@@ -82,7 +77,7 @@ def is_empty(store: Store) -> bool:
     return not any(store.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in ("outcome_rows", "minute_rows"))
 
 
-def identity(store: Store) -> str:
+def database_id(store: Store) -> str:
     """Changes when the database is made again."""
     [row] = store.rows(
         "SELECT uuid FROM system.tables WHERE database = currentDatabase() AND name = 'page_rows'"

@@ -1,6 +1,6 @@
 """The fixed queries behind summaries and commands. What a user typed only ever travels as a parameter."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 from msgspec import Struct
@@ -8,7 +8,9 @@ from msgspec import Struct
 from ..engines.statement import url_key
 from ..errors import StoreError
 from ..store import Store
+from ..tables.catalog import TABLES
 from ..tables.failures import loss_notices
+from ..values import time_of
 
 COUNTERS = (
     "requests",
@@ -23,17 +25,6 @@ COUNTERS = (
     "duplicates",
     "bytes",
 )
-_STORED_IN = {
-    "pages": ("page_rows", "search_rows", "search_versions"),
-    "links": ("link_rows",),
-    "fetches": ("fetch_rows", "extraction_rows", "copy_rows"),
-    "outcomes": ("outcome_rows", "outcome_keys", "tally_rows"),
-    "dead": ("dead_rows", "resent_rows"),
-    "hosts": ("host_rows", "robots_rows"),
-    "items": ("product_rows", "answer_rows", "price_rows", "judged_rows"),
-    "candidates": ("candidate_rows",),
-    "stats_per_minute": ("minute_rows", "touch_rows", "rollup_rows"),
-}
 _SINCE = "{since:DateTime64(6, 'UTC')}"
 
 
@@ -82,12 +73,12 @@ def minutes(store: Store, start: datetime, end: datetime) -> dict[datetime, dict
         start=start,
         end=end,
     )
-    return {_time(row["minute"]): {name: row[name] for name in COUNTERS} for row in rows}
+    return {time_of(row["minute"]): {name: row[name] for name in COUNTERS} for row in rows}
 
 
 def first_activity(store: Store) -> datetime | None:
     times = [
-        _time(row[column])
+        time_of(row[column])
         for table, column in (("fetch_rows", "fetched_at"), ("outcome_rows", "at"), ("minute_rows", "minute"))
         for row in store.rows(f"SELECT {column} FROM {table} ORDER BY {column} LIMIT 1")
     ]
@@ -107,7 +98,7 @@ def outcomes_about(store: Store, urls: list[str], limit: int) -> list[dict[str, 
         urls=urls,
         limit=limit,
     )
-    return [row | {"at": _time(row["at"])} for row in rows]
+    return [row | {"at": time_of(row["at"])} for row in rows]
 
 
 def page_at(store: Store, url: str, site: str) -> dict[str, Any] | None:
@@ -117,7 +108,7 @@ def page_at(store: Store, url: str, site: str) -> dict[str, Any] | None:
         site=site,
         key=url_key(url),
     )
-    return rows[0] | {"fetched_at": _time(rows[0]["fetched_at"])} if rows else None
+    return rows[0] | {"fetched_at": time_of(rows[0]["fetched_at"])} if rows else None
 
 
 def page_text(store: Store, url: str, site: str, most: int) -> dict[str, Any] | None:
@@ -133,15 +124,15 @@ def page_text(store: Store, url: str, site: str, most: int) -> dict[str, Any] | 
 
 def table_sizes(store: Store) -> dict[str, dict[str, int]]:
     """Bytes on disk and rows, by public table. Rows include those that a merge will replace."""
-    sizes = {name: {"bytes": 0, "rows": 0} for name in _STORED_IN}
     rows = store.rows(
         "SELECT table, sum(bytes_on_disk) AS size, sum(rows) AS number FROM system.parts "
         "WHERE database = currentDatabase() AND active GROUP BY table"
     )
-    for row in rows:
-        for name, tables in _STORED_IN.items():
-            sizes[name]["bytes"] += row["size"] * (row["table"] in tables)
-            sizes[name]["rows"] += row["number"] * (row["table"] == tables[0])
+    stored = {row["table"]: row for row in rows}
+    sizes: dict[str, dict[str, int]] = {}
+    for table in (each for each in TABLES if each.view):
+        row = stored.get(table.name, {"size": 0, "number": 0})
+        sizes.setdefault(table.view, {"bytes": 0, "rows": row["number"]})["bytes"] += row["size"]
     return sizes
 
 
@@ -151,7 +142,3 @@ def free_bytes(store: Store) -> int | None:
         return int(store.rows("SELECT sum(free_space) AS free FROM system.disks")[0]["free"])
     except StoreError:
         return None
-
-
-def _time(text: str) -> datetime:
-    return datetime.fromisoformat(text).replace(tzinfo=UTC)

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import closing, suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import msgspec
@@ -17,6 +17,7 @@ from ...rule_copy import load_copy
 from ..engines.statement import url_key
 from ..reports.url_history import Story, spellings, story_of
 from ..store import Store
+from ..values import time_of
 from .exports import selection
 
 _COLUMNS = "p.fetch_id AS fetch_id, p.fetched_at AS at, p.partition AS partition, p.offset AS offset"
@@ -41,7 +42,7 @@ def cached_copy(store: Store, copies: Copies, settings: Settings, url: str) -> F
 def cached_responses(
     store: Store, settings: Settings, host: str = "", since: datetime | None = None
 ) -> Generator[Fetched | None, None, None]:
-    """Each URL's newest, whatever its purpose, in the topic's order. None stands for one that has left it."""
+    """Each URL's newest response, in the order of `fetched`. None stands for one that retention has deleted."""
     with closing(_copies(store, host, since)) as wanted:
         yield from scan_copies(settings, wanted)
 
@@ -126,12 +127,9 @@ def _copies(store: Store, host: str, since: datetime | None) -> Generator[Copy, 
         f"SELECT {_COLUMNS} FROM copy_rows AS p FINAL WHERE {condition} ORDER BY partition, offset "
         "SETTINGS output_format_json_quote_64bit_integers = 0, max_bytes_before_external_sort = 268435456"
     )
-    rest = b""
-    with closing(store.stream(query, "JSONEachRow", **parameters)) as chunks:
-        for chunk in chunks:
-            *lines, rest = (rest + chunk).split(b"\n")
-            yield from (_copy(msgspec.json.decode(line)) for line in lines)
+    with closing(store.stream_rows(query, **parameters)) as rows:
+        yield from map(_copy, rows)
 
 
 def _copy(row: dict[str, Any]) -> Copy:
-    return msgspec.convert(row | {"at": datetime.fromisoformat(row["at"]).replace(tzinfo=UTC)}, Copy)
+    return msgspec.convert(row | {"at": time_of(row["at"])}, Copy)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Generator, Iterable
 from contextlib import closing, suppress
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -12,6 +12,7 @@ from ....schemas.labels import LOST, lost_count
 from ....schemas.messages import Dead
 from ..engines.statement import time_text
 from ..store import Parameter, Store
+from ..values import time_of
 
 FINAL_OUTCOMES = ("failed", "dropped", "disallowed", "unread")
 _RESENT = "id IN (SELECT id FROM resent_rows)"
@@ -87,9 +88,9 @@ class Failures:
 
     def rows(self) -> Generator[Failure, None, None]:
         sql = f"SELECT {', '.join(Failure.__struct_fields__)} {self._source}{_newest(self._selection)}"
-        with closing(_stream(self._store, sql, self._parameters)) as rows:
+        with closing(self._store.stream_rows(sql, **self._parameters)) as rows:
             for row in rows:
-                yield msgspec.convert(row, Failure)
+                yield msgspec.convert(row | {"at": time_of(row["at"])}, Failure)
 
 
 class Letters:
@@ -137,10 +138,11 @@ class Letters:
             f"SELECT * EXCEPT (key, value), hex(key) AS key_hex, hex(value) AS value_hex, {_RESENT} AS resent "
             f"{self._source}{_newest(self._selection)} SETTINGS max_block_size = 256"
         )
-        with closing(_stream(self._store, sql, self._parameters)) as rows:
+        with closing(self._store.stream_rows(sql, **self._parameters)) as rows:
             for row in rows:
                 raw = {name: bytes.fromhex(row[f"{name}_hex"]) for name in ("key", "value")}
-                yield msgspec.convert(row | raw | {"offset": int(row["offset"])}, Dead), bool(row["resent"])
+                typed = {"at": time_of(row["at"]), "offset": int(row["offset"])}
+                yield msgspec.convert(row | raw | typed, Dead), bool(row["resent"])
 
 
 def mark_resent(store: Store, letters: Iterable[tuple[str, datetime]]) -> None:
@@ -170,17 +172,3 @@ def _mention(host: str) -> str:
     with suppress(UnicodeError):
         names.add(host.encode().decode("idna"))
     return rf"(?i)(^|[^a-z0-9-])({'|'.join(map(re.escape, sorted(names)))})($|[^a-z0-9.-])"
-
-
-def _stream(
-    store: Store, sql: str, parameters: dict[str, Parameter]
-) -> Generator[dict[str, Any], None, None]:
-    rest = bytearray()
-    with closing(store.stream(sql, "JSONEachRow", **parameters)) as chunks:
-        for chunk in chunks:
-            rest += chunk
-            if b"\n" in chunk:
-                *lines, rest = rest.split(b"\n")
-                for line in lines:
-                    row = msgspec.json.decode(line)
-                    yield row | {"at": datetime.fromisoformat(row["at"]).replace(tzinfo=UTC)}

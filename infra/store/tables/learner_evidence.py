@@ -8,10 +8,9 @@ from msgspec import Struct, convert
 from ....schemas.urls import host_of, site_of
 from ..engines.statement import url_key
 from ..store import Store
+from ..values import slices
 
 _SINCE = "{since:DateTime64(6, 'UTC')}"
-_SCOPES_A_QUERY = 50
-_URLS_A_QUERY = 500
 
 
 class Sighting(Struct, frozen=True):
@@ -32,8 +31,8 @@ def sightings(
 ) -> dict[tuple[str, str], list[Sighting]]:
     """The newest of each host and shape of path, newest first."""
     found: dict[tuple[str, str], list[Sighting]] = {}
-    for start in range(0, len(scopes), _SCOPES_A_QUERY):
-        hosts, shapes = map(list, zip(*scopes[start : start + _SCOPES_A_QUERY], strict=True))
+    for some in slices(scopes, 50):
+        hosts, shapes = map(list, zip(*some, strict=True))
         rows = store.rows(
             "SELECT host, shape, url, signature, toFloat64(fetched_at) AS at, fetch_id, title, canonical_url, "
             "characters, link_digests FROM content_rows WHERE host IN {hosts:Array(String)} "
@@ -51,8 +50,7 @@ def sightings(
 def stored_pages(store: Store, urls: list[str]) -> dict[str, dict[str, Any]]:
     """The `meta` and `depth` of those that are in `pages`, by URL."""
     found: dict[str, dict[str, Any]] = {}
-    for start in range(0, len(urls), _URLS_A_QUERY):
-        some = urls[start : start + _URLS_A_QUERY]
+    for some in slices(urls, 500):
         rows = store.rows(
             "SELECT url, meta, depth FROM page_rows FINAL "
             "WHERE site IN {sites:Array(String)} AND url_key IN {keys:Array(UUID)}",

@@ -1,17 +1,24 @@
-"""Items as they are stored."""
+"""Reads and writes items, and the candidates and parsers that they come from."""
 
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from decimal import Decimal
 from typing import Any
 
 import msgspec
 
+from ....schemas.parsers import Parser
 from ....schemas.products import Candidate, Item
+from ....streams.io.codecs import encode
 from ..engines.statement import key_id, time_text, url_key
 from ..store import Store
+from ..values import Row, fields_of, slices, time_of, unsigned
 
-_AT_ONCE = 400  # within a server's limit on a parameter's length
 _COMPARED_PAGES = 50  # of one key, beside the pages that are asked about
+_WATCHED = (
+    *("name", "brand", "price", "currency", "sku", "availability"),
+    *("description", "images", "breadcrumbs"),
+)
 _TIMES = ("fetched_at", "parsed_at", "judged_at")
 _AMONG = "site IN {sites:Array(String)} AND (key_id IN {keys:Array(UUID)} OR url_key IN {urls:Array(UUID)})"
 
@@ -38,9 +45,8 @@ class ItemPage(msgspec.Struct, kw_only=True):
     fetched_at: datetime
 
 
-def _asked(store: Store, query: str, found: Sequence[Candidate]) -> Iterator[dict[str, Any]]:
-    for start in range(0, len(found), _AT_ONCE):
-        some = found[start : start + _AT_ONCE]
+def _rows_about(store: Store, query: str, found: Sequence[Candidate]) -> Iterator[dict[str, Any]]:
+    for some in slices(found, 400):
         yield from store.rows(
             query,
             sites=list({each.site for each in some}),
@@ -56,22 +62,22 @@ def stored(store: Store, found: Sequence[Candidate]) -> dict[tuple[str, str], St
         f"WHERE site IN {{sites:Array(String)}} AND key_id IN (SELECT key_id FROM product_rows WHERE {_AMONG})"
     )
     items = {}
-    for row in _asked(store, query, found):
-        times = {name: datetime.fromisoformat(row[name]).replace(tzinfo=UTC) for name in _TIMES}
+    for row in _rows_about(store, query, found):
+        times = {name: time_of(row[name]) for name in _TIMES}
         items[row["site"], row["key"]] = msgspec.convert(row | times, Stored)
     return items
 
 
 def item_pages(store: Store, found: Sequence[Candidate]) -> Iterator[ItemPage]:
-    """Those with the same keys as these, the first item's first."""
+    """The known pages with the same keys as these. Those of the item that first had a key come first."""
     source = "FROM item_page_rows FINAL WHERE site IN {sites:Array(String)} AND read_id IN {keys:Array(UUID)}"
     query = (
         f"SELECT * FROM (SELECT * {source} ORDER BY key != read_key, fetched_at DESC "
         f"LIMIT {_COMPARED_PAGES} BY site, read_id UNION ALL SELECT * {source} AND url_key IN {{urls:Array(UUID)}}) "
         "ORDER BY key != read_key, key, url"
     )
-    for row in _asked(store, query, found):
-        at = datetime.fromisoformat(row["fetched_at"]).replace(tzinfo=UTC)
+    for row in _rows_about(store, query, found):
+        at = time_of(row["fetched_at"])
         yield msgspec.convert(row | {"fetched_at": at}, ItemPage)
 
 
@@ -90,4 +96,82 @@ def add_item_pages(store: Store, pages: Sequence[ItemPage]) -> None:
 
 def answers(store: Store, found: Sequence[Candidate]) -> list[Item]:
     query = "SELECT item FROM answer_rows FINAL WHERE site IN {sites:Array(String)} AND key_id IN {keys:Array(UUID)}"
-    return [msgspec.json.decode(row["item"], type=Item) for row in _asked(store, query, found)]
+    return [msgspec.json.decode(row["item"], type=Item) for row in _rows_about(store, query, found)]
+
+
+def write_candidates(store: Store, candidates: list[Candidate]) -> None:
+    store.insert(
+        "candidate_rows",
+        [
+            _row(each) | {"position": _position(each), "shown": _shown(each)}
+            for each in candidates
+            if not each.answers
+        ],
+    )
+
+
+def write_answers(store: Store, items: list[Item]) -> None:
+    store.insert("answer_rows", [_answer(each) for each in items])
+
+
+def write_items(store: Store, readings: list[tuple[str, Item]], changed: Iterable[Stored]) -> None:
+    """`readings` are the items as they came, each with the key under which it is stored."""
+    prices = [_price(key, item) for key, item in readings if item.price or item.availability]
+    store.insert("price_rows", prices)
+    judged = [
+        {"fetched_at": time_text(item.fetched_at), "key_id": key_id(f"{item.fetch_id} {item.key}")}
+        for _, item in readings
+        if not (item.answers or item.replayed or item.imported)
+    ]
+    store.insert("judged_rows", judged)
+    rows = [
+        _row(each) | {"key_id": key_id(each.key), "judged_at": time_text(each.judged_at)} for each in changed
+    ]
+    store.insert("product_rows", rows)
+
+
+def write_parsers(store: Store, parsers: list[Parser]) -> None:
+    rows = [
+        {"site": each.site, "version": each.version, "note": each.note, "document": encode(each).decode()}
+        | ({"at": time_text(each.at)} if each.at else {})
+        for each in parsers
+    ]
+    store.insert("parser_rows", rows)
+
+
+def _row(product: Candidate) -> Row:
+    return fields_of(product, "v", "keys", "answers", "imported", "canonical_url", "login") | {
+        "url_key": url_key(product.url),
+        "price": _amount(product.price),
+        "list_price": _amount(product.list_price),
+        "parser": unsigned(product.parser, 32),
+        "fetched_at": time_text(product.fetched_at),
+        "parsed_at": time_text(product.parsed_at),
+    }
+
+
+def _price(key: str, item: Item) -> Row:
+    row, kept = _row(item), ("site", "price", "list_price", "currency", "availability", "parsed_at")
+    return {name: row[name] for name in kept} | {"key": key, "at": row["fetched_at"]}
+
+
+def _answer(item: Item) -> Row:
+    place = {"site": item.site, "key_id": key_id(item.key), "field": item.answers}
+    return place | {"fetched_at": time_text(item.fetched_at), "item": encode(item).decode()}
+
+
+def _amount(price: Decimal | None) -> str | None:
+    return f"{price:.4f}" if price is not None and price.is_finite() and abs(price) < 10**13 else None
+
+
+def _position(candidate: Candidate) -> int:
+    return unsigned(candidate.keys.index(candidate.key), 16) if candidate.key in candidate.keys else 0
+
+
+def _shown(candidate: Candidate) -> dict[str, str]:
+    values = {name: getattr(candidate, name) for name in _WATCHED} | candidate.fields
+    return {
+        name: str(value[0] if isinstance(value, list) else value)[:500]
+        for name, value in values.items()
+        if value
+    }

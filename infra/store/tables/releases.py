@@ -4,12 +4,11 @@ Each function takes the times of releases, by rule. A request is due if its rule
 """
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
 from typing import Any
 
 from ..store import Parameter, Store
+from ..values import slices
 
-_RULES_A_QUERY = 1000
 _ROWS_AT_ONCE = 20_000
 _DUE = (
     "FROM rule_rows FINAL WHERE rule IN {rules:Array(String)} AND NOT restored "
@@ -35,6 +34,5 @@ def mark_restored(store: Store, rows: list[dict[str, Any]]) -> None:
 
 
 def _parts(releases: Mapping[str, float]) -> Iterator[dict[str, Parameter]]:
-    ids = iter(releases)
-    while some := list(islice(ids, _RULES_A_QUERY)):
-        yield {"rules": some, "times": [repr(releases[id]) for id in some]}
+    for some in slices(list(releases), 1000):
+        yield {"rules": list(some), "times": [repr(releases[id]) for id in some]}

@@ -11,45 +11,17 @@ from datetime import UTC, datetime, timedelta
 from ....schemas.settings import ClickHouse
 from ..engines.statement import time_text
 from ..store import Store
+from ..values import time_of
+from .catalog import HISTORY, PAGES, TABLES
 
-SLACK = 0.1  # of the retention
-
-# By setting: each table, with the column that gives a row's age.
-TABLES = {
-    "retention": {
-        "fetch_rows": "fetched_at",
-        "extraction_rows": "fetched_at",
-        "outcome_rows": "at",
-        "outcome_keys": "at",
-        "dead_rows": "at",
-        "resent_rows": "at",
-        "content_rows": "fetched_at",
-        "rule_rows": "at",
-        "tally_rows": "at",
-        "judged_rows": "fetched_at",
-        "host_rows": "at",
-        "robots_rows": "at",
-    },
-    "page_retention": {
-        "page_rows": "fetched_at",
-        "copy_rows": "fetched_at",
-        "link_rows": "fetched_at",
-        "search_rows": "fetched_at",
-        "search_versions": "fetched_at",
-        "product_rows": "fetched_at",
-        "answer_rows": "fetched_at",
-        "item_page_rows": "fetched_at",
-        "price_rows": "at",
-        "candidate_rows": "fetched_at",
-        "import_rows": "imported_at",
-    },
-}
+SLACK = 0.1  # the share of the retention by which a row may be overdue
+_SETTINGS = (HISTORY, PAGES)
 
 
 def in_force(store: Store) -> dict[str, float]:
     """Seconds, by setting. 0 is for ever."""
     chosen = {row["setting"]: row["seconds"] for row in store.rows("SELECT * FROM retention_rows FINAL")}
-    return {name: float(chosen.get(name, getattr(ClickHouse(), name))) for name in TABLES}
+    return {name: float(chosen.get(name, getattr(ClickHouse(), name))) for name in _SETTINGS}
 
 
 def remember(store: Store, settings: ClickHouse, given: Collection[str] = ()) -> None:
@@ -57,7 +29,7 @@ def remember(store: Store, settings: ClickHouse, given: Collection[str] = ()) ->
     so that a forgotten `--config` cannot shorten it."""
     chosen = {
         name: getattr(settings, name)
-        for name in TABLES
+        for name in _SETTINGS
         if f"clickhouse.{name}" in given or getattr(settings, name) != getattr(ClickHouse(), name)
     }
     _set(store, chosen)
@@ -87,13 +59,13 @@ def expire(store: Store, now: datetime) -> None:
     for name, seconds in in_force(store).items():
         if not 0 < seconds < now.timestamp():
             continue
-        tables = TABLES[name]
+        tables = {table.name: table.dated_by for table in TABLES if table.kept_by == name}
         cutoff = (now.astimezone(UTC) - timedelta(seconds=seconds)).replace(second=0, microsecond=0)
         overdue = cutoff - timedelta(seconds=seconds * SLACK)
         due = any(_has(store, table, _older(name, column, overdue)) for table, column in tables.items())
         if not due or tables.keys() & _busy(store):
             continue
-        if name == "retention":
+        if name == HISTORY:
             store.execute(
                 f"INSERT INTO minute_rows SELECT * FROM counted_minutes WHERE minute < {_literal(cutoff)}"
             )
@@ -106,7 +78,7 @@ def expire(store: Store, now: datetime) -> None:
 def _older(setting: str, column: str, moment: datetime) -> str:
     """An imported page is dated by its capture, which may be years back, and kept from its import."""
     condition = f"{column} < {_literal(moment)}"
-    if setting == "page_retention" and column != "imported_at":
+    if setting == PAGES and column != "imported_at":
         condition += f" AND toDateTime({column}, 'UTC') NOT IN ({_captures(moment)})"
     return condition
 
@@ -116,10 +88,8 @@ def _captures(since: datetime) -> str:
 
 
 def _first_kept(store: Store, setting: str, cutoff: datetime) -> datetime:
-    rows = (
-        store.rows(f"{_captures(cutoff)} ORDER BY captured_at LIMIT 1") if setting == "page_retention" else []
-    )
-    return min([cutoff, *(datetime.fromisoformat(row["captured_at"]).replace(tzinfo=UTC) for row in rows)])
+    rows = store.rows(f"{_captures(cutoff)} ORDER BY captured_at LIMIT 1") if setting == PAGES else []
+    return min([cutoff, *(time_of(row["captured_at"]) for row in rows)])
 
 
 def _drop_months(store: Store, table: str, cutoff: datetime) -> None:

@@ -5,12 +5,13 @@ refreshes counts the touched minutes again, whole. So redelivered and late rows 
 """
 
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from ..engines.statement import time_text
 from ..reports.totals import COUNTERS
 from ..store import Store
+from ..values import time_of
 
 _MINUTE = timedelta(minutes=1)
 _NEAR = 10 * _MINUTE  # minutes this close are counted in one query
@@ -37,7 +38,7 @@ def refresh(store: Store, most: int) -> int:
     )
     runs: list[list[dict[str, Any]]] = []
     for row in stale:
-        row["at"] = datetime.fromisoformat(row["minute"]).replace(tzinfo=UTC)
+        row["at"] = time_of(row["minute"])
         if not runs or runs[-1][-1]["at"] - row["at"] > _NEAR:
             runs.append([])
         runs[-1].append(row)

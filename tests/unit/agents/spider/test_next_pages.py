@@ -16,8 +16,10 @@ PAGER = "<nav class=pagination><a class=next href='{}'>Next</a></nav>"
 def cost(page, target, markup, **fields):
     request = Request(id="r", url="https://example.jp" + page, at=0, depth=3, **fields)
     packed = pack(f"<html>{markup.format(target)}".encode())
-    job = Job(request=request, packed=packed, headers=[], at=0, sitemaps=[], user_agent="t", patient=True)
-    [lead] = read(job).leads
+    job = Job(
+        request=request, packed=packed, headers=[], at=0, sitemaps=[], user_agent="t", long_deadline=True
+    )
+    [lead] = read(job).outlinks
     return request.depth - lead.depth
 
 

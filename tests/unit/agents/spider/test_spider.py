@@ -9,7 +9,7 @@ import pytest
 from tidecrawl.agents.spider.focus import mentions
 from tidecrawl.agents.spider.listings import Listing
 from tidecrawl.agents.spider.page_links import read
-from tidecrawl.agents.spider.recent_links import Memory
+from tidecrawl.agents.spider.recent_links import RecentLinks
 from tidecrawl.agents.spider.worker_messages import Job
 from tidecrawl.infra.simweb import linking
 from tidecrawl.schemas.bodies import pack
@@ -22,12 +22,12 @@ NOW = 1_790_000_000
 def reading(body, path="/a/b", headers=(), **request):
     body = body.encode() if isinstance(body, str) else body
     request = Request(id="r", url=SITE + path, at=NOW, **{"depth": 1} | request)
-    job = {"at": NOW, "sitemaps": [], "user_agent": "tidecrawl/1", "patient": True}
+    job = {"at": NOW, "sitemaps": [], "user_agent": "tidecrawl/1", "long_deadline": True}
     return read(Job(request=request, packed=pack(body), headers=list(headers), **job))
 
 
 def verdicts(*arguments, **request):
-    links = (lead.link for lead in reading(*arguments, **request).leads)
+    links = (lead.link for lead in reading(*arguments, **request).outlinks)
     return {link.target.removeprefix(SITE): link.verdict for link in links}
 
 
@@ -45,6 +45,11 @@ def verdicts(*arguments, **request):
         ("<meta name=robots content=noindex><a href=/c>", {"/c": "followed"}),
         ("<meta name=otherbot content=nofollow><a href=/c>", {"/c": "followed"}),
         ("<a href=/c.JPG></a><a href='/c?f=a.jpg'>", {"/c.JPG": "not_a_page", "/c?f=a.jpg": "followed"}),
+        ("<a href=/c.pdf></a><a href=/c.eot>", {"/c.pdf": "not_a_page", "/c.eot": "not_a_page"}),
+        (
+            "<a href=/File%3Ac.jpg></a><a href=/Node.js>",
+            {"/File%3Ac.jpg": "followed", "/Node.js": "followed"},
+        ),
         ("<frameset><frame src=/c></frameset>", {"/c": "followed"}),
     ],
 )
@@ -82,7 +87,7 @@ def test_a_query_is_encoded_as_its_page_is_and_a_path_in_utf8(label, codec, quer
 )
 def test_the_next_page_costs_no_depth(html, free):
     html = f"<html><meta charset=utf-8>{html}"
-    assert [lead.depth for lead in reading(html, depth=3).leads] == [3 if free else 2]
+    assert [lead.depth for lead in reading(html, depth=3).outlinks] == [3 if free else 2]
     assert list(verdicts(html, depth=0, parent=SITE).values()) == ["followed" if free else "no_depth"]
 
 
@@ -91,7 +96,7 @@ def walk(site, start):
     seen, queue = {start}, deque([(start, [])])
     while queue:
         target, trail = queue.popleft()
-        for lead in reading(linking(*site(target)), target, depth=9, trail=trail, parent=SITE).leads:
+        for lead in reading(linking(*site(target)), target, depth=9, trail=trail, parent=SITE).outlinks:
             if lead.link.verdict == "followed" and (found := lead.link.target.removeprefix(SITE)) not in seen:
                 seen.add(found)
                 queue.append((found, list(lead.trail)))
@@ -144,7 +149,7 @@ def test_a_sitemap_gives_its_pages_with_their_times():
         <url><loc>{SITE}/&e;</loc></url><url><loc>{SITE}/cut"""
     for each in (body.encode(), gzip.compress(body.encode()), body.encode("utf-16")):
         found = reading(each, purpose=Purpose.SITEMAP)
-        assert {lead.link.target: lead.since for lead in found.leads} == {
+        assert {lead.link.target: lead.since for lead in found.outlinks} == {
             f"{SITE}/a?x=1&y=2&z": 1577836800,
             f"{SITE}/b": NOW,
             f"{SITE}/&e;": 0,
@@ -186,7 +191,7 @@ def test_a_link_is_held_back_only_after_the_same_was_delivered():
     def link(depth=1, scope="site:a"):
         return [Submission(url=SITE, depth=depth, tidecrawl=Lineage(scope=scope))]
 
-    memory = Memory(ttl=30)
+    memory = RecentLinks(ttl=30)
     assert memory.draft(0).unsent("undelivered", link())
     draft = memory.draft(0)
     assert draft.unsent("first", link()) and not draft.unsent("second", link())

@@ -57,8 +57,10 @@ def test_the_link_graph_holds_none():
     url = "https://ada:s3cret@example.com/tables"
     request = Request(id="r", url=URL, at=0, depth=1)
     packed = page(f"<a href='{url}'>{url}</a>")
-    job = Job(request=request, packed=packed, headers=[], at=0, sitemaps=[], user_agent="t", patient=True)
-    [lead] = read(job).leads
+    job = Job(
+        request=request, packed=packed, headers=[], at=0, sitemaps=[], user_agent="t", long_deadline=True
+    )
+    [lead] = read(job).outlinks
     assert (lead.link.target, lead.link.text) == ("https://example.com/tables",) * 2
 
 

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 from selectolax.lexbor import LexborHTMLParser
 
-from tidecrawl.agents.content.signature import offer_of, signature
+from tidecrawl.agents.content.comparing.signature import offer_of, signature
 from tidecrawl.agents.sink.learn.advice import advise
 from tidecrawl.agents.sink.learn.evidence import weigh
 from tidecrawl.infra.store.reports.costs import Cost

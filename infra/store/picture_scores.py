@@ -1,11 +1,9 @@
-"""Remembers the scores of pictures, by URL. The memory only saves work, and may be deleted."""
+"""The judge's scores of pictures, by URL, in a SQLite file. It only saves work, and may be deleted."""
 
 import logging
 import sqlite3
 from hashlib import blake2b
 from pathlib import Path
-
-from .image_search import FRESH_FOR
 
 _REMEMBERED = 5_000_000
 
@@ -13,9 +11,9 @@ log = logging.getLogger(__name__)
 
 
 class Scores:
-    def __init__(self, folder: Path | None, salt: bytes) -> None:
-        """`salt` stands for the judge, so that another's scores are not found."""
-        self._salt = salt
+    def __init__(self, folder: Path | None, salt: bytes, fresh_for: float) -> None:
+        """`salt` identifies the classifier, so that another's scores are not found. `fresh_for` is in seconds."""
+        self._salt, self._fresh_for = salt, fresh_for
         self._database = _opened(folder)
 
     def close(self) -> None:
@@ -23,7 +21,7 @@ class Scores:
 
     def get(self, url: str, now: float) -> float | None:
         row = self._database.execute(
-            "SELECT score FROM scores WHERE key = ? AND at > ?", (self._key(url), now - FRESH_FOR)
+            "SELECT score FROM scores WHERE key = ? AND at > ?", (self._key(url), now - self._fresh_for)
         ).fetchone()
         return float(row[0]) if row else None
 

@@ -4,8 +4,8 @@ import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
 
-from tidecrawl.agents.judge.image_search import ImageSearch
-from tidecrawl.agents.judge.scores import Scores
+from tidecrawl.agents.judge.image_search import FRESH_FOR, ImageSearch
+from tidecrawl.infra.store.picture_scores import Scores
 from tidecrawl.schemas.settings import DAY
 
 URL = "https://shop.example/1.jpg"
@@ -14,9 +14,9 @@ AT = NOW.timestamp()
 
 
 def test_a_score_holds_for_a_week_across_restarts(tmp_path):
-    with closing(Scores(tmp_path, b"head")) as scores:
+    with closing(Scores(tmp_path, b"head", FRESH_FOR)) as scores:
         scores.put(URL, 0.25, AT)
-    with closing(Scores(tmp_path, b"head")) as scores:
+    with closing(Scores(tmp_path, b"head", FRESH_FOR)) as scores:
         assert [scores.get(URL, AT + days * DAY) for days in (6, 8)] == [0.25, None]
         scores.put(URL, 0.75, AT + 8 * DAY)
         assert scores.get(URL, AT + 9 * DAY) == 0.75
@@ -32,7 +32,7 @@ def test_a_picture_counts_as_seen_for_a_week():
 def test_a_memory_without_times_is_opened_and_kept_up(tmp_path):
     with closing(sqlite3.connect(tmp_path / "scores.sqlite")) as old:
         old.execute("CREATE TABLE scores (key BLOB UNIQUE, score REAL)")
-    with closing(Scores(tmp_path, b"head")) as scores:
+    with closing(Scores(tmp_path, b"head", FRESH_FOR)) as scores:
         scores.put(URL, 0.5, AT)
-    with closing(Scores(tmp_path, b"head")) as scores:
+    with closing(Scores(tmp_path, b"head", FRESH_FOR)) as scores:
         assert scores.get(URL, AT) == 0.5

@@ -7,8 +7,8 @@ and the tokens that guard forms against forgery. Whatever is not recognised is a
 import re
 from hashlib import blake2b
 
-from ...schemas.urls import host_of
-from .encodings import decode
+from ....schemas.urls import host_of
+from ..encodings import decode
 
 _ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))*+"""
 _RAW_TEXT = "script|style|textarea|title|xmp|iframe|noembed|noframes"

@@ -1,19 +1,16 @@
-"""Turns messages into rows. Writing one again, in any batch, changes nothing, and no value is refused."""
+"""Writes pages, outcomes and dead letters. Writing one again changes nothing, and no value is refused."""
 
 import json
 from hashlib import md5
-from typing import Any
 
 import msgspec
 
-from ...infra.store import Store
-from ...infra.store.engines.statement import time_text, url_key, valid_text
-from ...schemas.messages import Copy, Dead, Fetch, Outcome, Page, Purpose, Result, Tally
-from ...schemas.policy.parameters import shape_of
-from ...schemas.policy.rules import LOSSLESS
-from .learn.evidence import is_refuted
-
-Row = dict[str, Any]
+from ....schemas.messages import Copy, Dead, Fetch, Outcome, Page, Purpose, Result, Tally
+from ....schemas.policy.parameters import shape_of
+from ....schemas.policy.rules import LOSSLESS, is_refuted
+from ..engines.statement import time_text, url_key, valid_text
+from ..store import Store
+from ..values import Row, fields_of, signed, slices, unsigned
 
 # The table does not keep `text`, and takes such a column only by name.
 _COLUMNS = (
@@ -22,7 +19,6 @@ _COLUMNS = (
 )
 _SKETCHED = 10_000  # characters of a page's text that near-duplicates are told by
 _STEADY_TIME = (Result.DUPLICATE, Result.DROPPED)
-_LOOKUP = 500  # outcomes a query, to stay within a server's limit on a parameter's length
 
 
 def write(store: Store, pages: list[Page], outcomes: list[Outcome], dead: list[Dead]) -> None:
@@ -44,7 +40,7 @@ def write(store: Store, pages: list[Page], outcomes: list[Outcome], dead: list[D
 
 
 def _write_history(store: Store, pages: list[Page], outcomes: list[Outcome]) -> None:
-    """What rates, yields and the learner go by. Two extractors' signatures would look like a changed page."""
+    """The rows behind rates, yields and the learner. Replays write none: a new signature would look like a change."""
     store.insert("extraction_rows", [_extraction(page) for page in pages])
     store.insert(
         f"content_rows ({_COLUMNS})",
@@ -53,6 +49,25 @@ def _write_history(store: Store, pages: list[Page], outcomes: list[Outcome]) -> 
     store.insert(
         "rule_rows", [_ruled(each, rule) for each in outcomes for rule in each.rules if rule not in LOSSLESS]
     )
+
+
+def write_imports(store: Store, pages: list[Page], outcomes: list[Outcome]) -> None:
+    """Pages from WARC files took no request, so they count in no rate and teach the learner nothing.
+
+    Call it before the batch's other rows are written: retention spares an old row only once it is noted.
+    """
+    imported = [page for page in pages if page.imported]
+    times = {(page.fetched_at, page.extracted_at) for page in imported}
+    times |= {(each.copy.at, each.at) for each in outcomes if each.copy and each.outcome is Result.IMPORTED}
+    store.insert(
+        "import_rows",
+        [{"captured_at": time_text(captured)[:19], "imported_at": time_text(at)} for captured, at in times],
+    )
+    store.insert("page_rows", [page_row(page) for page in imported])
+
+
+def write_withdrawn(store: Store, blanks: list[Page]) -> None:
+    store.insert("page_rows", [page_row(page) | {"withdrawn": True} for page in blanks])
 
 
 def write_tallies(store: Store, tallies: list[Tally]) -> None:
@@ -68,8 +83,7 @@ def _first_times(store: Store, outcomes: list[Outcome]) -> dict[str, str]:
     its stage repeat it. So each keeps the time with which it was first written."""
     times = {outcome.id: time_text(outcome.at) for outcome in reversed(outcomes)}
     unsteady = [each for each in outcomes if each.fetch is None and each.outcome not in _STEADY_TIME]
-    for start in range(0, len(unsteady), _LOOKUP):
-        some = unsteady[start : start + _LOOKUP]
+    for some in slices(unsteady, 500):
         rows = store.rows(
             "SELECT id, min(at) AS first FROM outcome_keys "
             "WHERE url_key IN {keys:Array(UUID)} "
@@ -104,7 +118,7 @@ def _outcome(outcome: Outcome, at: str) -> Row:
     return fields_of(outcome, "v", "fetch", "copy", "reply", "probe") | {
         "at": at,
         "status": unsigned(outcome.fetch.status, 16) if outcome.fetch else 0,
-        "priority": _signed(outcome.priority, 32),
+        "priority": signed(outcome.priority, 32),
         "depth": unsigned(outcome.depth, 32),
     }
 
@@ -131,8 +145,8 @@ def _copy(outcome: Outcome, copy: Copy) -> Row:
         "site": outcome.site,
         "fetch_id": copy.fetch_id,
         "fetched_at": time_text(copy.at),
-        "partition": _signed(copy.partition, 32),
-        "offset": _signed(copy.offset, 64),
+        "partition": signed(copy.partition, 32),
+        "offset": signed(copy.offset, 64),
     }
 
 
@@ -179,7 +193,7 @@ def _ruled(outcome: Outcome, rule: str) -> Row:
         "request_id": outcome.request_id,
         "url": outcome.unstripped_url or outcome.url,
         "submitted_url": outcome.submitted_url,
-        "priority": _signed(outcome.priority, 32),
+        "priority": signed(outcome.priority, 32),
         "depth": unsigned(outcome.depth, 32),
         "meta": outcome.meta,
         "again": outcome.again,
@@ -191,26 +205,11 @@ def _ruled(outcome: Outcome, rule: str) -> Row:
 def _dead(letter: Dead) -> Row:
     return fields_of(letter, "v", "lost") | {
         "at": time_text(letter.at),
-        "partition": _signed(letter.partition, 32),
-        "offset": _signed(letter.offset, 64),
+        "partition": signed(letter.partition, 32),
+        "offset": signed(letter.offset, 64),
         "key": _verbatim(letter.key),
         "value": _verbatim(letter.value),
     }
-
-
-def fields_of(message: msgspec.Struct, *without: str) -> Row:
-    row = msgspec.structs.asdict(message)
-    for name in without:
-        del row[name]
-    return row
-
-
-def unsigned(number: int, bits: int) -> int:
-    return min(max(number, 0), (1 << bits) - 1)
-
-
-def _signed(number: int, bits: int) -> int:
-    return min(max(number, -(1 << bits - 1)), (1 << bits - 1) - 1)
 
 
 def _verbatim(data: bytes) -> msgspec.Raw:

@@ -1,6 +1,6 @@
 """The loose comparison: whether a page has changed enough to be recrawled sooner. Pure, and run in a worker.
 
-It guesses, so it never decides whether a body is stored. `sameness.py` does that.
+It guesses, so it never decides whether a body is stored. `body_digest.py` does that.
 """
 
 import re
@@ -13,27 +13,14 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser
 
-from ...schemas.bodies import unpack
-from ...schemas.urls import host_of
-from .encodings import decode
-from .sameness import strict_digest
+from ....schemas.bodies import unpack
+from ....schemas.urls import host_of
+from ..encodings import decode
+from .body_digest import strict_digest
+from .noise import CHANGE_NOISE, digest_of
 
 Body = tuple[bytes, list[tuple[str, str]], datetime]  # packed, with its headers and the time of its fetch
 
-_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.?"
-_WEEKDAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? "
-_DATE = (
-    rf"\d{{4}}[-/.年]\d\d?[-/.月]\d\d?日?|(?:{_WEEKDAY})?(?:\d\d? {_MONTH}|{_MONTH} +\d\d?)(?:,? \d{{4}})?"
-)
-# A time only with its seconds, since timetables differ in little but hours and minutes.
-_CLOCK = r"\d\d?[:時]\d\d?[:分]\d\d?秒?(?:[.,]\d+)?(?: ?[AP]M)?(?:Z| ?[+-]\d\d:?\d\d)?"
-_TOKEN = (
-    r"(?<![\w-])(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=\d*[a-f])[0-9a-f]{12,}"
-    r"|(?=[\w+/-]*\d)(?=[\w+/-]*[A-Z])(?=[\w+/-]*[a-z])[\w+/-]{20,}=*"
-    r"|(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{24,})(?![\w-])"
-)
-_STOPWATCH = r"\d+\.\d{3,} ?(?:s|secs?|seconds|ms)\b|\d+\.\d{3,} ?秒"
-_NOISE = re.compile(rf"(?:(?:{_DATE})[ T,]{{0,2}})?{_CLOCK}|{_TOKEN}|{_STOPWATCH}", re.ASCII)
 _RECENT = re.compile(
     r"(?<!\d)(?:(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?: ?\(.\))?(?:[ T]?\d\d?[:時]\d\d分?)?"
     r"|(\d{10})(?:\d{3}){0,3}(?:\.\d+)?)(?!\d)"
@@ -51,7 +38,7 @@ _OFFER = re.compile(
     re.IGNORECASE,
 )
 _PRICED = "[class*=price i], [id*=price i], [itemprop=price]"
-_TELLING = (
+_VITAL_TAGS = (
     "meta[name*=bot i], meta[name=description i], meta[itemprop], "
     "meta[property^='product:'], meta[property='og:image']"
 )
@@ -62,11 +49,10 @@ class Essence(NamedTuple):
     vital: list[str]  # title, prices, stock and robots directives, where any change counts
 
     def digest(self) -> bytes:
-        text = " ".join([*self.words, "\0", *self.vital])
-        return blake2b(text.encode(errors="replace"), digest_size=12).digest()
+        return digest_of([*self.words, "\0", *self.vital])
 
 
-def _calm(text: str, at: datetime) -> str:
+def _without_noise(text: str, at: datetime) -> str:
     """Without what would differ at every fetch. A bare date or number is a timestamp if it is the fetch's own."""
 
     def unless_recent(match: re.Match[str]) -> str:
@@ -79,7 +65,7 @@ def _calm(text: str, at: datetime) -> str:
             return match[0]
         return "" if abs(when - at) < timedelta(hours=27) else match[0]
 
-    return _AGO.sub("", _RECENT.sub(unless_recent, _NOISE.sub("", text)))
+    return _AGO.sub("", _RECENT.sub(unless_recent, CHANGE_NOISE.sub("", text)))
 
 
 def essence_of(url: str, body: Body) -> Essence:
@@ -96,18 +82,18 @@ def essence_of(url: str, body: Body) -> Essence:
     else:
         tree = LexborHTMLParser(source)
         vital += _OFFER.findall(source)
-        vital += [_calm(node.text(), at) for node in tree.css("title")[:1]]
-        vital += [_calm(node.attributes.get("content") or "", at) for node in tree.css(_TELLING)]
+        vital += [_without_noise(node.text(), at) for node in tree.css("title")[:1]]
+        vital += [_without_noise(node.attributes.get("content") or "", at) for node in tree.css(_VITAL_TAGS)]
         structured = [node.text() for node in tree.css("script[type*='ld+json' i]")]
         tree.strip_tags(["script", "style", "template"])
         vital += [node.text(deep=False).strip() for node in tree.css(_PRICED)]
         for node in tree.css("a[href], img[src], base[href], link[rel=canonical i], link[rel=next i]"):
             target = node.attributes.get("href") or node.attributes.get("src") or ""
             path, _, query = target.partition("?")  # in a path, what looks like a token is an id
-            targets.append(path.partition(";")[0] + _calm(query, at))
+            targets.append(path.partition(";")[0] + _without_noise(query, at))
         text = " ".join([tree.root.text(separator=" ") if tree.root else "", *structured])
     text = unicodedata.normalize("NFKC", " ".join(text.split()))
-    return Essence([*_WORD.findall(_calm(text, at)), *targets], [*vital, *_AMOUNT.findall(text)])
+    return Essence([*_WORD.findall(_without_noise(text, at)), *targets], [*vital, *_AMOUNT.findall(text)])
 
 
 def share_changed(old: Essence, new: Essence) -> float:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tidecrawl.agents.content.sameness import strict_digest
+from tidecrawl.agents.content.comparing.body_digest import strict_digest
 
 HTML = [("content-type", "text/html; charset=utf-8")]
 

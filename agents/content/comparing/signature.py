@@ -1,18 +1,13 @@
-"""A page's content, boiled down so that two fetches of it agree though their bytes do not."""
+"""A hash of a page's title, text and offer, on which two fetches of it agree though their bytes do not."""
 
 import re
 import unicodedata
-from hashlib import blake2b
 
 import re2
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-# A time only with its seconds, since timetables differ in little but hours and minutes.
-_TIMESTAMP = (
-    r"(?:\d{4}[-/.年]\d\d?[-/.月]\d\d?日?[ T]?)?\d\d?[:時]\d\d[:分]\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
-)
-_TOKEN = r"(?<![\w-])(?=[A-Za-z_-]*\d)(?=[\d_-]*[A-Za-z])[A-Za-z0-9_-]{24,}"
-_NOISE = re.compile(f"{_TIMESTAMP}|{_TOKEN}", re.ASCII)
+from .noise import SIGNATURE_NOISE, digest_of
+
 _MAYBE_NOISE = re2.compile(r"\d[:時]\d\d[:分]\d|[\w-]{24}".encode())  # far quicker to look for
 _CACHE_BUSTER = re.compile(r"[?&](?:t|ts|v|_|time|token)?=?\d{10,13}\b")
 _JSON_FIELDS = [
@@ -46,7 +41,7 @@ def without_cache_buster(url: str) -> str:
 
 def without_noise(text: str) -> str:
     """A short text without its times and tokens."""
-    return " ".join(_NOISE.sub("", text).split())
+    return " ".join(SIGNATURE_NOISE.sub("", text).split())
 
 
 def _is_in_content(node: LexborNode) -> bool:
@@ -63,8 +58,7 @@ def signature(title: str, text: str, offer: str) -> str:
     text = unicodedata.normalize("NFKC", text)
     if _MAYBE_NOISE.search(text.encode(errors="replace")):
         text = "\n".join(
-            _NOISE.sub("", line) if _MAYBE_NOISE.search(line.encode(errors="replace")) else line
+            SIGNATURE_NOISE.sub("", line) if _MAYBE_NOISE.search(line.encode(errors="replace")) else line
             for line in text.split("\n")
         )
-    words = f"{title} \0 {text} \0 {offer}".split()
-    return blake2b(" ".join(words).encode(errors="replace"), digest_size=12).hexdigest()
+    return digest_of(f"{title} \0 {text} \0 {offer}".split()).hex()

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tidecrawl.agents.content.changes import weigh
+from tidecrawl.agents.content.comparing.changes import weigh
 from tidecrawl.schemas.bodies import pack
 
 THEN = datetime(2026, 3, 4, 10, 20, tzinfo=UTC)
