@@ -62,7 +62,11 @@ class Maze:
     """Answers every path with the same relative links, so that paths grow for ever."""
 
     async def respond(self, exchange: Exchange) -> None:
-        exchange.reply(200, {"Content-Type": HTML}, linking("a folder", ["news/", "about/", "shop/"]))
+        exchange.reply(
+            200,
+            {"Content-Type": HTML},
+            linking(f"the folder {exchange.hit.path}", ["news/", "about/", "shop/"]),
+        )
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,7 @@ class Facets:
         chosen = _query(exchange)
         offered = [(name, value) for name in _FACETS for value in "abcd" if (name, value) not in chosen]
         links = ["?" + urlencode([*chosen, pair]) for pair in offered]
-        exchange.reply(200, {"Content-Type": HTML}, linking(f"goods with {len(chosen)} filters", links))
+        exchange.reply(200, {"Content-Type": HTML}, linking(f"goods with {urlencode(chosen)}", links))
 
 
 @dataclass(frozen=True)

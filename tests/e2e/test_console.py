@@ -41,7 +41,9 @@ def test_an_operator_runs_a_crawl_from_the_console(crawl, tab):
     first = Host(
         robots=Text(f"User-agent: *\nDisallow: /private\n# {SCRIPT}"), routes={"/gone/*": Status(404)}
     )
-    second = Host(default=Catalogue(), routes={"/cart/*": Bytes(linking("your cart", []))})
+    # Long enough not to be doubted as an interstitial, which would add requests.
+    cart = linking("your cart" + ", which is empty" * 70, [])
+    second = Host(default=Catalogue(), routes={"/cart/*": Bytes(cart)})
     with SimWeb([first, second, Host()]) as web:
         first.routes["/evil"] = Bytes(hostile(web.url(2, "/bait")))
         web.replace(0, first)

@@ -32,12 +32,13 @@ def test_a_site_with_traps_is_crawled_whole_and_the_crawl_ends(crawl):
     crawl.settings |= FAST
     site = Tree(2000, menu=("/events", "/old/", "/goods", "/list"))
     routes = {"/events": Calendar(), "/old/*": Maze(), "/goods": Facets(), "/list": Pager(5)}
-    routes["/item/*"] = Bytes(linking("an item", []))
+    items = [f"/item/{n}-{x}" for n in range(1, 6) for x in "ab"]
+    routes |= {item: Bytes(linking(item, [])) for item in items}
     with SimWeb([Host(default=site, routes=routes)]) as web:
         crawl.run("crawl", web.url(0), "--depth", 1000, timeout=280)
         asked = targets(web)
         assert set(asked.values()) == {1}
-        assert asked.keys() >= {*site.targets(), *(f"/item/{n}-{x}" for n in range(1, 6) for x in "ab")}
+        assert asked.keys() >= {*site.targets(), *items}
         assert len(asked) < 3000
         assert not violations(web.log(), 0.001)
     assert crawl.value("SELECT count() FROM pages WHERE title LIKE 'document %'") == 2000

@@ -31,7 +31,7 @@ _REFUSAL = re.compile(
 # A shop sells robots and firewalls, so these words count only beside one that speaks of the visit.
 _DEFENCE = re.compile(r"\b(?:(?:ro)?bots?|automated|firewall)\b")
 _VISIT = re.compile(
-    r"\b(?:you(?: are|['’]re)|not a|no (?:ro)?bots|(?:like|be) a (?:ro)?bot|access|requests?|traffic"
+    r"\b(?:you(?: are|['’]re)|not a|no (?:ro)?bots|(?:like|be|you for) a (?:ro)?bot|access|requests?|traffic"
     r"|queries|detect\w*|block\w*|denied|forbidden|not (?:allowed|permitted|welcome)|verif\w*"
     r"|bot (?:check|protection))\b"
 )
