@@ -1,1 +1,1 @@
-"""The ClickHouse store, local Kafka, the supervisor and the simulated web."""
+"""What the stages run on: HTTP, file formats, processes, the store, local Kafka, search and the simulated web."""

@@ -1,7 +1,7 @@
 """The bridge stage: `source.topics` in; `urls` out, with `dead` for the rest.
 
-Faust cannot read compacted or transactional topics safely, so this stage is a confluent-kafka consumer. It keeps
-the others' order: read a batch, wait until all that came of it is delivered, and only then commit.
+Faust cannot read compacted or transactional topics safely, so this stage is a confluent-kafka consumer. Like the
+other stages, it reads a batch, waits until all its output is delivered, and only then commits.
 """
 
 import asyncio
@@ -27,7 +27,7 @@ from ...streams.admin.topics import BRIDGE, Topic, group_of
 from ...streams.io import clients
 from ...streams.io.codecs import encode
 from ...streams.io.submitter import Submitter
-from .registry import RegistryAwayError
+from .registry import RegistryUnavailableError
 from .url_finder import Reader
 
 _BATCH = 2000
@@ -52,14 +52,14 @@ class Bridge:
         self._next: dict[Part, int] = {}
         self._uncommitted: set[Part] = set()
         self._joined = False
-        self._turned = 0.0
+        self._polled_at = 0.0
 
     def stop(self) -> None:
         self._stopping.set()
 
     def holds_lease(self) -> bool:
         """True while it is in its group and not held up by Kafka or the registry."""
-        return self._joined and time.monotonic() - self._turned < self.settings.kafka.session_timeout
+        return self._joined and time.monotonic() - self._polled_at < self.settings.kafka.session_timeout
 
     def work(self) -> None:
         session = int(self.settings.kafka.session_timeout * 1000)
@@ -77,14 +77,16 @@ class Bridge:
             contextlib.closing(clients.reader(self.settings, **config)) as consumer,
         ):
             topics = sorted(set(self.settings.source.topics))
-            consumer.subscribe(topics, on_assign=self._given, on_revoke=self._revoked, on_lost=self._revoked)
+            consumer.subscribe(
+                topics, on_assign=self._assigned, on_revoke=self._revoked, on_lost=self._revoked
+            )
             while not self._stopping.is_set():
-                self._turned = time.monotonic()
-                self._gather(consumer)
+                self._polled_at = time.monotonic()
+                self._poll_batch(consumer)
                 if self._forward():
                     self._commit(consumer)
 
-    def _given(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+    def _assigned(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         committed, first = self._sources.positions()
         known = committed | first
         parts = [(each.topic, each.partition) for each in partitions]
@@ -94,11 +96,11 @@ class Bridge:
         self._joined = True
 
     def _revoked(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
-        """What is in hand is read again by the next owner."""
+        """The partitions' next owner reads the uncommitted messages again."""
         self._joined = False
         self._batch, self._next, self._uncommitted = [], {}, set()
 
-    def _gather(self, consumer: Consumer) -> None:
+    def _poll_batch(self, consumer: Consumer) -> None:
         self._batch = []
         while len(self._batch) < _BATCH and (event := consumer.poll(0 if self._batch else 0.2)) is not None:
             error = event.error()
@@ -119,13 +121,13 @@ class Bridge:
             # A partition's end moves the offset past transaction markers and aborted messages.
             self._next[part] = offset if event.error() else offset + 1
             self._uncommitted.add(part)
-            if not event.error() and not self._pass_on(event):
+            if not event.error() and not self._forward_message(event):
                 return False
         self._report_losses(gaps)
         self._submitter.flush()
         return True
 
-    def _pass_on(self, message: Any) -> bool:
+    def _forward_message(self, message: Any) -> bool:
         if (value := message.value()) is None:
             self.counts["tombstones"] += 1
             return True
@@ -140,7 +142,7 @@ class Bridge:
                 self._submitter.submit(submission)
         if reasons:
             more = f" (and {len(reasons) - 1:,} more of its URLs)" if len(reasons) > 1 else ""
-            self._bury(place, part, offset, reasons[0][:2000] + more, message.key() or b"", value)
+            self._dead_letter(place, part, offset, reasons[0][:2000] + more, message.key() or b"", value)
         self.counts["messages"] += 1
         return True
 
@@ -149,7 +151,7 @@ class Bridge:
         while True:
             try:
                 return list(self._reader.read(value, place))
-            except RegistryAwayError as error:
+            except RegistryUnavailableError as error:
                 if time.monotonic() >= warn_at:
                     log.warning("%s. Waiting for it", error)
                     warn_at = time.monotonic() + _WARN_EVERY
@@ -164,9 +166,9 @@ class Bridge:
                 reason = loss_reason(lost, *part, BRIDGE)
                 log.error(reason)
                 self.counts["lost_messages"] += lost
-                self._bury(f"{part[0]}:lost-{part[1]}-{begin}", part, begin, reason, b"", b"", lost)
+                self._dead_letter(f"{part[0]}:lost-{part[1]}-{begin}", part, begin, reason, b"", b"", lost)
 
-    def _bury(
+    def _dead_letter(
         self, place: str, part: Part, offset: int, reason: str, key: bytes, value: bytes, lost: int = 0
     ) -> None:
         shown = showable_start(value, _DEAD_BYTES)

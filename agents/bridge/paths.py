@@ -1,39 +1,28 @@
-"""Paths into a decoded message: the part of JSONPath (RFC 9535) with names, indexes and `[*]`."""
+"""Paths into a decoded message: JSONPath (RFC 9535), where `$.` is optional and a name may hold `-` or `@`."""
 
+import json
 import re
 from typing import Any
 
+import jsonpath
+
 from ...schemas.errors import SettingError
 
-_STEP = re.compile(
-    r"""\.(?P<name>[^.\[\]*\s]+)|\[(?P<index>-?\d{1,9})\]|\[(?P<quote>["'])(?P<key>.*?)(?P=quote)\]|\[\*\]|\.\*"""
-)
+_STEP = re.compile(r"""\[(?:"[^"]*"|'[^']*'|[^\]])*+\]|\.([^.\[\]*\s]+)""")
 
 
 class FieldPath:
     def __init__(self, setting: str, text: str) -> None:
         self.text = text
-        self._steps: list[str | int | None] = []  # None is every element
-        rest = text[1:] if re.match(r"\$($|[.\[])", text) else text if text.startswith("[") else f".{text}"
-        while rest:
-            if not (step := _STEP.match(rest)):
-                raise SettingError(
-                    f"{setting}: {text!r} is not a path such as url, payload.links[*].href or ['page.url']"
-                )
-            self._steps.append(int(step["index"]) if step["index"] else step["name"] or step["key"])
-            rest = rest[step.end() :]
+        steps = text[1:] if re.match(r"\$($|[.\[])", text) else text if text.startswith("[") else f".{text}"
+        quoted = _STEP.sub(lambda step: json.dumps([step[1]]) if step[1] else step[0], steps)
+        try:
+            self._path = jsonpath.compile(f"${quoted}", strict=True)
+        except jsonpath.JSONPathError:
+            raise SettingError(
+                f"{setting}: {text!r} is not a path such as url, payload.links[*].href or ['page.url']"
+            ) from None
 
     def find(self, document: Any) -> list[Any]:
-        """Every value there, nulls apart."""
-        values = [document]
-        for step in self._steps:
-            values = [child for value in values for child in _children(value, step)]
-        return [value for value in values if value is not None]
-
-
-def _children(value: Any, step: str | int | None) -> list[Any]:
-    if isinstance(value, dict):
-        return list(value.values()) if step is None else [value.get(step)]
-    if isinstance(value, list) and not isinstance(step, str):
-        return value if step is None else value[step : step + 1 or None]
-    return []
+        """Every value at the path, except nulls."""
+        return [value for value in self._path.findall(document) if value is not None]

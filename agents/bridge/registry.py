@@ -14,7 +14,7 @@ from ..admission.submissions import parse_json
 _NO_SUCH_SCHEMA = 40403
 
 
-class RegistryAwayError(ServiceError):
+class RegistryUnavailableError(ServiceError):
     """The registry gave no answer about a schema, which says nothing about the message."""
 
 
@@ -84,7 +84,7 @@ class Registry:
         try:
             response = self._client.get(path)
         except httpx.HTTPError as error:
-            raise RegistryAwayError(f"cannot reach {self._name}: {error}") from None
+            raise RegistryUnavailableError(f"cannot reach {self._name}: {error}") from None
         if response.status_code in (401, 403):
             raise SettingError(
                 f"{self._name} refused access ({response.status_code}): "
@@ -98,5 +98,7 @@ class Registry:
         if entry.get("error_code") == _NO_SUCH_SCHEMA:
             raise MessageError(f"{self._name} has no {path}")
         if response.status_code != 200 or "schema" not in entry:
-            raise RegistryAwayError(f"{self._name} answered {response.status_code} and no schema for {path}")
+            raise RegistryUnavailableError(
+                f"{self._name} answered {response.status_code} and no schema for {path}"
+            )
         return entry

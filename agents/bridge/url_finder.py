@@ -56,7 +56,7 @@ class Reader:
                 yield f"{self._url.text} holds {str(url)[:100]}, which is not text: check source.url_path"
                 continue
             submission = Submission(url=url.strip(), meta=meta)
-            # The gate takes a bad URL with a lineage for a server's doing, and sends it to no dead letter.
+            # The gate writes no dead letter for a bad URL that has a lineage, so bad URLs are caught here.
             if isinstance(refusal := admit(submission, "", 0), Outcome):
                 yield refusal.detail
             else:

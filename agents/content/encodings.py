@@ -1,18 +1,18 @@
 """Turns a page's bytes into text as a browser does, and overrules a label that is plainly wrong.
 
 Labels and decoders follow the WHATWG Encoding Standard, and the order of sources (BOM, header, markup)
-follows the HTML Standard, section 13.2.3. Python's codecs of the same names differ from those decoders:
-they lack the vendors' characters that Japanese pages use, and lose step after a bad byte.
+follows the HTML Standard, section 13.2.3. The decoders are turbohtml's, because Python's codecs lack the
+vendors' characters that Japanese pages use, and misread what follows a bad byte.
 """
 
 import codecs
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from typing import NamedTuple
 
 import chardetng_py
+import turbohtml.detect  # noqa: F401  (registers the whatwg-* codecs)
 import webencodings
 
 UNFIT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # characters that lxml refuses
@@ -26,7 +26,7 @@ _MULTI_BYTE = {
     "big5": "big5hkscs",
     "euc-kr": "cp949",
 }
-# Single-byte encodings that the detector knows. It cannot speak against a label outside these.
+# Single-byte encodings that the detector knows. Its guess never overrules a label outside these.
 _NON_LATIN = {
     *("windows-1251", "koi8-u", "ibm866", "iso-8859-5", "windows-1253", "iso-8859-7"),
     *("windows-1255", "iso-8859-8", "windows-1256", "iso-8859-6", "windows-874"),
@@ -34,16 +34,6 @@ _NON_LATIN = {
 _LATIN = {"windows-1250", "windows-1252", "windows-1254", "windows-1257", "iso-8859-2", "iso-8859-15"}
 _ALIKE = {"gb18030": "gbk", "koi8-r": "koi8-u", "iso-8859-8-i": "iso-8859-8"}
 _DETECTOR_NAMES = {"gb18030": "gbk", "cp874": "windows-874"}
-# Where the standard's tables, which follow Windows, differ from Python's.
-_RESPELT = {
-    "euc-jp": dict(
-        zip("\u301c\u2016\u2212\xa2\xa3\xac", "\uff5e\u2225\uff0d\uffe0\uffe1\uffe2", strict=True)
-    ),
-    "shift_jis": dict.fromkeys("\uf8f0\uf8f1\uf8f2\uf8f3", "\ufffd"),
-    "gbk": {"\ue5e5": "\u3000"},
-    "big5": {"\u2022": "\u2027", "\u223c": "\uff5e"},
-}
-_REMAPPED = {"koi8-u": {0xAE: "\u045e", 0xBE: "\u040e"}, "windows-1255": {0xCA: "\u05ba"}}
 
 _PRESCAN = 65_536  # the standard stops at 1,024, but a browser also obeys a label that its parser meets later
 _SAMPLE = 8192
@@ -58,9 +48,7 @@ _MARKUP = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _ATTRIBUTE = re.compile(r"""([^\s/=]+)(?:\s*=\s*(?:"([^"]*)"?|'([^']*)'?|(\S*)))?""")
-_JIS_ESCAPE = re.compile(rb"\x1b(\$[@B]|\([BJI])")
 _JIS_KANJI = re.compile(rb"\x1b\$[@B]")
-_TO_EUC = bytes(byte | 0x80 if 0x21 <= byte <= 0x7E else byte for byte in range(256))
 _WORDS = re.compile(rb"[\x80-\xff](?:[\x00-\x7f]{0,24}[\x80-\xff]){0,2048}[\x00-\x7f]{0,8}")
 
 
@@ -138,23 +126,23 @@ def _choose(body: bytes, names: list[str], host: str) -> str:
             continue
         if _ALIKE.get(name, name) == guess:
             return name
-        seconded = guess in (_ALIKE.get(other, other) for other in names)
-        if _fits(sample, name) and not _overruled(name, guess, seconded, evidence):
+        confirmed = guess in (_ALIKE.get(other, other) for other in names)
+        if _fits(sample, name) and not _overruled(name, guess, confirmed, evidence):
             return name
     # The two differ in a few Ukrainian letters, and the detector always names the wider.
     return "koi8-r" if guess == "koi8-u" and decode_as(body, guess) == decode_as(body, "koi8-r") else guess
 
 
-def _overruled(name: str, guess: str, seconded: bool, evidence: int) -> bool:
-    """Whether a guess beats a label that also decodes. It is `seconded` if the other label names it."""
+def _overruled(name: str, guess: str, confirmed: bool, evidence: int) -> bool:
+    """Whether a guess beats a label that also decodes. It is `confirmed` if the other label names it."""
     name = _ALIKE.get(name, name)
-    if name == "windows-1252" and seconded:
+    if name == "windows-1252" and confirmed:
         return True  # many servers send Latin-1 unasked
     if evidence < _EVIDENCE:
         return False
     if name in _MULTI_BYTE:
         # The detector mistakes kanji for Chinese, but tells the two Japanese encodings apart.
-        return seconded or {name, guess} == {"shift_jis", "euc-jp"}
+        return confirmed or {name, guess} == {"shift_jis", "euc-jp"}
     if guess in _MULTI_BYTE and name not in _NON_LATIN:
         return True
     if evidence < 4 * _EVIDENCE:
@@ -212,70 +200,4 @@ def _detect(sample: bytes, host: str) -> str:
 
 def decode_as(body: bytes, name: str) -> str:
     """Decodes by a WHATWG name. What is invalid becomes U+FFFD."""
-    if name.startswith("utf-"):
-        return body.decode(name, "replace")
-    if name == "iso-2022-jp":
-        return _decode_jis(body)
-    if name not in _MULTI_BYTE:
-        return codecs.charmap_decode(body, "replace", _table(name))[0]  # type: ignore[arg-type,unused-ignore]
-    text = body.decode(_MULTI_BYTE[name], __name__)
-    for theirs, ours in _RESPELT.get(_ALIKE.get(name, name), {}).items():
-        text = text.replace(theirs, ours)
-    return text
-
-
-@cache
-def _table(name: str) -> str:
-    codec = webencodings.lookup(name).codec_info
-    table = {
-        byte: codec.decode(bytes([byte]), "ignore")[0] or (chr(byte) if byte < 0xA0 else "\ufffd")
-        for byte in range(256)
-    }
-    return "".join((table | _REMAPPED.get(name, {})).values())
-
-
-def _decode_jis(body: bytes) -> str:
-    parts = [b"(B", *_JIS_ESCAPE.split(body)]
-    texts = []
-    for mode, part in zip(parts[::2], parts[1::2], strict=True):
-        if mode.startswith(b"$"):
-            texts.append(decode_as(part.translate(_TO_EUC), "euc-jp"))
-        elif mode == b"(I":
-            texts.append("".join(chr(byte + 0xFF40) if 0x21 <= byte <= 0x5F else "\ufffd" for byte in part))
-        else:
-            text = part.decode("ascii", "replace")
-            texts.append(text.replace("\\", "\xa5").replace("~", "\u203e") if mode == b"(J" else text)
-    return "".join(texts)
-
-
-def _recover(error: UnicodeError) -> tuple[str, int]:
-    """Reads what Python's codec lacks, or skips as many bytes as the standard does."""
-    assert isinstance(error, UnicodeDecodeError)
-    at = error.start
-    lead, trail = error.object[at : at + 2].ljust(2, b"\0")
-    if error.encoding == "gb18030" and lead == 0x80:
-        return "€", at + 1
-    if error.encoding == "big5hkscs" and (lead, trail) == (0xA3, 0xE1):
-        return "€", at + 2
-    if error.encoding == "euc_jp":
-        if 0xA1 <= lead <= 0xFE and 0xA1 <= trail <= 0xFE:
-            return _vendor_character((lead - 0xA1) * 94 + trail - 0xA1), at + 2
-        if lead == 0x8F and 0xA1 <= trail <= 0xFE and error.object[at + 2 : at + 3] >= b"\x80":
-            return "\ufffd", at + 3
-        leads = lead in (0x8E, 0x8F) or 0xA1 <= lead <= 0xFE
-    else:
-        leads = 0x81 <= lead <= 0xFE
-    return "\ufffd", at + (2 if leads and trail >= 0x80 else 1)
-
-
-def _vendor_character(pointer: int) -> str:
-    """EUC-JP and Shift_JIS share one index, and Python's cp932 has NEC's and IBM's rows of it."""
-    lead, trail = divmod(pointer, 188)
-    pair = bytes([lead + (0x81 if lead < 0x1F else 0xC1), trail + (0x40 if trail < 0x3F else 0x41)])
-    try:
-        return pair.decode("cp932")
-    except UnicodeDecodeError:
-        return "\ufffd"
-
-
-codecs.register_error(__name__, _recover)
+    return body.decode(name if name.startswith("utf-") else f"whatwg-{name}", "replace")

@@ -1,7 +1,7 @@
 """A link's query goes out in its page's encoding, and its path in UTF-8 (WHATWG URL Standard, "query state").
 
 Python's encoders choose other bytes than browsers for some characters, such as the 髙 of Japanese names, so the
-tables are made by turning our decoders round.
+tables are made by inverting the WHATWG decoders.
 """
 
 import re

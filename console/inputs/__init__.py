@@ -1,4 +1,4 @@
-"""Finds URLs, rules and examples in the rows that infra.files reads."""
+"""Finds URLs, rules and examples in the rows that infra.formats reads."""
 
 from .submissions import Entry, Problem, read_submissions
 

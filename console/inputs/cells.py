@@ -22,15 +22,15 @@ _URL_WORDS = re.compile(
     r"(?![a-z])|urls?(?![a-z])|リンク|アドレス|サイト|ホームページ|ページ|ウェブ|网址|網址|链接"
 )
 _HOST_WORDS = re.compile(r"domain|host|ドメイン|ホスト")
-_SIDE_WORDS = re.compile(
+_SECONDARY_WORDS = re.compile(
     r"image|img|photo|picture|thumb|logo|(?<![a-z])(?:fav)?icon|referr?er|mail|画像|写真|サムネ|ロゴ|メール"
 )
 
 
-class Naming(IntEnum):
+class NameMatch(IntEnum):
     """How well a column's name says that it holds the URLs to crawl."""
 
-    SIDE = 0  # an image or a referrer
+    SECONDARY = 0  # an image or a referrer
     NONE = 1
     HOST = 2
     USUAL = 3
@@ -41,22 +41,22 @@ def fold(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip(_PADDING + '#"').lower()
 
 
-def naming(name: str) -> Naming:
+def name_match(name: str) -> NameMatch:
     if fold(name) in ("url", "urls", "uri"):
-        return Naming.EXACT
+        return NameMatch.EXACT
     words = fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name[:200]))
-    if _SIDE_WORDS.search(words):
-        return Naming.SIDE
+    if _SECONDARY_WORDS.search(words):
+        return NameMatch.SECONDARY
     if _URL_WORDS.search(words):
-        return Naming.USUAL
-    return Naming.HOST if _HOST_WORDS.search(words) else Naming.NONE
+        return NameMatch.USUAL
+    return NameMatch.HOST if _HOST_WORDS.search(words) else NameMatch.NONE
 
 
 def trim(text: str) -> str:
     return text.strip(_PADDING)
 
 
-def shown(text: str) -> str:
+def redacted(text: str) -> str:
     """A cell or a row without credentials, whichever cell they are in, and even if typed in full width."""
     if "@" not in text and "＠" not in text:
         return text

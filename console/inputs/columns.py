@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...infra.formats.tables import Row, is_comment, usual_width
 from ...schemas.errors import InputError
-from .cells import Naming, fold, has_scheme, has_url, is_url, naming, shown, trim, url_cell
+from .cells import NameMatch, fold, has_scheme, has_url, is_url, name_match, redacted, trim, url_cell
 
 _VALUE = re.compile(r"[-+]?\d[\d.,]*")
 
@@ -25,35 +25,35 @@ def find_header(rows: Sequence[Row], wanted: str | None) -> Row | None:
     filled = {column for row in data for column, cell in enumerate(row.cells) if cell.strip()}
     urls = {column for row in data for column in range(len(row.cells)) if is_url(url_cell(row, column))}
 
-    def merit(row: Row) -> tuple[int, int] | None:
+    def score(row: Row) -> tuple[int, int] | None:
         names = {column: cell for column, cell in enumerate(row.cells) if cell.strip()}
         if not names or has_url(row._replace(links={})):
             return None
         cover = len(filled & names.keys()) if data else len(names)
         over_urls = [name for column, name in names.items() if column in urls or not data]
         labels = [name for name in over_urls if _could_be_label(name, is_alone=len(names) == 1)]
-        best = max(map(naming, labels), default=Naming.NONE)
+        best = max(map(name_match, labels), default=NameMatch.NONE)
         if wanted and any(fold(name) == fold(wanted) for name in names.values()):
-            return cover, Naming.EXACT + 1
-        if any(naming(name) is Naming.EXACT for name in names.values()):
-            best = Naming.EXACT
-        if is_comment(row.text) and (len(row.cells) != width or width == 1 or best < Naming.USUAL):
+            return cover, NameMatch.EXACT + 1
+        if any(name_match(name) is NameMatch.EXACT for name in names.values()):
+            best = NameMatch.EXACT
+        if is_comment(row.text) and (len(row.cells) != width or width == 1 or best < NameMatch.USUAL):
             return None
         if has_url(row) or (data and row.line > data[0].line):
-            return (cover, best) if best is Naming.EXACT and cover > 1 else None
-        if best > Naming.NONE and (cover > 1 or len(filled) <= 1 or best is Naming.EXACT):
+            return (cover, best) if best is NameMatch.EXACT and cover > 1 else None
+        if best > NameMatch.NONE and (cover > 1 or len(filled) <= 1 or best is NameMatch.EXACT):
             return cover, best
-        # With no telling name, it must look unlike a row of data whose URL is missing or mistyped.
+        # A header that names no URL column must not look like a data row whose URL is missing or mistyped.
         is_wordy = not any(_VALUE.fullmatch(name.strip()) for name in names.values())
         is_mistyped = any(re.search(r"[/:]", name) for name in over_urls)
         return (cover, 0) if data and cover > 1 and over_urls and is_wordy and not is_mistyped else None
 
-    header, best_merit = None, (-1, -1)
+    header, best_score = None, (-1, -1)
     for row in rows:
         if len(data) > 2 and row.line > data[2].line:
             break
-        if (found := merit(row)) and found > best_merit:
-            header, best_merit = row, found
+        if (found := score(row)) and found > best_score:
+            header, best_score = row, found
     return header
 
 
@@ -71,7 +71,9 @@ def choose_column(names: Sequence[str], rows: Sequence[Row], wanted: str | None,
     names = [*map(trim, names), *[""] * (width - len(names))]
 
     def listed(columns: Sequence[int]) -> str:
-        return ", ".join(repr(shown(names[n])[:60]) if names[n] else f"column {n + 1}" for n in columns[:30])
+        return ", ".join(
+            repr(redacted(names[n])[:60]) if names[n] else f"column {n + 1}" for n in columns[:30]
+        )
 
     if wanted is not None:
         for key in (str, fold):
@@ -80,18 +82,20 @@ def choose_column(names: Sequence[str], rows: Sequence[Row], wanted: str | None,
         if wanted.isdecimal() and 1 <= int(wanted) <= width:
             return int(wanted) - 1
         raise NoUrlColumn(f"{place} has no column {wanted!r}: give --column one of {listed(range(width))}")
-    merits = {}
+    scores = {}
     for column, name in enumerate(names):
         cells = [cell for row in rows if (cell := url_cell(row, column)).strip()]
         urls = [cell for cell in cells if is_url(cell)]
-        named = naming(name)
-        if urls or named is Naming.EXACT:
-            is_likely = named is Naming.EXACT or len(urls) * (4 if named is Naming.USUAL else 2) >= len(cells)
-            merits[column] = (is_likely, named, named is not Naming.USUAL and any(map(has_scheme, urls)))
-    merits = merits or {
-        n: (False, Naming.USUAL, False) for n in range(width) if naming(names[n]) is Naming.USUAL
+        named = name_match(name)
+        if urls or named is NameMatch.EXACT:
+            is_likely = named is NameMatch.EXACT or len(urls) * (4 if named is NameMatch.USUAL else 2) >= len(
+                cells
+            )
+            scores[column] = (is_likely, named, named is not NameMatch.USUAL and any(map(has_scheme, urls)))
+    scores = scores or {
+        n: (False, NameMatch.USUAL, False) for n in range(width) if name_match(names[n]) is NameMatch.USUAL
     }
-    best = [column for column, merit in merits.items() if merit == max(merits.values())]
+    best = [column for column, score in scores.items() if score == max(scores.values())]
     if not best:
         raise NoUrlColumn(
             f"{place} has no column of URLs among {listed(range(width))}: name it with --column"

@@ -1,13 +1,13 @@
 """Lines to JSON documents: one a line, pretty-printed, or the elements of an array of any size.
 
-Only the boundaries are found here, so that a broken document costs no other.
+Only the boundaries are found here, so that one broken document does not lose the others.
 """
 
 import re
 from collections.abc import Iterable, Iterator
 
 from ...infra.formats.tables import is_comment
-from ...infra.formats.text import MAX_LINE_BYTES, Line
+from ...infra.formats.text import MAX_LINE_LENGTH, Line
 
 _START = re.compile(r'\s*(?:\{\s*(?:["\'}]|$)|\[\s*(?:[{"\]]|null\b|$))')
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.?)*+"?|[{}\[\],]|[^"{}\[\],]+')
@@ -48,8 +48,8 @@ def _indent(text: str) -> int:
     return len(text) - len(text.lstrip())
 
 
-def _stand_in(token: str) -> str:
-    """A short token that the text to come continues in the same way, so that a huge value stays one value."""
+def _placeholder(token: str) -> str:
+    """Replaces the start of an oversized token with a short one that leaves the scanner in the same state."""
     if string := _STRING.fullmatch(token):
         return '"' + string[1]
     return token.strip()[:1]
@@ -61,7 +61,7 @@ class _Scanner:
         self.in_array = False
         self._parts: list[str] = []
         self._size = self._number = self._indent = 0
-        self._fault = self._carried = ""
+        self._fault = self._carried = self._carried_fault = ""
 
     def is_cut_off_by(self, text: str) -> bool:
         """Whether this line starts a new document, although the last one is still open."""
@@ -71,6 +71,8 @@ class _Scanner:
         tokens = _TOKEN.findall(self._carried + line.text)
         # A piece of a long line can end inside a token, so its last one waits for the next piece.
         self._carried = tokens.pop() if line.more and tokens else ""
+        fault = line.fault or self._carried_fault
+        self._carried_fault = fault if "\ufffd" in self._carried else ""
         for token in tokens:
             if not self.depth:
                 if token == ("]" if self.in_array else "["):
@@ -80,18 +82,18 @@ class _Scanner:
                     continue
                 self._number, self._indent = line.number, _indent(line.text[:200])
             self._size += len(token)
-            self._fault = self._fault or (line.fault if "\ufffd" in token else "")
-            if self._size <= MAX_LINE_BYTES:
+            self._fault = self._fault or (fault if "\ufffd" in token else "")
+            if self._size <= MAX_LINE_LENGTH:
                 self._parts.append(token)
             self.depth += _NESTING.get(token, 0)
             if self.depth <= 0:
                 yield self.take()
-        if len(self._carried) > MAX_LINE_BYTES:
+        if len(self._carried) > MAX_LINE_LENGTH:
             self._size += 0 if self._carried.isspace() else len(self._carried)
-            self._carried = _stand_in(self._carried)
+            self._carried = _placeholder(self._carried)
 
     def take(self) -> Line:
-        if self._size > MAX_LINE_BYTES:
+        if self._size > MAX_LINE_LENGTH:
             self._fault = "the JSON value is longer than 1 MiB: write one URL or object a line"
         document = Line(self._number, "".join(self._parts), self._fault)
         self._parts, self._fault = [], ""

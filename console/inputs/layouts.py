@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...infra.formats.tables import SEPARATORS, Row, is_comment, split_rows, usual_width
 from ...infra.formats.text import Line
-from .cells import Naming, fold, has_url, is_url, naming
+from .cells import NameMatch, fold, has_url, is_url, name_match
 from .columns import data_rows, find_header
 
 _URL_START = re.compile(r"https?://|www\.", re.IGNORECASE)
@@ -34,26 +34,26 @@ def choose_layout(sample: list[Line], wanted: str | None, name: str) -> Layout:
 
 
 def _fits_a_named_table(rows: list[Row]) -> bool:
-    return sum(map(_ends_well, rows)) > len(rows) / 2
+    return sum(map(_ends_in_values, rows)) > len(rows) / 2
 
 
 def _looks_like_a_table(rows: list[Row]) -> bool:
     """One URL with a comma in it is no evidence of a column."""
-    return len(rows) > 1 and all(map(_ends_well, rows))
+    return len(rows) > 1 and all(map(_ends_in_values, rows))
 
 
 def _separator(sample: list[Line], wanted: str | None, is_table: Callable[[list[Row]], bool]) -> str:
     """`is_table` judges rows of one shape, each of which could also be one URL."""
-    merits = {}
+    scores = {}
     for separator in SEPARATORS:
         if any(separator in line.text for line in sample):
             rows = list(split_rows(sample, separator))
-            if merit := _merit(rows, separator, wanted, is_table):
-                merits[separator] = (separator != " ", *merit)
-    return max(merits, key=merits.__getitem__, default="")
+            if score := _score(rows, separator, wanted, is_table):
+                scores[separator] = (separator != " ", *score)
+    return max(scores, key=scores.__getitem__, default="")
 
 
-def _merit(
+def _score(
     rows: list[Row], separator: str, wanted: str | None, is_table: Callable[[list[Row]], bool]
 ) -> tuple[int, bool, float] | None:
     data = data_rows(rows)
@@ -62,14 +62,14 @@ def _merit(
     is_tab = separator == "\t"
     if header and len(header.cells) > 1:
         is_named = any(
-            naming(name) >= Naming.USUAL or fold(name) == fold(wanted or "?") for name in header.cells
+            name_match(name) >= NameMatch.USUAL or fold(name) == fold(wanted or "?") for name in header.cells
         )
         if separator in _PROSE_MARKS:
             if is_named and data and len(header.cells) == width and share >= 0.8:
                 return 2, is_tab, share
         elif is_named or width > 1:
             return 2 + is_named, width > 1, share
-    if header and len(header.cells) == 1 and naming(header.cells[0]) is Naming.EXACT and not is_tab:
+    if header and len(header.cells) == 1 and name_match(header.cells[0]) is NameMatch.EXACT and not is_tab:
         return None
     if not data:
         return (0, is_tab, share) if width > 1 and share == 1 and len(rows) > 2 and separator != " " else None
@@ -102,7 +102,7 @@ def _cannot_be_one_url(row: Row, separator: str) -> bool:
     )
 
 
-def _ends_well(row: Row) -> bool:
+def _ends_in_values(row: Row) -> bool:
     """Whether the cells after the first look like values rather than the rest of a URL."""
     return not _COORDINATES.search(",".join(row.cells[:2])) and not any(
         _URL_TAIL.search(cell) for cell in row.cells[1:] if not is_url(cell) and not _NO_VALUE.fullmatch(cell)

@@ -6,28 +6,27 @@ import re
 import tomllib
 import unicodedata
 from collections.abc import Iterator
-from itertools import groupby
 from typing import Any
 
 from ...infra.formats.sources import ZIP, name_of, open_source
 from ...infra.formats.tables import is_comment
-from ...infra.formats.text import Line, read_lines
+from ...infra.formats.text import read_lines, whole_lines
 from ...infra.formats.workbooks import read_sheets
 from ...schemas.errors import RuleError
 from ...schemas.policy.rules import Rule, read_rule
-from .cells import shown
+from .cells import redacted
 
-_MOST_SHOWN = 10
+_MAX_FAULTS_SHOWN = 10
 _HEADINGS = {"domain", "domains", "site", "sites", "host", "hosts", "url", "urls", "ドメイン", "サイト"}
 _ENTRY = re.compile(r"(?:https?://|\|\|)?(?:\*?\.)?([^/:^]+|\[[^\]]*\])(?::\d+)?\^?(/.*)?", re.IGNORECASE)
 
 _Found = Iterator[tuple[str, Any]]  # a place in the file, and the fields written there
 
 
-def read_rules(source: str) -> list[Rule]:
+def read_rules(source: str, encoding: str | None = None) -> list[Rule]:
     """Raises RuleError, with the place of each bad one, unless all are good."""
     name, rules, faults = name_of(source), [], []
-    for place, fields in _entries(source, name):
+    for place, fields in _entries(source, name, encoding):
         try:
             if not isinstance(fields, dict):
                 raise RuleError(
@@ -35,29 +34,24 @@ def read_rules(source: str) -> list[Rule]:
                 )
             rules.append(read_rule(fields, f"{name}, {place}"))
         except RuleError as error:
-            faults.append(shown(str(error)))
+            faults.append(redacted(str(error)))
     if faults:
-        more = [f"and {len(faults) - _MOST_SHOWN:,} more"] if len(faults) > _MOST_SHOWN else []
-        raise RuleError("\n".join([*faults[:_MOST_SHOWN], *more, "Nothing was changed."]))
+        more = [f"and {len(faults) - _MAX_FAULTS_SHOWN:,} more"] if len(faults) > _MAX_FAULTS_SHOWN else []
+        raise RuleError("\n".join([*faults[:_MAX_FAULTS_SHOWN], *more, "Nothing was changed."]))
     if not rules:
         raise RuleError(f"{name} has no rule")
     return rules
 
 
-def _entries(source: str, name: str) -> _Found:
+def _entries(source: str, name: str, encoding: str | None) -> _Found:
     head, chunks = open_source(source)
     if head.startswith(ZIP):
         for sheet, rows in read_sheets(chunks, name):
             placed = [(f"sheet {sheet}, row {row.line}", row) for row in rows]
             yield from ((place, row.fault) for place, row in placed if row.fault)
-            yield from _listed([(place, row.text) for place, row in placed])
+            yield from _domain_list([(place, row.text) for place, row in placed])
         return
-    lines = []
-    for number, group in groupby(filter(None, read_lines(head, chunks, name)), lambda piece: piece.number):
-        pieces = list(group)
-        if fault := next((piece.fault for piece in pieces if piece.fault), ""):
-            raise RuleError(f"{name}, line {number}: {fault}")
-        lines.append(Line(number, "".join(piece.text for piece in pieces)))
+    lines = list(whole_lines(read_lines(chunks, name, encoding), name))
     texts = [
         (f"line {line.number}", line.text)
         for line in lines
@@ -72,7 +66,7 @@ def _entries(source: str, name: str) -> _Found:
     elif re.match(r'\s*(\{|\[\s*["{\]])', whole):
         yield from _json(whole, name)
     else:
-        yield from _listed(texts)
+        yield from _domain_list(texts)
 
 
 def _json(text: str, name: str) -> _Found:
@@ -111,17 +105,17 @@ def _paths(hosts: dict[str, Any]) -> _Found:
             is_path = isinstance(path, str) and path and host
             yield (
                 f"{host}, path {n}",
-                where | _place(path) | {"action": "drop"} if is_path else "expected a host's path",
+                where | _path_fields(path) | {"action": "drop"} if is_path else "expected a host's path",
             )
 
 
-def _place(path: str) -> dict[str, str]:
+def _path_fields(path: str) -> dict[str, str]:
     if path == "/":
         return {}
     return {"glob": path if "*" in path else f"{path}*"} if re.search(r"[*?]", path) else {"path": path}
 
 
-def _listed(lines: list[tuple[str, str]]) -> _Found:
+def _domain_list(lines: list[tuple[str, str]]) -> _Found:
     """The first word of each line, or of the column headed `domain`. Lines above the first are titles."""
     begun, column = False, 0
     for place, text in lines:
@@ -152,4 +146,4 @@ def _domain(text: str) -> dict[str, str] | str:
     match = _ENTRY.fullmatch(text.strip())
     if match is None or not re.search(r"[.。\[]|^localhost$", match[1]):
         return f"{text!r} is not a domain such as example.com"
-    return {"site": match[1], **_place(match[2] or "/"), "action": "drop"}
+    return {"site": match[1], **_path_fields(match[2] or "/"), "action": "drop"}

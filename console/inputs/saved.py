@@ -1,4 +1,4 @@
-"""Saved pages, and the JSON files that people write about them."""
+"""Reads saved pages, and JSON files such as parsers and their examples."""
 
 import gzip
 import json
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...infra.formats.sources import ZIP, name_of, open_source
-from ...infra.formats.text import read_lines
+from ...infra.formats.text import read_lines, whole_lines
 from ...schemas.errors import InputError
 
 
@@ -24,17 +24,13 @@ def load_page(file: str, limit: int) -> bytes:
         raise InputError(f"cannot open the file: {getattr(error, 'strerror', error)}") from None
 
 
-def json_values(file: str) -> Iterator[tuple[int, Any]]:
+def json_values(file: str, encoding: str | None = None) -> Iterator[tuple[int, Any]]:
     """Each value with its line: JSON lines, an array's elements, or one document."""
     head, chunks = open_source(file)
     if head.startswith(ZIP):
         raise InputError(f"{name_of(file)} is a workbook or a zip file, not JSON")
-    parts = []
-    for line in filter(None, read_lines(head, chunks, name_of(file))):
-        if line.fault:
-            raise InputError(f"{name_of(file)}, line {line.number}: {line.fault}")
-        parts += [line.text, "\n" * (not line.more)]
-    text, at = "".join(parts), 0
+    lines = whole_lines(read_lines(chunks, name_of(file), encoding), name_of(file))
+    text, at = "\n".join(line.text for line in lines), 0
     while (at := at + len(text[at:]) - len(text[at:].lstrip())) < len(text):
         number = text.count("\n", 0, at) + 1
         try:

@@ -1,4 +1,4 @@
-"""The URLs of a file or pipe, each by line number. Only blanks, comments, titles and headers go unsaid."""
+"""The URLs of a file or pipe, each by line number. Blanks, comments, titles and headers are skipped."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -23,12 +23,12 @@ from ...schemas.credentials import without_credentials
 from ...schemas.errors import InputError, MessageError
 from ...schemas.messages import Submission
 from ...schemas.units import parse_seconds
-from .cells import fold, has_url, is_url, shown, trim, url_cell, url_from
+from .cells import fold, has_url, is_url, redacted, trim, url_cell, url_from
 from .columns import NoUrlColumn, choose_column, find_header
 from .documents import split_documents, starts_json
 from .layouts import Layout, choose_layout
 
-# In a table, a column with one of these names is more likely the user's own.
+# These are options only in JSON. In a table, a column with such a name is more likely the user's own data.
 _JSON_OPTIONS = ("scope", "max_pages", "keywords", "languages", "sitemaps", "recrawl")
 _SWITCHES = ("force", "refresh")
 _OPTIONS = ("priority", "depth", "ttl", *_SWITCHES)
@@ -39,7 +39,7 @@ _EXPECTED = {"ttl": "seconds, or a time such as 12h"} | dict.fromkeys(_SWITCHES,
 _NO_VALUE = ("-", "n/a", "na", "nan", "null", "none")
 _SECOND_URL = re.compile(r"\shttps?://|[\t\n]", re.IGNORECASE)
 _CUT_IN_PASSWORD = re.compile(r"https?://[^/@:\[]*:(?!\d*$)[^/@?#]*", re.IGNORECASE)
-_REMARK = re.compile(r"\s+[#＃].*")
+_TRAILING_COMMENT = re.compile(r"\s+[#＃].*")
 
 
 class Entry(NamedTuple):
@@ -57,28 +57,34 @@ class Problem(NamedTuple):
 
 
 def read_submissions(
-    source: str, *, column: str | None = None, tell: Callable[[str], None] = lambda _: None
+    source: str,
+    *,
+    column: str | None = None,
+    encoding: str | None = None,
+    tell: Callable[[str], None] = lambda _: None,
 ) -> Iterator[Entry | Problem]:
     """`-` is standard input. `column` is a name, or a number from 1. Raises InputError as it is iterated.
 
-    `tell` is given a sentence for the user if the layout had to be guessed. A URL's password is in its
-    submission alone, so all else may be shown.
+    `tell` is given a sentence for the user if the encoding or layout had to be guessed. A URL's password
+    is only in the submission, so the other fields are safe to print.
     """
-    for item in _read(source, column, tell):
+    for item in _read(source, column, encoding, tell):
         if isinstance(item, Problem):
-            yield item._replace(text=shown(item.text), reason=shown(item.reason))
+            yield item._replace(text=redacted(item.text), reason=redacted(item.reason))
         else:
-            yield item if (text := shown(item.text)) == item.text else item._replace(text=text)
+            yield item if (text := redacted(item.text)) == item.text else item._replace(text=text)
 
 
-def _read(source: str, column: str | None, tell: Callable[[str], None]) -> Iterator[Entry | Problem]:
+def _read(
+    source: str, column: str | None, encoding: str | None, tell: Callable[[str], None]
+) -> Iterator[Entry | Problem]:
     name = name_of(source)
     head, chunks = open_source(source)
     if head.startswith(ZIP):
         yield from _from_workbook(chunks, column, name)
         return
-    lines = read_lines(head, chunks, name)
-    sample = take_sample(lines, _is_telling)
+    lines = read_lines(chunks, name, encoding, tell)
+    sample = take_sample(lines, _mentions_url)
     declared = take_declared_separator(sample)
     first = [line.text for line in sample if line.text.strip() and not is_comment(line.text)][:5]
     if first and (starts_json(first[0]) or any(text.startswith('{"') for text in first)):
@@ -95,12 +101,12 @@ def _read(source: str, column: str | None, tell: Callable[[str], None]) -> Itera
     yield from _from_table(list(split_rows(sample, separator)), rows, separator, column, name)
 
 
-def _is_telling(text: str) -> bool:
+def _mentions_url(text: str) -> bool:
     return "://" in text or any(map(is_url, re.split(r'[\s,;|"]', text)))
 
 
 def _from_workbook(chunks: Chunks, column: str | None, name: str) -> Iterator[Entry | Problem]:
-    from ...infra.formats.workbooks import read_sheets
+    from ...infra.formats.workbooks import read_sheets  # openpyxl takes 0.2 s to import
 
     skipped: list[Problem] = []
     is_read = False
@@ -128,7 +134,7 @@ def _from_table(
     is_list = not separator and (wanted is None or not body)
     column = 0 if is_list else choose_column(names, body, wanted, place)
     width = len(names) or usual_width(filter(has_url, body))[0]
-    # Between tabs or spaces, a cell too many cannot be the rest of a URL.
+    # An extra cell may be the rest of a URL that held the separator, unless that is a tab or a space.
     is_strict = bool(separator.strip() and width)
     labels = _labels(names, column)
     for row in rows:
@@ -136,7 +142,7 @@ def _from_table(
         if row.line <= start:
             if row.line < start and is_url(text) and not is_comment(row.text):
                 yield Problem(row.line, row.text, "it stands above the header: move it below to crawl it")
-        elif (header and row.cells == header.cells) or _is_remark(row, column):
+        elif (header and row.cells == header.cells) or _is_comment_row(row, column):
             continue
         elif row.fault:
             yield Problem(row.line, row.text, row.fault)
@@ -145,9 +151,9 @@ def _from_table(
             yield Problem(row.line, row.text, reason)
         else:
             fields = {label: row.cells[n] for n, label in labels.items() if n < len(row.cells)}
-            yield _entry(row.line, text if separator else _REMARK.sub("", text), fields, row.text)
+            yield _entry(row.line, text if separator else _TRAILING_COMMENT.sub("", text), fields, row.text)
             if "\n" in row.text and not row.links:
-                yield from _swallowed(row, separator, column, width)
+                yield from _rows_inside_quotes(row, separator, column, width)
 
 
 def _labels(names: list[str], column: int) -> dict[int, str]:
@@ -160,15 +166,15 @@ def _labels(names: list[str], column: int) -> dict[int, str]:
     return labels
 
 
-def _is_remark(row: Row, column: int) -> bool:
+def _is_comment_row(row: Row, column: int) -> bool:
     """`#12,https://…` is a numbered row, not a comment."""
     if not is_comment(row.text):
         return False
     return not (column and re.match(r"#\S", row.text) and is_url(url_cell(row, column)))
 
 
-def _swallowed(row: Row, separator: str, column: int, width: int) -> Iterator[Problem]:
-    """Two stray quotes make one valid cell of all the rows between them."""
+def _rows_inside_quotes(row: Row, separator: str, column: int, width: int) -> Iterator[Problem]:
+    """Reports URL rows that lie between two stray quotes, which CSV reads as one valid cell."""
     for offset, text in enumerate(row.text.split("\n")[1:], 1):
         cells = text.split(separator)
         if (
@@ -265,4 +271,4 @@ def _option(name: str, written: str) -> bool | float | None:
         return int(number)
     except (KeyError, ValueError):
         expected = _EXPECTED.get(name, "a whole number")
-        raise MessageError(f"{name} cannot be {shown(written)[:60]!r}: write {expected}") from None
+        raise MessageError(f"{name} cannot be {redacted(written)[:60]!r}: write {expected}") from None

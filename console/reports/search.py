@@ -27,7 +27,7 @@ def read_queries(file: str) -> list[str]:
     if head.startswith(ZIP):
         raise InputError(f"{name_of(file)} is a workbook or a zip file: save it as text, a query a line")
     queries = []
-    for line in filter(None, read_lines(head, chunks, name_of(file))):
+    for line in filter(None, read_lines(chunks, name_of(file))):
         try:
             if line.fault:
                 raise InputError(line.fault)

@@ -18,7 +18,7 @@ import msgspec
 import uvloop
 
 from ...infra.processes.monitor import serve
-from ...infra.processes.supervisor import HOPELESS, Assignment
+from ...infra.processes.supervisor import EXIT_FATAL, Assignment
 from ...schemas.errors import InputError, TidecrawlError
 from .logs import start_logging
 
@@ -59,7 +59,7 @@ async def _run(name: str, assignment: Assignment) -> NoReturn:
     except TidecrawlError as error:
         log.error("%s", error)
         if isinstance(error, InputError) or not getattr(error, "passing", True):
-            status = HOPELESS
+            status = EXIT_FATAL
     except Exception:
         log.exception("the stage failed")
     # The stage commits only what it has delivered, so nothing is lost here. An ordinary exit would hang on

@@ -22,8 +22,8 @@ from .trust import PASSWORD, trust_store
 
 KAFKA_VERSION = "4.3.2"
 COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies"
-WHOLE = ".whole"
-ROUTES = (
+COMPLETE_MARKER = ".whole"
+OFFLINE_ADVICE = (
     "Behind a proxy, set HTTPS_PROXY. Offline, copy the cache folder from another machine, "
     "set local.kafka_home to an unpacked Kafka 4 release, or name a broker with --kafka."
 )
@@ -35,9 +35,9 @@ def say(message: str) -> None:
 
 def install_tool(spec: str, prefix: Path, *, dependencies: bool = True) -> None:
     """Install a conda-forge package. Its files name their prefix, so a marker stands in for a rename."""
-    if (prefix / WHOLE).exists():
+    if (prefix / COMPLETE_MARKER).exists():
         return
-    import rattler
+    import rattler  # a large native library, which only a first download needs
 
     packages = prefix.with_name("conda-packages")
 
@@ -62,9 +62,9 @@ def install_tool(spec: str, prefix: Path, *, dependencies: bool = True) -> None:
     except Exception as error:  # rattler's errors share no base class
         raise ServiceError(
             f"Could not install {spec} from conda-forge: {error}\n"
-            f"Install Java 17+ and Maven with your package manager, or try again. {ROUTES}"
+            f"Install Java 17+ and Maven with your package manager, or try again. {OFFLINE_ADVICE}"
         ) from error
-    (prefix / WHOLE).touch()
+    (prefix / COMPLETE_MARKER).touch()
     shutil.rmtree(packages, ignore_errors=True)
 
 
@@ -153,4 +153,4 @@ def _run_maven(command: list[str], folder: Path, environment: Mapping[str, str])
             raise
     if maven.returncode:
         cause = "\n".join([line for line in last if "ERROR" in line][:2] or last)
-        raise ServiceError(f"Maven could not download Kafka {KAFKA_VERSION}:\n{cause}\n{ROUTES}")
+        raise ServiceError(f"Maven could not download Kafka {KAFKA_VERSION}:\n{cause}\n{OFFLINE_ADVICE}")

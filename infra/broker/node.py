@@ -6,7 +6,6 @@ Any process can watch or stop a node, whoever launched it. The Java process inhe
 """
 
 import base64
-import fcntl
 import json
 import os
 import random
@@ -23,6 +22,7 @@ from pathlib import Path
 
 import msgspec
 import psutil
+from filelock import lock_descriptor
 
 from ...schemas.errors import ServiceError
 from ...schemas.settings import MIB, Settings
@@ -183,7 +183,7 @@ class Node:
         options += ["-Dlog4j2.configurationFile=log4j2.properties", "-Dlog4j2.disableJmx=true"]
         command = [*runtime.command(*options), "kafka.Kafka", "server.properties"]
         with (self.folder / "running.lock").open("ab") as lock, (self.folder / "java.log").open("wb") as log:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+            lock_descriptor(lock.fileno())
             # The shell becomes Java only once its pid is on record, so no crash leaves an unknown broker.
             self._child = subprocess.Popen(
                 ["/bin/sh", "-c", 'read -r go && exec "$@"', "kafka", *command],
@@ -202,7 +202,7 @@ class Node:
             gate.write(b"go\n")
 
     def wait_ready(self) -> None:
-        """Wait for this node's own word: whatever answers on the port could be another broker."""
+        """Waits for this node's log to say that it started, since another broker could answer on the port."""
         output = self.folder / "java.log"
         wait_until(lambda: not self.running() or b"Kafka Server started" in _end_of(output), START_LIMIT)
         if self.running() and b"Kafka Server started" in _end_of(output):
@@ -213,7 +213,7 @@ class Node:
         raise kind(f"Local Kafka {cause}. The end of its logs in {self.folder}:\n{_last_lines(log)}")
 
     def stop(self) -> None:
-        """Ask for a clean stop, and insist if it takes too long."""
+        """Ask for a clean stop, and kill the process if it takes too long."""
         process = self.process()
         if not process:
             return

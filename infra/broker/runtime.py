@@ -11,7 +11,7 @@ from pathlib import Path
 from ...schemas.errors import ServiceError, SettingError
 from ...schemas.settings import Local
 from ..processes.locks import locked
-from .download import KAFKA_VERSION, WHOLE, download_kafka, install_tool, say
+from .download import COMPLETE_MARKER, KAFKA_VERSION, download_kafka, install_tool, say
 from .trust import system_authorities
 
 LEAST_JAVA = 17
@@ -101,9 +101,9 @@ def _cached_java(cache: Path) -> Path:
 
 
 def _find_java(cache: Path) -> tuple[Path | None, str]:
-    """A Java that is new enough; failing that, words on one that is too old."""
+    """A Java that is new enough; or else a description of one that is too old."""
     home = os.environ.get("JAVA_HOME")
-    cached = _cached_java(cache) if os.path.exists(cache / "java" / WHOLE) else None
+    cached = _cached_java(cache) if os.path.exists(cache / "java" / COMPLETE_MARKER) else None
     too_old = ""
     for name in filter(None, [home and Path(home, "bin", "java"), shutil.which("java"), cached]):
         java = Path(name).absolute()

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ...schemas.errors import ServiceError, SettingError
 from ...schemas.settings import Settings
 from ..folders import make_private
-from ..processes.locks import is_held, locked
+from ..processes.locks import is_held, locked, locked_shared
 from .node import HOST, Node, PortTakenError, free_port, is_free, node_properties, wait_until
 from .runtime import find_runtime
 
@@ -33,7 +33,7 @@ class Broker:
         node = self._node
         if node is None or node.running():
             return False
-        with _clear_errors(node), locked(node.folder / "control.lock"):
+        with _file_errors(node), locked(node.folder / "control.lock"):
             if self._node is None or node.running():
                 return False
             _start(node, self.settings, self._port, "Stop the program that took it, or run tidecrawl again.")
@@ -48,14 +48,14 @@ def kafka_for(settings: Settings) -> Iterator[Broker]:
         return
     node = Node(settings.folder / "kafka")
     control, users = node.folder / "control.lock", node.folder / "users.lock"
-    with _clear_errors(node):
+    with _file_errors(node):
         make_private(node.folder)
     membership = ExitStack()
     broker, joined = None, False
     try:
-        with _clear_errors(node), locked(control, waiting="Waiting for local Kafka to start or stop"):
+        with _file_errors(node), locked(control, waiting="Waiting for local Kafka to start or stop"):
             alone = not is_held(users, shared=True)
-            membership.enter_context(locked(users, shared=True))
+            membership.enter_context(locked_shared(users))
             joined = True
             port = _join(node, settings, alone)
         # The local broker speaks plain text, whatever the settings keep for another one.
@@ -66,7 +66,7 @@ def kafka_for(settings: Settings) -> Iterator[Broker]:
         if broker:
             broker._node = None  # a late revive() would start a broker that nobody stops
         if joined:
-            with membership, _clear_errors(node), locked(control):
+            with membership, _file_errors(node), locked(control):
                 membership.close()
                 if not is_held(users, shared=True):
                     node.stop()
@@ -112,14 +112,16 @@ def _adopt(node: Node) -> bool:
     return node.running()
 
 
-def _start(node: Node, settings: Settings, fixed_port: int = 0, mend: str = "") -> None:
+def _start(node: Node, settings: Settings, fixed_port: int = 0, advice: str = "") -> None:
     runtime = find_runtime(settings.local)
     last = node.record()
     for tries_left in reversed(range(PORT_TRIES)):
         # A dying broker lets go of its lock a moment before its port.
         if fixed_port and not wait_until(lambda: is_free(fixed_port), 1):
             cause = "is in use" if fixed_port >= 1024 else "is in use or reserved for root"
-            raise ServiceError(f"Local Kafka cannot listen on {HOST}:{fixed_port}: the port {cause}. {mend}")
+            raise ServiceError(
+                f"Local Kafka cannot listen on {HOST}:{fixed_port}: the port {cause}. {advice}"
+            )
         port = fixed_port or _keep_or_pick(last.port)
         controller_port = _keep_or_pick(last.controller_port, port)
         properties = node_properties(settings, port, controller_port)
@@ -138,7 +140,7 @@ def _keep_or_pick(port: int, *besides: int) -> int:
 
 
 @contextmanager
-def _clear_errors(node: Node) -> Iterator[None]:
+def _file_errors(node: Node) -> Iterator[None]:
     try:
         yield
     except OSError as error:

@@ -8,7 +8,7 @@ import os
 import sys
 
 from tidecrawl.infra.processes.locks import is_held
-from tidecrawl.infra.processes.monitor import LOOP_PATIENCE, port_of
+from tidecrawl.infra.processes.monitor import LOOP_TIMEOUT, port_of
 from tidecrawl.schemas.config import load_settings
 
 
@@ -26,7 +26,7 @@ def main() -> None:
     address = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
     for worker in workers:
         connection = http.client.HTTPConnection(
-            address, port_of(settings.monitor.port, worker), LOOP_PATIENCE + 1
+            address, port_of(settings.monitor.port, worker), LOOP_TIMEOUT + 1
         )
         try:
             connection.request("GET", "/health")

@@ -12,11 +12,13 @@ from .sources import ZIP, name_of, open_source
 from .tables import Row, split_rows, take_declared_separator
 from .text import Line, read_lines
 
-MOST_ROWS = 1_000_000
-_MOST_LINES = 5 * MOST_ROWS
+MAX_ROWS = 1_000_000
+_MAX_LINES = 5 * MAX_ROWS
 _HEADER_WITHIN = 30
 _SEPARATORS = ("\t", ",", ";", "|", "，", "^", "~")
-_DEBRIS = re.compile(r"^'(?=[-=+@])|\x1b\[[\d;]*m|</?(?:[abipu]|br|em|strong|span|div|font)(?: [^<>]*)?/?>")
+_PASTED_MARKUP = re.compile(
+    r"^'(?=[-=+@])|\x1b\[[\d;]*m|</?(?:[abipu]|br|em|strong|span|div|font)(?: [^<>]*)?/?>"
+)
 _PADDING = " \t\r\n\xa0\u3000\u200b\u200e\u200f\u2060\ufeff"
 
 
@@ -35,25 +37,27 @@ def _folded(name: str) -> str:
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def _plain(cell: str) -> str:
-    """Without what copying from a page or a terminal leaves, or the apostrophe that keeps text from being a formula."""
-    text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), _DEBRIS.sub("", cell))
+def _cleaned(cell: str) -> str:
+    """Removes pasted HTML, terminal colour codes, and the apostrophe that marks a spreadsheet cell as text."""
+    text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), _PASTED_MARKUP.sub("", cell))
     return re.sub(r"[ \xa0\u202f]+", " ", unicodedata.normalize("NFC", text)).strip(_PADDING)
 
 
-def read_records(source: str, names: Mapping[str, tuple[str, ...]], needed: tuple[str, ...]) -> list[Record]:
+def read_records(
+    source: str, names: Mapping[str, tuple[str, ...]], needed: tuple[str, ...], encoding: str | None = None
+) -> list[Record]:
     """`names` has each column's other spellings. Raises InputError, with the line."""
     name = name_of(source)
     head, chunks = open_source(source)
     tables: list[tuple[str, list[Row]]] = []
     if head.startswith(ZIP):
-        from .workbooks import read_sheets
+        from .workbooks import read_sheets  # openpyxl takes 0.2 s to import
 
         tables = [(f"{name}, sheet {title}", list(rows)) for title, rows in read_sheets(chunks, name)]
     else:
-        lines = list(islice(filter(None, read_lines(head, chunks, name)), _MOST_LINES + 1))
-        if len(lines) > _MOST_LINES:
-            raise InputError(f"{name} has more than {_MOST_LINES:,} lines")
+        lines = list(islice(filter(None, read_lines(chunks, name, encoding)), _MAX_LINES + 1))
+        if len(lines) > _MAX_LINES:
+            raise InputError(f"{name} has more than {_MAX_LINES:,} lines")
         separator = take_declared_separator(lines) or _separator(lines, names, needed)
         tables = [(name, list(_rows(lines, separator, names, needed)))]
     headed = [(place, rows, header) for place, rows in tables if (header := _header(rows, names, needed))]
@@ -62,17 +66,17 @@ def read_records(source: str, names: Mapping[str, tuple[str, ...]], needed: tupl
     records = [
         record for place, rows, header in headed for record in _records(place, rows, header, names, needed)
     ]
-    if len(records) > MOST_ROWS:
-        raise InputError(f"{name} has more than {MOST_ROWS:,} rows")
+    if len(records) > MAX_ROWS:
+        raise InputError(f"{name} has more than {MAX_ROWS:,} rows")
     return records
 
 
 def _separator(lines: list[Line], names: Mapping[str, tuple[str, ...]], needed: tuple[str, ...]) -> str:
-    def merit(separator: str) -> tuple[int, int]:
+    def score(separator: str) -> tuple[int, int]:
         header = _header(list(split_rows(lines[: 3 * _HEADER_WITHIN], separator)), names, needed)
         return (len(header.columns), header.width) if header else (0, 0)
 
-    return max(_SEPARATORS, key=merit)
+    return max(_SEPARATORS, key=score)
 
 
 def _rows(
@@ -125,7 +129,7 @@ def _records(
         cells = {
             name: row.cells[at].strip(_PADDING) for name, at in header.columns.items() if at < len(row.cells)
         }
-        values = {name: _plain(cells.get(name, "")) for name in names}
+        values = {name: _cleaned(cells.get(name, "")) for name in names}
         repeated = (again := _header([row], names, needed)) and again.columns == header.columns
         if any(cell.strip(_PADDING) for cell in row.cells) and not repeated:
             yield Record(f"{place}, line {row.line}", values)

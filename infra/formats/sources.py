@@ -9,7 +9,7 @@ from itertools import chain
 
 from ...schemas.errors import InputError
 
-# An empty chunk means that a pipe has gone quiet, so whoever looks ahead should make do with what it has.
+# An empty chunk means that a pipe has gone quiet, so a reader that looks ahead should stop waiting.
 Chunks = Iterator[bytes]
 
 ZIP = b"PK\x03\x04"
@@ -17,7 +17,7 @@ _GZIP = b"\x1f\x8b"
 _CHUNK_BYTES = 256 * 1024
 _QUIET_SECONDS = 0.3
 _MAX_GZIP_LAYERS = 3
-_UNREAD = {
+_UNSUPPORTED = {
     (b"\xd0\xcf\x11\xe0",): "an old .xls workbook, or one with a password: save it as .xlsx or CSV",
     (b"%PDF-",): "a PDF: save its contents as text or CSV",
     (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd", b"7z\xbc\xaf"): "packed, but not by gzip: unpack it first",
@@ -35,7 +35,7 @@ def open_source(source: str) -> tuple[bytes, Chunks]:
     for _ in range(_MAX_GZIP_LAYERS):
         if head.startswith(_GZIP):
             head, chunks = _peek(_gunzip(chunks, name_of(source)))
-    for signatures, advice in _UNREAD.items():
+    for signatures, advice in _UNSUPPORTED.items():
         if head.startswith(signatures):
             raise InputError(f"{name_of(source)} is {advice}")
     return head, chunks
@@ -44,7 +44,7 @@ def open_source(source: str) -> tuple[bytes, Chunks]:
 def _read(source: str) -> Chunks:
     try:
         with open(0 if source == "-" else source, "rb", buffering=0, closefd=source != "-") as file:
-            waited = 0.0  # in all, since a steady trickle never pauses for long
+            waited = 0.0  # summed, since a slow but steady pipe never pauses for long
             while True:
                 start = time.monotonic()
                 if not select.select([file], [], [], max(_QUIET_SECONDS - waited, 0))[0]:
@@ -72,7 +72,7 @@ def _peek(chunks: Chunks) -> tuple[bytes, Chunks]:
 
 
 def _gunzip(chunks: Chunks, name: str) -> Chunks:
-    """The gzip module would block on a quiet pipe, with lines in hand."""
+    """The gzip module would block on a quiet pipe before it returned the lines that it already has."""
     member = zlib.decompressobj(wbits=31)
     try:
         for chunk in chunks:

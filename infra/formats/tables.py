@@ -30,21 +30,21 @@ def is_comment(text: str) -> bool:
     return _COMMENT.match(text) is not None
 
 
-def take_sample(lines: Lines, is_telling: Callable[[str], bool]) -> list[Line]:
-    """The first lines. A quiet pipe is awaited only until one is telling."""
+def take_sample(lines: Lines, is_enough: Callable[[str], bool]) -> list[Line]:
+    """The first lines. A quiet pipe ends the sample once some line satisfies `is_enough`."""
     sample: list[Line] = []
     rows = characters = 0
-    told = False
+    has_enough = False
     for line in lines:
         if line is None:
-            if told:
+            if has_enough:
                 break
             continue
         sample.append(line)
         characters += len(line.text)
         if line.text.strip() and not is_comment(line.text):
             rows += 1
-            told = told or is_telling(line.text)
+            has_enough = has_enough or is_enough(line.text)
         if rows >= SAMPLE_ROWS or characters > _SAMPLE_CHARACTERS or len(sample) >= _SAMPLE_LINES:
             break
     return sample
@@ -67,7 +67,7 @@ def usual_width(rows: Iterable[Row]) -> tuple[int, float]:
 
 def split_rows(lines: Iterable[Line | None], separator: str) -> Iterator[Row]:
     """Skips blank rows. With no separator, a line is one cell."""
-    source = _whole_lines(lines)
+    source = _reject_long_lines(lines)
     returned: deque[Line] = deque()
 
     def pull() -> Line | None:
@@ -86,7 +86,7 @@ def split_rows(lines: Iterable[Line | None], separator: str) -> Iterator[Row]:
             yield row
 
 
-def _whole_lines(lines: Iterable[Line | None]) -> Iterator[Line]:
+def _reject_long_lines(lines: Iterable[Line | None]) -> Iterator[Line]:
     skipping = False
     for line in filter(None, lines):
         if not skipping:
@@ -95,7 +95,7 @@ def _whole_lines(lines: Iterable[Line | None]) -> Iterator[Line]:
 
 
 def _quoted_row(first: Line, pull: Callable[[], Line | None], separator: str) -> tuple[Row, list[Line]]:
-    """The row that starts at `first`, and the lines that were read in vain for its closing quote."""
+    """The row that starts at `first`, and the lines to put back if its quote is never closed."""
     taken = [first]
 
     def feed() -> Iterator[str]:

@@ -1,4 +1,7 @@
-"""The sheets of an xlsx workbook as rows, with the targets of hyperlinks and HYPERLINK formulas."""
+"""The sheets of an xlsx workbook as rows, with the targets of hyperlinks and HYPERLINK formulas.
+
+Every use of openpyxl's private names is in this module. They are why its version has an upper bound.
+"""
 
 import re
 import tempfile
@@ -22,7 +25,7 @@ from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
 from ...schemas.errors import InputError
 from .sources import Chunks
 from .tables import Row
-from .text import MAX_LINE_BYTES
+from .text import MAX_LINE_LENGTH
 from .workbook_limits import MAX_COLUMNS, MAX_ROWS, MAX_UNPACKED_BYTES, MIB, CheckedArchive, OverLimit
 
 _MAX_CELLS_IN_LINKED_RANGES = 100_000
@@ -121,7 +124,7 @@ def _rows(book: Any, path: str, name: str) -> Iterator[Row]:
 
 def _row(number: int, parsed: list[dict[str, Any]], targets: dict[int, str]) -> Row:
     texts = {cell["column"] - 1: text for cell in parsed if (text := _text(cell["value"]))}
-    if sum(map(len, texts.values())) > MAX_LINE_BYTES:
+    if sum(map(len, texts.values())) > MAX_LINE_LENGTH:
         return Row(number, [""], "", "the row is longer than 1 MiB")
     for cell in parsed:
         if isinstance(formula := cell.get("formula"), str) and (target := _target(formula, texts, number)):
@@ -191,7 +194,7 @@ def _target(formula: str, texts: dict[int, str], number: int) -> str:
     for literal, letters, row in re.findall(_TERM, match[1], re.IGNORECASE):
         if not letters:
             target += literal.replace('""', '"')
-        elif int(row) == number and len(target) <= MAX_LINE_BYTES:
+        elif int(row) == number and len(target) <= MAX_LINE_LENGTH:
             target += texts.get(column_index_from_string(letters) - 1, "")
         else:
             return ""

@@ -11,7 +11,6 @@ from contextlib import suppress
 from types import MappingProxyType
 from urllib.parse import unquote, urlsplit
 
-import aiohttp
 import httpx
 from httpx_aiohttp import AiohttpTransport
 
@@ -20,13 +19,11 @@ from ...schemas.settings import Fetch
 from ...schemas.urls import host_of, origin_of, target_of
 from .addresses import AddressGuard, refusal
 from .codings import Decoder, wire_limit
-from .connector import Connector
+from .connector import EXCHANGE, Connector, Exchange, open_session, wait_closed
 from .failures import FetchError, explain, proxy_refusal
-from .redirects import REDIRECTS
 from .resolver import Resolver
-from .response import Failure, Response
+from .response import REDIRECTS, Failure, Response
 from .tls import Tls
-from .wire import EXCHANGE, ExactRequest, Exchange
 
 ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
@@ -55,13 +52,7 @@ class Fetcher:
         tls = Tls(settings)
         self._guard = AddressGuard(settings.allow_networks)
         self._names = Resolver(settings.nameservers)
-        session = aiohttp.ClientSession(
-            connector=Connector(settings, self._guard, self._names, tls),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            request_class=ExactRequest,
-            read_bufsize=64 * 1024,
-        )
-        session._retry_connection = False  # or aiohttp repeats a GET at once, whatever the host's delay
+        session = open_session(Connector(settings, self._guard, self._names, tls))
         self._transport = AiohttpTransport(verify=tls.checked, client=session, proxy=proxy)
 
     async def get(
@@ -98,12 +89,12 @@ class Fetcher:
                     await reply.aclose()  # closes the connection, unless the body was read to its end
         except Exception as error:
             if deadline.expired():
-                response.failure, response.detail = Failure.TIMEOUT, _late(exchange, seconds)
+                response.failure, response.detail = Failure.TIMEOUT, _timeout_message(exchange, seconds)
             else:
                 response.failure, response.detail = explain(exchange.error or error, exchange.host)
         finally:
             EXCHANGE.reset(token)
-        await _closed(exchange)
+        await wait_closed(exchange)
         return response
 
     async def aclose(self) -> None:
@@ -200,23 +191,9 @@ def _too_large(limit: int) -> FetchError:
     return FetchError(Failure.TOO_LARGE, f"the body is over {limit:,} bytes: raise fetch.max_bytes to get it")
 
 
-def _late(exchange: Exchange, seconds: float) -> str:
-    missing = "end of the body" if exchange.head else "response" if exchange.wire else "connection"
+def _timeout_message(exchange: Exchange, seconds: float) -> str:
+    missing = "end of the body" if exchange.head else "response" if exchange.protocol else "connection"
     return f"no {missing} from {exchange.host} within {seconds:g} seconds (fetch.timeout)"
-
-
-async def _closed(exchange: Exchange) -> None:
-    """The loop closes a socket a turn or two after it is asked to."""
-    wire, exchange.wire = exchange.wire, None
-    if wire is None:
-        await asyncio.sleep(0)
-    elif wire.transport is None and (lost := wire.closed) is not None:
-        await asyncio.wait([lost], timeout=1)
-        if lost.done() and not lost.cancelled():
-            lost.exception()  # a reset is no news by now, but would be logged if nobody looked
-    else:
-        return
-    await asyncio.sleep(0)
 
 
 def _proxy(settings: Fetch) -> httpx.Proxy | None:

@@ -2,11 +2,10 @@
 
 import asyncio
 import socket
-from collections import OrderedDict
 from collections.abc import Sequence
-from time import monotonic
 
 import aiodns
+from cachetools import TLRUCache
 
 from ...schemas.errors import SettingError
 from ...schemas.urls import is_address
@@ -28,7 +27,9 @@ class Resolver:
             raise SettingError(
                 f"fetch.nameservers: {list(nameservers)} must be addresses such as 10.0.0.2 or 10.0.0.2:5353"
             ) from error
-        self._cache: OrderedDict[str, tuple[float, tuple[str, ...]]] = OrderedDict()
+        self._cache: TLRUCache[str, tuple[int, tuple[str, ...]]] = TLRUCache(
+            CACHE_SIZE, ttu=lambda _host, entry, now: now + entry[0]
+        )
 
     async def addresses(self, host: str) -> tuple[str, ...]:
         """Raises FetchError. A failure is not cached, so that a later try asks again."""
@@ -53,8 +54,8 @@ class Resolver:
             return (host.strip("[]"),)
         if host.rstrip(".").rpartition(".")[2] == "localhost":  # RFC 6761, section 6.3
             return ("127.0.0.1", "::1")
-        expires, addresses = self._cache.get(host, (0.0, ()))
-        return addresses if monotonic() < expires else None
+        entry = self._cache.get(host)
+        return entry[1] if entry else None
 
     async def _ask(self, host: str) -> tuple[str, ...]:
         try:
@@ -74,7 +75,4 @@ class Resolver:
         return addresses
 
     def _remember(self, host: str, addresses: tuple[str, ...], ttl: int) -> None:
-        self._cache[host] = (monotonic() + min(max(ttl, MIN_TTL), MAX_TTL), addresses)
-        self._cache.move_to_end(host)
-        if len(self._cache) > CACHE_SIZE:
-            self._cache.popitem(last=False)
+        self._cache[host] = (min(max(ttl, MIN_TTL), MAX_TTL), addresses)

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+REDIRECTS = frozenset({301, 302, 303, 307, 308})
+
 
 class Failure(StrEnum):
     DNS = "dns"
@@ -26,7 +28,7 @@ class Failure(StrEnum):
 PASSING = frozenset(
     {Failure.DNS, Failure.CONNECT, Failure.TIMEOUT, Failure.DISCONNECTED, Failure.PROXY, Failure.TLS}
 )
-"""Failures that another try may not meet."""
+"""Failures that are worth a retry."""
 
 
 class Response(Struct, kw_only=True):
@@ -35,7 +37,7 @@ class Response(Struct, kw_only=True):
     body: bytes = b""  # with its Content-Encoding undone
     received: int = 0  # bytes of body on the wire
     failure: Failure | None = None  # status and headers are kept if they came before it
-    detail: str = ""  # the cause, and the mend if there is one
+    detail: str = ""  # the cause, and the remedy if there is one
 
     def header(self, name: str) -> str:
         return next((value for key, value in self.headers if key == name), "")

@@ -6,12 +6,11 @@ They are imported and run in worker processes only, so that nothing they do can 
 import importlib
 import importlib.util
 import inspect
-import json
 import signal
 import sys
 import traceback
 from collections.abc import Callable, Sequence
-from functools import partial, reduce
+from functools import reduce
 from hashlib import blake2b
 from importlib.machinery import PathFinder
 from pathlib import Path
@@ -77,12 +76,13 @@ def _origin(module: str) -> str | None:
 
 
 class Hooks(WorkerPool):
-    """Workers that import the hooks as they start, which no deadline of a call pays for."""
+    """Workers that import the hooks as they start, so that importing counts against no call's deadline."""
 
     def __init__(self, setting: str, hooks: Sequence[Hook], *, deadline: float, size: int) -> None:
         super().__init__(
             f"{__name__}:_call",
-            prepare=f"{__name__}:_loaders.x{json.dumps(hooks).encode().hex()}",
+            prepare=f"{__name__}:_load_all",
+            prepare_arguments=(list(hooks),),
             deadline=deadline,
             size=size,
             patience=max(1.0, deadline),  # users' code sleeps and waits for sockets, which takes no CPU
@@ -114,18 +114,6 @@ class Hooks(WorkerPool):
         if fault:
             raise GivenUp("crashed", fault)
         return result
-
-
-class _Loaders:
-    """A pool's `prepare` is a name without arguments, so the hooks travel in the name."""
-
-    def __getattr__(self, name: str) -> Callable[[], None]:
-        if not name.startswith("x"):
-            raise AttributeError(name)
-        return partial(_load_all, [Hook(*fields) for fields in json.loads(bytes.fromhex(name[1:]))])
-
-
-_loaders = _Loaders()
 
 
 def _load_all(hooks: list[Hook]) -> None:

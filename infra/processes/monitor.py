@@ -23,13 +23,13 @@ from ...schemas.settings import Monitor
 
 # Scrape configs hold these numbers: a new stage goes at the end.
 STAGES = ("gate", "fetch", "extract", "sink", "bridge", "spider", "parse", "judge")
-PORTS_A_SLOT = 10
-LOOP_PATIENCE = 5.0
+PORTS_PER_SLOT = 10
+LOOP_TIMEOUT = 5.0
 
 log = logging.getLogger(__name__)
 
 
-class Watched(Protocol):
+class MonitoredStage(Protocol):
     @property
     def name(self) -> str: ...
 
@@ -42,7 +42,7 @@ class Watched(Protocol):
     def holds_lease(self) -> bool: ...
 
 
-class _Reading(NamedTuple):
+class _Snapshot(NamedTuple):
     trouble: str  # empty when healthy
     counts: dict[str, int]
     gauges: dict[str, float]
@@ -51,7 +51,7 @@ class _Reading(NamedTuple):
 def port_of(first: int, worker: str) -> int:
     """`worker` starts with its stage and slot, as in `fetch-0`."""
     stage, _, slot = worker.partition(".")[0].rpartition("-")
-    port = first + PORTS_A_SLOT * int(slot) + STAGES.index(stage)
+    port = first + PORTS_PER_SLOT * int(slot) + STAGES.index(stage)
     if port > 65_535:
         raise SettingError(f"monitor.port {first} puts the {stage} stage on port {port}: choose a lower one")
     return port
@@ -64,8 +64,8 @@ class Endpoints(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 64
 
-    def __init__(self, stage: Watched, address: str, port: int, patience: float = LOOP_PATIENCE) -> None:
-        self._stage, self._patience = stage, patience
+    def __init__(self, stage: MonitoredStage, address: str, port: int, timeout: float = LOOP_TIMEOUT) -> None:
+        self._stage, self._timeout = stage, timeout
         self._loop = asyncio.get_running_loop()
         self._registry = CollectorRegistry()
         self._process = ProcessCollector(registry=None)
@@ -99,26 +99,26 @@ class Endpoints(socketserver.ThreadingTCPServer):
             yield metric
 
     def _own_metrics(self) -> Iterator[Metric]:
-        reading = self._read()
-        yield GaugeMetricFamily("tidecrawl_healthy", "1 while /health answers 200.", not reading.trouble)
-        for name, count in reading.counts.items():
+        snapshot = self._read()
+        yield GaugeMetricFamily("tidecrawl_healthy", "1 while /health answers 200.", not snapshot.trouble)
+        for name, count in snapshot.counts.items():
             yield CounterMetricFamily(_metric_name(name), f"Count of {name} in this process.", count)
-        for name, value in reading.gauges.items():
+        for name, value in snapshot.gauges.items():
             yield GaugeMetricFamily(_metric_name(name), f"Present {name} in this process.", value)
 
-    def _read(self) -> _Reading:
+    def _read(self) -> _Snapshot:
         try:
-            return asyncio.run_coroutine_threadsafe(self._look(), self._loop).result(self._patience)
+            return asyncio.run_coroutine_threadsafe(self._snapshot(), self._loop).result(self._timeout)
         except TimeoutError:
-            return _Reading(f"the event loop has not answered for {self._patience:g} s", {}, {})
+            return _Snapshot(f"the event loop has not answered for {self._timeout:g} s", {}, {})
 
-    async def _look(self) -> _Reading:
+    async def _snapshot(self) -> _Snapshot:
         gauges = {}
         for name, gauge in self._stage.gauges.items():
             with contextlib.suppress(Exception):  # one that cannot be read must not hide the others
                 gauges[name] = float(gauge())
         trouble = "no lease: the stage is joining its group, or Kafka does not answer"
-        return _Reading("" if self._stage.holds_lease() else trouble, dict(self._stage.counts), gauges)
+        return _Snapshot("" if self._stage.holds_lease() else trouble, dict(self._stage.counts), gauges)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         log.debug("a request to the monitor failed", exc_info=True)
@@ -147,7 +147,7 @@ def _metric_name(name: str) -> str:
     return "tidecrawl_" + re.sub(r"[^A-Za-z0-9_]", "_", name)
 
 
-def serve(stage: Watched, settings: Monitor, instance: str) -> None:
+def serve(stage: MonitoredStage, settings: Monitor, instance: str) -> None:
     """For the rest of the process's life."""
     port = port_of(settings.port, instance)
     Endpoints(stage, settings.address, port)

@@ -1,6 +1,5 @@
-"""A stage's numbered places in a data folder. A worker holds one by a file lock, which dies with it."""
+"""Numbers the workers of a stage in a data folder. A worker holds its number, or slot, by a file lock."""
 
-import fcntl
 import os
 import re
 import socket
@@ -11,6 +10,7 @@ from typing import NamedTuple
 from ...schemas.errors import ServiceError
 from ...schemas.settings import Settings
 from ..folders import make_private
+from .locks import try_lock
 
 
 class Slot(NamedTuple):
@@ -20,7 +20,7 @@ class Slot(NamedTuple):
 
 
 def token_of(settings: Settings, stage: str, number: int) -> str:
-    """What tells this data folder's slot from any other's. Empty if no worker has had it."""
+    """A random id that tells this slot from the same slot in another folder. Empty if no worker has had it."""
     try:
         return (settings.folder / "workers" / f"{settings.name}.{stage}-{number}.lock").read_text()
     except OSError:
@@ -33,11 +33,7 @@ def claim(settings: Settings, stage: str, number: int) -> Slot | None:
     try:
         make_private(settings.folder / "workers")
         make_private(settings.folder / "state")
-        lock = os.open(settings.folder / "workers" / f"{name}.lock", os.O_RDWR | os.O_CREAT, 0o600)
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(lock)
+        if (lock := try_lock(settings.folder / "workers" / f"{name}.lock")) is None:
             return None
         # The host's name tells copies of a folder apart, and the token tells apart hosts of one name.
         if not re.fullmatch(r"[0-9a-f]{8}", token := os.pread(lock, 8, 0).decode(errors="replace")):

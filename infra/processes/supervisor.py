@@ -19,12 +19,12 @@ from ...schemas.settings import Settings
 from ..broker import Broker
 from .slots import Slot, claim
 
-HOPELESS = 3
+EXIT_FATAL = 3
 """A worker's exit status when a restart cannot help."""
 
 _STOP_WAIT = 40.0
-_LONGEST_PAUSE = 10.0
-_STEADY = 20.0
+_MAX_BACKOFF = 10.0
+_STABLE_SECONDS = 20.0
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ class _Worker:
         self.slot: Slot | None = None
         self.process: subprocess.Popen[bytes] | None = None
         self.started_at = 0.0
-        self.pause = 0.0
+        self.backoff = 0.0
         self.start_at = 0.0
         self.relay: threading.Thread | None = None
 
@@ -58,11 +58,11 @@ class Supervisor:
         self._workers = [_Worker(stage) for stage in stages]
         self._stopping = threading.Event()
         self._failure: BaseException | None = None
-        self._thread = threading.Thread(target=self._keep, daemon=True)
+        self._thread = threading.Thread(target=self._watch, daemon=True)
 
     def __enter__(self) -> Self:
         for worker in self._workers:
-            self._tend(worker)
+            self._ensure_running(worker)
         self._thread.start()
         return self
 
@@ -82,7 +82,7 @@ class Supervisor:
             for process in running:
                 process.kill()
             for worker in self._workers:
-                self._bury(worker)
+                self._reap(worker)
                 if worker.slot:
                     os.close(worker.slot.lock)
 
@@ -94,7 +94,7 @@ class Supervisor:
         if self._failure:
             raise self._failure
 
-    def _keep(self) -> None:
+    def _watch(self) -> None:
         try:
             while not self._stopping.wait(0.5):
                 try:
@@ -102,23 +102,23 @@ class Supervisor:
                         log.warning("local Kafka had stopped, and was started again")
                 except ServiceError as error:
                     log.error("%s", error)
-                    self._stopping.wait(_LONGEST_PAUSE / 2)
+                    self._stopping.wait(_MAX_BACKOFF / 2)
                 for worker in self._workers:
-                    self._tend(worker)
+                    self._ensure_running(worker)
         except BaseException as error:
             self._failure = error
 
-    def _tend(self, worker: _Worker) -> None:
+    def _ensure_running(self, worker: _Worker) -> None:
         now = time.monotonic()
         if worker.process:
             if (status := worker.process.poll()) is None:
                 return
-            self._bury(worker)
-            if status == HOPELESS:
+            self._reap(worker)
+            if status == EXIT_FATAL:
                 raise TidecrawlError(f"the {worker.stage} stage cannot run, for the reason above")
-            steady = now - worker.started_at > _STEADY
-            worker.pause = 0 if steady else min(_LONGEST_PAUSE, 2 * worker.pause or 0.5)
-            worker.start_at = now + worker.pause
+            was_stable = now - worker.started_at > _STABLE_SECONDS
+            worker.backoff = 0 if was_stable else min(_MAX_BACKOFF, 2 * worker.backoff or 0.5)
+            worker.start_at = now + worker.backoff
             how = (
                 f"was killed by {signal.Signals(-status).name}"
                 if status < 0
@@ -156,7 +156,7 @@ class Supervisor:
             process.stdin.write(b"\n")
             process.stdin.flush()
 
-    def _bury(self, worker: _Worker) -> None:
+    def _reap(self, worker: _Worker) -> None:
         process, worker.process = worker.process, None
         if process and process.stdin and worker.relay:
             process.wait()

@@ -2,7 +2,7 @@
 
 A thread cannot be stopped, so each call runs in a process, which is replaced if the call goes wrong.
 The deadline is CPU time, enforced by the kernel: it stops C code too, and a busy or frozen machine does
-not use it up. A call that waits instead of computing meets a wall-clock backstop.
+not use it up. A call that waits instead of computing has a wall-clock timeout.
 """
 
 import asyncio
@@ -27,10 +27,10 @@ from ...schemas.errors import ServiceError, TidecrawlError
 MAX_MEMORY = 1 << 30
 _LENGTH = struct.Struct("!Q")
 _POLL = 0.2
-_START_PATIENCE = 120.0
+_START_TIMEOUT = 120.0
 _START_TRIES = 3
 _PR_SET_PDEATHSIG = 1
-# The pool is the parallelism, and the threads of a numeric library would spend the deadline too.
+# The pool already uses every core, and a numeric library's threads would count against the CPU deadline.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -43,7 +43,7 @@ class GivenUp(Exception):
         self.detail = detail
 
 
-class _Lost(GivenUp):
+class _WorkerLost(GivenUp):
     """The worker died or stood still, for which the call may not be to blame."""
 
 
@@ -54,8 +54,9 @@ def cores() -> int:
 class WorkerPool:
     """Runs one function, named as `module:function` so that only the workers import it.
 
-    Importing the module and calling `prepare`, named the same way, are a worker's start-up, to which
-    the deadline does not apply. `size` 0 is a worker a core. `patience` is the backstop, in seconds.
+    A worker starts by importing the module and calling `prepare`, named the same way, with `prepare_arguments`.
+    The deadline does not apply to that. `size` 0 is one worker for each core. `patience` is the number of
+    seconds for which a call may wait without using the CPU.
     """
 
     def __init__(
@@ -65,16 +66,17 @@ class WorkerPool:
         deadline: float,
         size: int = 0,
         prepare: str = "",
+        prepare_arguments: tuple[object, ...] = (),
         max_memory: int = MAX_MEMORY,
         patience: float | None = None,
     ) -> None:
         self.size = size or cores()
         self._function = function
-        self._prepare = prepare
+        self._prepare = _frame((prepare, prepare_arguments))
         self._deadline = deadline
         self._max_memory = max_memory
         self._patience = patience or max(30.0, 6 * deadline)
-        self._turns = asyncio.Semaphore(self.size)
+        self._capacity = asyncio.Semaphore(self.size)
         self._workers: set[_Worker] = set()
         self._idle: list[_Worker] = []
         self._open = False
@@ -100,10 +102,10 @@ class WorkerPool:
         Raises GivenUp, a TidecrawlError that the function raised, or ServiceError if no worker starts.
         """
         job = _frame(arguments)
-        async with self._turns:
+        async with self._capacity:
             try:
                 return await self._run(await self._take(), job)
-            except _Lost:
+            except _WorkerLost:
                 pass
             return await self._run(await self._take(fresh=True), job)
 
@@ -166,7 +168,7 @@ class WorkerPool:
 class _Worker:
     """The parent's end of one process."""
 
-    def __init__(self, function: str, prepare: str, deadline: float) -> None:
+    def __init__(self, function: str, prepare: bytes, deadline: float) -> None:
         self._deadline = deadline
         self._socket, theirs = socket.socketpair()
         self._socket.setblocking(False)
@@ -174,31 +176,32 @@ class _Worker:
         self.memory_at_start = 0
         code = (
             f"from {__name__} import serve; "
-            f"serve({theirs.fileno()}, {os.getpid()}, {function!r}, {prepare!r}, {deadline!r})"
+            f"serve({theirs.fileno()}, {os.getpid()}, {function!r}, {deadline!r})"
         )
         # -P keeps the current directory off the path; an empty entry in PYTHONPATH would bring it back.
         path = os.pathsep.join(filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
         with theirs:
+            self._socket.sendall(prepare)
             self._child = subprocess.Popen(
                 [sys.executable, "-P", "-W", "ignore", "-c", code],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 env={**os.environ, **_ONE_THREAD, "PYTHONPATH": path},
-                start_new_session=True,  # out of the terminal's reach from the first instruction
+                start_new_session=True,  # so that Ctrl-C in the terminal never reaches it
             )
         self._process = psutil.Process(self._child.pid)
 
     async def start(self) -> None:
         if self._streams is None:
             self._streams = await asyncio.open_unix_connection(sock=self._socket)
-            _, error = await self.exchange(b"", _START_PATIENCE, sys.maxsize)
+            _, error = await self.exchange(b"", _START_TIMEOUT, sys.maxsize)
             if error is not None:
                 raise error
             self.memory_at_start = self.memory()
 
     async def exchange(self, job: bytes, patience: float, max_memory: int) -> tuple[Any, Exception | None]:
-        answer = asyncio.create_task(self._converse(job))
+        answer = asyncio.create_task(self._round_trip(job))
         try:
             while not (await asyncio.wait([answer], timeout=_POLL))[0]:
                 if self.memory() > max_memory:
@@ -207,15 +210,15 @@ class _Worker:
                 if not self._wants_cpu():
                     patience -= _POLL
                 if patience < 0:
-                    raise _Lost("deadline", "the worker stood still and did not answer")
+                    raise _WorkerLost("deadline", "the worker stood still and did not answer")
         finally:
             answer.cancel()
         if (data := answer.result()) is None:
-            raise self._cause_of_death()
+            raise self._exit_error()
         result, error = pickle.loads(data)
         return result, error
 
-    async def _converse(self, job: bytes) -> bytes | None:
+    async def _round_trip(self, job: bytes) -> bytes | None:
         assert self._streams is not None
         reader, writer = self._streams
         if writer.is_closing():
@@ -226,13 +229,13 @@ class _Worker:
         except (OSError, EOFError):
             return None
 
-    def _cause_of_death(self) -> GivenUp:
+    def _exit_error(self) -> GivenUp:
         self.kill()
         status = self._child.returncode
         if status == -signal.SIGPROF:
             return GivenUp("deadline", f"it took more than {self._deadline:g} s of CPU time")
         how = f"signal {-status}, {signal.strsignal(-status)}" if status < 0 else f"exit status {status}"
-        return _Lost("crashed", f"the worker died ({how})")
+        return _WorkerLost("crashed", f"the worker died ({how})")
 
     def _wants_cpu(self) -> bool:
         try:
@@ -263,8 +266,8 @@ def _frame(value: object) -> bytes:
     return _LENGTH.pack(len(data)) + data
 
 
-def serve(descriptor: int, parent: int, function: str, prepare: str, deadline: float) -> None:
-    """A worker's whole life: one answer to say that it has started, then one for each job."""
+def serve(descriptor: int, parent: int, function: str, deadline: float) -> None:
+    """A worker's main loop. It sends one answer when it has started, and then one for each job."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGPROF, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
@@ -278,8 +281,9 @@ def serve(descriptor: int, parent: int, function: str, prepare: str, deadline: f
     with contextlib.suppress(ConnectionError), channel.makefile("rb") as jobs:
         try:
             work = pkgutil.resolve_name(function)
+            prepare, arguments = pickle.loads(jobs.read(*_LENGTH.unpack(jobs.read(_LENGTH.size))))
             if prepare:
-                pkgutil.resolve_name(prepare)()
+                pkgutil.resolve_name(prepare)(*arguments)
         except Exception as error:
             channel.sendall(_frame((None, _crash(error))))
             return

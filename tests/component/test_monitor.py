@@ -23,7 +23,7 @@ def stage():
 
 
 async def test_health_follows_the_lease_and_metrics_the_stage(stage):
-    with contextlib.closing(Endpoints(stage, "127.0.0.1", 0, patience=60)) as server:
+    with contextlib.closing(Endpoints(stage, "127.0.0.1", 0, timeout=60)) as server:
 
         async def ask(path):
             return await asyncio.to_thread(get, server.server_address[1], path)
@@ -39,7 +39,7 @@ async def test_health_follows_the_lease_and_metrics_the_stage(stage):
 
 
 async def test_a_stuck_loop_is_unhealthy(stage):
-    with contextlib.closing(Endpoints(stage, "127.0.0.1", 0, patience=0.05)) as server:
+    with contextlib.closing(Endpoints(stage, "127.0.0.1", 0, timeout=0.05)) as server:
         # These calls block the loop.
         health, metrics = (get(server.server_address[1], path) for path in ("/health", "/metrics"))
     await asyncio.sleep(0.01)

@@ -34,7 +34,7 @@ STUCK_IN_C = "re.match('(a+)+$', 'a' * 99 + 'b')"
 @pytest.fixture(autouse=True)
 def jobs(tmp_path, monkeypatch):
     (tmp_path / "jobs.py").write_text(JOBS)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
 
 
 def pool(**options):
@@ -187,7 +187,7 @@ async def test_the_current_directory_is_not_imported_from(tmp_path, monkeypatch)
     (tmp_path / "here").mkdir()
     (tmp_path / "here" / "pickle.py").write_text("raise SystemExit(1)")
     monkeypatch.chdir(tmp_path / "here")
-    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}{os.pathsep}")
+    monkeypatch.setenv("PYTHONPATH", f"{tmp_path}{os.pathsep}", prepend=os.pathsep)
     async with pool() as workers:
         assert await workers.call("result = 1") == 1
 

@@ -4,7 +4,7 @@ import re
 from http import HTTPStatus
 from typing import NamedTuple
 
-from ....infra.http import cookies_after, redirect_target
+from ....infra.http import cookies_after
 from ....infra.http.response import PASSING, Response
 from ....schemas.errors import UrlError
 from ....schemas.messages import Purpose, Request, Result, Submission
@@ -14,6 +14,7 @@ from ....schemas.settings import Fetch
 from ....schemas.urls import MAX_URL_LENGTH, normalise, target_of
 from ..politeness.challenges import is_challenge
 from ..politeness.short_pages import short_page
+from .redirects import redirect_target
 
 GONE = (404, 410)
 _SLOW_DOWN = (429, 503)

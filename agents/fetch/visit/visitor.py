@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ....infra.http import Fetcher, cookie_header, cookies_after, redirect_target
+from ....infra.http import Fetcher, cookie_header, cookies_after
 from ....infra.http.response import Failure, Response
 from ....schemas.errors import MessageError, ServiceError, UrlError
 from ....schemas.messages import Admitted, Fetch, Purpose, Request, Result, Revisit, RobotsAnswer
@@ -37,6 +37,7 @@ from ..queue.intake import failure_of
 from ..queue.logins import authorization, with_login_kept
 from .cache import Cache, CopyGone, Unchanged, validators
 from .disposition import GONE, Disposition, judge, size_limit
+from .redirects import redirect_target
 from .write_batching import Route, WriteBatcher
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from werkzeug.utils import secure_filename
 from ....schemas.errors import InputError
 from ....schemas.messages import MAX_PRIORITY
 from ....streams.io.submitter import Submitter
-from ...inputs.cells import shown
+from ...inputs.cells import redacted
 from ...inputs.seeds import Seeds
 from ...submitting import choices_of
 from ..backend import backend
@@ -30,8 +30,8 @@ def submit() -> Response:
     data = {"done": g.get("tally"), "problems": problems}
     form = request.form.to_dict() if "error" in g else {}
     # A list that came back with only its passwords missing would be submitted again without them.
-    if secret := [name for name, text in form.items() if shown(text) != text]:
-        g.error = f"{shown(g.error)} What you typed holds a password, so it is not shown: enter it again."
+    if secret := [name for name, text in form.items() if redacted(text) != text]:
+        g.error = f"{redacted(g.error)} What you typed holds a password, so it is not shown: enter it again."
     return show("submit.html", data, form={name: form[name] for name in form.keys() - secret})
 
 

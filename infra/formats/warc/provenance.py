@@ -1,4 +1,4 @@
-"""What a request knew that WARC has no field for. It travels in one of our own, which other readers ignore."""
+"""Keeps a request's submitted URL, purpose, depth and meta in a WARC extension field."""
 
 import json
 
@@ -18,13 +18,13 @@ class _Provenance(msgspec.Struct, omit_defaults=True):
     meta: dict[str, str] = {}
 
 
-def described(request: Request) -> str:
-    """One line of ASCII, or nothing if there is nothing to tell."""
+def to_field(request: Request) -> str:
+    """One line of ASCII, or empty if every value is the default."""
     known = msgspec.to_builtins(_Provenance(request.submitted, request.purpose, request.hops, request.meta))
     return json.dumps(known) if known else ""
 
 
-def restored(request: Request, text: str) -> Request:
+def from_field(request: Request, text: str) -> Request:
     """A field that tidecrawl could not have written is ignored."""
     try:
         known = msgspec.json.decode(text, type=_Provenance)

@@ -54,9 +54,9 @@ def opened(name: str) -> Iterator[io.BufferedReader]:
                         stream = io.BufferedReader(Unzipped(stream), _STEP)
                 start = stream.peek()
         except OSError as error:
-            mend = ": name the files in it" if isinstance(error, IsADirectoryError) else ""
-            mend = ": download it first" if "://" in name else mend
-            raise InputError(f"cannot read {name}: {error.strerror}{mend}") from None
+            advice = ": name the files in it" if isinstance(error, IsADirectoryError) else ""
+            advice = ": download it first" if "://" in name else advice
+            raise InputError(f"cannot read {name}: {error.strerror}{advice}") from None
         if not start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"WARC/"):
             kind = next((kind for magic, kind in _OTHER_KINDS.items() if start.startswith(magic)), "")
             kind = kind or (f"not a WARC file: it begins {start[:30]!r}" if start else "empty")

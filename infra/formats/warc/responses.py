@@ -74,7 +74,7 @@ def fetched_of(record: Record, limit: int, now: float) -> Fetched | None:
         raise Skipped("too_large")
     # Not the record's own id: some writers repeat it, and a capture that is copied between files gets another.
     id = "warc-" + blake2b(f"{url} {at.isoformat()} ".encode() + body, digest_size=16).hexdigest()
-    request = provenance.restored(Request(id=id, url=url, at=now), fields.get(provenance.FIELD.lower(), ""))
+    request = provenance.from_field(Request(id=id, url=url, at=now), fields.get(provenance.FIELD.lower(), ""))
     return Fetched(
         id=id, at=at, request=request, status=status, headers=headers, body=bodies.pack(body), imported=True
     )

@@ -5,7 +5,6 @@ Whoever has it open holds `engine.lock`. The sink also holds `sink.lock`, and se
 """
 
 import errno
-import fcntl
 import logging
 import os
 import threading
@@ -15,6 +14,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from ...folders import make_private
+from ...processes.locks import try_lock
 from ..errors import StoreError
 from .in_process import Engine
 from .relay import NoSink, Relay, ask
@@ -22,7 +22,7 @@ from .statement import Statement
 
 logger = logging.getLogger(__name__)
 
-_PATIENCE = 120.0
+_LOCK_TIMEOUT = 120.0
 
 
 def has_database(folder: Path) -> bool:
@@ -31,7 +31,7 @@ def has_database(folder: Path) -> bool:
 
 
 class Owner:
-    """The sink's way in."""
+    """The sink's connection. It keeps the database open, and serves other processes."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -43,7 +43,7 @@ class Owner:
                     "--data. Several sinks can share a ClickHouse server (--clickhouse)",
                     passing=False,
                 )
-            for _ in _turns(folder, pause=0.01):  # polls more often than commands do, to go ahead of them
+            for _ in _attempts(folder, pause=0.01):  # polls more often than commands do, to go ahead of them
                 if _lock(folder, "engine.lock", held):
                     break
             self._engine = Engine(folder)
@@ -52,7 +52,7 @@ class Owner:
 
     def serve(self) -> None:
         with _file_errors(self._folder):
-            self._relay = Relay(self._engine, _private(self._folder) / "socket")
+            self._relay = Relay(self._engine, _lock_folder(self._folder) / "socket")
 
     def run(self, statement: Statement) -> Generator[bytes, None, None]:
         return self._engine.run(statement)
@@ -64,7 +64,7 @@ class Owner:
 
 
 class Guest:
-    """A command's way in: through the sink if one is up, else directly, until it closes."""
+    """A command's connection: through the sink if one is running, or else to the database itself."""
 
     def __init__(self, folder: Path, *, sink_only: bool) -> None:
         self._folder = folder
@@ -75,10 +75,10 @@ class Guest:
 
     def run(self, statement: Statement) -> Generator[bytes, None, None]:
         with _file_errors(self._folder):
-            for _ in _turns(self._folder, pause=0.1):
+            for _ in _attempts(self._folder, pause=0.1):
                 if self._engine is None:
                     try:
-                        yield from ask(_private(self._folder) / "socket", statement)
+                        yield from ask(_lock_folder(self._folder) / "socket", statement)
                         return
                     except NoSink:
                         self._try_to_open()
@@ -99,35 +99,31 @@ class Guest:
         self._held.close()
 
 
-def _private(folder: Path) -> Path:
+def _lock_folder(folder: Path) -> Path:
     return folder / "tidecrawl"
 
 
 def _lock(folder: Path, name: str, held: ExitStack) -> bool:
     make_private(folder)
-    _private(folder).mkdir(mode=0o700, exist_ok=True)
-    descriptor = os.open(_private(folder) / name, os.O_RDWR | os.O_CREAT, 0o600)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(descriptor)
+    _lock_folder(folder).mkdir(mode=0o700, exist_ok=True)
+    if (descriptor := try_lock(_lock_folder(folder) / name)) is None:
         return False
     held.callback(os.close, descriptor)
     return True
 
 
-def _turns(folder: Path, pause: float) -> Iterator[None]:
+def _attempts(folder: Path, pause: float) -> Iterator[None]:
     yield
     start = time.monotonic()
-    told = False
-    while (waited := time.monotonic() - start) < _PATIENCE:
-        if waited > 5 and not told:
+    warned = False
+    while (waited := time.monotonic() - start) < _LOCK_TIMEOUT:
+        if waited > 5 and not warned:
             logger.warning("Waiting for another command to finish with %s", folder)
-            told = True
+            warned = True
         time.sleep(pause)
         yield
     raise StoreError(
-        f"another command, such as an export, has kept {folder} for {_PATIENCE:.0f} s: let it end or stop it",
+        f"another command, such as an export, has kept {folder} for {_LOCK_TIMEOUT:.0f} s: let it end or stop it",
         passing=True,
     )
 
@@ -138,5 +134,5 @@ def _file_errors(folder: Path) -> Iterator[None]:
         yield
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        mend = "free some space" if full else "run as the user who owns it, or choose another with --data"
-        raise StoreError(f"cannot use {folder}: {error.strerror or error}; {mend}", passing=full) from None
+        advice = "free some space" if full else "run as the user who owns it, or choose another with --data"
+        raise StoreError(f"cannot use {folder}: {error.strerror or error}; {advice}", passing=full) from None

@@ -3,6 +3,8 @@
 chDB is called directly, since clickhouse-connect's backend for it holds a whole result in memory for most
 formats, and chDB's own streaming repeats a format's header with every block. A large result is instead
 written by ClickHouse INTO OUTFILE, to a pipe.
+
+Every use of chDB's private `_conn` is in this module. chDB has no public call that classifies a query.
 """
 
 import importlib
@@ -69,7 +71,7 @@ class Engine:
 
     @contextmanager
     def _session(self, database: str) -> Iterator[Any]:
-        """One a statement, so that threads do not queue and one's SET or USE does not reach another."""
+        """Each statement has its own session, so that threads do not queue or share a SET or USE."""
         try:
             session = self._chdb.connect(self._path)
             try:

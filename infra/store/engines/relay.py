@@ -20,18 +20,18 @@ from .in_process import Engine
 from .statement import Statement
 
 _READING, _WRITING, _DATA, _REFUSED, _DONE = b"r", b"w", b"d", b"e", b"."
-_LONGEST_ADDRESS = 100  # bytes: the limit is 108 on Linux and 104 on macOS
-_GRACE = 3.0
-_SILENCE = 600.0
+_MAX_ADDRESS = 100  # bytes: the limit is 108 on Linux and 104 on macOS
+_DRAIN_SECONDS = 3.0
+_ANSWER_TIMEOUT = 600.0
 
 
 class NoSink(Exception):
-    """Nothing has come of the statement, so it can be run another way."""
+    """No sink ran the statement, so it is safe to run it directly."""
 
 
 @contextmanager
 def _address(path: Path) -> Iterator[str]:
-    if len(os.fsencode(path)) <= _LONGEST_ADDRESS:
+    if len(os.fsencode(path)) <= _MAX_ADDRESS:
         yield str(path)
         return
     with tempfile.TemporaryDirectory(dir="/tmp") as short:  # TMPDIR may be long too
@@ -77,7 +77,7 @@ class Relay:
         return self._drained()
 
     def _drained(self) -> bool:
-        deadline = time.monotonic() + _GRACE
+        deadline = time.monotonic() + _DRAIN_SECONDS
         for thread in list(self._clients):
             thread.join(max(0, deadline - time.monotonic()))
         return not self._clients
@@ -123,8 +123,8 @@ def ask(path: Path, statement: Statement) -> Generator[bytes, None, None]:
         try:
             channel.send_bytes(msgspec.msgpack.encode(statement))
             while True:
-                if not statement.streamed and not channel.poll(_SILENCE):
-                    raise StoreError(f"the sink has not answered for {_SILENCE:.0f} s", passing=True)
+                if not statement.streamed and not channel.poll(_ANSWER_TIMEOUT):
+                    raise StoreError(f"the sink has not answered for {_ANSWER_TIMEOUT:.0f} s", passing=True)
                 frame = channel.recv_bytes()
                 kind, body = frame[:1], frame[1:]
                 if kind == _DONE:

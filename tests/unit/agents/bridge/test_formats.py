@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from tests.support.registries import avro, running_registry
-from tidecrawl.agents.bridge.registry import RegistryAwayError
+from tidecrawl.agents.bridge.registry import RegistryUnavailableError
 from tidecrawl.agents.bridge.url_finder import Reader
 from tidecrawl.schemas.errors import SettingError
 from tidecrawl.schemas.settings import Settings, Source
@@ -31,6 +31,7 @@ def reader(**source):
         ("url", json.dumps(A), [A]),
         ("$.a.b", {"a": {"b": B}}, [B]),
         ("a[*].href", {"a": [{"href": A}, {}, 7, {"href": B}]}, [A, B]),
+        ("@graph.og:url.x-1", {"@graph": {"og:url": {"x-1": A}}}, [A]),
         ("a[-1]", {"a": [A, B]}, [B]),
         ("['page.url']", {"page.url": A}, [A]),
         ("リンク", {"リンク": [A, B]}, [A, B]),
@@ -93,7 +94,11 @@ def test_avro_without_the_extra_names_it(monkeypatch):
 
 def test_avro_with_references_bad_data_and_an_absent_registry(registry):
     read = reader(schema_registry=registry.url, url_path="link.url").read
-    for registry.fault, error in [(503, RegistryAwayError), (404, RegistryAwayError), (401, SettingError)]:
+    for registry.fault, error in [
+        (503, RegistryUnavailableError),
+        (404, RegistryUnavailableError),
+        (401, SettingError),
+    ]:
         with pytest.raises(error):
             list(read(avro(2, B), "p"))
     registry.fault = 0

@@ -94,6 +94,8 @@ def test_an_excerpt_cut_in_mid_character_costs_that_character(codec, name, label
         ("euc-jp", b"\xa9\xa1\xa4\xa2\x8f\xb0\xa1", "\ufffdあ丂"),
         ("iso-2022-jp", b"a\x1b$B-!!A$\x22\x1b(I1\x1b(J\\\x1b(B\\", "a①～あｱ¥\\"),
         ("gbk", b"\x80\x95\x32\x82\x36", "€𠀀"),
+        ("gbk", b"\xa6\xd9", "︐"),
+        ("big5", b"\x87\x7a", "㡵"),
         ("euc-kr", b"\x8c\x63", "똠"),
         ("big5", b"\xa3\xe1\xa4\x40", "€一"),
         ("windows-1252", b"\x80\x81\x93", "€\x81“"),

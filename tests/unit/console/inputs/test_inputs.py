@@ -88,7 +88,7 @@ def workbook(**sheets):
         (f"id,url\n1,{A}\n2,{B},c\n3,{C}", [A, 3, C]),
         (f"url,depth\n{A},deep\n{B},-1\n{C},1", [2, 3, C]),
         (f"{A}\n{B}{'x' * 3_000_000}\n{C}\n{A} {B}", [A, 2, C, 4]),
-        (f"{A}/靴\n{B}".encode() + b"\xff\n" + C.encode(), [A + "/靴", 2, C]),
+        (f"\ufeff{A}/靴\n{B}".encode() + b"\xff\n" + C.encode(), [A + "/靴", 2, C]),
         (f'{{"url":"{A}"}}\n{{"url":\n{{"link":"{B}"}}\n{{"id":1}}\n"{C}"\n{A}', [A, 2, B, 4, C, A]),
         (json.dumps([A, {"url": B, "meta": {"a": "}"}}, 5], indent=1), [A, B, 9]),
         (json.dumps({"url": A}, indent=2) + "\n" + json.dumps({"url": B}, indent=2), [A, B]),
@@ -117,20 +117,57 @@ def test_a_plain_list_is_not_cut(read, lines, name):
     assert summary(read("\n".join(lines), name)) == lines
 
 
+JAPANESE = ("靴", "東京", "表示ソフト", "らーめん")
+
+
 @pytest.mark.parametrize(
     ("encoding", "word"),
     [
-        *(
-            (encoding, word)
-            for encoding in ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp932", "euc_jp")
-            for word in ("靴", "東京", "表示ソフト", "らーめん")
-        ),
+        *((encoding, word) for encoding in ("utf-8", "utf-8-sig", "utf-16") for word in JAPANESE),
+        *((encoding, word) for encoding in ("cp932", "euc_jp") for word in ("表示ソフト", "らーめん/東京")),
         ("cp932", "①髙橋ｼｭｰｽﾞ"),
         *(("cp1252", word) for word in ("café", "Größe", "l’été", "men’s", "São-João", "5€")),
     ],
 )
 def test_encodings(read, encoding, word):
-    assert summary(read(f"{A}\r\n{B}/{word}\r\n".encode(encoding))) == [A, f"{B}/{word}"]
+    told = []
+    assert summary(read(f"{A}\r\n{B}/{word}\r\n".encode(encoding), tell=told.append)) == [A, f"{B}/{word}"]
+    assert ["--encoding" in message for message in told] == ([] if "utf" in encoding else [True])
+
+
+@pytest.mark.parametrize("encoding", ["cp932", "euc_jp"])
+@pytest.mark.parametrize("word", JAPANESE)
+def test_one_word_is_read_right_or_reported(read, encoding, word):
+    told = []
+    _, item = read(f"{A}\n{B}/{word}\n".encode(encoding), tell=told.append)
+    if isinstance(item, Problem):
+        assert "--encoding" in item.reason
+    else:
+        assert item.text == f"{B}/{word}" and "--encoding" in told[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32", "Shift_JIS", "euc-jp", "gbk"])
+@pytest.mark.parametrize("word", JAPANESE)
+def test_a_named_encoding(read, encoding, word):
+    content = f"{A}\r\n{B}/{word}\r\n".encode(encoding)
+    assert summary(read(content, encoding=encoding)) == [A, f"{B}/{word}"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32"])
+def test_a_wide_encoding_that_is_not_detected_asks_for_the_option(read, encoding):
+    with pytest.raises(InputError, match="--encoding"):
+        read(f"{A}\r\n{B}/靴\r\n".encode(encoding))
+
+
+@pytest.mark.parametrize("encoding", ["nonsense", "zlib", "idna", "utf-16"])
+def test_an_encoding_that_cannot_be_used_is_named(read, encoding):
+    with pytest.raises(InputError, match=encoding):
+        read(f"{A}\n", encoding=encoding)
+
+
+def test_a_damaged_line_costs_no_other(read):
+    content = f"{A}/靴\n{B}".encode() + b"\xff\n" + f"{C}/\ufffd".encode()
+    assert summary(read(content, encoding="utf-8")) == [A + "/靴", 2, C + "/\ufffd"]
 
 
 @pytest.mark.parametrize(
@@ -150,7 +187,7 @@ def test_another_encoding_is_reported_and_not_read_as_japanese(read, encoding, w
 @pytest.mark.parametrize(
     "words",
     [
-        "東京 " * 50,
+        "東京 大阪 京都 " * 50,
         "北海道 青森 岩手 宮城 秋田 山形 福島 茨城 栃木 群馬 埼玉 千葉 東京 神奈川 新潟 富山 石川 福井",
     ],
     ids=["repeated", "distinct"],
@@ -162,8 +199,8 @@ def test_kanji_alone_are_read_as_japanese(read, encoding, words):
 
 @pytest.mark.parametrize("encoding", ["cp932", "euc_jp"])
 def test_japanese_that_comes_late(read, encoding):
-    last = read(gzipped((f"{A}/{'p' * 300}\r\n" * 2000 + f"{B}/日本語").encode(encoding)))[-1]
-    assert (last.line, last.text) == (2001, f"{B}/日本語")
+    last = read(gzipped((f"{A}/{'p' * 300}\r\n" * 2000 + f"{B}/日本語の本").encode(encoding)))[-1]
+    assert (last.line, last.text) == (2001, f"{B}/日本語の本")
 
 
 def test_a_long_json_array_on_one_line(read):

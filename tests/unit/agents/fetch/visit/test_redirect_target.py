@@ -1,6 +1,6 @@
 import pytest
 
-from tidecrawl.infra.http import redirect_target
+from tidecrawl.agents.fetch.visit.redirects import redirect_target
 from tidecrawl.infra.http.response import Response
 
 SITE = "https://a.test"
@@ -63,6 +63,7 @@ PAGES = {
     "after a comment and a script": (f"<!-- <script> --><script>'<!--'</script>{GO}", NEXT),
     "script": (f"<SCRIPT>write('{GO}')</SCRIPT>", None),
     "textarea": (f"<textarea>{GO}</textarea>", None),
+    "template": (f"<template>{GO}</template>", None),
     "attribute": (f"<a title='>{GO}'>", None),
     "noscript on an empty page": (
         f"<title>T</title><script>{'x' * 999}</script><noscript>{GO}</noscript>",
@@ -90,12 +91,12 @@ def test_only_a_successful_html_page_refreshes():
         ("utf-16-be", "utf-16be", "/%E3%81%82?%E3%81%82"),
         ("cp932", "Shift_JIS", "/%E3%81%82?%82%A0"),
         ("euc-jp", "euc-jp", "/%E3%81%82?%A4%A2"),
-        ("cp932", "punycode", "/%82%A0?%82%A0"),
-        ("cp932", "zlib", "/%82%A0?%82%A0"),
+        ("cp932", "punycode", "/%E3%81%82?%82%A0"),
+        ("cp932", "zlib", "/%E3%81%82?%82%A0"),
     ],
 )
 def test_a_refresh_in_any_encoding(encoding, label, target):
-    html = f"<meta charset={label}>" + GO.replace("/next", "/あ?あ")
+    html = f"<meta charset={label}><title>ページは移動しました</title>" + GO.replace("/next", "/あ?あ")
     kind = f"text/html; charset={label}" if "16" in label else "text/html"
     assert page(html.encode(encoding), kind) == SITE + target
 

@@ -1,0 +1,121 @@
+"""Where a response sends a browser next: `Location`, a `Refresh` header or a meta refresh.
+
+Refreshes follow the HTML Standard's "shared declarative refresh steps". This runs on the event loop for every
+response, so one search rules out most pages, and the rest are only tokenized. Building a tree is too slow
+there: selectolax took 13 s on 64 KiB of misnested tags, which turbohtml tokenizes in 2 ms.
+"""
+
+import re
+from contextlib import suppress
+from itertools import islice
+from urllib.parse import quote
+
+import ada_url
+from turbohtml import Token, TokenType, tokenize
+
+from ....infra.http.response import REDIRECTS, Response
+from ....schemas.urls import MAX_URL_LENGTH, host_of
+from ...content.encodings import decode
+from ...content.queries import with_encoded_query
+
+MAX_REFRESH_DELAY = 10  # seconds; after a longer wait, the page was meant to be read
+SCAN_BYTES = 64 * 1024
+MAX_TOKENS = 2000
+MAX_EMPTY_TEXT = 100  # bytes of visible text, such as "Redirecting…", on a page that counts as empty
+
+_HINT = re.compile(rb"-(?i:equiv\s*+=\s*+[\"']?\s*+refresh)")
+_REFRESH = re.compile(
+    r"\s*+(?=[\d.])(\d*+)[\d.]*+(?=[\s;,])\s*+[;,]?\s*+(?:url\s*+=\s*+)?(.*)", re.I | re.S | re.A
+)
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_HIDDEN = {
+    "script",
+    "style",
+    "title",
+    "textarea",
+    "template",
+    "xmp",
+    "iframe",
+    "noembed",
+    "noframes",
+    "noscript",
+}
+
+
+def redirect_target(url: str, response: Response) -> str | None:
+    """The absolute target, without its fragment. One that cannot be parsed is returned as it was sent."""
+    if response.status in REDIRECTS:
+        location = response.header("location")
+        return _join(url, _escape_bytes(location)) if location else None
+    if not 200 <= response.status < 300:
+        return None
+    kind = response.header("content-type").lower()
+    if kind and "html" not in kind:
+        return None
+    if written := _refresh_url(response.header("refresh")):
+        target: str | None = _join(url, _escape_bytes(written))
+    else:
+        target = _meta_refresh(url, response.body, kind)
+    # A browser does not run a script named by a refresh: it stays on the page.
+    return None if target is None or target == url or target.startswith("javascript:") else target
+
+
+def _join(base: str, reference: str) -> str:
+    if len(reference) > MAX_URL_LENGTH:
+        return reference[: MAX_URL_LENGTH + 1]  # still too long, and so refused as such
+    try:
+        href: str = ada_url.URL(reference, base).href
+    except ValueError:
+        return reference
+    return href.partition("#")[0]
+
+
+def _escape_bytes(text: str) -> str:
+    """Percent-encodes raw bytes as they are. In a host, the URL parser then reads them as UTF-8."""
+    return _NON_ASCII.sub(lambda run: quote(run[0], encoding="latin-1", errors="replace"), text)
+
+
+def _refresh_url(content: str) -> str:
+    match = _REFRESH.match(content)
+    if match is None or int(match[1].lstrip("0")[:9] or 0) > MAX_REFRESH_DELAY:
+        return ""
+    written = match[2].strip(" \t\r\n\f")
+    return written[1:].partition(written[0])[0] if written.startswith(("'", '"')) else written
+
+
+def _meta_refresh(url: str, body: bytes, content_type: str) -> str | None:
+    start = body[:SCAN_BYTES]
+    if not _HINT.search(start.replace(b"\0", b"")):  # without its NUL bytes, ASCII in UTF-16 matches too
+        return None
+    text, encoding = decode(start, content_type, host=host_of(url))
+    tokens = list(islice(tokenize(text), MAX_TOKENS))
+    base = found = noscript = hidden_in = ""
+    visible = 0
+    for token in tokens:
+        if hidden_in:
+            if hidden_in == "noscript":
+                noscript += token.data or ""
+            if token.type is TokenType.END_TAG and token.tag == hidden_in:
+                hidden_in = ""
+        elif token.type is TokenType.TEXT:
+            visible += len(" ".join((token.data or "").split()).encode())
+        elif token.type is TokenType.START_TAG:
+            if token.tag in _HIDDEN:
+                hidden_in = token.tag
+            elif token.tag == "base":
+                base = base or token.attr("href") or ""
+            elif found := _meta_url(token):
+                break
+    if not found and len(tokens) < MAX_TOKENS and len(body) <= SCAN_BYTES and visible <= MAX_EMPTY_TEXT:
+        found = next(filter(None, map(_meta_url, islice(tokenize(noscript), MAX_TOKENS))), "")
+    if not found:
+        return None
+    with suppress(ValueError):
+        url = ada_url.URL(with_encoded_query(base, encoding), url).href
+    return _join(url, with_encoded_query(found, encoding))
+
+
+def _meta_url(token: Token) -> str:
+    if token.tag != "meta" or (token.attr("http-equiv") or "").strip().lower() != "refresh":
+        return ""
+    return _refresh_url(token.attr("content") or "")
