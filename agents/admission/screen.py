@@ -10,6 +10,6 @@ from ...schemas.policy.rules import Rule
 def screen(request: Request, book: Rulebook) -> tuple[Request, Rule | None]:
     """The request to queue, or the request as it came and the rule that drops or forwards it."""
     ruling = book.ruling(request)
-    if ruling.fate:
-        return replace(request, rules_as_of=book.as_of), ruling.fate
+    if ruling.removed_by:
+        return replace(request, rules_as_of=book.as_of), ruling.removed_by
     return stripped(request, ruling) if ruling.stripped_by else request, None

@@ -20,9 +20,6 @@ from .partition.dispatch import Dispatcher
 from .partition.partition import Partition, Shared
 from .politeness.pressure import BackPressure
 from .politeness.robots import RulesCache
-from .queue import quotas
-from .queue.intake import check
-from .queue.lost_bodies import refetch_lost
 from .visit.cache import Cache
 from .visit.write_batching import WriteBatcher
 
@@ -41,7 +38,7 @@ async def run(stage: Stage, folder: Path) -> None:
     admin = await asyncio.to_thread(clients.connect, settings)
     fetcher = Fetcher(settings.fetch)
     cache = Cache(settings, admin)
-    pressure = BackPressure(settings, cache.room.is_full)
+    pressure = BackPressure(settings, cache.space.is_full)
     dispatcher = Dispatcher(settings, pressure)
     worker = Worker(
         Shared(
@@ -60,23 +57,20 @@ async def run(stage: Stage, folder: Path) -> None:
     )
     stage.on_revoked, stage.on_assigned, stage.on_stop = worker.revoked, worker.assigned, worker.stop
     control.on_change = worker.rules_changed
+    partitions = worker.partitions.values()
     stage.gauges = {
-        "in_flight": lambda: sum(len(tenure.visits) for tenure in worker.tenures.values()),
-        "slow_in_flight": lambda: sum(len(tenure.slow_visits) for tenure in worker.tenures.values()),
-        "partitions": worker.partitions,
-        "queued_urls": lambda: sum(
-            tenure.frontier.state.totals.queued
-            for tenure in list(worker.tenures.values())
-            if tenure.ready.is_set()
-        ),
+        "in_flight": lambda: sum(len(each.visits) for each in partitions),
+        "slow_in_flight": lambda: sum(len(each.slow_visits) for each in partitions),
+        "partitions": worker.count_owned,
+        "queued_urls": lambda: sum(each.queued_urls for each in list(partitions)),
         "held_back": lambda: dispatcher.limit() == "pressure",
     }
-    await cache.look()
-    stage.spawn(cache.keep_looking())
-    cache.room.share = lambda: worker.partitions() / settings.kafka.partitions
-    stage.spawn(pressure.watch(admin, cache.room.share))
-    stage.spawn(dispatcher.run(worker.tenures.values()))
-    stage.spawn(worker.keep_time())
+    await cache.check()
+    stage.spawn(cache.keep_checking())
+    cache.space.share = lambda: worker.count_owned() / settings.kafka.partitions
+    stage.spawn(pressure.watch(admin, cache.space.share))
+    stage.spawn(dispatcher.run(partitions))
+    stage.spawn(worker.tick_forever())
     try:
         await stage.run(worker.take_in)
     finally:
@@ -86,89 +80,85 @@ async def run(stage: Stage, folder: Path) -> None:
 
 class Worker:
     def __init__(self, shared: Shared) -> None:
-        self.tenures: dict[int, Partition] = {}  # ended ones stay, for their successors to wait on
+        # An ended partition stays, so that its successor can wait for it.
+        self.partitions: dict[int, Partition] = {}
         self._shared = shared
         self._stage = shared.stage
         self._stopping = False
 
-    def partitions(self) -> int:
-        return sum(tenure.ready.is_set() for tenure in self.tenures.values())
+    def count_owned(self) -> int:
+        return sum(partition.is_owned for partition in self.partitions.values())
 
     def rules_changed(self, scopes: set[str]) -> None:
-        for tenure in self.tenures.values():
-            tenure.rules_changed(scopes)
+        for partition in self.partitions.values():
+            partition.rules_changed(scopes)
 
     def revoked(self) -> None:
         """Faust revokes every partition at each rebalance, so nothing is given up until the new list comes."""
-        for tenure in self.tenures.values():
-            tenure.suspend()
+        for partition in self.partitions.values():
+            partition.suspend()
 
-    def assigned(self, partitions: set[int]) -> None:
-        for partition, tenure in self.tenures.items():
-            if partition not in partitions:
-                tenure.end(patience=float("inf"))
-        for partition in partitions:
-            if partition in self.tenures and not self.tenures[partition].ending:
-                self.tenures[partition].confirm(partial(self._begin, partition))
+    def assigned(self, numbers: set[int]) -> None:
+        for number, partition in self.partitions.items():
+            if number not in numbers:
+                partition.end(patience=float("inf"))
+        for number in numbers:
+            if number in self.partitions and not self.partitions[number].is_ending:
+                self.partitions[number].confirm(partial(self._begin, number))
             else:
-                self._begin(partition)
+                self._begin(number)
 
-    def _begin(self, partition: int) -> None:
-        if before := self.tenures.get(partition):
+    def _begin(self, number: int) -> None:
+        if before := self.partitions.get(number):
             before.end(patience=0)
         if not self._stopping:
-            self.tenures[partition] = Partition(self._shared, partition, before)
+            self.partitions[number] = Partition(self._shared, number, before)
 
     async def stop(self) -> None:
         self._stopping = True
-        for tenure in self.tenures.values():
-            tenure.end(_STOP_PATIENCE)
-        await asyncio.gather(*(tenure.ended() for tenure in self.tenures.values()))
+        for partition in self.partitions.values():
+            partition.end(_STOP_PATIENCE)
+        await asyncio.gather(*(partition.ended() for partition in self.partitions.values()))
 
-    async def keep_time(self) -> None:
+    async def tick_forever(self) -> None:
         while True:
             parcel = self._stage.outbox.parcel()
-            for tenure in self.tenures.values():
-                if tenure.active:
-                    tenure.tick(parcel, time.time())
+            for partition in self.partitions.values():
+                if partition.active:
+                    partition.tick(parcel, time.time())
             await parcel.delivered()
             await asyncio.sleep(_TICK)
 
-    def _is_ready(self, partition: int) -> bool:
-        return partition in self.tenures and self.tenures[partition].ready.is_set()
+    def _owns(self, number: int) -> bool:
+        return number in self.partitions and self.partitions[number].is_owned
 
     async def take_in(self, messages: list[Message]) -> None:
-        batches = defaultdict(list)
+        numbered = defaultdict(list)
         for message in messages:
-            admitted = decode(Admitted, message.value)
-            if admitted.uncounted:
-                check(admitted)
-            batches[message.partition].append((message, admitted))
-        if not all(map(self._is_ready, batches)):
+            numbered[message.partition].append((message, decode(Admitted, message.value)))
+        if not all(map(self._owns, numbered)):
             async with self._stage.waiting():
-                while not all(map(self._is_ready, batches)):
+                while not all(map(self._owns, numbered)):
                     await asyncio.sleep(0.05)
-        tenures = [self.tenures[partition] for partition in batches]
+        batches = {self.partitions[number]: batch for number, batch in numbered.items()}
         parcel = self._stage.outbox.parcel()
         counted: list[Request] = []
-        for tenure in tenures:
-            frontier = tenure.frontier
-            gaps = {gap for _, admitted in batches[tenure.partition] for gap in admitted.lost}
-            await refetch_lost(frontier.state, self._shared.book, gaps)
-            for message, admitted in batches[tenure.partition]:
-                passed, refused = quotas.count(frontier.state, admitted.uncounted, time.time())
-                counted += passed
-                frontier.intake.repeated_links = 0
-                for outcome in (*refused, *frontier.take_in(admitted, time.time())):
+        for partition, batch in batches.items():
+            frontier = partition.frontier
+            await partition.refetch_lost({gap for _, admitted in batch for gap in admitted.lost})
+            for message, admitted in batch:
+                taken = frontier.take_in(admitted, time.time())
+                counted += taken.counted
+                for outcome in taken.outcomes:
                     parcel.send(Topic.OUTCOMES, outcome.url, outcome)
-                if repeated := frontier.intake.repeated_links:
+                if repeated := taken.repeated_links:
                     tally = Tally(id=f"fetch:{message.place}", at=moment(message.at), duplicates=repeated)
                     parcel.send(Topic.TALLIES, tally.id, tally)
-                await asyncio.sleep(0)  # responses are being timed meanwhile
-        for tenure in tenures:
-            await tenure.frontier.state.log.sync()
-            # Before the commit, so that no lag together with no backlog always means that the crawl is done.
-            if not tenure.looks_busy(time.time()):
-                tenure.report(parcel, time.time())
+                await asyncio.sleep(0)  # A long batch would add to the measured latency of responses.
+        for partition in batches:
+            await partition.sync()
+            # The report precedes the commit, so that no lag and no backlog always mean that the crawl is done.
+            if not partition.looks_busy(time.time()):
+                partition.report(parcel, time.time())
         send_admitted(self._stage.settings, parcel, counted, counted=True)  # once their count is durable
         await parcel.delivered()

@@ -56,7 +56,7 @@ class Ruling(Struct):
 
     url: str  # with parameters stripped
     stripped_by: tuple[str, ...] = ()
-    fate: Rule | None = None  # one that drops or forwards it
+    removed_by: Rule | None = None  # one that drops or forwards it
     ttl: Rule | None = None
     priority: Rule | None = None
     budget: Rule | None = None
@@ -241,11 +241,11 @@ class Rulebook:
         if decided:
             # A URL that came from that crawl, or through it, would go round for ever.
             returning = decided.forward and f"@{decided.forward}@" in request.id
-            ruling.fate = None if decided.action == "allow" or returning else decided
+            ruling.removed_by = None if decided.action == "allow" or returning else decided
         elif self._settings.drop_files and request.purpose is Purpose.PAGE and ending_of(url) in NO_TEXT:
-            ruling.fate = _FILE_RULE
+            ruling.removed_by = _FILE_RULE
         elif self._settings.drop_actions and request.parent and request.purpose is Purpose.PAGE and acts(url):
-            ruling.fate = _ACTION_RULE
+            ruling.removed_by = _ACTION_RULE
         if request.purpose is Purpose.PAGE and ("?" in url or ";" in url):
             stripped, acted = self._strip(request, rules)
             # A server that redirects in order to add a parameter needs it.

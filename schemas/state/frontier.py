@@ -39,12 +39,8 @@ class Cached(Struct, kw_only=True, omit_defaults=True):
     last_modified: str = ""
     checksum: int  # of the latest response that was no change
     essence: bytes = b""  # a loose hash of the copy, which steers recrawls; set once it has been needed
-    digest: bytes = (
-        b""  # a strict hash of the copy, set with `essence`; only an equal one lets a body be discarded
-    )
-    header_checksums: list[
-        int
-    ] = []  # of the copy's headers that stages read, to tell whether a 304 changes one
+    digest: bytes = b""  # a strict hash, set with `essence`; only an equal one lets a body be discarded
+    header_checksums: list[int] = []  # of the headers that stages read, to tell whether a 304 changes one
     minor: bool = False  # the copy differs from the one before it too little to be recrawled sooner
 
 
@@ -74,7 +70,7 @@ class UrlRecord(Struct, kw_only=True, omit_defaults=True):
     behind: list[Request] = []  # for the same URL, to be considered when this one ends
     priority: int | None = None  # a rule's, in place of the request's 0
     held: bool = False  # RETRYING for a rule or a breaker, not after a try
-    excused: int = 0  # failures that were put down to its host, and cost no try
+    excused: int = 0  # failures that were blamed on its host, and cost no try
     earlier: list[str] = []  # ids of the latest requests before this one, to recognise a redelivery
     target: str = ""  # where it redirected
     cached: Cached | None = None
@@ -93,7 +89,7 @@ class RobotsRecord(Struct, kw_only=True, omit_defaults=True):
 
 
 class Hold(Struct):
-    """A path prefix that leads nowhere."""
+    """A path prefix whose URLs keep failing, so that they are put off."""
 
     since: float
     until: float
@@ -116,7 +112,7 @@ class Health(Struct, kw_only=True, omit_defaults=True):
     """What a host's latest responses showed. A host with nothing to show has none."""
 
     recent: list[bytes] = []  # for each, the URL's fingerprint if it failed and nothing if it did not
-    trips: int = 0  # pauses since it was last well
+    trips: int = 0  # pauses since it was last healthy
     open_since: float = 0  # set while the breaker is open
     suspects: list[bytes] = []  # URLs that tripped or probed it, and wait aside
     misses: dict[str, int] = {}  # in a row, by path prefix
@@ -127,7 +123,7 @@ class Health(Struct, kw_only=True, omit_defaults=True):
 
 
 class HostRecord(Struct, kw_only=True, omit_defaults=True):
-    """Kept only for a host that needs more care than `politeness.delay`."""
+    """Kept only for a host that needs a longer wait than `politeness.delay`."""
 
     due: float  # when the record is deleted
     not_before: float
@@ -153,7 +149,7 @@ class QuotaRecord(Struct, kw_only=True, omit_defaults=True):
 
     due: float
     spent: int = 0
-    refused: str = ""  # the id of the first request for a URL that found no room
+    refused: str = ""  # the id of the first request for a URL that was over the cap
     v: int = FORMAT
 
 

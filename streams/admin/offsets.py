@@ -76,7 +76,7 @@ class Offsets:
         return {place: found.get((each.topic, each.partition), 0) for place, each in places.items()}
 
     def lags(self, stages: Iterable[str] | None = None) -> dict[str, Lag]:
-        """Of all the crawl's stages by default."""
+        """The lag of those stages, or by default of all the crawl's."""
         chosen = stages_of(self._settings) if stages is None else list(stages)
         groups = describe_groups(self._settings, [group_of(self._settings, stage) for stage in chosen])
         committed = {stage: self.committed(stage) for stage in chosen if stage != BRIDGE}

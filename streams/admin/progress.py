@@ -66,7 +66,7 @@ class Progress:
         return len(self.backlogs) >= self._partitions and (due is None or due > time.time() + HORIZON)
 
     def is_done(self) -> bool:
-        """Work is always in a topic, unread, or in a report. So none is left if nothing moves while we look."""
+        """Work is always either unread in a topic or counted in a report, so none is left if neither changes."""
         if not self._nothing_due():
             return False
         ends = self.offsets.ends(_FLOW)

@@ -131,7 +131,7 @@ class Shape(NamedTuple):
 
 
 def shapes(admin: AdminClient) -> dict[str, Shape]:
-    """Of every topic that this user may see."""
+    """The shape of every topic that this user may see."""
     with kafka_errors("cannot list Kafka's topics"):
         found = admin.list_topics(timeout=TIMEOUT).topics
     return {
@@ -142,7 +142,7 @@ def shapes(admin: AdminClient) -> dict[str, Shape]:
 
 
 def partition_counts(admin: AdminClient, settings: Settings) -> dict[Topic, int]:
-    """Of the crawl's topics that exist."""
+    """How many partitions each of the crawl's existing topics has."""
     found = shapes(admin)
     return {topic: found[topic.of(settings)].partitions for topic in Topic if topic.of(settings) in found}
 
@@ -177,7 +177,7 @@ def ensure_topics(admin: AdminClient, settings: Settings) -> None:
 
 
 def _check_shapes(admin: AdminClient, settings: Settings) -> list[Topic]:
-    """Gives the topics that are missing."""
+    """Returns the topics that are missing."""
     found = shapes(admin)
     present = {topic: found[topic.of(settings)] for topic in Topic if topic.of(settings) in found}
     if faults := [text for topic, shape in present.items() for text in shape_faults(settings, topic, shape)]:

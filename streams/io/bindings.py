@@ -13,7 +13,7 @@ from ...schemas.settings import Settings
 from ...schemas.state.binding import BINDING, Binding
 from ..admin.topics import Topic
 from .codecs import decode, encode
-from .follow import Entry, Follower
+from .follow import Entry, read_to_end
 from .submitter import Submitter
 
 log = logging.getLogger(__name__)
@@ -42,9 +42,7 @@ class Bindings:
 
     def load(self) -> Self:
         """Reads all that is there now."""
-        with Follower(self._settings, Topic.CONTROL, offset=self.position) as follower:
-            for chunk in follower.catch_up():
-                self.apply(chunk)
+        self.apply(read_to_end(self._settings, Topic.CONTROL, self.position))
         return self
 
     def claim(self, binding: Binding) -> None:

@@ -15,7 +15,7 @@ from ...schemas.products import CORRECTION, Correction
 from ...schemas.settings import Settings
 from ..admin.topics import Topic
 from .codecs import decode
-from .follow import Entry, Follower
+from .follow import Entry, Follower, read_to_end
 
 log = logging.getLogger(__name__)
 
@@ -59,9 +59,7 @@ class Control:
 
     def load(self) -> "Control":
         """Reads all that is there now."""
-        with Follower(self._settings, Topic.CONTROL, offset=self.position) as follower:
-            for chunk in follower.catch_up():
-                self.apply(chunk)
+        self.apply(read_to_end(self._settings, Topic.CONTROL, self.position))
         return self
 
     async def follow(self) -> None:

@@ -74,3 +74,10 @@ class Follower:
                 progress = time.monotonic()
             elif time.monotonic() - progress > 2 * clients.TIMEOUT:
                 raise ServiceError(f"cannot read {self._place.topic}: Kafka sends nothing")
+
+
+def read_to_end(settings: Settings, topic: Topic, offset: int = 0) -> Iterator[Entry]:
+    """All that is now in a topic of one partition, from that offset."""
+    with Follower(settings, topic, offset=offset) as follower:
+        for chunk in follower.catch_up():
+            yield from chunk

@@ -48,7 +48,7 @@ def spans_of(
     since: datetime | None,
     until: datetime | None,
 ) -> list[Span]:
-    """They may hold messages from outside that time, too."""
+    """The offsets that cover that time. They may also hold messages from outside it."""
     topics = list(topics)
     starts, ends = offsets.starts(topics), offsets.ends(topics)
     if since:
@@ -72,7 +72,7 @@ def _first_from(settings: Settings, places: Iterable[Place], at: datetime) -> di
 
 
 def holdings(settings: Settings, offsets: Offsets, spans: list[Span]) -> list[Holding]:
-    """Of each topic in which nothing is kept from before the spans, in some partition that was ever written."""
+    """Describes each topic that may not reach back as far as the spans were meant to."""
     topics = list(dict.fromkeys(Topic(span.topic) for span in spans))
     starts, ends = offsets.starts(topics), offsets.ends(topics)
     found = []
@@ -139,7 +139,7 @@ class Reader:
                         self._move(name, span, offset, past=not error)
                 if time.monotonic() - heard > _SILENCE:
                     raise ServiceError(f"cannot read {next(iter(self._open))[0]}: Kafka sends nothing")
-            self._weigh_jumps()
+            self._count_overtaken()
         return messages
 
     def _move(self, name: tuple[str, int], span: Span, offset: int, *, past: bool) -> None:
@@ -150,8 +150,8 @@ class Reader:
             del self._open[name]
             self._consumer.incremental_unassign([TopicPartition(*name)])
 
-    def _weigh_jumps(self) -> None:
-        """Offsets also jump over the markers of a producer's transactions."""
+    def _count_overtaken(self) -> None:
+        """Offsets also jump over transaction markers, so a jump is a loss only below the partition's start."""
         for name, (left, reached) in self._jumps.items():
             ask = partial(
                 self._consumer.get_watermark_offsets, TopicPartition(*name), timeout=clients.TIMEOUT

@@ -8,7 +8,7 @@ from ...schemas.settings import Settings
 from ...schemas.state.status import Replay
 from ..admin.topics import Topic
 from .codecs import decode, encode
-from .follow import Follower
+from .follow import read_to_end
 from .submitter import Submitter
 
 _KEY = b"replay/"
@@ -18,10 +18,7 @@ _KEPT = timedelta(days=90)
 
 def list_replays(settings: Settings) -> list[Replay]:
     """The newest first. One that was killed could not say so, and counts as stopped once it is silent."""
-    with Follower(settings, Topic.STATUS) as follower:
-        latest = {
-            key: value for chunk in follower.catch_up() for _, key, value in chunk if key.startswith(_KEY)
-        }
+    latest = {key: value for _, key, value in read_to_end(settings, Topic.STATUS) if key.startswith(_KEY)}
     replays = []
     for value in filter(None, latest.values()):
         with suppress(MessageError):

@@ -13,6 +13,7 @@ ClickHouse or the disk never blame a message: they end the process, for the supe
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import Any
 
 from confluent_kafka import KafkaException
@@ -22,7 +23,7 @@ from ...schemas.errors import MessageError, ServiceError
 from ...schemas.messages import Gap
 from ..admin.topics import Topic
 from ..io.message import Message
-from .commits import Commits
+from .checkpoints import Checkpoints
 from .dead_letters import DeadLetters
 from .faust_internals import Poll, PollConsumer
 
@@ -33,59 +34,51 @@ _OUTAGES = (ServiceError, OSError, KafkaException)
 Handler = Callable[[list[Message]], Awaitable[None]]
 
 
+@dataclass
 class Batches:
-    def __init__(
-        self,
-        stage: str,
-        topics: dict[str, Topic],
-        handle: Handler,
-        consumer: PollConsumer,
-        commits: Commits,
-        dead_letters: DeadLetters,
-        counts: Counter[str],
-    ) -> None:
-        """`topics` has the stage's topics by their full names."""
-        self._stage = stage
-        self._topics = topics
-        self._handle = handle
-        self._consumer = consumer
-        self._commits = commits
-        self._dead_letters = dead_letters
-        self._counts = counts
+    _stage: str
+    _topics: dict[str, Topic]  # by their full names
+    _handle: Handler
+    _consumer: PollConsumer
+    _checkpoints: Checkpoints
+    _dead_letters: DeadLetters
+    _counts: Counter[str]
+
+    def __post_init__(self) -> None:
         # Counting a try costs a commit, so it stops once this process has handled a batch of the partition.
         self._proven: set[TP] = set()
 
     async def take(self, poll: Poll) -> None:
-        commits = self._commits
+        checkpoints = self._checkpoints
         if poll.marks:
-            commits.start_from(poll.marks)
+            checkpoints.start_from(poll.marks)
         await self._report_losses(poll)
-        await commits.commit(poll.passed)
+        await checkpoints.commit(poll.passed)
         batches = {
             partition: list(map(self._message, records)) for partition, records in poll.records.items()
         }
-        if any(commits[partition].tries >= BATCH_TRIES for partition in batches):
+        if any(checkpoints[partition].tries >= BATCH_TRIES for partition in batches):
             await self._take_singly(batches)
             return
-        tries = {partition: 1 + commits[partition].tries for partition in batches.keys() - self._proven}
-        if not batches or not await commits.count_try(tries):
+        tries = {partition: 1 + checkpoints[partition].tries for partition in batches.keys() - self._proven}
+        if not batches or not await checkpoints.count_try(tries):
             return
         await self._isolate([message for batch in batches.values() for message in batch])
-        await commits.commit({partition: batch[-1].offset + 1 for partition, batch in batches.items()})
+        await checkpoints.commit({partition: batch[-1].offset + 1 for partition, batch in batches.items()})
         self._proven.update(batches)
 
     async def _take_singly(self, batches: dict[TP, list[Message]]) -> None:
         for partition, batch in batches.items():
             for message in batch:
-                tries = max(self._commits[partition].tries, BATCH_TRIES)
+                tries = max(self._checkpoints[partition].tries, BATCH_TRIES)
                 if tries >= BATCH_TRIES + SINGLE_TRIES:
                     reason = f"the {self._stage} stage died {SINGLE_TRIES} times on it"
                     await self._dead_letters.deliver(message, reason)
-                elif await self._commits.count_try({partition: tries + 1}):
+                elif await self._checkpoints.count_try({partition: tries + 1}):
                     await self._isolate([message])
                 else:
                     return
-                if not await self._commits.commit({partition: message.offset + 1}):
+                if not await self._checkpoints.commit({partition: message.offset + 1}):
                     return
 
     async def _isolate(self, messages: list[Message]) -> None:
@@ -110,17 +103,17 @@ class Batches:
 
     async def _report_losses(self, poll: Poll) -> None:
         """A gap before a poll is a transaction's marker, or messages that retention deleted unread."""
-        gaps = [p for p, records in poll.records.items() if records[0].offset > self._commits[p].offset]
+        gaps = [p for p, records in poll.records.items() if records[0].offset > self._checkpoints[p].offset]
         if not (doubtful := {*gaps, *poll.marks, *poll.passed}):
             return
         for partition, earliest in (await self._consumer.starts(list(doubtful))).items():
-            offset = self._commits[partition].offset
+            offset = self._checkpoints[partition].offset
             in_hand = poll.records.get(partition)
             start = min(earliest, in_hand[0].offset) if in_hand else earliest
             if start > offset:
                 gap = Gap(partition=partition.partition, start=offset, end=start)
                 await self._dead_letters.report_loss(self._topics[partition.topic], gap)
-                await self._commits.commit({partition: start})
+                await self._checkpoints.commit({partition: start})
 
     def _message(self, record: Any) -> Message:
         at = max(record.timestamp or 0, 0) / 1000

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections import Counter
+from dataclasses import dataclass
 
 from ...schemas.credentials import hide_credentials, showable_start
 from ...schemas.errors import MessageError
@@ -20,12 +21,12 @@ _SHORT_VALUE = 1000  # bytes
 log = logging.getLogger(__name__)
 
 
+@dataclass
 class DeadLetters:
-    def __init__(self, settings: Settings, stage: str, outbox: Outbox, counts: Counter[str]) -> None:
-        self._settings = settings
-        self._stage = stage
-        self._outbox = outbox
-        self._counts = counts
+    _settings: Settings
+    _stage: str
+    _outbox: Outbox
+    _counts: Counter[str]
 
     def send(self, parcel: Parcel, message: Message, reason: str, *, part: str = "", lost: int = 0) -> None:
         """Adds a message, or the named part of one, to the parcel."""

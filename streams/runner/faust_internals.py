@@ -6,7 +6,7 @@ event than most stages do. So its acks are off, and a whole poll travels to the 
 
 - A poll starts only when the one before it has been handled.
 - A poll belongs to an epoch. Whatever may have dropped a poll starts a new epoch.
-- The first poll of an epoch starts from the committed offsets, and only `Commits` commits.
+- The first poll of an epoch starts from the committed offsets, and only `Checkpoints` commits.
 """
 
 import asyncio
@@ -148,7 +148,7 @@ class PollConsumer(Consumer):
         await self._ask(self._thread.beat)
 
     async def store(self, marks: dict[TP, Mark]) -> bool:
-        """Commits. False if the group has moved on, in which case the messages come again."""
+        """Checkpoints. False if the group has moved on, in which case the messages come again."""
         return await self._ask(self._thread.store, marks) is not False
 
     async def starts(self, partitions: list[TP]) -> dict[TP, int]:

@@ -15,7 +15,7 @@ from ..io.message import Message
 from ..io.outbox import Outbox
 from .app import make_app
 from .batches import Batches, Handler
-from .commits import Commits
+from .checkpoints import Checkpoints
 from .dead_letters import DeadLetters
 from .faust_internals import Poll, PollConsumer
 
@@ -51,8 +51,8 @@ class Stage:
         self._app = make_app(settings, name, instance, batch)
         self._consumer: PollConsumer = self._app.consumer  # type: ignore[assignment]
         self._consumer.lingers = linger, max(linger, busy_linger)
-        self._commits = Commits(self._consumer)
-        self.waiting = self._commits.waiting
+        self._checkpoints = Checkpoints(self._consumer)
+        self.waiting = self._checkpoints.waiting
         self.dead_letters = DeadLetters(settings, name, self.outbox, self.counts)
         self._handling: asyncio.Task[None] | None = None
         self._assigned = False
@@ -85,7 +85,7 @@ class Stage:
         app = self._app
         topics = {topic.of(self.settings): topic for topic in READS[self.name]}
         batches = Batches(
-            self.name, topics, handle, self._consumer, self._commits, self.dead_letters, self.counts
+            self.name, topics, handle, self._consumer, self._checkpoints, self.dead_letters, self.counts
         )
 
         async def agent(polls: AsyncIterator[Poll]) -> None:
@@ -122,7 +122,7 @@ class Stage:
         if self._handling and (await asyncio.wait([self._handling], timeout=timeout))[1]:
             self._handling.cancel()
         # A commit waits for as long as the broker is away.
-        await asyncio.wait([self.spawn(self._commits.uncount_try())], timeout=timeout)
+        await asyncio.wait([self.spawn(self._checkpoints.uncount_try())], timeout=timeout)
 
     async def _revoked(self, sender: Any, partitions: set[TP], **signal: Any) -> None:
         self._assigned = False

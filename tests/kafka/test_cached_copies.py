@@ -72,7 +72,7 @@ async def bench():
 
     async def bench(settings):
         made.append(Bench(settings))
-        await made[-1].cache.look()
+        await made[-1].cache.check()
         return made[-1]
 
     yield bench
@@ -138,20 +138,20 @@ async def test_a_small_cap_waits_for_its_readers_takes_a_large_response_and_is_k
     stored = [await rig.store(noise(400_000)) for _ in range(4)]
     assert sorted(each.copy.partition for each in stored) == [1, 1, 2, 2]
     waiting = asyncio.create_task(rig.store(noise(400_000)))
-    await rig.cache.look()
-    assert rig.cache.room.is_full() and not waiting.done()
-    assert (await bench(live_settings)).cache.room.is_full()  # as after a restart
+    await rig.cache.check()
+    assert rig.cache.space.is_full() and not waiting.done()
+    assert (await bench(live_settings)).cache.space.is_full()  # as after a restart
 
     rig.read_all("extract")
-    await rig.cache.look()
-    assert rig.cache.room.is_unread(stored[0].copy) and not rig.cache.room.is_unread(large.copy)
+    await rig.cache.check()
+    assert rig.cache.space.is_unread(stored[0].copy) and not rig.cache.space.is_unread(large.copy)
     await waiting
     for _ in range(8):
         rig.read_all("extract")
         rig.read_all("spider")
-        await rig.cache.look()
+        await rig.cache.check()
         last = await rig.store(noise(400_000))
-    assert not rig.cache.room.is_full()
+    assert not rig.cache.space.is_full()
     await eventually(lambda: last.copy.offset - rig.offsets.starts([Topic.FETCHED])[Topic.FETCHED, 0] < 5)
 
 
@@ -166,8 +166,8 @@ async def test_fetching_pauses_at_half_of_the_retention(bench, live_settings, to
         written = int((time.time() - days * DAY) * 1000)
         producer.produce(topic.of(live_settings), b"x", partition=partition, timestamp=written)
         producer.flush(60)
-        await rig.cache.look()
-        return rig.cache.room.is_full()
+        await rig.cache.check()
+        return rig.cache.space.is_full()
 
     assert not await pauses_after(0, half - 1)
     rig.read_all(stage, topic)
@@ -189,8 +189,8 @@ async def test_a_record_outlives_its_time_while_its_copy_is_unread(bench, live_s
 
     async def outlives_its_time():
         await state.log.sync()
-        await rig.cache.look()
-        run_timers(state, Rulebook(), live_settings, state.url(key).due + 1, rig.cache.room.is_unread)
+        await rig.cache.check()
+        run_timers(state, Rulebook(), live_settings, state.url(key).due + 1, rig.cache.space.is_unread)
         return state.url(key) is not None
 
     try:

@@ -3,17 +3,13 @@
 import pytest
 from msgspec.structs import replace
 
-from tests.support.frontiers import ORIGIN, T, entries, fetch, give, permitted, request, tick, turn
-from tidecrawl.agents.fetch.visit.cache import Cache
-from tidecrawl.agents.fetch.visit.visitor import Visitor
-from tidecrawl.agents.fetch.visit.write_batching import WriteBatcher
+from tests.support.frontiers import ORIGIN, T, entries, fetch, give, request, tick, turn
 from tidecrawl.schemas.errors import MessageError
 from tidecrawl.schemas.messages import Admitted, Cookie, Outcome, Result, RobotsAnswer
 from tidecrawl.schemas.settings import DAY
 from tidecrawl.schemas.state.frontier import RobotsRecord
 from tidecrawl.streams.admin.topics import Topic
 from tidecrawl.streams.io.codecs import decode
-from tidecrawl.streams.io.outbox import Outbox
 
 
 async def test_priorities_hold_for_late_comers_too(own):
@@ -118,15 +114,7 @@ async def test_a_fault_in_one_visit_costs_one_url(own, live_settings):
 
     frontier = await own()
     await give(frontier, request("a"), request("b"))
-    await Visitor(
-        live_settings,
-        frontier,
-        Faulty(),
-        Cache(live_settings, None),
-        WriteBatcher(live_settings, {}),
-        Outbox(live_settings),
-        permitted,
-    ).visit(turn(frontier, T))
+    await frontier.visitor(Faulty()).visit(turn(frontier, T))
     [entry] = [entry for partition in range(3) for entry in entries(live_settings, Topic.OUTCOMES, partition)]
     outcome = decode(Outcome, entry.value)
     assert (outcome.request_id, outcome.outcome, outcome.reason) == ("a", "failed", "internal_error")

@@ -7,22 +7,20 @@ from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 from msgspec.structs import replace
 
 from harness.crawls import page_hits
-from tests.support.frontiers import ORIGIN, T, entries, fetch, give, permitted, request, tick, turn
-from tidecrawl.agents.fetch.visit.visitor import Visitor
+from tests.support.frontiers import ORIGIN, T, entries, fetch, give, request, tick, turn
 from tidecrawl.infra.simweb import Host, SimWeb, Text
 from tidecrawl.schemas.messages import Admitted, Purpose
 from tidecrawl.schemas.settings import DAY, Queue
 from tidecrawl.streams.admin.topics import Topic
 from tidecrawl.streams.io import clients
-from tidecrawl.streams.io.outbox import Outbox
 
 
 async def cut(frontier, now):
     """Carries out all cuts, and gives each request's reason."""
-    settings, reasons = frontier.state.log.settings, {}
+    reasons = {}
     while visit := frontier.cut(now):
         reasons |= {skip.request.id: skip.outcome.reason for skip in visit.skips}
-        await Visitor(settings, frontier, None, None, None, Outbox(settings), permitted).visit(visit)
+        await frontier.visitor().visit(visit)
     return reasons
 
 

@@ -55,7 +55,7 @@ class Operator:
         return Control(self.settings).load().book
 
     def is_dropped(self, path):
-        return self.book().ruling(Request(id="1", url=SITE + path, at=NOW)).fate is not None
+        return self.book().ruling(Request(id="1", url=SITE + path, at=NOW)).removed_by is not None
 
     def drop(self, path, book=None):
         """Stores and gives the outcome with which a gate drops a URL."""

@@ -32,8 +32,8 @@ def answer(frontier, visit, status, now):
     """Gives the verdict's reason, and whether the host is paused."""
     response = Response(status=status)
     about = visit.host, visit.key, visit.record, response
-    verdict, _ = frontier.care.review(*about, judge(visit.record.request, response, 1, Fetch()), now)
-    return verdict.reason, bool(frontier.care.note(*about, verdict, now))
+    verdict, _ = frontier.breaker.review(*about, judge(visit.record.request, response, 1, Fetch()), now)
+    return verdict.reason, bool(frontier.breaker.note(*about, verdict, now))
 
 
 async def test_retry_after_counts_only_where_it_has_a_meaning(own):
@@ -42,7 +42,7 @@ async def test_retry_after_counts_only_where_it_has_a_meaning(own):
     for status in (200, 202, 301, 304, 403, 404, 413, 429, 500, 503):
         host = frontier.scheduler.host(f"{status}.example")
         response = Response(status=status, headers=[("retry-after", "900")])
-        frontier.manners.after_response(host, response, 0, T, error=False)
+        frontier.delays.after_response(host, response, 0, T, error=False)
         waits[status] = host.not_before >= T + 900
     assert [status for status in waits if waits[status]] == [301, 413, 429, 503]
 
@@ -70,7 +70,7 @@ async def test_a_crawl_delay_of_days_still_lets_a_page_through(own):
 
 async def test_an_overdue_url_is_tried_before_it_fails(own):
     frontier = await stored(own, "a", health=Health(open_since=T - 30 * DAY, trips=41))
-    frontier.manners.after_response(frontier.scheduler.host(HOST), Response(), 0, T + 8 * DAY, error=True)
+    frontier.delays.after_response(frontier.scheduler.host(HOST), Response(), 0, T + 8 * DAY, error=True)
     frontier.state.put_robots(ORIGIN, replace(frontier.state.robots(ORIGIN), due=T + YEARS))
     visit = turn(frontier, now := T + 9 * DAY)
     assert visit.record.request.id == "a"
@@ -93,7 +93,7 @@ async def test_a_block_that_follows_many_404s_pauses_the_host(own):
 async def test_a_missing_folder_goes_last_however_long_it_has_been_held(own):
     health = Health(holds={"/p/": Hold(T - 30 * DAY, T + YEARS, rounds=40)})
     frontier = await stored(own, "p/1", "other", health=health)
-    frontier.manners.after_response(frontier.scheduler.host(HOST), Response(), 0, T + 8 * DAY, error=True)
+    frontier.delays.after_response(frontier.scheduler.host(HOST), Response(), 0, T + 8 * DAY, error=True)
     frontier.state.put_robots(ORIGIN, replace(frontier.state.robots(ORIGIN), due=T + YEARS))
     visit = turn(frontier, now := T + 9 * DAY)
     assert [(skip.outcome.outcome, skip.outcome.reason) for skip in visit.skips] == [

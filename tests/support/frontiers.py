@@ -9,9 +9,14 @@ from tidecrawl.agents.fetch.politeness import robots
 from tidecrawl.agents.fetch.politeness.host_delays import HostDelays
 from tidecrawl.agents.fetch.queue.frontier import Frontier
 from tidecrawl.agents.fetch.queue.state import State
+from tidecrawl.agents.fetch.visit.cache import Cache
+from tidecrawl.agents.fetch.visit.requester import Requester
+from tidecrawl.agents.fetch.visit.visitor import Visitor
+from tidecrawl.agents.fetch.visit.write_batching import WriteBatcher
 from tidecrawl.infra.http.response import Response
 from tidecrawl.schemas import bodies
 from tidecrawl.schemas.messages import Admitted, Request, RobotsAnswer
+from tidecrawl.schemas.policy.exemptions import Exemptions
 from tidecrawl.schemas.policy.rulebook import Rulebook
 from tidecrawl.schemas.settings import DAY
 from tidecrawl.streams.admin.topics import Topic
@@ -28,6 +33,23 @@ async def permitted():
     pass
 
 
+class OpenFrontier(Frontier):
+    """Shows a test the parts that a partition would have put together."""
+
+    def __init__(self, settings, state, quiet_at, doubt_at, book):
+        self.state, self.delays = state, HostDelays(settings, state, quiet_at, doubt_at, book)
+        super().__init__(settings, state, self.delays, book, robots.RulesCache("tidecrawl"), Exemptions())
+        self.scheduler, self.breaker = self._scheduler, self._breaker
+
+    def visitor(self, fetcher=None):
+        settings, state, delays = self._settings, self.state, self.delays
+        requester = Requester(
+            settings, state, delays, Exemptions(), fetcher, WriteBatcher(settings, {}), permitted
+        )
+        cache, outbox = Cache(settings, None), Outbox(settings)
+        return Visitor(settings, self, state, delays, self._book, requester, cache, outbox, permitted)
+
+
 @pytest.fixture
 async def own(live_settings, tmp_path):
     """Makes a new owner of partition 0, with a local copy of its own."""
@@ -37,8 +59,7 @@ async def own(live_settings, tmp_path):
         log = StateLog(settings, Outbox(settings), Topic.FRONTIER_STATE, 0, tmp_path / str(len(opened)))
         state = State(log)
         await state.open(clients.connect(settings))
-        manners = HostDelays(settings, state, quiet_at, doubt_at, book or Rulebook())
-        frontier = Frontier(settings, state, manners, robots.RulesCache("tidecrawl"))
+        frontier = OpenFrontier(settings, state, quiet_at, doubt_at, book or Rulebook())
         state.on_queued = frontier.queued
         for name in state.hosts("", 100):
             frontier.queued(name)
@@ -60,21 +81,20 @@ async def give(frontier, *requests, rules=b""):
     answers = (
         [] if rules is None else [RobotsAnswer(origin=ORIGIN, at=T, status=200, body=bodies.pack(rules))]
     )
-    outcomes = frontier.take_in(Admitted(requests=list(requests), robots=answers), T)
+    outcomes = frontier.take_in(Admitted(requests=list(requests), robots=answers), T).outcomes
     await frontier.state.log.sync()
     return outcomes
 
 
 def turn(frontier, now):
-    host = frontier.scheduler.take(now)
-    return host and frontier.plan(host, now)
+    return frontier.next_visit(now)
 
 
 async def fetch(frontier, now, *, retry_at=None, headers=()):
     """The id of the request whose turn it was, if any."""
     if not (visit := turn(frontier, now)):
         return None
-    frontier.manners.after_response(
+    frontier.delays.after_response(
         visit.host, Response(status=429 if headers else 200, headers=list(headers)), 0, now, error=False
     )
     if retry_at:

@@ -10,8 +10,8 @@ from ..politeness.pressure import BackPressure, RateCap
 from .partition import Partition
 
 _STARTS_AT_ONCE = 50
-# A handshake costs more than several pages. With few a turn of the loop, a worker that is short of CPU keeps to the
-# hosts that it is connected to, and its responses do not wait behind a thousand handshakes and seem slow.
+# A handshake costs more CPU than several pages, so each turn of the event loop opens only a few connections.
+# Otherwise responses would wait behind a thousand handshakes, and their hosts would seem slow.
 _COLD_AT_ONCE = 2
 _RECHECK = 0.25
 _RECHECK_EMPTY = 1.0
@@ -38,11 +38,11 @@ class Dispatcher:
     def nudge(self) -> None:
         self._nudged.set()
 
-    async def run(self, tenures: Collection[Partition]) -> None:
+    async def run(self, partitions: Collection[Partition]) -> None:
         loop = asyncio.get_running_loop()
         while True:
             self._nudged.clear()
-            wait = self._start_visits(tenures)
+            wait = self._start_visits(partitions)
             if wait <= 0:
                 await asyncio.sleep(0)
                 continue
@@ -53,21 +53,21 @@ class Dispatcher:
             await self._nudged.wait()
             timer.cancel()
 
-    def _start_visits(self, tenures: Collection[Partition]) -> float:
-        """Gives the time until there may be more to start."""
-        for tenure in tenures:  # cuts need no request, so nothing holds them back
-            may_cut = tenure.ready.is_set() and tenure.frontier.may_cut and tenure.active
-            if may_cut and (cut := tenure.frontier.cut(time.time())):
-                tenure.start(cut)
-            if may_cut and (cut or tenure.frontier.may_cut):
-                self._start_requests(tenures)
+    def _start_visits(self, partitions: Collection[Partition]) -> float:
+        """Returns the time until there may be more to start."""
+        for partition in partitions:  # cuts need no request, so nothing holds them back
+            may_cut = partition.is_owned and partition.frontier.may_cut and partition.active
+            if may_cut and (cut := partition.frontier.cut(time.time())):
+                partition.start(cut)
+            if may_cut and (cut or partition.frontier.may_cut):
+                self._start_requests(partitions)
                 return 0
-        return self._start_requests(tenures)
+        return self._start_requests(partitions)
 
-    def _start_requests(self, tenures: Collection[Partition]) -> float:
-        free = self._slots - sum(len(tenure.visits) for tenure in tenures)
-        slow_free = self._slow_slots - sum(len(tenure.slow_visits) for tenure in tenures)
-        due = {tenure: _due(tenure, slow_free > 0) for tenure in tenures if tenure.ready.is_set()}
+    def _start_requests(self, partitions: Collection[Partition]) -> float:
+        free = self._slots - sum(len(partition.visits) for partition in partitions)
+        slow_free = self._slow_slots - sum(len(partition.slow_visits) for partition in partitions)
+        due = {each: each.frontier.next_due(slow=slow_free > 0) for each in partitions if each.is_owned}
         cold_starts = self._cold_starts(due)
         for started in range(_STARTS_AT_ONCE):
             if self._pressure.paused:
@@ -77,25 +77,24 @@ class Dispatcher:
                 return _RECHECK
             cold = started < cold_starts
             if started == cold_starts:
-                due = {tenure: _due(tenure, False, cold=False) for tenure in due}
-            tenure, now = min(due, key=due.__getitem__), time.time()
-            if due[tenure] < now - _LATE:
+                due = {partition: partition.frontier.next_due(slow=False, cold=False) for partition in due}
+            partition, now = min(due, key=due.__getitem__), time.time()
+            if due[partition] < now - _LATE:
                 self._limited("slots" if free <= 1 else self._cause_of_lateness(now))
             if free <= 0:
                 return _RECHECK
-            if (wait := max(due[tenure], self._cap.free_at) - now) > 0:
+            if (wait := max(due[partition], self._cap.free_at) - now) > 0:
                 return wait if cold or not started else 0
-            if not tenure.active:
+            if not partition.active:
                 return _RECHECK
-            host = tenure.frontier.scheduler.take(now, slow=slow_free > 0, cold=cold)
-            if host and (visit := tenure.frontier.plan(host, now)):
-                tenure.start(visit)
+            if visit := partition.frontier.next_visit(now, slow=slow_free > 0, cold=cold):
+                partition.start(visit)
                 free -= 1
                 slow_free -= visit.slow
                 if visit.record:
                     self._cap.spend(now)
                     self._pressure.spend()
-            due[tenure] = _due(tenure, slow_free > 0, cold=cold)
+            due[partition] = partition.frontier.next_due(slow=slow_free > 0, cold=cold)
         return 0
 
     def _cause_of_lateness(self, now: float) -> str:
@@ -103,14 +102,10 @@ class Dispatcher:
             return "rate"
         return "pressure" if self._pressure.rationing else "cpu"
 
-    def _cold_starts(self, tenures: Iterable[Partition]) -> int:
-        """A ration goes to connected hosts first, so no more are in rotation than it can keep connected."""
+    def _cold_starts(self, partitions: Iterable[Partition]) -> int:
+        """While requests are rationed, connected hosts go first, so that their connections do not idle and close."""
         if not self._pressure.rationing:
             return _COLD_AT_ONCE
         now = time.time()
-        return 0 if any(_due(tenure, False, cold=False) <= now for tenure in tenures) else _COLD_AT_ONCE
-
-
-def _due(tenure: Partition, slow: bool, *, cold: bool = True) -> float:
-    due = tenure.frontier.scheduler.next_due(slow=slow, cold=cold)
-    return math.inf if due is None else due
+        has_connected = any(each.frontier.next_due(slow=False, cold=False) <= now for each in partitions)
+        return 0 if has_connected else _COLD_AT_ONCE

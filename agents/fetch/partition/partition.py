@@ -1,9 +1,10 @@
-"""One partition's time in this worker: restore it, wait out the last owner, fetch for it, and hand it over."""
+"""One partition's life in this worker: restore it, wait for the last owner to stop, fetch for it, and hand it over."""
 
 import asyncio
 import logging
 import time
 from collections.abc import Callable
+from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from confluent_kafka.admin import AdminClient
 from msgspec.structs import replace
 
 from ....infra.http import Fetcher
+from ....schemas.messages import Gap
 from ....schemas.policy.exemptions import Exemptions
 from ....schemas.policy.rulebook import Rulebook
 from ....schemas.state.status import Backlog
@@ -22,8 +24,10 @@ from ..politeness.host_delays import HostDelays
 from ..politeness.robots import RulesCache
 from ..queue import host_reports
 from ..queue.frontier import Frontier, Visit
+from ..queue.lost_bodies import refetch_lost
 from ..queue.state import State
 from ..visit.cache import Cache
+from ..visit.requester import Requester
 from ..visit.visitor import Visitor
 from ..visit.write_batching import WriteBatcher
 from . import ownership
@@ -41,8 +45,8 @@ class Shared(NamedTuple):
     admin: AdminClient
     fetcher: Fetcher
     cache: Cache
-    convoy: WriteBatcher
-    rules: RulesCache
+    batcher: WriteBatcher
+    robots_cache: RulesCache
     book: Rulebook
     exemptions: Exemptions
     folder: Path
@@ -50,36 +54,64 @@ class Shared(NamedTuple):
     limit: Callable[[], str]  # what holds the worker back
 
 
-class Partition:
-    frontier: Frontier
+class Phase(Enum):
+    RESTORING = auto()  # It reads the state log, and waits for the last owner's requests to end.
+    CLAIMING = auto()  # Its owner record is on its way to the log.
+    OWNED = auto()  # Only now may it take in URLs and start requests.
+    SUSPENDED = auto()  # It was claimed, and the group has rebalanced since. `confirm` makes it OWNED again.
+    ENDING = auto()  # It is being handed over, or has been. No phase follows.
 
-    def __init__(self, shared: Shared, partition: int, before: "Partition | None") -> None:
+
+class _Fetching(NamedTuple):
+    frontier: Frontier
+    visitor: Visitor
+
+
+class Partition:
+    def __init__(self, shared: Shared, number: int, before: "Partition | None") -> None:
+        """`before` is this worker's earlier Partition with the same number."""
         stage = shared.stage
-        self.partition = partition
         self.visits: set[asyncio.Task[None]] = set()
         self.slow_visits: set[asyncio.Task[None]] = set()
-        self.ready = asyncio.Event()  # set while the partition is known to be this worker's
-        self.ending = False
+        self._number = number
+        self._phase = Phase.RESTORING
         self._shared = shared
-        self._settings = stage.settings
-        self._state = State(
-            StateLog(stage.settings, stage.outbox, Topic.FRONTIER_STATE, partition, shared.folder)
-        )
-        self._me = ownership.this_process(
-            max(stage.settings.fetch.timeout, stage.settings.lanes.slow_timeout)
-        )
+        self._settings = settings = stage.settings
+        self._state = State(StateLog(settings, stage.outbox, Topic.FRONTIER_STATE, number, shared.folder))
+        self._me = ownership.this_process(max(settings.fetch.timeout, settings.lanes.slow_timeout))
         self._before = before
-        self._claimed = self._claiming = False
+        self._fetching: _Fetching | None = None  # from when the state is restored until the hand-over
+        self._writer: asyncio.Task[None] | None = None  # from the claim on
         self._safe_until = 0.0
-        self._writer: asyncio.Task[None] | None = None
         self._reported: Backlog | None = None
         self._ticked_at = 0.0
         self._work = stage.spawn(self._begin())
 
     @property
+    def is_owned(self) -> bool:
+        return self._phase is Phase.OWNED
+
+    @property
+    def is_ending(self) -> bool:
+        return self._phase is Phase.ENDING
+
+    @property
+    def queued_urls(self) -> int:
+        return self._state.totals.queued if self.is_owned else 0
+
+    @property
+    def frontier(self) -> Frontier:
+        return self._restored().frontier
+
+    def _restored(self) -> _Fetching:
+        if self._fetching is None:
+            raise RuntimeError(f"partition {self._number} has no frontier while it is {self._phase.name}")
+        return self._fetching
+
+    @property
     def active(self) -> bool:
         """Whether a request may start now."""
-        if not (self.ready.is_set() and self._shared.stage.holds_lease()):
+        if not (self.is_owned and self._shared.stage.holds_lease()):
             return False
         # A later owner would wait longer than this before it writes.
         self._safe_until = time.time() + self._me.timeout + ownership.GRACE - 1
@@ -88,12 +120,12 @@ class Partition:
     async def still_ours(self) -> None:
         """Returns when no other owner can have started. If one has, the caller is cancelled instead."""
         while not self.active and time.time() >= self._safe_until:
-            if self._claiming and self._shared.stage.holds_lease():
+            if self._phase is Phase.CLAIMING and self._shared.stage.holds_lease():
                 return  # it cannot be active before its claim is written
             await asyncio.sleep(0.1)
 
-    async def _outlast_predecessor(self) -> None:
-        """It has the local copy open until it ends."""
+    async def _wait_for_predecessor(self) -> None:
+        """The earlier Partition has the local copy open until it ends."""
         if self._before:
             await self._before.ended()
             self._before = None
@@ -101,12 +133,12 @@ class Partition:
     async def _begin(self) -> None:
         assigned_at, state, stage = time.time(), self._state, self._shared.stage
         follows_own = self._before is not None
-        await self._outlast_predecessor()
+        await self._wait_for_predecessor()
         await state.open(self._shared.admin)
         told = False
         while (quiet_at := ownership.quiet_since(last := state.owner(), assigned_at, time.time())) is None:
             if not told:
-                log.info("partition %d: waiting for its last owner's requests to end", self.partition)
+                log.info("partition %d: waiting for its last owner's requests to end", self._number)
             told = True
             await asyncio.sleep(0.5)
             await state.log.catch_up()
@@ -114,17 +146,7 @@ class Partition:
             quiet_at = time.time()
         if last:
             self._me.doubt_at = last.doubt_at if last.released_at is not None else quiet_at
-        manners = HostDelays(self._settings, state, quiet_at, self._me.doubt_at, self._shared.book)
-        self.frontier = Frontier(self._settings, state, manners, self._shared.rules, self._shared.exemptions)
-        self._visitor = Visitor(
-            self._settings,
-            self.frontier,
-            self._shared.fetcher,
-            self._shared.cache,
-            self._shared.convoy,
-            stage.outbox,
-            self.still_ours,
-        )
+        self._fetching = self._assemble(quiet_at)
         state.on_queued = self._queued
         after = ""
         while names := state.hosts(after, 2000):
@@ -135,29 +157,56 @@ class Partition:
             await asyncio.sleep(0.05)
         self._safe_until = time.time() + ownership.GRACE
         self._writer = stage.spawn(state.log.write_forever(self.still_ours))
-        self._claimed = self._claiming = True
+        self._phase = Phase.CLAIMING
         state.put_owner(self._me)
         await state.log.sync()
-        self._claiming = False
         self._resume()
+
+    def _assemble(self, quiet_at: float) -> _Fetching:
+        settings, state, shared, book = self._settings, self._state, self._shared, self._shared.book
+        delays = HostDelays(settings, state, quiet_at, self._me.doubt_at, book)
+        frontier = Frontier(settings, state, delays, book, shared.robots_cache, shared.exemptions)
+        requester = Requester(
+            settings, state, delays, shared.exemptions, shared.fetcher, shared.batcher, self.still_ours
+        )
+        visitor = Visitor(
+            settings,
+            frontier,
+            state,
+            delays,
+            book,
+            requester,
+            shared.cache,
+            shared.stage.outbox,
+            self.still_ours,
+        )
+        return _Fetching(frontier, visitor)
+
+    async def refetch_lost(self, gaps: set[Gap]) -> None:
+        await refetch_lost(self._state, self._shared.book, gaps)
+
+    async def sync(self) -> None:
+        """Returns when all changes to the frontier so far are durable."""
+        await self._state.log.sync()
 
     def _queued(self, host: str, place: bytes) -> None:
         self.frontier.queued(host, place)
         self._shared.nudge()
 
     def _resume(self) -> None:
-        self.ready.set()
-        self._shared.nudge()
+        if not self.is_ending:
+            self._phase = Phase.OWNED
+            self._shared.nudge()
 
     def rules_changed(self, scopes: set[str]) -> None:
-        if hasattr(self, "frontier"):  # one that is made later compares the rules by itself
-            self.frontier.sweep.start(scopes)
+        if self._fetching:  # A frontier that is made later compares the rules by itself.
+            self.frontier.rules_changed(scopes)
 
     def suspend(self) -> None:
         """The group is rebalancing. Requests in flight go on, and no new one starts."""
-        self.ready.clear()
-        self._claiming = False
-        if not self.ending:
+        if self._phase in (Phase.CLAIMING, Phase.OWNED):
+            self._phase = Phase.SUSPENDED
+        if not self.is_ending:
             self._work.cancel()
 
     def confirm(self, replace_me: Callable[[], None]) -> None:
@@ -171,13 +220,13 @@ class Partition:
                 self._safe_until = 0
                 asyncio.get_running_loop().call_soon(replace_me)
 
-        if self._claimed:
-            self._work = self._shared.stage.spawn(check())
-        else:
+        if self._phase is Phase.RESTORING:
             replace_me()
+        else:
+            self._work = self._shared.stage.spawn(check())
 
     def start(self, visit: Visit) -> None:
-        task = self._shared.stage.spawn(self._visitor.visit(visit))
+        task = self._shared.stage.spawn(self._restored().visitor.visit(visit))
         self.visits.add(task)
         if visit.slow:
             self.slow_visits.add(task)
@@ -194,25 +243,25 @@ class Partition:
         empty = last and not (
             last.next_due or last.next_recrawl or totals.queued or totals.retrying or self.visits
         )
-        if empty and 0 <= now - self._ticked_at < _EMPTY_TICK and not self.frontier.census.changed:
+        if empty and 0 <= now - self._ticked_at < _EMPTY_TICK and not self.frontier.has_host_news:
             return
         self._ticked_at = now
-        self.frontier.tick(now, self._shared.cache.room.is_unread)
+        self.frontier.tick(now, self._shared.cache.space.is_unread)
         if not ownership.is_same(self._state.owner(), self._me):
             self._state.put_owner(self._me)  # the last owner's release came late
         self.report(parcel, now)
 
     def report(self, parcel: Parcel, now: float) -> None:
-        backlog = self.frontier.backlog(self.partition, self._shared.stage.instance, len(self.visits), now)
+        backlog = self.frontier.backlog(self._number, self._shared.stage.instance, len(self.visits), now)
         backlog.limit = self._shared.limit()
-        idle = self.ending or (backlog.next_due or float("inf")) > now + host_reports.EVERY
-        if news := self.frontier.census.take(now, idle=idle):
-            parcel.send(Topic.HOSTS, str(self.partition), news)
-            if idle and not self.ending:  # or a crawl could end before the sink has it
+        idle = self.is_ending or (backlog.next_due or float("inf")) > now + host_reports.EVERY
+        if news := self.frontier.host_news(now, idle=idle):
+            parcel.send(Topic.HOSTS, str(self._number), news)
+            if idle and not self.is_ending:  # or a crawl could end before the sink has it
                 backlog.next_due = now
         last = self._reported
         if last is None or replace(last, at=now) != backlog or now - last.at > _REPORT_EVERY:
-            parcel.send(Topic.STATUS, f"frontier/{self.partition}", backlog)
+            parcel.send(Topic.STATUS, f"frontier/{self._number}", backlog)
             self._reported = backlog
 
     def looks_busy(self, now: float) -> bool:
@@ -221,9 +270,9 @@ class Partition:
 
     def end(self, patience: float) -> None:
         """Lets requests in flight finish, for up to `patience`, and releases the partition."""
-        if not self.ending:
-            self.suspend()
-            self.ending = True
+        if not self.is_ending:
+            self._work.cancel()
+            self._phase = Phase.ENDING
             self._work = self._shared.stage.spawn(self._end(self._work, patience))
 
     async def ended(self) -> None:
@@ -231,7 +280,7 @@ class Partition:
 
     async def _end(self, work: asyncio.Task[None], patience: float) -> None:
         await asyncio.wait([work])
-        await self._outlast_predecessor()
+        await self._wait_for_predecessor()
         if self.visits:
             await asyncio.wait(self.visits, timeout=max(0, min(patience, self._safe_until - time.time())))
         if cut_short := list(self.visits):
@@ -239,7 +288,7 @@ class Partition:
                 task.cancel()
             await asyncio.wait(cut_short)
         now = time.time()
-        if self._claimed and now < self._safe_until:
+        if self._writer and now < self._safe_until:
             doubt_at = now if cut_short else self._me.doubt_at
             self._state.put_owner(replace(self._me, released_at=now, doubt_at=doubt_at))
             parcel = self._shared.stage.outbox.parcel()
@@ -251,5 +300,4 @@ class Partition:
             self._writer.cancel()
             await asyncio.wait([self._writer])
         self._state.log.close()
-        if self._claimed:  # an ended tenure is kept, but its hosts need not be
-            del self.frontier, self._visitor
+        self._fetching = None  # The worker keeps an ended partition, but its hosts can be freed.

@@ -15,7 +15,7 @@ WINDOW = 10
 TRIP = 8
 MISSES = 20
 MOST_EXCUSES = 3
-"""Times that a URL's failure is put down to its host. One that fails whenever the host is well is itself at fault."""
+"""Times that a URL's failure is blamed on its host. A URL that fails while the host is healthy is itself at fault."""
 
 _PROBES_A_ROUND = 5
 _MOST_SUSPECTS = 64
@@ -26,7 +26,7 @@ _LOGIN = re.compile(r"[/.](log-?[io]n|sign[-_]?in|auth|sso|oauth2?)\b", re.IGNOR
 
 
 def is_refusal(response: Response) -> bool:
-    """Whether it tells against the host, and not only against the URL."""
+    """Whether the failure counts against the host, and not only against the URL."""
     if not response.status:
         return response.failure in _UNREACHED
     return (response.status >= 400 and response.status not in (404, 410)) or is_challenge(response)
@@ -42,7 +42,7 @@ def pause(rounds: int, settings: Breaker) -> float:
 
 
 def note_success(health: Health, key: bytes) -> list[bytes]:
-    """Gives the URLs that waited aside for the host to be well."""
+    """Returns the URLs that were set aside until the host recovered."""
     freed, health.suspects, health.open_since = health.suspects, [], 0
     if health.recent or health.trips:
         health.recent = [*(each for each in health.recent if each != key), b""][-WINDOW:]
@@ -52,7 +52,7 @@ def note_success(health: Health, key: bytes) -> list[bytes]:
 
 
 def note_refusal(health: Health, key: bytes, now: float) -> list[bytes]:
-    """Gives the URLs whose failures are now put down to the host: none, unless it is to be paused."""
+    """Returns the URLs whose failures are now blamed on the host: none, unless it is to be paused."""
     if health.open_since:
         blamed = [key]
     else:
@@ -72,7 +72,7 @@ def trip(health: Health, blamed: list[bytes], now: float) -> list[bytes]:
 
 
 def _prefixes(url: str) -> list[str]:
-    """The folders that the URL is in, from the deepest. The root is the host's business."""
+    """The folders that the URL is in, from the deepest. The root is left to the host's own breaker."""
     folders = target_of(url).partition("?")[0].split("/")[1:-1][:_DEEPEST_PREFIX]
     return [f"/{'/'.join(folders[:depth])}/"[:200] for depth in range(len(folders), 0, -1)]
 

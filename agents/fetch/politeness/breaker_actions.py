@@ -23,41 +23,53 @@ _LAST = 1 << 62  # more than any usual place in a queue, which is a time in nano
 
 
 class BreakerActions:
-    def __init__(self, settings: Breaker, state: State, manners: HostDelays) -> None:
+    def __init__(self, settings: Breaker, state: State, delays: HostDelays) -> None:
         self._settings = settings
         self._state = state
-        self._manners = manners
-        self._interstitials = Interstitials(state, manners)
+        self._delays = delays
+        self._interstitials = Interstitials(state, delays)
 
     def review(
-        self, host: Host, key: bytes, record: UrlRecord, response: Response, verdict: Disposition, now: float
+        self,
+        host: Host,
+        key: bytes,
+        record: UrlRecord,
+        response: Response,
+        disposition: Disposition,
+        now: float,
     ) -> tuple[Disposition, list[Outcome]]:
-        """The verdict in the light of the host's other responses, and the outcomes of any pages withdrawn.
+        """The disposition in the light of the host's other responses, and the outcomes of any pages withdrawn.
 
         Those outcomes may be sent only once the state that queues their URLs again is durable.
         """
         if not self._settings.enabled:
-            return verdict, []
+            return disposition, []
         if breaker.is_refusal(response) and self._is_overdue(host, record.request, now):
-            cause = verdict.cause or verdict.detail
+            cause = disposition.cause or disposition.detail
             detail = f"{cause}; {host.name} kept failing for longer than breaker.max_age"
             return Disposition(Result.FAILED, _EXPIRED, detail), []
-        return self._interstitials.review(host, key, record, response, verdict, now)
+        return self._interstitials.review(host, key, record, response, disposition, now)
 
     def note(
-        self, host: Host, key: bytes, record: UrlRecord, response: Response, verdict: Disposition, now: float
+        self,
+        host: Host,
+        key: bytes,
+        record: UrlRecord,
+        response: Response,
+        disposition: Disposition,
+        now: float,
     ) -> list[bytes]:
-        """Gives the URLs to excuse, this one among them, if the host is paused by this response."""
+        """Returns the URLs to excuse, this one among them, if the host is paused by this response."""
         if not self._settings.enabled or not (response.status or breaker.is_refusal(response)):
             return []
-        if verdict.reason == _EXPIRED:  # each of the other overdue URLs gets a last try too, slowly
-            self._manners.slow_to_longest_delay(host, "breaker: last tries", now)
+        if disposition.reason == _EXPIRED:  # each of the other overdue URLs gets a last try too, slowly
+            self._delays.slow_to_longest_delay(host, "breaker: last tries", now)
             return []
         health, blamed = health_of(host), []
-        url, onward = record.request.url, verdict.onward.url if verdict.onward else ""
+        url, onward = record.request.url, disposition.onward.url if disposition.onward else ""
         held = None if health.open_since else breaker.hold_over(health, url)
-        if verdict.reason == REPEATED_PAGE:
-            blamed = breaker.trip(health, [key], now) if verdict.pauses else []
+        if disposition.reason == REPEATED_PAGE:
+            blamed = breaker.trip(health, [key], now) if disposition.pauses else []
         elif response.status in (401, 403) and held and held[1].forbidden:
             breaker.note_answer(health, url, now, self._settings, miss=True, forbidden=True)
         elif not breaker.is_refusal(response):
@@ -70,18 +82,18 @@ class BreakerActions:
         elif health.open_since or record.excused < breaker.MOST_EXCUSES:
             blamed = breaker.note_refusal(health, key, now)
         wait = breaker.pause(health.trips, self._settings) if blamed else 0
-        self._manners.set_health(host, health, now + wait, f"breaker: {verdict.reason}" if blamed else "")
+        self._delays.set_health(host, health, now + wait, f"breaker: {disposition.reason}" if blamed else "")
         return blamed
 
     def _free(self, key: bytes) -> str:
-        """Gives its URL."""
+        """Queues a URL that was set aside, and returns it."""
         record = self._state.url(key)
         if record and record.held and record.step is Step.RETRYING:
             self._state.put_url(key, replace(record, step=Step.QUEUED, held=False, due=0))
         return record.request.url if record else ""
 
     def excuse(self, host: Host, keys: list[bytes], now: float) -> list[Outcome]:
-        """They wait aside for longer than the host, so that the next probes try other URLs."""
+        """Sets URLs aside without costing them a try. They outwait the host, so that its next probes try others."""
         outcomes, due = [], now + 3 * (host.not_before - now)
         is_probe = len(keys) == 1
         for key in keys:
@@ -104,11 +116,11 @@ class BreakerActions:
         wait = show_seconds(host.not_before - now)
         return f"most requests to {host.name} fail, so it is paused for {wait}; this cost the URL no try"
 
-    def objection(self, host: Host, key: bytes, request: Request, now: float) -> Skip | None:
-        """For a URL whose turn has come: its robots.txt has been lacking too long, or its prefix is held."""
+    def skip_for(self, host: Host, key: bytes, request: Request, now: float) -> Skip | None:
+        """Skips a URL whose robots.txt has been unreadable for too long, or whose path prefix is held."""
         if host.health is None or not self._settings.enabled:
             return None
-        # Without robots.txt no URL may be tried, so that is no guess about this one.
+        # Without robots.txt no URL may be requested, so this one fails without a last try.
         if host.postponed and self._is_overdue(host, request, host.last_end):
             detail = f"the robots.txt of {host.name} could not be read for longer than breaker.max_age"
             return Skip(key, request, outcome_of(request, Result.FAILED, _EXPIRED, detail, at=moment(now)))

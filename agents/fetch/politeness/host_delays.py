@@ -11,10 +11,10 @@ from ....schemas.settings import DAY, Politeness, Settings
 from ....schemas.state.frontier import Health, HostRecord
 from ..queue.state import State
 from ..visit.disposition import is_strained
-from . import pacing, slow_lane
+from . import pacing
 from .scheduler import Host
 
-_WELL = Health()
+_HEALTHY = Health()
 _POSTPONED_FOR_LONG = 4
 
 
@@ -38,13 +38,13 @@ class HostDelays:
             settings.fetch.retry_delay,
             1.5 * max(settings.politeness.delay, settings.politeness.max_delay),
         )
-        self.book = book
+        self._book = book
         self._state = state
         self._quiet_at = quiet_at
         self._doubt_at = doubt_at
 
     def recall(self, host: Host) -> float:
-        """Before a host's first use by this owner, takes up where the last one left off. Gives its delay."""
+        """Before a host's first use by this owner, takes up where the last one left off. Returns its delay."""
         if host.delay is not None:
             return host.delay
         host.delay = pacing.first_delay(politeness := self._politeness_of(host))
@@ -66,28 +66,28 @@ class HostDelays:
 
     def _politeness_of(self, host: Host) -> Politeness:
         """A rule's shorter delay. A longer one is kept by `ruled_start`, so that removing it acts at once."""
-        rule = self.book.for_host(host.name, "delay")
+        rule = self._book.for_host(host.name, "delay")
         if rule is None or rule.delay is None or rule.delay >= self._politeness.delay:
             return self._politeness
         return replace(self._politeness, delay=rule.delay)
 
     def ruled_start(self, host: Host, now: float) -> float:
         """When a rule's delay lets the next request start."""
-        rule = self.book.for_host(host.name, "delay")
+        rule = self._book.for_host(host.name, "delay")
         if rule is None or (start := host.last_end + (rule.delay or 0)) <= now:
             return now
         host.reason = f"the rule {rule.id} sets its delay"
         return start
 
     def choose_lane(self, host: Host) -> None:
-        rule = self.book.for_host(host.name, "lane")
+        rule = self._book.for_host(host.name, "lane")
         host.slow = rule.lane == "slow" if rule else host.health is not None and host.health.slow
 
     def set_health(self, host: Host, health: Health, until: float = 0, reason: str = "") -> None:
         if reason:
             self._hold(host, until, reason)
-        if reason or health != (host.health or _WELL):
-            host.health = None if health == _WELL else health
+        if reason or health != (host.health or _HEALTHY):
+            host.health = None if health == _HEALTHY else health
             self._store(host)
 
     def set_crawl_delay(self, host: Host, origin: str, seconds: float) -> None:
@@ -117,10 +117,10 @@ class HostDelays:
             asked = pacing.retry_after(response.header("retry-after"), response.header("date"), now)
         if asked:
             self._hold(host, now + asked, "Retry-After")
-        if asked or host.crawl_delays or self.book.for_host(host.name, "delay"):
+        if asked or host.crawl_delays or self._book.for_host(host.name, "delay"):
             self._store(host)
         health = health_of(host)
-        slow_lane.note_latency(health, latency, self._lanes, timed_out=response.failure is Failure.TIMEOUT)
+        pacing.note_latency(health, latency, self._lanes, timed_out=response.failure is Failure.TIMEOUT)
         self.set_health(host, health)
         self.choose_lane(host)
         return asked

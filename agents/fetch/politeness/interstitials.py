@@ -21,17 +21,23 @@ _DETAIL = "the host gave one short page for many URLs, which may be a bot check"
 
 
 class Interstitials:
-    def __init__(self, state: State, manners: HostDelays) -> None:
+    def __init__(self, state: State, delays: HostDelays) -> None:
         self._state = state
-        self._manners = manners
+        self._delays = delays
 
     def review(
-        self, host: Host, key: bytes, record: UrlRecord, response: Response, verdict: Disposition, now: float
+        self,
+        host: Host,
+        key: bytes,
+        record: UrlRecord,
+        response: Response,
+        disposition: Disposition,
+        now: float,
     ) -> tuple[Disposition, list[Outcome]]:
-        """Gives the verdict to act on, and the outcomes that withdraw pages which were stored before."""
-        if record.request.purpose is not Purpose.PAGE or not verdict.seen:
-            return verdict, []
-        is_page = verdict.result is Result.FETCHED
+        """Returns the disposition to act on, and the outcomes that withdraw pages which were stored before."""
+        if record.request.purpose is not Purpose.PAGE or not disposition.seen:
+            return disposition, []
+        is_page = disposition.result is Result.FETCHED
         sighting = repeated_pages.sighting_of(record.request.url, response) if is_page else None
         action, doubted = Action.STORE, list[bytes]()
         if sighting or (host.health and host.health.repeats):
@@ -53,11 +59,11 @@ class Interstitials:
                 if control and action is Action.COMPARE:
                     health.repeats[sighting.signature].control = control[0]
                     self._queue_first(*control, record, now)
-            self._manners.set_health(host, health)
+            self._delays.set_health(host, health)
         if action is Action.STORE:
             if is_page:
                 self._remember(host, key, sighting.signature if sighting else b"")
-            return verdict, []
+            return disposition, []
         withdrawals = [outcome for each in doubted if (outcome := self._withdraw(each, now))]
         return Disposition(Result.WAITING, REPEATED_PAGE, _DETAIL, pauses=action is Action.PAUSE), withdrawals
 
@@ -67,6 +73,7 @@ class Interstitials:
         host.latest_pages = (*others[-1:], (key, signature))
 
     def _control(self, host: Host, signature: bytes) -> tuple[bytes, UrlRecord] | None:
+        """A finished URL that gave a different page, to fetch again for comparison."""
         for key, other in reversed(host.latest_pages):
             if other != signature and (record := self._state.url(key)) and record.step is Step.DONE:
                 return key, record

@@ -1,9 +1,10 @@
-"""How long a host is left alone after each response. Pure: the time and the dice are passed in."""
+"""How long a host is left alone after each response. Pure: the time and the random number are passed in."""
 
 import email.utils
 from datetime import UTC
 
-from ....schemas.settings import DAY, Politeness
+from ....schemas.settings import DAY, Lanes, Politeness
+from ....schemas.state.frontier import Health
 
 LONGEST_WAIT = 3650 * DAY
 LONGEST_BACKOFF = 3600.0
@@ -11,6 +12,7 @@ LONGEST_RETRY_AFTER = DAY
 
 # RFC 9110 gives Retry-After a meaning on redirects, 413 and 503, and RFC 6585 on 429.
 RETRY_AFTER_STATUSES = frozenset({300, 301, 302, 303, 307, 308, 413, 429, 503})
+_SLOW = 3
 _UNIX_TIMES_FROM = 1e9  # as a number of seconds to wait, this would be 31 years
 
 
@@ -32,9 +34,16 @@ def next_delay(delay: float, latency: float, politeness: Politeness, *, error: b
     return _bounded(wanted, politeness)
 
 
-def jittered(delay: float, dice: float, politeness: Politeness) -> float:
-    """`dice` is uniform in [0, 1)."""
-    return delay * (0.5 + dice) if politeness.jitter else delay
+def jittered(delay: float, uniform: float, politeness: Politeness) -> float:
+    """`uniform` is a random number in [0, 1)."""
+    return delay * (0.5 + uniform) if politeness.jitter else delay
+
+
+def note_latency(health: Health, latency: float, settings: Lanes, *, timed_out: bool) -> None:
+    """A host enters the slow lane after one timeout or about three slow responses, and leaves after three fast ones."""
+    change = _SLOW if timed_out else 1 if latency >= settings.slow_after else -1
+    health.slowness = max(0, min(_SLOW, health.slowness + change))
+    health.slow = health.slowness == _SLOW or (health.slow and health.slowness > 0)
 
 
 def backoff(first: float, failures: int, factor: float = 2) -> float:

@@ -15,7 +15,7 @@ from ....streams.admin.topics import READS, Topic
 
 _CHECK_EVERY = 2.0
 _CHECK_CLOSELY = 1.0
-# A reader commits whole batches, seconds apart. Were the room that one frees used at once, the pause until the next
+# A reader commits whole batches, seconds apart. Were the space that one frees used at once, the pause until the next
 # would outlast every idle connection. So it is handed out over several checks.
 _SPREAD = 4
 _WARN_EVERY = 300.0
@@ -53,8 +53,8 @@ def ration(lags: dict[str, Lag], max_lag: int, share: float = 1.0) -> float:
     near, _ = behind(lags, _near(max_lag))
     if not near:
         return math.inf
-    room = max_lag + 1 - max(lags[stage].behind for stage in near)
-    return max(0, math.ceil(share * room / _SPREAD))
+    space = max_lag + 1 - max(lags[stage].behind for stage in near)
+    return max(0, math.ceil(share * space / _SPREAD))
 
 
 class BackPressure:

@@ -92,7 +92,7 @@ def note_sighting(
     can_compare: bool,
     was_longer: bool = False,
 ) -> tuple[Action, list[bytes]]:
-    """Gives what to do with the response, and the URLs whose stored pages are now in doubt.
+    """Returns what to do with the response, and the URLs whose stored pages are now in doubt.
 
     `was_longer` says that the URL's stored copy is a much longer page.
     """

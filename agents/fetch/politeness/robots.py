@@ -1,7 +1,8 @@
 """What an answer for robots.txt means (RFC 9309, section 2.3.1), and a cache of parsed rules."""
 
-from collections import OrderedDict
+from operator import itemgetter
 
+from cachetools import LRUCache
 from msgspec.structs import replace
 
 from ....infra.http.response import Failure, Response
@@ -62,13 +63,13 @@ def record_of(answer: RobotsAnswer) -> RobotsRecord | None:
 
 
 def outlasting(record: RobotsRecord, crawl_delay: float) -> RobotsRecord:
-    """Rules that were out of date after each Crawl-delay would be fetched at every turn, and no page ever."""
+    """Extends the rules' life past a long Crawl-delay. Otherwise every turn would go to fetching robots.txt."""
     extra = min(crawl_delay, LONGEST_WAIT) if crawl_delay > LIFE / 2 else 0
     return replace(record, due=record.due + extra)
 
 
 def postpones(answer: RobotsAnswer) -> bool:
-    """The server is there but in trouble. Any other failure is the same as the URL's own would have been."""
+    """Whether the server is reachable but in trouble. Any other failure counts as a failure of the URL itself."""
     return answer.error in ("", Failure.TIMEOUT, _CHALLENGE, _INCOMPLETE)
 
 
@@ -77,21 +78,18 @@ def trouble_of(answer: RobotsAnswer) -> str:
 
 
 class RulesCache:
-    """By content, since hosts on one platform serve the same file."""
+    """Parsed rules, keyed by the file's content, since hosts on one platform serve the same file."""
 
     def __init__(self, user_agent: str) -> None:
         self._user_agent = user_agent
-        self._rules: OrderedDict[bytes, tuple[RobotsRules, int]] = OrderedDict()
-        self._size = 0
+        self._rules: LRUCache[bytes, tuple[RobotsRules, int]] = LRUCache(
+            _CACHE_BYTES, getsizeof=itemgetter(1)
+        )
 
     def rules(self, record: RobotsRecord) -> RobotsRules:
-        if record.body in self._rules:
-            self._rules.move_to_end(record.body)
-            return self._rules[record.body][0]
-        body = bodies.unpack(record.body) if record.body else b""
-        rules = RobotsRules(body, self._user_agent)
-        self._rules[record.body] = rules, len(body) + _ENTRY_BYTES
-        self._size += len(body) + _ENTRY_BYTES
-        while self._size > _CACHE_BYTES:
-            self._size -= self._rules.popitem(last=False)[1][1]
-        return rules
+        if (entry := self._rules.get(record.body)) is None:
+            body = bodies.unpack(record.body) if record.body else b""
+            # The cache raises for an entry that is larger than itself.
+            entry = RobotsRules(body, self._user_agent), min(len(body) + _ENTRY_BYTES, _CACHE_BYTES)
+            self._rules[record.body] = entry
+        return entry[0]

@@ -14,7 +14,8 @@ from ....schemas.urls import domain_of
 _IDLE_MEMORY = 300.0
 _SPARE_ENTRIES = 1000
 _OPEN_FOR = 3.5  # seconds that an idle connection can be counted on
-_STREAK = 30  # requests over one, after which its handshake weighs little, and its host goes to the back of the line
+# After this many requests over one connection its handshake is amortised, and its host goes to the back of the line.
+_STREAK = 30
 
 
 class Host(Struct, gc=False, eq=False):
@@ -31,9 +32,7 @@ class Host(Struct, gc=False, eq=False):
     due: float | None = None  # set while it is in a heap or waits for its domain
     idle_since: float | None = None
     health: Health | None = None
-    latest_pages: tuple[
-        tuple[bytes, bytes], ...
-    ] = ()  # two URLs' fingerprints, each with its page's signature
+    latest_pages: tuple[tuple[bytes, bytes], ...] = ()  # up to two pairs of fingerprint and page signature
     streak: int = 0
     slow: bool = False  # its lane
     busy: bool = False

@@ -1,7 +1,8 @@
-"""Ends waits early: a host's and its URLs' when the operator asks, and any URL's that is longer than is allowed."""
+"""Ends waits early: those of a host that the operator wakes, and any that is longer than the settings allow."""
 
 from itertools import islice
 
+from ....schemas.policy.rulebook import Rulebook
 from ....schemas.settings import Settings
 from ....schemas.state.frontier import Step
 from ....schemas.urls import host_of
@@ -15,10 +16,13 @@ _AT_ONCE = 5000
 
 
 class Waits:
-    def __init__(self, settings: Settings, state: State, manners: HostDelays, scheduler: Scheduler) -> None:
+    def __init__(
+        self, settings: Settings, state: State, delays: HostDelays, scheduler: Scheduler, book: Rulebook
+    ) -> None:
         self._state = state
-        self._manners = manners
+        self._delays = delays
         self._scheduler = scheduler
+        self._book = book
         self._longest = max(pacing.LONGEST_RETRY_AFTER, settings.fetch.retry_delay)
         self._woken: set[str] = set()
         self._cursor = b""
@@ -31,12 +35,12 @@ class Waits:
         return bool(self._woken) or self._may_have_overlong or self._has_requeued
 
     def wake(self, hosts: dict[str, float], now: float) -> None:
-        """`hosts` has the time at which the operator asked. What a host has said since then still holds."""
+        """`hosts` has the time at which the operator asked. A wait that a later response caused is kept."""
         for name, asked_at in hosts.items():
             if (stored := self._state.host(name)) and stored.last_end > asked_at:
                 continue
             host = self._scheduler.host(name)
-            self._manners.end_wait(host)
+            self._delays.end_wait(host)
             self._scheduler.wake(host, now)
             self._woken.add(name)
             self._cursor = b""
@@ -44,7 +48,7 @@ class Waits:
             self.step(now)
 
     def step(self, now: float) -> None:
-        """Goes on through the URLs that wait aside. One that a rule holds goes back there at its turn."""
+        """Requeues the next batch of waiting URLs. One that a rule still holds is set aside again at its turn."""
         self._has_requeued = False
         if not (self._woken or self._may_have_overlong):
             return
@@ -58,7 +62,7 @@ class Waits:
                 continue
             overlong = not record.held and record.due > now + self._longest
             if overlong or host_of(record.request.url) in self._woken:
-                self._state.put_url(key, requeued(record, self._manners.book))
+                self._state.put_url(key, requeued(record, self._book))
                 self._has_requeued = True
         if len(entries) == _AT_ONCE:
             self._cursor = entries[-1][0] + b"\0"

@@ -28,7 +28,7 @@ class Caps:
         return None
 
     def cuts(self, busy: Set[bytes], now: float) -> list[Skip]:
-        """The old go first, since that may leave room for the rest."""
+        """Cuts by age come first, since they may bring a queue under its size cap."""
         return self._by_age(busy, now) or self._by_size(busy)
 
     def _waiting(self, key: bytes, busy: Set[bytes]) -> Request | None:
@@ -55,8 +55,7 @@ class Caps:
                     skips.append(_dropped(key, request, "queue_full", detail))
                 else:
                     unbroken = False
-            del state.overfull[host]  # to the back, so that hosts take turns
-            state.overfull[host] = cursor
+            state.rotate_overfull(host, cursor)
             if len(skips) == _CUTS_AT_ONCE:
                 break
         return skips

@@ -16,7 +16,7 @@ from .recrawl import changes_schedule
 _EARLIER_IDS = 24
 _MOST_BEHIND = 16
 _SHORTEST_MEMORY = 60.0
-_OF_A_WALK = ("depth", "seed", "scope", "parent", "hops", "walk", "trail", "next_page")
+_WALK_FIELDS = ("depth", "seed", "scope", "parent", "hops", "walk", "trail", "next_page")
 
 
 class Decision(NamedTuple):
@@ -26,25 +26,25 @@ class Decision(NamedTuple):
 
 def key_of(request: Request) -> bytes:
     if request.purpose is Purpose.ROBOTS:
-        errand = f"{request.reply} {len(request.chain)} {request.url}"
-        return blake2b(errand.encode(), digest_size=16, person=b"robots").digest()
-    if request.purpose is Purpose.API and request.reply:  # whoever asks gets an answer of their own
+        name = f"{request.reply} {len(request.chain)} {request.url}"
+        return blake2b(name.encode(), digest_size=16, person=b"robots").digest()
+    if request.purpose is Purpose.API and request.reply:  # Each asker needs its own reply.
         return blake2b(f"{request.reply} {request.url}".encode(), digest_size=16, person=b"api").digest()
     return fingerprint(request.url)
 
 
 def needs_own_turn(request: Request) -> bool:
-    """Only its own cookies may lead on from here, or someone waits to hear how the URL ends."""
+    """A request is not merged with another if it carries cookies, or if a stage waits for its reply."""
     return bool(request.cookies) or (request.purpose is Purpose.IMAGE and bool(request.reply))
 
 
 def spare_key_of(request: Request) -> bytes:
-    """For such a request that finds no room behind its URL's record, and so needs one of its own."""
+    """The key of a separate record, for such a request when its URL's `behind` list is full."""
     return blake2b(f"{request.id} {request.url}".encode(), digest_size=16, person=b"spare").digest()
 
 
 def _comes_back(request: Request) -> bool:
-    """A redirect to a URL that its own chain has been at, as when a server checks a cookie."""
+    """Whether it is a redirect to a URL that is already in its chain, as when a server checks a cookie."""
     return bool(request.chain) and dedup_key(request.url) in map(dedup_key, request.chain)
 
 
@@ -53,7 +53,7 @@ def ttl_of(request: Request, ttl: float) -> float:
 
 
 def needs_login(record: UrlRecord, request: Request) -> bool:
-    """Whether the request's credentials may get another answer: the last had none, or others that got no page."""
+    """Whether the request's credentials may get a new answer: the last request had none, or others that failed."""
     login = request.own_login
     return bool(login) and login != record.answered_login and not (record.answered_login and record.cached)
 
@@ -98,19 +98,19 @@ def consider(
             # It takes a turn in the queue, but no request.
             return Decision(_queued(_remember(record, record.request), request, order))
         return Decision(None, "seen")
-    room = len(record.behind) < _MOST_BEHIND
+    can_wait_behind = len(record.behind) < _MOST_BEHIND
     forced_again = (
         request.ignores_seen
         and in_flight
         and not any(other.force or (other.refresh and not request.force) for other in record.behind)
     )
-    if _comes_back(request) or forced_again or (needs_own_turn(request) and room):
+    if _comes_back(request) or forced_again or (needs_own_turn(request) and can_wait_behind):
         return Decision(replace(record, behind=[*record.behind, request]))
     joined = _joined(record.request, request)
     served: tuple[Request, ...] = (record.request if in_flight else joined, *record.behind)
     if is_exempt(request):  # the address guard may refuse the others
         served = tuple(filter(is_exempt, served))
-    if room and not any(_serves(other, request) for other in served):
+    if can_wait_behind and not any(_serves(other, request) for other in served):
         return Decision(replace(record, behind=[*record.behind, request]))
     if request.ignores_seen:
         return Decision(_remember(replace(record, request=joined), request), "queued")
@@ -118,7 +118,7 @@ def consider(
 
 
 def _joined(waiting: Request, request: Request) -> Request:
-    """The request that is waiting, with whatever more the other asks for and it can take on."""
+    """Merges a new request into the waiting one: the higher priority, the greater depth, and any force."""
     joined = replace(
         waiting,
         priority=max(waiting.priority, request.priority),
@@ -129,11 +129,12 @@ def _joined(waiting: Request, request: Request) -> Request:
     )
     if request.depth <= waiting.depth or bool(request.parent) != bool(waiting.parent):
         return joined
-    deeper = replace(joined, **{name: getattr(request, name) for name in _OF_A_WALK})
+    deeper = replace(joined, **{name: getattr(request, name) for name in _WALK_FIELDS})
     return deeper if covers(reach_of(deeper), reach_of(waiting)) else joined
 
 
 def _serves(other: Request, request: Request) -> bool:
+    """Whether fetching for `other` does all that `request` asks for."""
     if request.purpose is Purpose.PAGE and other.purpose is not Purpose.PAGE:
         return False
     if request.own_login and request.login != other.login:
@@ -142,20 +143,20 @@ def _serves(other: Request, request: Request) -> bool:
 
 
 def queued_anew(record: UrlRecord, request: Request, order: int) -> UrlRecord:
-    """The old answer goes, or it would be judged again at its turn by the new request's time to live."""
+    """Queues a finished URL. `seen_at` is cleared, or the request could be skipped as seen at its turn."""
     return _queued(_remember(replace(record, seen_at=0), record.request), request, order)
 
 
 def finish(record: UrlRecord, *, now: float, ttl: float, order: int, retention: float = 0) -> UrlRecord:
     """The record once its request has ended: done, or queued for the next request behind it.
 
-    One with a copy is kept for the cache's `retention`, for the sake of its validators.
+    A record with a copy is kept for the cache's `retention`, for the sake of its validators.
     """
     if record.behind:
         return _queued(
             _remember(replace(record, behind=record.behind[1:]), record.request), record.behind[0], order
         )
-    # One that is not seen is kept only to recognise a redelivery.
+    # A record that is not seen is kept only to recognise a redelivery.
     until = record.seen_at + ttl_of(record.request, ttl) if record.seen_at else now + DAY
     if record.cached:
         until = max(until, record.cached.copy.at.timestamp() + retention)

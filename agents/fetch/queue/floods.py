@@ -1,7 +1,7 @@
 """Finds the hosts that keep receiving more URLs than politeness can drain.
 
-Arrivals are counted in spells of a minute, by when they reached `urls`, so a big list is one or two spells however
-long it takes to read. A host is flooded if spell after spell brought more than could be fetched before the next.
+Arrivals are counted in windows of a minute, by when they reached `urls`, so a big list is one or two windows however
+long it takes to read. A host is flooded if one window after another brought more than could be fetched before the next.
 """
 
 import logging
@@ -15,8 +15,8 @@ from ....schemas.state.status import FloodedHost
 from ....schemas.urls import host_of
 from ..politeness.scheduler import Host
 
-_SPELL = 60.0
-_SPELLS = 6
+_WINDOW = 60.0
+_WINDOWS = 6
 _SHORTEST_QUEUE = 100
 _MOST_WATCHED = 1000
 _REVIEW_EVERY = 10.0
@@ -27,12 +27,12 @@ log = logging.getLogger(__name__)
 
 class _Arrivals:
     def __init__(self) -> None:
-        self.starts: deque[float] = deque(maxlen=_SPELLS)
-        self.counts: deque[int] = deque(maxlen=_SPELLS)
+        self.starts: deque[float] = deque(maxlen=_WINDOWS)
+        self.counts: deque[int] = deque(maxlen=_WINDOWS)
         self.noted_at = 0.0
 
     def add(self, count: int, at: float, now: float) -> None:
-        if not self.starts or at >= self.starts[-1] + _SPELL:
+        if not self.starts or at >= self.starts[-1] + _WINDOW:
             self.starts.append(at)
             self.counts.append(0)
         self.counts[-1] += count
@@ -41,7 +41,7 @@ class _Arrivals:
     def rate_above(self, draining: float, now: float) -> float:
         """URLs a second, if they have steadily been more than `draining` and still come. Else 0."""
         gaps = [later - start for start, later in pairwise(self.starts)]
-        if len(self.starts) < _SPELLS or now > self.noted_at + 2 * max(gaps):
+        if len(self.starts) < _WINDOWS or now > self.noted_at + 2 * max(gaps):
             return 0
         ended = list(self.counts)[:-1]
         steady = all(count > draining * gap for count, gap in zip(ended, gaps, strict=True))
@@ -74,7 +74,7 @@ class Floods:
         self._reviewed_at = now
         lengths = {name: self._length(name) for name in self._watched}
         largest = sorted((name for name in lengths if lengths[name]), key=lambda name: -lengths[name])
-        # The rest of the room is for newcomers, which may outgrow these.
+        # Half the places are kept free for new hosts, which may outgrow these.
         self._watched = {name: self._watched[name] for name in largest[: _MOST_WATCHED // 2]}
         found = []
         for name, arrivals in self._watched.items():

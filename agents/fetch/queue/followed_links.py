@@ -12,14 +12,14 @@ def reach_of(request: Request) -> Reach | None:
 
 
 def covers(done: Reach | None, asked: Reach | None) -> bool:
-    """A seed asks for more than a link does: its site's sitemaps."""
+    """Whether `done` went as far as `asked`. A seed goes further than a link, since it also reads sitemaps."""
     if done is None or asked is None:
         return asked is None
     return done.manner == asked.manner and done.depth >= asked.depth and done.as_seed >= asked.as_seed
 
 
 def goes_further(record: UrlRecord, request: Request) -> bool:
-    """For a URL that is seen: whether its copy or its redirect has more to give this request."""
+    """For a URL that is seen: whether this request follows its links or its redirect further than others did."""
     if not (record.cached or record.target) or (asked := reach_of(request)) is None:
         return False
     return not any(covers(done, asked) for done in record.followed)

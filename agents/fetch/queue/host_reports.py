@@ -1,4 +1,4 @@
-"""Notes which hosts have changed, and words their state for the console."""
+"""Notes which hosts have changed, and reports their state for the console."""
 
 from ....schemas.bodies import unpack
 from ....schemas.messages import RobotsAnswer
@@ -17,7 +17,7 @@ _MOST_ROBOTS = 5000
 
 class HostReports:
     def __init__(self, scheduler: Scheduler, state: State, book: Rulebook) -> None:
-        self.changed: set[str] = set()
+        self._changed: set[str] = set()
         self._robots: list[RobotsAnswer] = []
         self._scheduler = scheduler
         self._state = state
@@ -26,17 +26,20 @@ class HostReports:
 
     @property
     def has_news(self) -> bool:
-        return bool(self.changed or self._robots)
+        return bool(self._changed or self._robots)
+
+    def note_change(self, name: str) -> None:
+        self._changed.add(name)
 
     def note_robots(self, answer: RobotsAnswer) -> None:
         if len(self._robots) < _MOST_ROBOTS:
             self._robots.append(answer)
 
     def take(self, now: float, *, idle: bool) -> Hosts | None:
-        """A message's worth. While there is more than that, the next is due at once."""
+        """Returns as many changes as fit in one message. If more are left, the next message is due at once."""
         if not self.has_news or not (idle or now >= self._taken_at + EVERY):
             return None
-        names = [self.changed.pop() for _ in range(min(len(self.changed), _HOSTS_A_MESSAGE))]
+        names = [self._changed.pop() for _ in range(min(len(self._changed), _HOSTS_A_MESSAGE))]
         news = Hosts(at=moment(now), states=[self._state_of(name) for name in names])
         size = 0
         while self._robots and size < _ROBOTS_A_MESSAGE:

@@ -1,4 +1,7 @@
-"""Takes requests into one partition's queues, and words the outcomes of those that end without a fetch."""
+"""Takes requests into one partition's queues, and makes the outcomes of those that end without a fetch."""
+
+from collections.abc import Set
+from hashlib import blake2b
 
 from msgspec.structs import replace
 
@@ -8,15 +11,16 @@ from ....schemas.outcomes import moment, outcome_of
 from ....schemas.policy.exemptions import Exemptions
 from ....schemas.policy.rulebook import Rulebook, Ruling
 from ....schemas.policy.rules import LOSSLESS
-from ....schemas.settings import Settings
-from ....schemas.state.frontier import Step, UrlRecord
-from ....schemas.urls import host_of
+from ....schemas.settings import DAY, Settings
+from ....schemas.state.frontier import QuotaRecord, Step, UrlRecord
+from ....schemas.urls import dedup_key, host_of
 from . import dedup
 from .floods import Floods
 from .queued_rules import priority_of, ttl_of
 from .state import State, size_of
 
-_LATEST = 1e11  # seconds; indexes and dates have room for a few times this
+_LATEST = 1e11  # seconds; indexes and dates can hold a few times this
+_QUOTA_LIFE = 90 * DAY
 
 
 class Intake:
@@ -24,23 +28,22 @@ class Intake:
         self,
         settings: Settings,
         state: State,
-        in_flight: set[bytes],
+        in_flight: Set[bytes],
         floods: Floods,
         book: Rulebook,
         exemptions: Exemptions,
     ) -> None:
-        # A record must fit in a message even after it has grown, or the log could never be written again.
-        self.room = settings.kafka.max_message_bytes * 3 // 4
+        self._largest_record = largest_record(settings)
         self._ttl = settings.dedup.ttl
         self._state = state
         self._in_flight = in_flight
         self._floods = floods
         self._book = book
         self._exemptions = exemptions
-        self.repeated_links = 0  # duplicates with no outcome, for the caller to take
 
-    def store(self, requests: list[Request], now: float) -> list[Outcome]:
-        state, outcomes, arrivals = self._state, [], []
+    def store(self, requests: list[Request], now: float) -> tuple[list[Outcome], int]:
+        """Returns the outcomes of the requests that end here, and the number of duplicate links, which get none."""
+        state, outcomes, arrivals, repeated_links = self._state, [], [], 0
         for request in requests:
             if dedup.needs_own_turn(request) and state.url(dedup.spare_key_of(request)):
                 continue  # a redelivery
@@ -62,11 +65,11 @@ class Intake:
                 and known
                 and request.purpose is not Purpose.ROBOTS
             ):
-                # It queues after the others, whose answer may do.
+                # It is queued after the other requests for the URL, since their response may serve it too.
                 key, duplicate = dedup.spare_key_of(request), ""
                 last = replace(request, priority=min(request.priority, known.request.priority))
                 record = UrlRecord(request=last, step=Step.QUEUED, order=state.next_order())
-            if record and size_of(record) > self.room:
+            if record and size_of(record) > self._largest_record:
                 outcomes.append(too_large(request, "its record in the queue", now))
                 continue
             if record:
@@ -78,9 +81,48 @@ class Intake:
                 if outcome := duplicate_of(request, duplicate, known, ruling):
                     outcomes.append(outcome)
                 else:
-                    self.repeated_links += 1
+                    repeated_links += 1
         self._floods.note(arrivals, now)
-        return outcomes
+        return outcomes, repeated_links
+
+
+def largest_record(settings: Settings) -> int:
+    """A record must fit in a message even after it has grown, or the log could never be written again."""
+    return settings.kafka.max_message_bytes * 3 // 4
+
+
+def count_pages(state: State, requests: list[Request], now: float) -> tuple[list[Request], list[Outcome]]:
+    """Counts links against their walk's `max_pages`. All pass through its seed's partition, so the count is exact.
+
+    Returns those that may go on, and an outcome for each URL that is refused for the first time.
+    """
+    passed, outcomes = [], []
+    for request in requests:
+        walk, url = request.walk, dedup_key(request.url)
+        # No link inherits `force` or `refresh`, so the operator has resent this one. Its own links are counted.
+        if walk is None or url == dedup_key(request.seed) or request.ignores_seen:
+            passed.append(request)
+            continue
+        name = _quota_name(walk.id, url)
+        if (decision := state.quota(name)) is None:
+            total = state.quota(_quota_name(walk.id, ""))
+            spent = total.spent if total else 1  # the seed
+            if spent < walk.max_pages:  # The total is written first, so a crash cannot exceed the cap.
+                state.put_quota(_quota_name(walk.id, ""), QuotaRecord(due=now + _QUOTA_LIFE, spent=spent + 1))
+            decision = QuotaRecord(
+                due=now + _QUOTA_LIFE, refused="" if spent < walk.max_pages else request.id
+            )
+            state.put_quota(name, decision)
+        if not decision.refused:
+            passed.append(request)
+        elif decision.refused == request.id and not request.replayed:
+            detail = f"{request.seed} has reached its cap of {walk.max_pages:,} pages"
+            outcomes.append(outcome_of(request, Result.DROPPED, "max_pages", detail, at=moment(request.at)))
+    return passed, outcomes
+
+
+def _quota_name(walk: str, url: str) -> bytes:
+    return blake2b(f"{walk} {url}".encode(), digest_size=16).digest()
 
 
 def check(admitted: Admitted) -> None:
@@ -116,7 +158,7 @@ def too_large(request: Request, what: str, now: float) -> Outcome:
 
 
 def duplicate_of(request: Request, reason: str, known: UrlRecord, ruling: Ruling) -> Outcome | None:
-    """None for a link, unless a rule that may be undone has changed it."""
+    """A duplicate link gets no outcome, unless a rule that can be undone has changed its URL."""
     if request.parent and LOSSLESS.issuperset(request.rules):
         return None
     if reason == "seen":

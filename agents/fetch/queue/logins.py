@@ -19,7 +19,7 @@ def keep_login(state: State, login: Login, now: float) -> None:
 
 
 def with_login_kept(state: State, request: Request, now: float) -> Request:
-    """A request that format 1 queued has its credentials in its URL."""
+    """Moves credentials out of the URL of an older stored request, into a login record."""
     if not (credentials := credentials_of(request.url)):
         return request
     request = replace(request.without_credentials(), login=login_name(request.url, request.id))

@@ -29,14 +29,15 @@ def ttl_of(ruling: Ruling, default: float) -> float:
     return default if ruling.ttl is None or ruling.ttl.ttl is None else ruling.ttl.ttl
 
 
-def diversion(key: bytes, request: Request, ruling: Ruling) -> Skip | None:
-    if ruling.fate:
-        return Skip(key, under(request, ruling), None, fate=ruling.fate)
+def skip_by_rule(key: bytes, request: Request, ruling: Ruling) -> Skip | None:
+    """For a URL that a rule drops, forwards or strips of parameters."""
+    if ruling.removed_by:
+        return Skip(key, under(request, ruling), None, removed_by=ruling.removed_by)
     return Skip(key, request, None, successor=stripped(request, ruling)) if ruling.stripped_by else None
 
 
-class Restraints:
-    """Pauses and daily caps."""
+class RuleLimits:
+    """The pauses and daily caps that rules set."""
 
     def __init__(self, state: State) -> None:
         self._state = state
@@ -119,16 +120,16 @@ class Sweep:
             self._free_some()
             return []
         skips: list[Skip] = []
-        room = _AT_ONCE
+        left = _AT_ONCE
         names = self._state.hosts(self._after, _AT_ONCE)
         for name in names:
             if self._concerns(name):
                 entries = list(
-                    self._state.queue(name, self._place[1] if name == self._place[0] else b"", room)
+                    self._state.queue(name, self._place[1] if name == self._place[0] else b"", left)
                 )
                 skips += filter(None, (self._review(key, busy) for _, key in entries))
                 self._scheduler.wake(self._scheduler.host(name), now)
-                if not (room := room - len(entries)):
+                if not (left := left - len(entries)):
                     self._place = name, entries[-1][0] + b"\xff" * 17
                     return skips
             self._after = name
@@ -142,10 +143,10 @@ class Sweep:
         if not record or record.step is not Step.QUEUED or record.request.purpose is Purpose.ROBOTS:
             return None
         ruling = self._book.ruling(record.request)
-        if (priority := priority_of(record.request, ruling)) != record.priority and not ruling.fate:
+        if (priority := priority_of(record.request, ruling)) != record.priority and not ruling.removed_by:
             self._state.put_url(key, replace(record, priority=priority))
             return None
-        return diversion(key, record.request, ruling)
+        return skip_by_rule(key, record.request, ruling)
 
     def _free_some(self) -> None:
         """What was set aside is queued again. If a rule still holds it, it goes back at its turn."""

@@ -22,21 +22,21 @@ def changes_schedule(record: UrlRecord, request: Request) -> bool:
 
 def _factor(record: UrlRecord, result: Result) -> float:
     if result is Result.FETCHED and record.request.force:
-        return 1  # a forced response is not compared, so it says nothing about the page's pace
+        return 1  # a forced response is not compared, so it says nothing about how often the page changes
     if result is Result.FETCHED and record.cached and record.cached.minor:
         return _FACTORS[Result.UNCHANGED]
     return _FACTORS.get(result, 1)
 
 
 def schedule_after(record: UrlRecord, result: Result, now: float, settings: Recrawl) -> Schedule | None:
-    """For a record whose request has ended so. A page that keeps failing is given up at the longest interval."""
+    """The schedule after this result. A page that keeps failing is given up at the longest interval."""
     old, request = record.schedule, record.request
     if result in (Result.REDIRECTED, Result.DROPPED) or request.purpose not in (
         Purpose.PAGE,
         Purpose.SITEMAP,
         Purpose.API,
     ):
-        return None  # a redirect's target inherits the wish
+        return None  # A redirect's target inherits `recrawl`, and is scheduled instead.
     if old and request.recrawl in (None, old.request.recrawl):
         further = request.recrawl == old.request.recrawl and not covers(
             reach_of(old.request), reach_of(request)

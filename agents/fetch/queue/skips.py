@@ -8,7 +8,7 @@ from ....schemas.state.frontier import UrlRecord
 
 
 class Skip(NamedTuple):
-    """By default the URL ends with the outcome."""
+    """The URL ends with the outcome, unless one of the later fields is set."""
 
     key: bytes
     request: Request
@@ -16,5 +16,5 @@ class Skip(NamedTuple):
     until: float = 0  # it waits aside until then instead
     order: int = 0  # and comes back at this place among the URLs of its priority
     successor: Request | None = None  # it goes on under another URL instead
-    fate: Rule | None = None  # that rule drops or forwards it instead
+    removed_by: Rule | None = None  # this rule drops or forwards it instead
     seen: UrlRecord | None = None  # it is a duplicate of this instead, which may have links to give

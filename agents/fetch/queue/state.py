@@ -85,13 +85,13 @@ def _entries(key: bytes, value: bytes | None, aged: bool) -> tuple[bytes, ...]:
         kind, due = (RECRAWLS, record.schedule.due) if record.schedule else (EXPIRIES, record.due)
         return (_timer(kind, due, key),)
     request = record.request
-    errand = request.purpose is Purpose.ROBOTS
+    for_robots = request.purpose is Purpose.ROBOTS
     if record.step is Step.RETRYING:
         entry = _timer(RETRIES, record.due, key)
     else:
-        rank = 0 if errand else 1 + MAX_PRIORITY - (request.priority or record.priority or 0)
+        rank = 0 if for_robots else 1 + MAX_PRIORITY - (request.priority or record.priority or 0)
         entry = b"Q%b\0%b%b" % (host_of(request.url).encode(), _PLACE.pack(rank, record.order), key[1:])
-    return (entry, _timer(AGES, request.at, key)) if aged and not errand else (entry,)
+    return (entry, _timer(AGES, request.at, key)) if aged and not for_robots else (entry,)
 
 
 class State:
@@ -104,7 +104,7 @@ class State:
         self._order = 0
         self._aged = bool(log.settings.queue.max_age)
         self._cap = log.settings.queue.max_per_host or float("inf")
-        # Hosts past the cap, each with a place that none of its URLs follows.
+        # The hosts that are over queue.max_per_host, each with a place at or after the end of its queue.
         self.overfull: dict[str, bytes] = {}
 
     async def open(self, admin: AdminClient) -> None:
@@ -207,6 +207,11 @@ class State:
                 return
             yield key[len(prefix) : -16], key[-16:]
 
+    def rotate_overfull(self, host: str, cursor: bytes) -> None:
+        """Notes where the host's queue now ends, and puts the host last, so that hosts are cut in turn."""
+        del self.overfull[host]
+        self.overfull[host] = cursor
+
     def retry_cursor(self, due: float) -> bytes:
         """Where `retrying` starts for the URLs that are due after that time."""
         return _timer(RETRIES, due, b"")
@@ -243,7 +248,7 @@ class State:
         return record is not None and 0 < record.due <= now
 
     def _index(self, changes: Iterable[tuple[bytes, bytes | None, bytes | None]]) -> Changes:
-        # The end marks keep a scan of one index from wading through the deleted keys of the next.
+        # The end marks keep a scan of one index from stepping through the deleted keys of the next.
         index: Changes = {kind + _END: b"" for kind in self._earliest}
         lengths: dict[bytes, int] = {}
         firsts: dict[bytes, bytes] = {}

@@ -1,4 +1,4 @@
-"""What the passing of time does to a partition's records."""
+"""Runs a partition's timers: retries, recrawls and the expiry of records."""
 
 from collections.abc import Callable
 
@@ -14,7 +14,7 @@ from .recrawl import request_for
 from .state import EXPIRIES, RECRAWLS, RETRIES, State
 
 _TIMERS_A_TICK = 2000
-_REPRIEVE = 3600.0
+_EXTENSION = 3600.0
 
 
 def run_timers(
@@ -26,7 +26,7 @@ def run_timers(
 ) -> list[str]:
     """Queues the URLs whose next try or recrawl is due, and deletes the records that have expired.
 
-    Gives the origins that have waited in vain for the end of a robots.txt redirect.
+    Returns the origins that have waited in vain for the end of a robots.txt redirect.
     """
     unanswered, ttl = [], settings.dedup.ttl
     for key in state.timers(RETRIES, now, _TIMERS_A_TICK):
@@ -53,8 +53,8 @@ def run_timers(
         elif record.step is Step.DONE and not record.schedule:
             # Only this record can queue the URL again if its copy was deleted unread. After a long stop, the
             # stage that missed the copy may have moved on while its notice is still on the way here.
-            if record.cached and (is_unread(record.cached.copy) or now > record.due + _REPRIEVE):
-                state.put_url(key[1:], replace(record, due=now + _REPRIEVE))
+            if record.cached and (is_unread(record.cached.copy) or now > record.due + _EXTENSION):
+                state.put_url(key[1:], replace(record, due=now + _EXTENSION))
                 continue
             # The time to live may have been raised since the record was written.
             until = record.seen_at + dedup.ttl_of(record.request, ttl_of(book.ruling(record.request), ttl))

@@ -24,13 +24,13 @@ from ....streams.io.copies import Copies
 from ....streams.io.outbox import Outbox, Parcel
 from ....streams.io.unread import UnreadResponses
 from ...content.comparing.changes import Body, Hashes
-from .cache_room import CacheRoom
+from .cache_space import CacheSpace
 
-_LOOK_EVERY = 15.0
-_LOOK_CLOSELY = 0.5  # while fetching waits for room
+_CHECK_EVERY = 15.0
+_CHECK_CLOSELY = 0.5  # while fetching waits for space
 _LONGEST_VALIDATOR = 256
 _WIDE_TRIES = 25
-_TELLING_HEADERS = ("content-type", "x-robots-tag", "content-language")  # those that stages read
+_STAGE_HEADERS = ("content-type", "x-robots-tag", "content-language")  # those that stages read
 # These describe the 304 itself, or the stored bytes, which it does not change (RFC 9111, section 3.2).
 _NOT_UPDATED = frozenset(
     {"content-length", "content-encoding", "content-range", "transfer-encoding", "connection", "keep-alive"}
@@ -69,13 +69,13 @@ def _validator(response: Response, name: str) -> str:
     return value if len(value) <= _LONGEST_VALIDATOR and value.isascii() and value.isprintable() else ""
 
 
-def _telling(headers: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    return [(name, value) for name, value in headers if name in _TELLING_HEADERS]
+def _stage_headers(headers: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in headers if name in _STAGE_HEADERS]
 
 
 def _header_checksums(headers: list[tuple[str, str]]) -> list[int]:
     """One for each header that stages read, and 0 for one that is missing."""
-    values = ([value for name, value in headers if name == wanted] for wanted in _TELLING_HEADERS)
+    values = ([value for name, value in headers if name == wanted] for wanted in _STAGE_HEADERS)
     return [crc32(repr(each).encode()) if each else 0 for each in values]
 
 
@@ -92,7 +92,9 @@ def updated_headers(stored: list[tuple[str, str]], answer: list[tuple[str, str]]
 
 
 def _checksum(response: Response) -> int:
-    return len(response.body) << 32 | crc32(response.body, crc32(repr(_telling(response.headers)).encode()))
+    return len(response.body) << 32 | crc32(
+        response.body, crc32(repr(_stage_headers(response.headers)).encode())
+    )
 
 
 class Cache:
@@ -101,7 +103,7 @@ class Cache:
     def __init__(self, settings: Settings, admin: AdminClient) -> None:
         self._settings = settings
         self._admin = admin
-        self.room = CacheRoom(UnreadResponses(admin, settings))
+        self.space = CacheSpace(UnreadResponses(admin, settings))
         self._copies = Copies(settings)
         self._missing: set[str] = set()  # the ids of copies that were gone when they were read
         self._widening = asyncio.Lock()
@@ -109,14 +111,14 @@ class Cache:
         self._pool: WorkerPool | None = None
         self._starts: dict[Place, int] = {}
         self._ends: dict[Place, int] = {}
-        self._looked_at = 0.0
+        self._checked_at = 0.0
 
     async def aclose(self) -> None:
         if self._pool:
             await self._pool.__aexit__()
 
-    async def look(self) -> None:
-        """Learns how far retention has eaten into the topic, and how much room is left there."""
+    async def check(self) -> None:
+        """Learns how much of the topic retention has deleted, and how much space is left there."""
 
         def ask() -> tuple[dict[Place, int], dict[Place, int]]:
             offsets = Offsets(self._admin, self._settings)
@@ -125,23 +127,23 @@ class Cache:
         now = time.time()
         try:
             self._starts, self._ends = await asyncio.to_thread(ask)
-            self._looked_at = now
+            self._checked_at = now
         except ServiceError as error:
             log.info("%s", error)
-        await self.room.check()
+        await self.space.check()
 
-    async def keep_looking(self) -> None:
+    async def keep_checking(self) -> None:
         while True:
-            await asyncio.sleep(_LOOK_CLOSELY)
-            if self.room.is_full() or not 0 <= time.time() - self._looked_at < _LOOK_EVERY:
-                await self.look()
+            await asyncio.sleep(_CHECK_CLOSELY)
+            if self.space.is_full() or not 0 <= time.time() - self._checked_at < _CHECK_EVERY:
+                await self.check()
 
     def holds(self, copy: Copy) -> bool:
         place = Topic.FETCHED, copy.partition
         if place not in self._starts or copy.offset < self._starts[place] or copy.fetch_id in self._missing:
             return False
         # An old copy past the end was in a topic that has been made again.
-        recent = copy.at.timestamp() > self._looked_at - self._settings.fetch.timeout - _LOOK_EVERY
+        recent = copy.at.timestamp() > self._checked_at - self._settings.fetch.timeout - _CHECK_EVERY
         return recent or copy.offset < self._ends[place]
 
     def usable(self, record: UrlRecord) -> Cached | None:
@@ -176,7 +178,7 @@ class Cache:
         if request.purpose is not Purpose.PAGE:
             return Changed(response)
         try:
-            new, old, minor = await self._weigh_against(cached, request, fetch, response)
+            new, old, minor = await self._hash_with_copy(cached, request, fetch, response)
         except (GivenUp, MessageError):  # in doubt, it has changed
             return Changed(response)
         # The user's own code is given the whole source, so nothing is known to be of no interest to it.
@@ -192,7 +194,7 @@ class Cache:
             etag=_validator(answer, "etag") or cached.etag,
             last_modified=_validator(answer, "last-modified") or cached.last_modified,
         )
-        known = cached.header_checksums or [0] * len(_TELLING_HEADERS)
+        known = cached.header_checksums or [0] * len(_STAGE_HEADERS)
         if all(new in (0, old) for new, old in zip(_header_checksums(answer.headers), known, strict=True)):
             return Unchanged(latest, "not_modified")
         if (old := await self._read(cached.copy)) is None:
@@ -209,22 +211,22 @@ class Cache:
             self._missing.add(copy.fetch_id)
         return found
 
-    async def _weigh_against(
+    async def _hash_with_copy(
         self, cached: Cached, request: Request, fetch: Fetch, response: Response
     ) -> tuple[Hashes, Hashes | None, bool]:
         """The hashes of the response and of the copy, and whether they differ too little to hasten a recrawl."""
         threshold = self._settings.cache.change_threshold
-        body = bodies.pack(response.body), _telling(response.headers), fetch.at
+        body = bodies.pack(response.body), _stage_headers(response.headers), fetch.at
         if cached.digest:
-            new, _, _ = await self._weigh(request.url, body, None)
+            new, _, _ = await self._hash(request.url, body, None)
             if new.digest == cached.digest or new.essence == cached.essence or not threshold:
                 return new, Hashes(cached.digest, cached.essence), new.essence == cached.essence
         copy = await self._read(cached.copy)
-        former = (copy.body, _telling(copy.headers), copy.at) if copy else None
-        new, old, share = await self._weigh(request.url, body, former)
+        former = (copy.body, _stage_headers(copy.headers), copy.at) if copy else None
+        new, old, share = await self._hash(request.url, body, former)
         return new, old, old is not None and (new.essence == old.essence or 0 < share <= threshold)
 
-    async def _weigh(self, url: str, new: Body, old: Body | None) -> tuple[Hashes, Hashes | None, float]:
+    async def _hash(self, url: str, new: Body, old: Body | None) -> tuple[Hashes, Hashes | None, float]:
         if self._pool is None:
             size, deadline = max(1, cores() // 2), self._settings.extract.deadline
             self._pool = WorkerPool(
@@ -243,7 +245,7 @@ class Cache:
         sitemaps: list[str],
         partition: int,
     ) -> Cached:
-        """Waits for room, and returns once it is delivered. Raises MessageError if Kafka cannot hold it."""
+        """Waits for space, and returns once it is delivered. Raises MessageError if Kafka cannot hold it."""
         response = changed.response
         fetched = Fetched(
             id=fetch.id,
@@ -260,7 +262,7 @@ class Cache:
         def preferred(count: int) -> int:
             return partition if partition >= 0 else partition_of(request.url, count)
 
-        async with self.room.reserved(size, preferred) as chosen:
+        async with self.space.reserved(size, preferred) as chosen:
             try:
                 parcel = await self._deliver(outbox, key, value, chosen)
             except MessageError as error:
@@ -268,7 +270,7 @@ class Cache:
             copy = Copy(
                 fetch_id=fetch.id, at=fetch.at, partition=parcel.partitions[0], offset=parcel.offsets[0]
             )
-            self.room.note_stored(copy, size)
+            self.space.note_stored(copy, size)
         return Cached(
             copy=copy,
             purpose=request.purpose,

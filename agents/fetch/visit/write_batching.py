@@ -1,4 +1,4 @@
-"""Has responses that come fast stored together. Kafka's cost is by the request, and a request is for one partition."""
+"""Groups responses that arrive fast into one partition, since Kafka's cost is per produce request and partition."""
 
 import asyncio
 import random
@@ -23,24 +23,24 @@ class WriteBatcher:
         # The wait passes within the host's delay, and holds few of the slots.
         self._wait = min(_LONGEST_WAIT, settings.politeness.delay / 3)
         self._most = min(_MOST, settings.fetch.concurrency // 4)
-        self._pace = Throughput(1.0)
-        self._turn = random.randrange(1 << 16)  # so that workers do not keep step
+        self._rate = Throughput(1.0)
+        self._turn = random.randrange(1 << 16)  # so that workers do not all write to one partition
         self._members: list[asyncio.Future[Route]] = []
         self._timer: asyncio.TimerHandle | None = None
 
     async def join(self) -> Route:
-        self._pace.add(1)
-        if self._pace.a_second() < _BUSY or not self._wait or self._most < 2:
+        self._rate.add(1)
+        if self._rate.a_second() < _BUSY or not self._wait or self._most < 2:
             return {}
         loop = asyncio.get_running_loop()
-        self._timer = self._timer or loop.call_later(self._wait, self._leave)
+        self._timer = self._timer or loop.call_later(self._wait, self._release)
         self._members.append(member := loop.create_future())
         if len(self._members) >= self._most:
-            self._leave()
+            self._release()
         route: Route = await member
         return route
 
-    def _leave(self) -> None:
+    def _release(self) -> None:
         if self._timer:
             self._timer.cancel()
         members, self._members, self._timer = self._members, [], None

@@ -11,7 +11,7 @@ SITE = "https://shop.test"
 
 
 def dropped_by(target, book=None, parent=SITE + "/"):
-    fate = (book or Rulebook()).ruling(Request(id="r", url=SITE + target, at=0, parent=parent)).fate
+    fate = (book or Rulebook()).ruling(Request(id="r", url=SITE + target, at=0, parent=parent)).removed_by
     return fate and fate.id
 
 

@@ -55,7 +55,9 @@ def ruling(book, url, **fields):
 )
 def test_conditions(where, hits, misses):
     rules = book(where | {"drop": True})
-    dropped = [url for url in hits + misses if ruling(rules, A + url if url.startswith("/") else url).fate]
+    dropped = [
+        url for url in hits + misses if ruling(rules, A + url if url.startswith("/") else url).removed_by
+    ]
     assert dropped == hits
 
 
@@ -67,13 +69,13 @@ def test_the_most_specific_rule_decides_each_effect():
         {"host": "www.a.test", "path": "/shop/old", "drop": True, "id": "old"},
         {"site": "b.test", "allow": True},
     )
-    assert ruling(rules, A + "/x").fate.id == "site"
-    assert ruling(rules, A + "/shop/1").fate is None
+    assert ruling(rules, A + "/x").removed_by.id == "site"
+    assert ruling(rules, A + "/shop/1").removed_by is None
     assert ruling(rules, A + "/shop/1").ttl.ttl == 86_400
-    assert ruling(rules, A + "/shop/old/1").fate.id == "old"
-    assert ruling(rules, "https://b.test/cart/a.jpg").fate is None
+    assert ruling(rules, A + "/shop/old/1").removed_by.id == "old"
+    assert ruling(rules, "https://b.test/cart/a.jpg").removed_by is None
     rules.put("old", None)
-    assert ruling(rules, A + "/shop/old/1").fate is None
+    assert ruling(rules, A + "/shop/old/1").removed_by is None
 
 
 @pytest.mark.parametrize(
@@ -102,21 +104,21 @@ def test_a_redirect_that_adds_a_parameter_keeps_it():
 
 
 def test_files_are_dropped_for_pages_only_and_each_default_can_be_turned_off():
-    assert ruling(book(), A + "/a.JPG?w=1").fate.id == "default-files"
+    assert ruling(book(), A + "/a.JPG?w=1").removed_by.id == "default-files"
     for url in ("/a.pdf", "/wiki/File:A.jpg", "/Node.js", "/jpg", "/?f=a.jpg"):
-        assert ruling(book(), A + url).fate is None
-    assert ruling(book(), "https://a.zip").fate is None
-    assert ruling(book(), A + "/a.jpg", purpose=Purpose.IMAGE).fate is None
+        assert ruling(book(), A + url).removed_by is None
+    assert ruling(book(), "https://a.zip").removed_by is None
+    assert ruling(book(), A + "/a.jpg", purpose=Purpose.IMAGE).removed_by is None
     off = ruling(
         book(drop_files=False, strip_tracking=False, strip_sessions=False), A + "/a.jpg?gclid=1&cfid=2"
     )
-    assert (off.fate, off.stripped_by) == (None, ())
+    assert (off.removed_by, off.stripped_by) == (None, ())
 
 
 def test_a_url_is_not_forwarded_to_a_crawl_that_it_came_from():
     rules = book({"forward": "shops"})
-    assert ruling(rules, A).fate.forward == "shops"
-    assert ruling(rules, A, id="1@shops@>2").fate is None
+    assert ruling(rules, A).removed_by.forward == "shops"
+    assert ruling(rules, A, id="1@shops@>2").removed_by is None
 
 
 @pytest.mark.parametrize(

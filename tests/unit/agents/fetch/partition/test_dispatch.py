@@ -14,12 +14,11 @@ from tidecrawl.schemas.settings import Settings
 class Partition:
     """A real scheduler with hosts that are due, the unconnected ones for longer. It notes what is started."""
 
-    active = True
+    active = is_owned = True
     visits = slow_visits = ()
 
     def __init__(self, cold, connected):
-        self.started, self.ready = [], asyncio.Event()
-        self.ready.set()
+        self.started = []
         scheduler, now = Scheduler(1), time.time()
         for name in connected:
             scheduler.wake(scheduler.host(name), now - 2)
@@ -28,10 +27,15 @@ class Partition:
             scheduler.release(host, now - 2, now - 2, asked=True)
         for name in cold:
             scheduler.wake(scheduler.host(name), now - 60)
+
+        def next_visit(now, **lanes):
+            host = scheduler.take(now, **lanes)
+            return host and SimpleNamespace(name=host.name, slow=False, record=True)
+
         self.frontier = SimpleNamespace(
-            scheduler=scheduler,
             may_cut=False,
-            plan=lambda host, _: SimpleNamespace(name=host.name, slow=False, record=True),
+            next_due=lambda **lanes: scheduler.next_due(**lanes) or math.inf,
+            next_visit=next_visit,
         )
 
     def start(self, visit):

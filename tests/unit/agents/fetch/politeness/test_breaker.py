@@ -1,6 +1,6 @@
 import pytest
 
-from tidecrawl.agents.fetch.politeness import breaker, slow_lane
+from tidecrawl.agents.fetch.politeness import breaker, pacing
 from tidecrawl.agents.fetch.politeness.scheduler import Scheduler
 from tidecrawl.infra.http.response import Failure, Response
 from tidecrawl.schemas.settings import Breaker, Lanes
@@ -99,7 +99,7 @@ def test_a_good_probe_elsewhere_narrows_the_pause_to_the_folder_that_failed():
 def test_a_host_enters_and_leaves_the_slow_lane():
     health, slow = Health(), []
     for latency in (6, 6, 6, 1, 1, 1, None):
-        slow_lane.note_latency(health, latency or 30, Lanes(), timed_out=latency is None)
+        pacing.note_latency(health, latency or 30, Lanes(), timed_out=latency is None)
         slow.append(health.slow)
     assert slow == [False, False, True, True, True, False, True]
 

@@ -18,7 +18,7 @@ from ....schemas.messages import Copy
 from ....streams.io.unread import Survey, UnreadResponses
 
 _USABLE = 0.9  # of a partition's cap; the rest is for Kafka's own bytes
-_LOW = 0.2  # of the cap; less room than this is kept for the requests in flight
+_LOW = 0.2  # of the cap; less space than this is kept for the requests in flight
 _MARGIN = 1.5  # on the sampled size of responses that this process did not store
 _RUNS = 64  # in a full partition
 _WARN_AFTER = 5.0
@@ -44,9 +44,9 @@ class _Partition:
     all_read: bool = True
 
 
-class CacheRoom:
+class CacheSpace:
     def __init__(self, unread: UnreadResponses) -> None:
-        self.share: Callable[[], float] = lambda: 1.0  # this worker's part of the crawl, and so of the room
+        self.share: Callable[[], float] = lambda: 1.0  # this worker's part of the crawl, and so of the space
         self._unread = unread
         self._partitions: defaultdict[int, _Partition] = defaultdict(_Partition)
         self._survey: Survey | None = None
@@ -71,7 +71,7 @@ class CacheRoom:
 
     @asynccontextmanager
     async def reserved(self, size: int, preferred: Callable[[int], int]) -> AsyncIterator[int]:
-        """Waits for a partition with room, and gives its number. `preferred` is given the count of partitions."""
+        """Waits for a partition with space, and gives its number. `preferred` is given the count of partitions."""
         self._waiting += 1
         try:
             while (number := self._choose(size, preferred)) is None:

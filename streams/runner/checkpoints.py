@@ -9,7 +9,7 @@ from .aiokafka_internals import Mark
 from .faust_internals import PollConsumer
 
 
-class Commits:
+class Checkpoints:
     """A method that returns False was refused because the group has moved on, so the messages will come again."""
 
     def __init__(self, consumer: PollConsumer) -> None:

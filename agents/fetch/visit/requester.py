@@ -1,0 +1,69 @@
+"""Makes one request to a host, and sets the host's next allowed time."""
+
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ....infra.http import Fetcher, cookie_header
+from ....infra.http.response import Failure, Response
+from ....schemas.messages import Purpose, Request
+from ....schemas.policy.exemptions import Exemptions
+from ....schemas.settings import Settings
+from ..politeness.host_delays import HostDelays
+from ..politeness.robots_rules import MAX_ROBOTS_BYTES
+from ..politeness.scheduler import Host
+from ..queue.logins import authorization
+from ..queue.state import State
+from .disposition import size_limit
+from .write_batching import Route, WriteBatcher
+
+
+class Exchange(NamedTuple):
+    response: Response
+    start: float
+    end: float
+    retry_after: float
+    route: Route
+
+
+@dataclass
+class Requester:
+    _settings: Settings
+    _state: State
+    _delays: HostDelays
+    _exemptions: Exemptions
+    _fetcher: Fetcher
+    _batcher: WriteBatcher
+    _still_ours: Callable[[], Awaitable[None]]
+
+    async def get(
+        self,
+        host: Host,
+        request: Request,
+        headers: dict[str, str] | None = None,
+        *,
+        on_behalf_of: Request | None = None,
+    ) -> Exchange:
+        """A request for robots.txt has the exemption of the request that it is made `on_behalf_of`."""
+        headers = (headers or {}) | authorization(self._state, request, time.time())
+        if request.cookies and (cookie := cookie_header(request.cookies, request.url)):
+            headers["cookie"] = cookie
+        for_robots = request.purpose is Purpose.ROBOTS
+        start = time.time()
+        response = await self._fetcher.get(
+            request.url,
+            headers=headers,
+            max_bytes=MAX_ROBOTS_BYTES if for_robots else size_limit(request, self._settings.fetch.max_bytes),
+            truncate=for_robots,
+            timeout=(host.slow and self._settings.lanes.slow_timeout) or None,
+            exempt=self._exemptions.covers(on_behalf_of or request),
+        )
+        end = time.time()
+        retry_after = 0.0
+        if response.failure is not Failure.ADDRESS_REFUSED:  # A refused address reached no server.
+            error = response.failure is not None or response.status >= 400
+            retry_after = self._delays.after_response(host, response, end - start, end, error=error)
+        route = await self._batcher.join()
+        await self._still_ours()
+        return Exchange(response, start, end, retry_after, route)

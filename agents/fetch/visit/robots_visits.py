@@ -1,0 +1,112 @@
+"""Fetches robots.txt. A redirect is passed to the partition of the host that it leads to, and the answer back."""
+
+import time
+import uuid
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from ....infra.http import cookies_after
+from ....infra.http.response import Response
+from ....schemas.errors import UrlError
+from ....schemas.messages import Admitted, Purpose, Request, Result, RobotsAnswer
+from ....schemas.outcomes import moment, outcome_of
+from ....schemas.state.frontier import RobotsRecord
+from ....schemas.urls import domain_of, host_of, normalise, origin_of, target_of
+from ....streams.admin.topics import Topic
+from ....streams.io.outbox import Outbox, Parcel
+from ..politeness import robots
+from ..politeness.host_delays import HostDelays
+from ..politeness.scheduler import Host
+from ..queue.frontier import Frontier
+from ..queue.logins import with_login_kept
+from ..queue.state import State
+from .redirects import redirect_target
+from .requester import Exchange, Requester
+
+
+@dataclass
+class RobotsVisits:
+    _frontier: Frontier
+    _state: State
+    _delays: HostDelays
+    _requester: Requester
+    _outbox: Outbox
+
+    async def ask(self, host: Host, request: Request) -> Exchange | None:
+        """Fetches the robots.txt that the request needs. Returns the exchange if the request shares its failure."""
+        origin, frontier = origin_of(request.url), self._frontier
+        robots_request = Request(
+            id=uuid.uuid4().hex,
+            url=f"{origin}/robots.txt",
+            at=time.time(),
+            purpose=Purpose.ROBOTS,
+            reply=origin,
+            login=with_login_kept(self._state, request, time.time()).login,
+        )
+        exchange = await self._requester.get(host, robots_request, on_behalf_of=request)
+        parcel = self._outbox.parcel()
+        if onward := _redirected(robots_request, exchange.response):
+            self._state.put_robots(
+                origin, RobotsRecord(due=time.time() + robots.REDIRECT_PATIENCE, awaited=True)
+            )
+            send_to_owner(parcel, onward.url, Admitted(requests=[onward]))
+        elif frontier.learn_robots(host, answer := robots.answer_of(origin, exchange.response, exchange.end)):
+            return None
+        elif robots.postpones(answer):
+            trouble = robots.trouble_of(answer)
+            self._delays.postpone(host, trouble, exchange.end)
+            detail = f"{trouble}; the host is left alone until its rules can be read"
+            outcome = outcome_of(
+                request,
+                Result.WAITING,
+                "robots_unavailable",
+                detail,
+                at=moment(exchange.start),
+                key=robots_request.id,
+            )
+            parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+        else:
+            return exchange
+        await parcel.delivered()
+        return None
+
+    async def follow_redirect(self, host: Host, robots_request: Request) -> None:
+        """Fetches where another origin's robots.txt redirects. It is done here, which keeps this host's delay."""
+        own_origin = origin_of(robots_request.url) if target_of(robots_request.url) == "/robots.txt" else None
+        known = self._state.robots(own_origin) if own_origin else None
+        parcel, now = self._outbox.parcel(), time.time()
+        if known and not known.awaited and known.due > now + robots.REDIRECT_PATIENCE:
+            answer = RobotsAnswer(
+                origin=robots_request.reply, at=known.due - robots.LIFE, status=known.status, body=known.body
+            )
+            send_to_owner(parcel, robots_request.reply, Admitted(robots=[answer]))
+        elif onward := _redirected(
+            robots_request, (exchange := await self._requester.get(host, robots_request)).response
+        ):
+            send_to_owner(parcel, onward.url, Admitted(requests=[onward]))
+        else:
+            answer = robots.answer_of(robots_request.reply, exchange.response, exchange.end)
+            if own_origin and not 300 <= answer.status < 400:
+                self._frontier.learn_robots(host, replace(answer, origin=own_origin))
+            send_to_owner(parcel, robots_request.reply, Admitted(robots=[answer]))
+        await parcel.delivered()
+
+
+def _redirected(robots_request: Request, response: Response) -> Request | None:
+    """The next request, if robots.txt redirects somewhere that can be followed."""
+    if not 300 <= response.status < 400 or len(robots_request.chain) >= robots.MAX_REDIRECTS:
+        return None
+    try:
+        target = normalise(redirect_target(robots_request.url, response) or "")
+    except UrlError:
+        return None
+    chain = [*robots_request.chain, robots_request.url]
+    cookies = cookies_after(robots_request.cookies, robots_request.url, response)
+    if chain.count(target) > bool(cookies):
+        return None
+    return replace(robots_request, url=target, chain=chain, cookies=cookies)
+
+
+def send_to_owner(parcel: Parcel, url: str, admitted: Admitted) -> None:
+    parcel.send(Topic.ADMITTED, domain_of(host_of(url)), admitted)
