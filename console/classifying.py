@@ -54,7 +54,7 @@ class CorrectedPicture(NamedTuple):
 
 
 def classify_table(
-    settings: Settings, table: str, *, model_file: str = "", dictionary: str = ""
+    settings: Settings, table: str, *, model_file: str = "", dictionary: str = "", encoding: str | None = None
 ) -> Iterator[tuple[str, Classification]]:
     """Each row's title and category. Either file takes the place of those that the settings name."""
     if model_file and dictionary:
@@ -65,18 +65,23 @@ def classify_table(
     classifier = classifier_of(
         "" if dictionary else model_file or judge.model, dictionary or judge.dictionary
     )
-    for record in read_records(table, _TEXT_COLUMNS, ("title",)):
+    for record in read_records(table, _TEXT_COLUMNS, ("title",), encoding):
         yield record.values["title"], classifier.judge(*_text_of(record))
 
 
 def train_categories(
-    settings: Settings, table: str, *, dictionary: str = "", tell: Callable[[str], None] = lambda note: None
+    settings: Settings,
+    table: str,
+    *,
+    dictionary: str = "",
+    encoding: str | None = None,
+    tell: Callable[[str], None] = lambda note: None,
 ) -> tuple[model.Model, int]:
     """Returns the model, and the number of rows that it was trained on."""
     words = Dictionary.read(dictionary or settings.judge.dictionary)
     usable: list[Record] = []
     left: list[Record] = []
-    for record in read_records(table, _TEXT_COLUMNS, ("title", "category")):
+    for record in read_records(table, _TEXT_COLUMNS, ("title", "category"), encoding):
         (usable if record.values["title"] and record.values["category"] else left).append(record)
     if left:
         tell(f"Rows with no title or no category are left out: {len(left):,}, the first at {left[0].place}.")
@@ -101,9 +106,9 @@ def judge_pictures(settings: Settings, files: Sequence[str], *, head: str = "") 
             yield JudgedPicture(file, chance >= 0.5, round(max(chance, 1 - chance), 4))
 
 
-def fit_pictures(settings: Settings, table: str) -> tuple[Head, int]:
+def fit_pictures(settings: Settings, table: str, encoding: str | None = None) -> tuple[Head, int]:
     """Returns the classifier, and the number of pictures. A file is looked for beside the table first."""
-    records = read_records(table, _PICTURE_COLUMNS, ("file", "label"))
+    records = read_records(table, _PICTURE_COLUMNS, ("file", "label"), encoding)
     files, features = [], []
     for place, values in records:
         if values["label"].lower() not in (*_ALONE, *_OTHER):

@@ -12,6 +12,11 @@ import typer
 from ...schemas.config import load_settings
 from ...schemas.settings import Settings
 
+Encoding = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="The file's encoding, such as cp932. It is detected by default."),
+]
+
 
 def _option(*names: str, metavar: str, help: str) -> Any:
     return typer.Option(

@@ -34,6 +34,7 @@ class Seeds:
         column: str | None,
         choices: Submission,
         tell: Callable[[str], None],
+        encoding: str | None = None,
     ) -> None:
         """`choices` applies to every URL, except where a file's own columns set a value. `tell` gets bad lines."""
         if "-" in urls and source is None:
@@ -50,7 +51,7 @@ class Seeds:
         if link_flags and not (choices.depth or choices.sitemaps or source):
             raise InputError(f"{link_flags[0]} does nothing unless links are followed: add --depth N")
         self._source = "standard input" if source == "-" else source
-        self._rest = self._from_file(source, column) if source else iter(())
+        self._rest = self._from_file(source, column, encoding) if source else iter(())
         self._first = list(itertools.islice(self._rest, 0 if source == "-" else 1))
         if source and source != "-" and not self._typed and not self._first:
             raise InputError(f"{source} has no URL that can be crawled")
@@ -68,8 +69,8 @@ class Seeds:
         if self.bad and not self.good:
             raise InputError(f"{self._source} has no URL that can be crawled")
 
-    def _from_file(self, source: str, column: str | None) -> Iterator[Submission]:
-        for item in read_submissions(source, column=column, tell=self._tell):
+    def _from_file(self, source: str, column: str | None, encoding: str | None) -> Iterator[Submission]:
+        for item in read_submissions(source, column=column, encoding=encoding, tell=self._tell):
             if isinstance(item, Problem):
                 self._report(item, item.reason)
             elif isinstance(refusal := admit(item.submission, "", 0), Outcome):

@@ -21,13 +21,13 @@ def search_pages(
         return index.pending(store)
 
 
-def read_queries(file: str) -> list[str]:
+def read_queries(file: str, encoding: str | None = None) -> list[str]:
     """A query a line. All are checked before any runs, so that a bad one does not leave half an answer."""
     head, chunks = open_source(file)
     if head.startswith(ZIP):
         raise InputError(f"{name_of(file)} is a workbook or a zip file: save it as text, a query a line")
     queries = []
-    for line in filter(None, read_lines(chunks, name_of(file))):
+    for line in filter(None, read_lines(chunks, name_of(file), encoding)):
         try:
             if line.fault:
                 raise InputError(line.fault)

@@ -25,10 +25,15 @@ class CheckedUrl(Struct, omit_defaults=True):
 
 
 def check_urls(
-    settings: Settings, file: str, column: str | None, *, tell: Callable[[str], None]
+    settings: Settings,
+    file: str,
+    column: str | None,
+    *,
+    encoding: str | None = None,
+    tell: Callable[[str], None],
 ) -> Iterator[CheckedUrl]:
     book = load_copy(settings)
-    for item in read_submissions(file, column=column, tell=tell):
+    for item in read_submissions(file, column=column, encoding=encoding, tell=tell):
         url = dropped = None
         rules: list[str] = []
         if isinstance(item, Problem):

@@ -31,8 +31,8 @@ class _Example(NamedTuple):
     place: str  # its file and line
 
 
-def read_parsers(file: str) -> list[Parser]:
-    if not (found := [read_parser(value, file) for _, value in json_values(file)]):
+def read_parsers(file: str, encoding: str | None = None) -> list[Parser]:
+    if not (found := [read_parser(value, file) for _, value in json_values(file, encoding)]):
         raise InputError(f"{file} holds no parser")
     return found
 
@@ -44,10 +44,15 @@ def as_file(parser: Parser) -> bytes:
 
 
 def learn_parser(
-    settings: Settings, examples: str, *, site: str = "", tell: Callable[[str], None] = lambda note: None
+    settings: Settings,
+    examples: str,
+    *,
+    site: str = "",
+    encoding: str | None = None,
+    tell: Callable[[str], None] = lambda note: None,
 ) -> tuple[Parser, int]:
     """Returns the parser, and the number of fields that the file of examples names."""
-    layout, given = Layout(), _read_examples(settings, examples)
+    layout, given = Layout(), _read_examples(settings, examples, encoding)
     with ParserWorker() as worker:
         for name, shown in given.items():
             field, missed = worker.call("taught", name, [(each.page, each.value) for each in shown], [])
@@ -81,10 +86,10 @@ def _load(settings: Settings, file: str, url: str = "") -> Body:
     return Body(url, "text/html", pack(data))
 
 
-def _read_examples(settings: Settings, file: str) -> dict[str, list[_Example]]:
+def _read_examples(settings: Settings, file: str, encoding: str | None) -> dict[str, list[_Example]]:
     """By the name of their field."""
     examples = defaultdict(list)
-    for count, (line, each) in enumerate(json_values(file), 1):
+    for count, (line, each) in enumerate(json_values(file, encoding), 1):
         place = f"{file}, line {line}"
         match each:
             case {"file": str(path), "fields": dict(fields)}:

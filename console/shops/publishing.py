@@ -48,11 +48,11 @@ def list_versions(settings: Settings, site: str) -> list[Parser]:
         return _versions(services.settings, site_named(site))
 
 
-def import_parsers(settings: Settings, files: Iterable[str]) -> list[Published]:
+def import_parsers(settings: Settings, files: Iterable[str], encoding: str | None = None) -> list[Published]:
     """Every file is checked before any parser is published."""
     found: dict[str, Parser] = {}
     for file in files:
-        for each in read_parsers(file):
+        for each in read_parsers(file, encoding):
             try:
                 each = _checked(each)
             except InputError as error:

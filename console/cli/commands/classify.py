@@ -15,7 +15,7 @@ from ....schemas.urls import fingerprint
 from ... import classifying
 from ...exporting import save
 from ...reports.spreadsheets import as_csv
-from ..options import with_settings
+from ..options import Encoding, with_settings
 from ..printing import one_line, print_json, say
 
 classify = typer.Typer(no_args_is_help=True, help="Judge categories and pictures, and train both judges.")
@@ -40,19 +40,24 @@ def text(
         str, typer.Option(metavar="FILE", help="From `classify train`, instead of judge.model.")
     ] = "",
     dictionary: Words = "",
+    encoding: Encoding = None,
 ) -> None:
     """Give each row's category, from its title and any description: a JSON line each."""
-    for title, found in classifying.classify_table(settings, table, model_file=model, dictionary=dictionary):
+    for title, found in classifying.classify_table(
+        settings, table, model_file=model, dictionary=dictionary, encoding=encoding
+    ):
         line = {"category": found.category or None, "confidence": found.confidence, "words": found.words}
         print_json(line | {"title": title})
 
 
 @classify.command()
 @with_settings
-def train(settings: Settings, table: Table, out: Out, dictionary: Words = "") -> None:
+def train(
+    settings: Settings, table: Table, out: Out, dictionary: Words = "", encoding: Encoding = None
+) -> None:
     """Learn your own categories from rows with a title, a category and perhaps a description."""
     model, rows = classifying.train_categories(
-        settings, table, dictionary=dictionary, tell=lambda note: say(one_line(note))
+        settings, table, dictionary=dictionary, encoding=encoding, tell=lambda note: say(one_line(note))
     )
     _write(msgspec.json.encode(model.file), out, f": {len(model.categories):,} categories from {rows:,} rows")
 
@@ -86,9 +91,9 @@ def image(
 
 @classify.command()
 @with_settings
-def fit(settings: Settings, table: Table, out: Out) -> None:
+def fit(settings: Settings, table: Table, out: Out, encoding: Encoding = None) -> None:
     """Fit the picture judge on rows with a file and a label, `alone` or `other`."""
-    head, pictures = classifying.fit_pictures(settings, table)
+    head, pictures = classifying.fit_pictures(settings, table, encoding)
     _write(msgspec.json.encode(head), out, f", from {pictures:,} pictures. Name it in judge.head")
 
 

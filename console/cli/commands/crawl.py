@@ -12,7 +12,7 @@ from ...inputs.seeds import Seeds
 from ...reports import summary
 from ..crawl_options import with_choices
 from ..display import Display
-from ..options import with_settings
+from ..options import Encoding, with_settings
 from ..printing import print_lines, say
 
 Urls = Annotated[list[str] | None, typer.Argument(metavar="[URL]...", show_default=False)]
@@ -36,9 +36,10 @@ def crawl(
     urls: Urls = None,
     source: Source = None,
     column: Column = None,
+    encoding: Encoding = None,
     console: Annotated[bool, typer.Option("--console", help="Serve the console while it runs.")] = False,
 ) -> None:
-    seeds = Seeds(urls or [], source, column, choices, say)
+    seeds = Seeds(urls or [], source, column, choices, say, encoding)
     with Display() as display:
         totals, seconds, stopped, backlog, parked = crawling.crawl(
             settings,
@@ -72,8 +73,9 @@ def submit(
     urls: Urls = None,
     source: Source = None,
     column: Column = None,
+    encoding: Encoding = None,
 ) -> None:
-    seeds = Seeds(urls or [], source, column, choices, say)
+    seeds = Seeds(urls or [], source, column, choices, say, encoding)
     try:
         submitting.submit(settings, seeds)
     except (InputError, KeyboardInterrupt):

@@ -14,7 +14,7 @@ from ...exporting import save
 from ...shops import publishing
 from ...shops.parser_files import apply_parser, as_file, learn_parser, read_parsers
 from ...shops.repair import broken_fields, requested_fields
-from ..options import with_settings
+from ..options import Encoding, with_settings
 from ..printing import one_line, print_bytes, print_json, print_lines, say, table
 
 parser = typer.Typer(no_args_is_help=True, help="Learn, try, publish and export site parsers.")
@@ -31,9 +31,12 @@ def learn(
     ],
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the parser.")],
     site: Annotated[str, typer.Option(metavar="SITE", help="The site that it is for.")] = "",
+    encoding: Encoding = None,
 ) -> None:
     """Write a parser from two or three saved pages and the values that they show. It needs no services."""
-    learned, asked = learn_parser(settings, examples, site=site, tell=lambda note: say(one_line(note)))
+    learned, asked = learn_parser(
+        settings, examples, site=site, encoding=encoding, tell=lambda note: say(one_line(note))
+    )
     save([as_file(learned)], out, compress=False)
     say(one_line(f"Wrote {out}, with {len(learned.layouts[0].fields)} of {asked} fields."))
 
@@ -45,10 +48,11 @@ def apply(
     file: Annotated[str, typer.Argument(metavar="PARSER")],
     pages: Annotated[list[str], typer.Argument(metavar="FILE...", help="HTML files, or .gz of them.")],
     url: Annotated[str, typer.Option("--url", metavar="URL", help="Where the files come from.")] = "",
+    encoding: Encoding = None,
 ) -> None:
     """Apply a parser to saved pages: a JSON line for each. It needs no services."""
     unread = 0
-    for page, values, error in apply_parser(settings, read_parsers(file)[0], pages, url=url):
+    for page, values, error in apply_parser(settings, read_parsers(file, encoding)[0], pages, url=url):
         name = page.encode(errors="replace").decode()
         print_json({"file": name} | (values or {"fields": {}, "error": error or "no layout applies to it"}))
         unread += bool(error)
@@ -65,10 +69,12 @@ def _report(published: publishing.Published) -> None:
 @parser.command("import")
 @with_settings
 def import_parsers(
-    settings: Settings, files: Annotated[list[str], typer.Argument(metavar="FILE...")]
+    settings: Settings,
+    files: Annotated[list[str], typer.Argument(metavar="FILE...")],
+    encoding: Encoding = None,
 ) -> None:
     """Publish parsers from files: all of them, or none. They are in force within seconds."""
-    for published in publishing.import_parsers(settings, files):
+    for published in publishing.import_parsers(settings, files, encoding):
         _report(published)
 
 

@@ -9,7 +9,7 @@ from ....schemas.policy.rules import Standing, read_rule
 from ....schemas.settings import Settings
 from ...inputs.rule_files import read_rules
 from ...rules import DEFAULT_RULES, as_options, editing_rules, learned_parameters, remove_rules, set_standing
-from ..options import with_settings
+from ..options import Encoding, with_settings
 from ..printing import print_json, print_lines
 
 rules = typer.Typer(help="List, add, import and remove rules, and review learned parameters.")
@@ -91,10 +91,12 @@ def add(
 
 @rules.command("import")
 @with_settings
-def import_rules(settings: Settings, file: Annotated[str, typer.Argument(metavar="FILE")]) -> None:
+def import_rules(
+    settings: Settings, file: Annotated[str, typer.Argument(metavar="FILE")], encoding: Encoding = None
+) -> None:
     """Add rules from JSON of hosts and paths, a list of domains, or JSON or TOML rules. All of them, or none."""
 
-    found = list({rule.id: rule for rule in read_rules(file)}.values())
+    found = list({rule.id: rule for rule in read_rules(file, encoding)}.values())
     with editing_rules(settings, create=True) as editor:
         change = editor.change(found)
     added = min(len(change.added), len(found))

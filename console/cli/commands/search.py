@@ -11,7 +11,7 @@ from ....schemas.errors import InputError
 from ....schemas.settings import Settings
 from ...reports.search import read_queries, search_pages
 from ...reports.summary import counted
-from ..options import with_settings
+from ..options import Encoding, with_settings
 from ..printing import print_json, print_lines, say
 
 
@@ -27,12 +27,13 @@ def search(
     queries: Annotated[
         str | None, typer.Option(metavar="FILE", help="A query a line, instead of QUERY; - is stdin.")
     ] = None,
+    encoding: Encoding = None,
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="Hits for each query.")] = 10,
     as_json: Annotated[bool, typer.Option("--json", help="A JSON line for each hit.")] = False,
 ) -> None:
     if (words is None) == (queries is None):
         raise InputError('give a query or --queries FILE, as in: tidecrawl search "tidal mill"')
-    asked = [" ".join(words or [])] if queries is None else read_queries(queries)
+    asked = [" ".join(words or [])] if queries is None else read_queries(queries, encoding)
 
     def show(query: str, hits: list[Hit]) -> None:
         if as_json:

@@ -10,7 +10,7 @@ import typer
 
 from ....schemas.settings import Settings
 from ...reports.url_check import check_urls
-from ..options import with_settings
+from ..options import Encoding, with_settings
 from ..printing import say
 
 # JSON leaves these bare, but terminals obey some and line-by-line readers split at others.
@@ -26,8 +26,9 @@ def urls(
     column: Annotated[
         str | None, typer.Option(metavar="NAME", help="The column of URLs, by name or by number from 1.")
     ] = None,
+    encoding: Encoding = None,
 ) -> None:
-    for checked in check_urls(settings, file, column, tell=say):
+    for checked in check_urls(settings, file, column, encoding=encoding, tell=say):
         line = json.dumps(msgspec.to_builtins(checked), ensure_ascii=False)
         # It is written as bytes, since JSON is UTF-8 whatever the locale.
         sys.stdout.buffer.write(_UNSAFE.sub(_escape, line).encode() + b"\n")

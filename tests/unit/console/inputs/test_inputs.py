@@ -313,3 +313,12 @@ def test_the_urls_command(tmp_path, monkeypatch):
     assert "line 4: its URL is empty" in result.stderr
     assert "\x9b" not in result.output
     assert os.listdir(tmp_path) == ["list.csv"]
+
+
+def test_the_urls_command_takes_an_encoding(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "list").write_text(f"{A}/北京", "gbk")
+    app = typer.Typer()
+    app.command()(urls)
+    result = CliRunner().invoke(app, ["list", "--encoding", "gbk"])
+    assert json.loads(result.stdout)["url"] == f"{A}/%E5%8C%97%E4%BA%AC"
