@@ -15,7 +15,14 @@ from ..agents.admission.admit import lines_of
 from ..infra.store import Store, open_store
 from ..infra.store.reports.totals import outcomes_about
 from ..infra.store.reports.url_history import PER_KIND, spellings
-from ..infra.store.tables.failures import FINAL_OUTCOMES, Failure, Failures, Letters, Selection, mark_resent
+from ..infra.store.tables.failures import (
+    FINAL_OUTCOMES,
+    DeadLetters,
+    Failure,
+    Failures,
+    Selection,
+    mark_resent,
+)
 from ..schemas.credentials import hide_credentials_in_bytes
 from ..schemas.errors import InputError, MessageError
 from ..schemas.labels import is_probe
@@ -115,11 +122,11 @@ def _took_effect(row: dict[str, Any]) -> bool:
 @contextmanager
 def dead_letters(
     settings: Settings, selection: Selection, stage: str = "", *, resent: bool = False
-) -> Iterator[Letters]:
+) -> Iterator[DeadLetters]:
     """With `resent`, those that have been sent again already are included."""
     _check_choice("--stage", stage, _STAGES)
     with open_store(settings) as store:
-        yield Letters(store, selection, stage, resent=resent)
+        yield DeadLetters(store, selection, stage, resent=resent)
 
 
 def resend_dead_letters(
@@ -129,7 +136,7 @@ def resend_dead_letters(
     with (
         connected(settings, create=False) as services,
         open_store(settings) as store,
-        closing(Letters(store, selection, stage, resent=resent).rows()) as rows,
+        closing(DeadLetters(store, selection, stage, resent=resent).rows()) as rows,
     ):
         return resend_letters(services.settings, store, (letter for letter, _ in rows))
 

@@ -13,7 +13,7 @@ from ...streams.io.outbox import Outbox
 
 
 async def meet_fates(outbox: Outbox, name: str, ruled: list[tuple[Request, Rule]]) -> list[Outcome]:
-    """Delivers those that are forwarded, and gives the outcomes of all. `name` is this crawl's."""
+    """Delivers the requests that are forwarded, and gives the outcomes of all. `name` is this crawl's."""
     parcels = {rule.forward: outbox.parcel() for _, rule in ruled if rule.forward}
     for request, rule in ruled:
         if rule.forward:
@@ -23,10 +23,8 @@ async def meet_fates(outbox: Outbox, name: str, ruled: list[tuple[Request, Rule]
     for target, parcel in parcels.items():
         try:
             await parcel.delivered()
-        except (
-            ServiceError,
-            MessageError,
-        ) as error:  # an outage is waited out, so the topic is gone or denied
+        except (ServiceError, MessageError) as error:
+            # The outbox waits out an outage, so this topic is missing or denied.
             refusals[target] = str(error)
     return [
         outcome_of(request, Result.FAILED, "forward_refused", refusals[rule.forward], at=moment(request.at))

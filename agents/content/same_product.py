@@ -23,9 +23,8 @@ _LANGUAGE_PARAMETERS = {"lang", "language", "locale", "hl"}
 _DEVICES = {"www", "m", "sp", "mobile"}
 _SELLER = "(shop|store|seller|vendor|merchant|tenant)"
 _NAMED_SHOP = re.compile(rf"{_SELLER}([-_](?!by[-_]|all$).+|\d+)")  # /shop-a/, but not /shop-by-brand/
-_BEFORE_A_SHOP = re.compile(
-    rf"{_SELLER}s|seller|vendor|merchant"
-)  # /shops/a/. One shop has its /shop/men/ too.
+# /shops/a/ names a shop. /shop/men/ does not, since a single shop has such folders too.
+_BEFORE_A_SHOP = re.compile(rf"{_SELLER}s|seller|vendor|merchant")
 _SHOP_PARAMETER = re.compile(rf"{_SELLER}[-_]?(id|code|name)?")
 _SIMILAR = 0.6
 # Within this time, two prices are more likely those of two sellers than a change of price.

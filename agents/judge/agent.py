@@ -1,5 +1,6 @@
 """The judge stage: `candidates` in, and from `outcomes` the frontier's replies about pictures; `items` out."""
 
+from itertools import chain
 from pathlib import Path
 
 from ...schemas.messages import Outcome, Submission
@@ -25,7 +26,7 @@ async def run(stage: Stage, folder: Path) -> None:
         if message.topic is Topic.CANDIDATES:
             item = labeller.item_of(decode(Candidate, message.value))
             search = None if item.answers else await pictures.begin(item)
-            if search and (item.replayed or item.imported):  # which make no request
+            if search and (item.replayed or item.imported):  # a replay or an import makes no request
                 return [search.without_requests(item)]
             return [item, search.request()] if search else [item]
         step = await pictures.take_reply(decode(Outcome, message.value))
@@ -37,11 +38,11 @@ async def run(stage: Stage, folder: Path) -> None:
         ours = [each for each in messages if each.topic is Topic.CANDIDATES or _OURS in each.value]
         results = await together(map(judge, ours))
         parcel = stage.outbox.parcel()
-        for result in results:
-            for each in result:
-                parcel.send(
-                    *((Topic.ITEMS, each.site) if isinstance(each, Item) else (Topic.URLS, each.url)), each
-                )
+        for each in chain.from_iterable(results):
+            if isinstance(each, Item):
+                parcel.send(Topic.ITEMS, each.site, each)
+            else:
+                parcel.send(Topic.URLS, each.url, each)
         await parcel.delivered()
 
     labeller = Labeller(stage.settings.judge)

@@ -135,19 +135,10 @@ class Dictionary:
         headed = False
         for weight, found in groups:
             for match in found:
-                yield (
-                    match,
-                    weight
-                    * (
-                        0.2
-                        if match.entry.weak and not strong
-                        else 0.02
-                        if match.entry.weak
-                        else 0.08
-                        if headed
-                        else 1
-                    ),
-                )
+                if match.entry.weak:
+                    yield match, weight * (0.02 if strong else 0.2)
+                else:
+                    yield match, weight * (0.08 if headed else 1)
                 headed |= not match.entry.weak
 
     def judge(

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from ...schemas.parsers import Field, Layout, Parser
 from ...schemas.products import STANDARD, Product
 from . import selecting
-from .assigning import assign
 from .document import Document, source_of
+from .field_values import assign
 from .readers import automatic
 from .readers.articles import is_only_an_article
 from .worker_messages import Body, Parsed

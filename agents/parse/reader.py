@@ -22,7 +22,7 @@ from ...streams.admin.topics import Topic
 from ...streams.io.codecs import encode
 from ...streams.io.outbox import Parcel
 from ..content.encodings import decode
-from .assigning import assign
+from .field_values import assign
 from .functions import Answer, Ask, Functions, ProductPage
 from .readers.product_signs import may_be_product
 from .worker_messages import Parsed, body_of

@@ -90,7 +90,7 @@ def _json_text(value: Any) -> str:
 
 
 def _json_of(document: Document) -> Iterator[Any]:
-    """Scripts are dear to read, so that waits until JSON-LD has had nothing."""
+    """Scripts are slow to read, so they are read only if JSON-LD has no match."""
     yield from document.linked_data
     yield from document.state
 

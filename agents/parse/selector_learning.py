@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import re2
 
 from ...schemas.parsers import Field, Selector, Type
-from .anchoring import after_label, ways_to
 from .document import Document, Element, text_of, tidy
 from .selecting import texts, value_of
 from .values import MONEY, plain, price_of
+from .xpaths import after_label, ways_to
 
 _HINTS = {
     "name": "name|title|商品名",

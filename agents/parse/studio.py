@@ -14,7 +14,7 @@ from ...schemas.links import Kind
 from ...schemas.parsers import Field, Layout, Parser, Selector, Type, fits
 from ...schemas.products import Product
 from ..content.anchors import anchors_of
-from . import selecting, surveying
+from . import selecting, shop_links
 from .document import Document, Element, source_of, text_of
 from .page_products import combine
 from .readers import automatic
@@ -148,7 +148,7 @@ def picked(
 
 def first_layout(body: Body, others: list[Body], urls: tuple[str, ...]) -> Layout:
     """What was only guessed from the page's looks gets a selector, so that a confirmed field stays as it is."""
-    reading, layout = _reading(body), Layout(urls=urls or surveying.globs_of([body.url]))
+    reading, layout = _reading(body), Layout(urls=urls or shop_links.globs_of([body.url]))
     alike = [each for each in others if fits(layout.urls, each.url)]
     for name in _PINNED:
         if reading.sources.get(name) == automatic.SHOWN:
@@ -181,24 +181,27 @@ def survey(body: Body) -> Survey:
     document = _document(body)
     is_product = _reading(body).kind == automatic.PRODUCT
     links = anchors_of(LexborHTMLParser(document.source), body.url, "utf-8").links
-    globs = surveying.globs_of([body.url])
+    globs = shop_links.globs_of([body.url])
     products = (
-        [url for url in surveying.links_of(document) if fits(globs, url)]
+        [url for url in shop_links.links_of(document) if fits(globs, url)]
         if is_product
-        else surveying.product_links(document)
+        else shop_links.product_links(document)
     )
     return Survey(
-        is_product, products, surveying.menu_links(document, 6), any(each.kind is Kind.NEXT for each in links)
+        is_product,
+        products,
+        shop_links.menu_links(document, 6),
+        any(each.kind is Kind.NEXT for each in links),
     )
 
 
 def globs_of(urls: list[str]) -> tuple[str, ...]:
-    return surveying.globs_of(urls)
+    return shop_links.globs_of(urls)
 
 
 def links_like(body: Body, number: int) -> list[str]:
-    return surveying.links_like(_document(body), _element(body, number))
+    return shop_links.links_like(_document(body), _element(body, number))
 
 
 def next_marks(body: Body, number: int) -> tuple[str, str]:
-    return surveying.next_marks(_document(body), _element(body, number))
+    return shop_links.next_marks(_document(body), _element(body, number))

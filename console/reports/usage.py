@@ -15,7 +15,7 @@ from ...infra.store import NoCrawlError, open_store
 from ...infra.store.engines.embedded import has_database
 from ...infra.store.reports.totals import free_bytes, table_sizes
 from ...infra.store.tables import retention
-from ...infra.store.tables.failures import Letters, Selection, loss_notices
+from ...infra.store.tables.failures import DeadLetters, Selection, loss_notices
 from ...schemas.errors import MessageError, TidecrawlError
 from ...schemas.labels import LOST
 from ...schemas.messages import Dead
@@ -79,7 +79,7 @@ def _ask_store(settings: Settings) -> Stored:
                 tables=table_sizes(store),
                 retention=retention.in_force(store),
                 free=free_bytes(store),
-                dead_letters=Letters(store, Selection()).count() - len(notices),
+                dead_letters=DeadLetters(store, Selection()).count() - len(notices),
                 notices=notices,
             )
     except NoCrawlError:

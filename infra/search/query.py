@@ -1,4 +1,4 @@
-"""Reads what a person typed. Nothing is a syntax error: what is no operator is words."""
+"""Reads what a person typed. There are no syntax errors: anything that is not an operator is searched for."""
 
 import re
 import unicodedata

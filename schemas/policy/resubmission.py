@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ..messages import Lineage, Purpose, Request, Submission
 
-# The rest of a lineage is in an outcome's own fields, or belongs to one try and not to the submission.
+# The rest of a lineage is in an outcome's own fields, or belongs to one attempt and not to the submission.
 _LASTING = [
     name
     for name in Lineage.__struct_fields__

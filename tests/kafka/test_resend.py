@@ -11,7 +11,7 @@ from tests.support.store_samples import after, dead, front, local, outcome, sett
 from tidecrawl.console.resending import resend_letters
 from tidecrawl.infra.simweb import Host, Redirect, Sequence, SimWeb, Status, Text
 from tidecrawl.infra.store import open_store
-from tidecrawl.infra.store.tables.failures import Failures, Letters, Selection
+from tidecrawl.infra.store.tables.failures import DeadLetters, Failures, Selection
 from tidecrawl.infra.store.tables.rows import write
 from tidecrawl.schemas.messages import Admitted, Login, Purpose, Request, RobotsAnswer
 from tidecrawl.streams.admin.topics import Topic
@@ -81,7 +81,7 @@ def test_letters_are_listed_safely_without_kafka(local, tmp_path):
             ("", Selection(since=after(1)), "c"),
             ("extract", Selection(), "c"),
         ]:
-            assert "".join(letter.id for letter, _ in Letters(store, selection, stage).rows()) == ids
+            assert "".join(letter.id for letter, _ in DeadLetters(store, selection, stage).rows()) == ids
     crawl = Crawl(tmp_path)
     text = crawl.run("dead").stdout
     assert text.startswith("3 dead letters\n        2  gate: not UTF-8 at byte 1\n")
@@ -118,7 +118,7 @@ def test_letters_go_back_once_to_where_they_came_from(live_settings):
     with open_store(live_settings, owner=True) as store:
 
         def resend(**options):
-            rows = Letters(store, Selection(), **options).rows()
+            rows = DeadLetters(store, Selection(), **options).rows()
             return resend_letters(live_settings, store, (letter for letter, _ in rows))
 
         write(store, [], [], letters)
@@ -148,7 +148,7 @@ def test_a_resent_line_has_its_own_login(live_settings, message, index, line):
         submitter.send(Topic.URLS, b"k", message, 0)
     with open_store(live_settings, owner=True) as store:
         write(store, [], [], [dead(f"gate:urls:0-0-ab-{index}", value=line)])
-        [(letter, _)] = Letters(store, Selection()).rows()
+        [(letter, _)] = DeadLetters(store, Selection()).rows()
         assert b"@" not in letter.value
         assert resend_letters(live_settings, store, [letter]).resent == 1
     assert values_on(live_settings, Topic.URLS) == [message, line]
@@ -161,7 +161,7 @@ def test_a_login_is_kept_out_of_its_letter_and_resent_from_its_topic(live_settin
     with open_store(live_settings, owner=True) as store:
         write(store, [], [], [dead(stage="fetch", topic="admitted", value=message)])
         assert store.rows("SELECT position(value, 's3cret') AS found FROM dead") == [{"found": 0}]
-        [(letter, _)] = Letters(store, Selection()).rows()
+        [(letter, _)] = DeadLetters(store, Selection()).rows()
         assert resend_letters(live_settings, store, [letter]).resent == 1
     assert values_on(live_settings, Topic.ADMITTED) == [message, message]
 

@@ -128,7 +128,7 @@ def _own(found: list[list[Product]], title: str) -> list[Product]:
 def _shown(document: Document, view: View, heading: str, declared_price: Any) -> Product:
     found = view.price()
     price = declared_price or (found and found.amount)
-    written = next((each.text for each in view.sums if each.amount == price), "")
+    written = next((each.text for each in view.amounts if each.amount == price), "")
     host, language = document.url and host_of(document.url), document.root.get("lang", "")
     return Product(
         name=heading,

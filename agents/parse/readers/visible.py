@@ -33,10 +33,10 @@ class Piece(NamedTuple):
     text: str
     element: Element
     hidden: bool
-    aside: bool  # in a menu, a footer, or a shelf of other products
+    aside: bool  # in a menu, a footer, or a list of other products
 
 
-class Sum(NamedTuple):
+class Amount(NamedTuple):
     score: float
     amount: Decimal
     text: str
@@ -124,27 +124,29 @@ class View:
         return sorted(enumerate(self._pieces), key=lambda pair: self._distance(pair[0]))
 
     @cached_property
-    def sums(self) -> list[Sum]:
+    def amounts(self) -> list[Amount]:
         """Every amount of money, the likeliest to be the price first."""
-        found = (self._sum(place, piece) for place, piece in enumerate(self._pieces) if len(piece.text) < 80)
-        sums = list(filter(None, found))
-        for at, each in enumerate(sums):
+        found = (
+            self._amount(place, piece) for place, piece in enumerate(self._pieces) if len(piece.text) < 80
+        )
+        amounts = list(filter(None, found))
+        for at, each in enumerate(amounts):
             # Themes mark the regular price as such even where there is no lower one.
-            near = (other for other in sums[max(0, at - 3) : at + 4] if abs(other.place - each.place) < 8)
+            near = (other for other in amounts[max(0, at - 3) : at + 4] if abs(other.place - each.place) < 8)
             if each.former and not any(
                 other.amount < each.amount and other.score > each.score for other in near
             ):
-                sums[at] = each._replace(former=False, score=each.score + _FORMER)
-        return sorted(sums, key=lambda each: -each.score)
+                amounts[at] = each._replace(former=False, score=each.score + _FORMER)
+        return sorted(amounts, key=lambda each: -each.score)
 
     def discounted(self, declared: Decimal) -> Decimal | None:
         """The lower price that stands out beside a declared one, as when only the list price is declared."""
-        best, same = self.price(), [each for each in self.sums if each.amount == declared]
+        best, same = self.price(), [each for each in self.amounts if each.amount == declared]
         if best and same and declared / 3 < best.amount < declared and best.score >= same[0].score + 0.9:
             return best.amount if abs(best.place - same[0].place) < 4 else None
         return None
 
-    def _sum(self, place: int, piece: Piece) -> Sum | None:
+    def _amount(self, place: int, piece: Piece) -> Amount | None:
         if not _DIGIT.search(piece.text):
             return None
         text, element = self._whole_price(place), piece.element
@@ -171,7 +173,7 @@ class View:
             wording.WITHOUT_TAX.search(label + after[:6])
         )
         score -= (len(MONEY.sub("", text)) > 20) + (not money) + (self._distance(place) / 12) ** 0.5
-        return Sum(score, amount, text, former, linked, place)
+        return Amount(score, amount, text, former, linked, place)
 
     def _whole_price(self, place: int) -> str:
         """Its sign and its cents often stand in elements of their own."""
@@ -201,12 +203,12 @@ class View:
             text,
         )
 
-    def price(self) -> Sum | None:
-        return self.sums[0] if self.sums and self.sums[0].score > -2.5 else None
+    def price(self) -> Amount | None:
+        return self.amounts[0] if self.amounts and self.amounts[0].score > -2.5 else None
 
     def list_price(self, price: Decimal) -> Decimal | None:
-        places = [each.place for each in self.sums if each.amount == price][:1]
-        former = (each for each in self.sums if each.former and price < each.amount < 20 * price)
+        places = [each.place for each in self.amounts if each.amount == price][:1]
+        former = (each for each in self.amounts if each.former and price < each.amount < 20 * price)
         return next((each.amount for each in former if any(abs(each.place - at) < 8 for at in places)), None)
 
     @cached_property
@@ -223,12 +225,14 @@ class View:
 
     def is_listing(self) -> bool:
         """Many prices in the same markup, and none that stands apart."""
-        sums = [each for each in self.sums if not (each.former or self._pieces[each.place].aside)]
-        shapes = {each.place: self._shape(each.place) for each in sums}
-        if not sums or Counter(shapes.values())[shapes[sums[0].place]] < 3:
+        amounts = [each for each in self.amounts if not (each.former or self._pieces[each.place].aside)]
+        shapes = {each.place: self._shape(each.place) for each in amounts}
+        if not amounts or Counter(shapes.values())[shapes[amounts[0].place]] < 3:
             return False
         alike = [
-            self._pieces[place].element for place, shape in shapes.items() if shape == shapes[sums[0].place]
+            self._pieces[place].element
+            for place, shape in shapes.items()
+            if shape == shapes[amounts[0].place]
         ]
         # Variants are rows of prices too, but do not each lead to a page.
         near = (
@@ -316,7 +320,7 @@ class View:
         codes = re.findall("[A-Za-z0-9]{6,}", self._address().rstrip("/").rpartition("/")[2])
         return [code for code in reversed(codes) if re.search(r"\d", code)][:1]
 
-    def is_near(self, found: Sum) -> bool:
+    def is_near(self, found: Amount) -> bool:
         return self.heading is not None and self._distance(found.place) < 25
 
     def breadcrumbs(self) -> list[str]:

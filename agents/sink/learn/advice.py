@@ -49,11 +49,11 @@ def advise(costs: list[Cost], ttl: float) -> list[Advice]:
 def untaken(costs: list[Cost], ttl: float, rules: Iterable[Rule]) -> list[Advice]:
     """What is already in force, perhaps with another figure, needs no advice."""
 
-    def gist(rule: Rule) -> tuple[str, ...]:
+    def place_and_effects(rule: Rule) -> tuple[str, ...]:
         return rule.site, rule.host, rule.path, *rule.fields()
 
-    taken = set(map(gist, rules))
-    return [each for each in advise(costs, ttl) if gist(each.rule) not in taken]
+    taken = set(map(place_and_effects, rules))
+    return [each for each in advise(costs, ttl) if place_and_effects(each.rule) not in taken]
 
 
 def _for_site(site: str, parts: list[Cost], ttl: float) -> Iterator[Advice]:

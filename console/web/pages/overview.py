@@ -11,7 +11,7 @@ from ....infra.store import NoCrawlError, Store, StoreError
 from ....infra.store.reports.overview import figures, minute_of, totals_since
 from ....infra.store.reports.rates import day_bounds
 from ....infra.store.tables import rollups
-from ....infra.store.tables.failures import Letters, Selection
+from ....infra.store.tables.failures import DeadLetters, Selection
 from ....schemas.errors import ServiceError
 from ..backend import backend
 from ..health import Limit, limit_of
@@ -54,7 +54,7 @@ def _stored(store: Store, start: datetime, now: datetime, waiting: int) -> dict[
         "hour": totals_since(store, minute_of(now) - timedelta(minutes=local.minute)),
         "projection": {"pages": projected, "target": target, "pages_a_minute": rate},
         "funnel": _funnel(ranged.totals, waiting),
-        "dead_letters": Letters(store, Selection()).count(),
+        "dead_letters": DeadLetters(store, Selection()).count(),
         "uncounted_minutes": uncounted,
     }
 

@@ -93,7 +93,7 @@ class Failures:
                 yield msgspec.convert(row | {"at": time_of(row["at"])}, Failure)
 
 
-class Letters:
+class DeadLetters:
     """Dead letters that have not been sent again, or with `resent` those too."""
 
     def __init__(self, store: Store, selection: Selection, stage: str = "", *, resent: bool = False) -> None:

@@ -7,7 +7,7 @@ import tomllib
 import pytest
 
 from tests.support.shop_pages import ROOT, example, specs
-from tidecrawl.agents.parse import studio, surveying
+from tidecrawl.agents.parse import shop_links, studio
 from tidecrawl.agents.parse.page_products import read
 from tidecrawl.agents.parse.worker_messages import Body
 from tidecrawl.schemas.bodies import pack
@@ -80,7 +80,7 @@ def test_a_learned_selector_goes_by_the_label_and_not_the_place():
     ],
 )
 def test_one_products_url_gives_a_pattern_for_the_rest(seen, other, not_one):
-    globs = surveying.globs_of([f"https://shop.example{seen}"])
+    globs = shop_links.globs_of([f"https://shop.example{seen}"])
     assert [fits(globs, f"https://shop.example{path}") for path in (seen, other, not_one)] == [
         True,
         True,

@@ -1,13 +1,13 @@
-"""Finds the way round a shop: which links lead to products, what their URLs share, and the link to a next page."""
+"""How a shop is laid out: which links lead to products, what their URLs share, and the link to a next page."""
 
 import re
 from collections import Counter, defaultdict
 
 from ...schemas.errors import InputError
 from ...schemas.urls import host_of, site_of, target_of
-from .anchoring import stable_classes, tag_of
 from .document import Document, Element, text_of, tidy
 from .values import MONEY
+from .xpaths import stable_classes, tag_of
 
 _PRODUCT_WORD = re.compile(
     r"products?|produ[ck]te?s?|items?|itm|goods|details?|shopdetail|p|pd|dp|g", re.IGNORECASE
@@ -38,7 +38,7 @@ def product_links(document: Document) -> list[str]:
         for card in [element, *element.iterancestors()][:5]:
             if len(text := text_of(card)) > 400 or len(set(card.xpath(".//a/@href"))) > 3:
                 break
-            # A filter by price is a link whose whole text is sums.
+            # A filter by price is a link whose whole text is amounts of money.
             if MONEY.search(text) and (len(MONEY.sub("", text)) > 8 or card.xpath(".//img")):
                 groups[_shape(element)][url] = None
                 break
