@@ -12,7 +12,7 @@ from ...streams.io.codecs import encode
 from ...streams.io.outbox import Outbox
 
 
-async def meet_fates(outbox: Outbox, name: str, ruled: list[tuple[Request, Rule]]) -> list[Outcome]:
+async def drop_or_forward(outbox: Outbox, name: str, ruled: list[tuple[Request, Rule]]) -> list[Outcome]:
     """Delivers the requests that are forwarded, and gives the outcomes of all. `name` is this crawl's."""
     parcels = {rule.forward: outbox.parcel() for _, rule in ruled if rule.forward}
     for request, rule in ruled:

@@ -12,7 +12,7 @@ from ...streams.admin.topics import Topic
 from ...streams.io.control import Control
 from ...streams.runner.stage import Message, Stage
 from ..admission.admit import BadLine, read_message
-from ..admission.rule_outcomes import meet_fates
+from ..admission.rule_outcomes import drop_or_forward
 from ..admission.screen import screen
 from ..admission.sending import send_admitted
 
@@ -44,12 +44,12 @@ async def run(stage: Stage, folder: Path) -> None:
                 elif isinstance(line, Login):  # sent even if a rule drops its URL, since that can be undone
                     parcel.send(Topic.ADMITTED, domain_of(host_of(line.name)), Admitted(logins=[line]))
                 else:
-                    request, fate = screen(line, control.book)
-                    if fate:
-                        ruled.append((request, fate))
+                    request, removed_by = screen(line, control.book)
+                    if removed_by:
+                        ruled.append((request, removed_by))
                     else:
                         requests.append(request)
-            for outcome in await meet_fates(stage.outbox, settings.name, ruled):
+            for outcome in await drop_or_forward(stage.outbox, settings.name, ruled):
                 parcel.send(Topic.OUTCOMES, outcome.url, outcome)
             send_admitted(settings, parcel, requests)
             await parcel.delivered()

@@ -58,9 +58,9 @@ class NewUrls:
         counts, candidates = Counter[str](), dict[bytes, Request]()
         # Whoever asked for a reply or a probe has long stopped waiting.
         for each in (each for each in requests if not each.reply and not each.probe):
-            request, fate = screen(each, self._book)
-            counts["ruled_out" if fate else "known"] += 1
-            if not fate and not any(self._has(fingerprint(url)) for url in _spellings(request)):
+            request, removed_by = screen(each, self._book)
+            counts["ruled_out" if removed_by else "known"] += 1
+            if not removed_by and not any(self._has(fingerprint(url)) for url in _spellings(request)):
                 candidates.setdefault(fingerprint(request.url), request)
         urls = [url for request in candidates.values() for url in _spellings(request)]
         tried, capped = self._context.ask(lambda store: stored_rows.requested(store, urls))

@@ -308,7 +308,7 @@ def _covers(learned: Learned | None, value: str) -> bool:
     return learned is not None and learned.in_force and (not learned.values or value in learned.values)
 
 
-def under(request: Request, ruling: Ruling) -> Request:
+def with_rules_as_of(request: Request, ruling: Ruling) -> Request:
     """Notes which releases came before a rule acted on the request. Of several rulings, the first counts."""
     return request if request.rules else replace(request, rules_as_of=ruling.as_of)
 
@@ -316,7 +316,7 @@ def under(request: Request, ruling: Ruling) -> Request:
 def stripped(request: Request, ruling: Ruling) -> Request:
     """The request for the ruling's URL, with what is needed to undo that."""
     return replace(
-        under(request, ruling),
+        with_rules_as_of(request, ruling),
         url=ruling.url,
         submitted=request.submitted_url,
         unstripped=request.unstripped or request.url,

@@ -15,7 +15,7 @@ MAX_SITEMAP_BYTES = 50 << 20  # the protocol's own limit, uncompressed
 _PLAIN = Walk()
 _OR = " or prefix:"
 # The frontier stores a hash of these fields of a Walk, so the list cannot change.
-_MANNER = attrgetter(
+_DIGESTED = attrgetter(
     "id",
     "max_pages",
     "keywords",
@@ -154,8 +154,8 @@ def follows_links(request: Request) -> bool:
     return bool(request.depth or request.parent or (request.walk and request.walk.sitemaps))
 
 
-def manner_of(request: Request) -> int:
+def walk_digest(request: Request) -> int:
     """The same for two requests that would follow the same links of a page, given the same depth."""
     walk = request.walk or _PLAIN
-    asked = (request.purpose.value, scope_of(request), _MANNER(walk), request.recrawl)
+    asked = (request.purpose.value, scope_of(request), _DIGESTED(walk), request.recrawl)
     return crc32(repr(asked).encode(errors="replace"))

@@ -1,14 +1,14 @@
 """Whether a page's links have been followed as far as a request asks. Pure."""
 
 from ....schemas.messages import Request
-from ....schemas.policy.walks import follows_links, manner_of
+from ....schemas.policy.walks import follows_links, walk_digest
 from ....schemas.state.frontier import Reach, UrlRecord
 
 _MOST_REMEMBERED = 16
 
 
 def reach_of(request: Request) -> Reach | None:
-    return Reach(manner_of(request), request.depth, not request.parent) if follows_links(request) else None
+    return Reach(walk_digest(request), request.depth, not request.parent) if follows_links(request) else None
 
 
 def covers(done: Reach | None, asked: Reach | None) -> bool:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ....schemas.messages import Purpose, Request, Result
 from ....schemas.outcomes import moment, outcome_of
-from ....schemas.policy.rulebook import Rulebook, Ruling, scope_of, scopes_over, stripped, under
+from ....schemas.policy.rulebook import Rulebook, Ruling, scope_of, scopes_over, stripped, with_rules_as_of
 from ....schemas.policy.rules import Rule
 from ....schemas.settings import DAY
 from ....schemas.state.frontier import URL, BudgetRecord, Step, SweptRecord, UrlRecord
@@ -32,7 +32,7 @@ def ttl_of(ruling: Ruling, default: float) -> float:
 def skip_by_rule(key: bytes, request: Request, ruling: Ruling) -> Skip | None:
     """For a URL that a rule drops, forwards or strips of parameters."""
     if ruling.removed_by:
-        return Skip(key, under(request, ruling), None, removed_by=ruling.removed_by)
+        return Skip(key, with_rules_as_of(request, ruling), None, removed_by=ruling.removed_by)
     return Skip(key, request, None, successor=stripped(request, ruling)) if ruling.stripped_by else None
 
 

@@ -25,7 +25,7 @@ from ....schemas.settings import Settings
 from ....schemas.state.frontier import Cached, UrlRecord
 from ....streams.admin.topics import Topic
 from ....streams.io.outbox import Outbox, Parcel
-from ...admission.rule_outcomes import meet_fates
+from ...admission.rule_outcomes import drop_or_forward
 from ..politeness import pacing
 from ..politeness.breaker_actions import BreakerActions
 from ..politeness.host_delays import HostDelays
@@ -115,7 +115,7 @@ class Visitor:
         rules, now = self._book.digest, time.time()
         successors = [skip.successor for skip in visit.skips if skip.successor]
         outcomes = frontier.enqueue(successors, now) if successors else []
-        outcomes += await meet_fates(
+        outcomes += await drop_or_forward(
             self._outbox,
             self._settings.name,
             [(skip.request, skip.removed_by) for skip in visit.skips if skip.removed_by],
