@@ -16,7 +16,7 @@ def _web_console(settings: Settings) -> Iterator["Serve"]:
     # Flask and the pages take a second to import, and most commands serve no console.
     from .web.server import listening, serving
 
-    with listening(settings.console, wanted=True) as listener:
+    with listening(settings.console) as listener:
         yield lambda services, has_sink: serving(listener, services, has_sink=has_sink)
 
 

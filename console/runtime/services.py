@@ -1,7 +1,6 @@
 """Connects to a crawl: starts or finds its Kafka, and makes sure of its topics."""
 
 import logging
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -26,10 +25,6 @@ class Services(NamedTuple):
     @property
     def settings(self) -> Settings:
         return self.broker.settings
-
-
-def say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
 
 
 @contextmanager

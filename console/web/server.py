@@ -4,6 +4,7 @@ import errno
 import ipaddress
 import logging
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -13,7 +14,7 @@ from waitress.server import create_server
 
 from ...schemas.errors import SettingError
 from ...schemas.settings import Console
-from ..runtime.services import Services, say
+from ..runtime.services import Services
 from .app import MAX_UPLOAD, make_app
 from .backend import Backend
 
@@ -21,11 +22,8 @@ _SHORTEST_TOKEN = 16
 
 
 @contextmanager
-def listening(console: Console, *, wanted: bool) -> Iterator[socket.socket | None]:
+def listening(console: Console) -> Iterator[socket.socket]:
     """Call it before starting anything else, so that a wrong address is reported at once."""
-    if not wanted:
-        yield None
-        return
     if console.token and len(console.token) < _SHORTEST_TOKEN:
         raise SettingError(
             f"console.token has fewer than {_SHORTEST_TOKEN} characters: try `openssl rand -hex 16`"
@@ -58,10 +56,7 @@ def _bound(address: ipaddress.IPv4Address | ipaddress.IPv6Address, port: int) ->
 
 
 @contextmanager
-def serving(listener: socket.socket | None, services: Services, *, has_sink: bool) -> Iterator[None]:
-    if listener is None:
-        yield
-        return
+def serving(listener: socket.socket, services: Services, *, has_sink: bool) -> Iterator[None]:
 
     logging.getLogger("waitress").setLevel(logging.ERROR)
     address, port = listener.getsockname()[:2]
@@ -79,7 +74,7 @@ def serving(listener: socket.socket | None, services: Services, *, has_sink: boo
         host = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(
             address, f"[{address}]" if ":" in address else address
         )
-        say(f"Console: http://{host}:{port}/")
+        print(f"Console: http://{host}:{port}/", file=sys.stderr, flush=True)
         try:
             yield
         finally:

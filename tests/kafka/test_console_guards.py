@@ -99,13 +99,13 @@ def test_errors_say_what_to_do(visitor):
     ],
 )
 def test_an_unsafe_address_is_refused_before_it_is_bound(console, words):
-    with pytest.raises(SettingError, match=words), listening(console, wanted=True):
+    with pytest.raises(SettingError, match=words), listening(console):
         pass
 
 
 def test_a_chosen_port_that_is_taken_is_refused():
-    with listening(Console(port=0), wanted=True) as taken:
-        second = listening(Console(port=taken.getsockname()[1]), wanted=True)
+    with listening(Console(port=0)) as taken:
+        second = listening(Console(port=taken.getsockname()[1]))
         with pytest.raises(SettingError, match="already in use"), second:
             pass
 

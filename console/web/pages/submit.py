@@ -9,10 +9,9 @@ from werkzeug.utils import secure_filename
 
 from ....schemas.errors import InputError
 from ....schemas.messages import MAX_PRIORITY
-from ....streams.io.submitter import Submitter
+from ... import submitting
 from ...inputs.cells import redacted
 from ...inputs.seeds import Seeds
-from ...submitting import choices_of
 from ..backend import backend
 from ..responses import field, handle_post, integer, show
 
@@ -39,7 +38,7 @@ def _submit(problems: list[str]) -> str:
     upload, pasted = request.files.get("file"), request.form.get("urls", "")
     if bool(upload) == bool(pasted.strip()):
         raise InputError("Paste URLs or choose a file, one or the other.")
-    choices = choices_of(
+    choices = submitting.choices_of(
         force=bool(field("force")),
         refresh=bool(field("refresh")),
         priority=integer(request.form, "priority", 0, -MAX_PRIORITY, MAX_PRIORITY),
@@ -64,9 +63,7 @@ def _submit(problems: list[str]) -> str:
         seeds = None
         try:
             seeds = Seeds([], str(path), field("column") or None, choices, tell)
-            with Submitter(backend().settings) as submitter:
-                for submission in seeds:
-                    submitter.submit(submission)
+            submitting.submit(backend().settings, seeds)
         except InputError as error:
             so_far = f" {seeds.tally()}" if seeds and seeds.good else ""
             raise InputError(f"{str(error).replace(str(path), name)}.{so_far}") from None
