@@ -62,7 +62,7 @@ def test_another_site_can_neither_read_nor_write(visitor):
 @pytest.mark.parametrize("visitor", [TOKEN], indirect=True)
 def test_with_a_token_every_route_asks_for_it(visitor):
     for rule in visitor.application.url_map.iter_rules():
-        if rule.endpoint not in ("static", "guard.sign_in"):
+        if rule.endpoint not in ("static", "security.sign_in"):
             assert {visitor.open(rule.rule, method=method).status_code for method in rule.methods} == {401}
     assert visitor.get("/rules", headers={"Authorization": "Bearer wrong"}).status_code == 401
     assert (
