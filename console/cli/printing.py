@@ -9,8 +9,7 @@ from typing import Any
 import msgspec
 
 from ...schemas.errors import ServiceError
-from ..reports.text import one_line as one_line
-from ..reports.text import plain as plain
+from ..reports.text import one_line, plain
 
 
 def say(text: str) -> None:

@@ -30,7 +30,6 @@ def advise(
         bool, typer.Option("--json", help='A JSON line each: "rule", "saves" and "why".')
     ] = False,
 ) -> None:
-    """Show each site's cost against its yield, and the rules that would save the most requests."""
 
     start = parse_moment("--since", since, report_zone(settings), datetime.now(UTC))
     with open_store(settings) as store:

@@ -13,9 +13,10 @@ from ....schemas.messages import Fetched
 from ....schemas.settings import Settings
 from ....schemas.urls import host_of
 from ...reports.cached import cached_response
+from ...reports.text import one_line
 from ...reports.times import report_zone, show_moment
 from ..options import with_settings
-from ..printing import one_line, print_bytes, say
+from ..printing import print_bytes, say
 
 
 @with_settings

@@ -15,10 +15,11 @@ from ....schemas.urls import fingerprint
 from ... import classifying
 from ...exporting import save
 from ...reports.spreadsheets import as_csv
+from ...reports.text import one_line
 from ..options import Encoding, with_settings
-from ..printing import one_line, print_json, say
+from ..printing import print_json, say
 
-classify = typer.Typer(no_args_is_help=True, help="Judge categories and pictures, and train both judges.")
+classify = typer.Typer(no_args_is_help=True)
 
 Table = Annotated[str, typer.Argument(metavar="TABLE", help="CSV, TSV or xlsx, with a header.")]
 Out = Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")]

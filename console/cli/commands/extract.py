@@ -29,7 +29,6 @@ def extract(
         str, typer.Option("--url", metavar="URL", help="Where the files come from, for their relative links.")
     ] = "",
 ) -> None:
-    """Read title, text and metadata from saved pages: a JSON line for each file."""
     if markdown:
         settings = replace(settings, extract=replace(settings.extract, markdown=True))
     shown = {"markdown": settings.extract.markdown, "fields": settings.extract.analyses, "product": product}

@@ -11,13 +11,14 @@ from ....schemas.errors import InputError, TidecrawlError
 from ....schemas.parsers import Parser, site_named
 from ....schemas.settings import Settings
 from ...exporting import save
+from ...reports.text import one_line
 from ...shops import publishing
 from ...shops.parser_files import apply_parser, as_file, learn_parser, read_parsers
 from ...shops.repair import broken_fields, requested_fields
 from ..options import Encoding, with_settings
-from ..printing import one_line, print_bytes, print_json, print_lines, say, table
+from ..printing import print_bytes, print_json, print_lines, say, table
 
-parser = typer.Typer(no_args_is_help=True, help="Learn, try, publish and export site parsers.")
+parser = typer.Typer(no_args_is_help=True)
 
 Site = Annotated[str, typer.Argument(metavar="SITE")]
 

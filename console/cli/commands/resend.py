@@ -12,6 +12,7 @@ from ....infra.store.tables.failures import Selection
 from ....schemas.settings import Settings
 from ...reports.sites import parse_site
 from ...reports.summary import counted
+from ...reports.text import plain
 from ...reports.times import parse_moment, report_zone
 from ...resending import (
     Tally,
@@ -21,7 +22,7 @@ from ...resending import (
     resend_failed_urls,
 )
 from ..options import with_settings
-from ..printing import plain, print_bytes, print_json, print_lines, say
+from ..printing import print_bytes, print_json, print_lines, say
 
 _SHOWN = 20
 _WIDTH = 200
@@ -55,7 +56,6 @@ def dead(
     as_json: Json = False,
     resend: Resend = False,
 ) -> None:
-    """List the messages that a stage could not use, or send them again."""
 
     selection = _selection(settings, reason, site, since, limit, whole=as_json or resend)
     if resend:
@@ -96,7 +96,6 @@ def failed(
     as_json: Json = False,
     resend: Resend = False,
 ) -> None:
-    """List the URLs whose latest outcome is a failure, or submit them again."""
 
     selection = _selection(settings, reason, site, since, limit, whole=as_json or resend)
     if resend:

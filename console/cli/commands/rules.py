@@ -12,7 +12,7 @@ from ...rules import DEFAULT_RULES, as_options, editing_rules, learned_parameter
 from ..options import Encoding, with_settings
 from ..printing import print_json, print_lines
 
-rules = typer.Typer(help="List, add, import and remove rules, and review learned parameters.")
+rules = typer.Typer()
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", show_default=False)]
 Json = Annotated[bool, typer.Option("--json", help="A JSON line each.")]

@@ -21,7 +21,6 @@ def why(
     url: Annotated[str, typer.Argument(metavar="URL", help="In any spelling; the scheme may be left out.")],
     as_json: Annotated[bool, typer.Option("--json", help="One JSON object.")] = False,
 ) -> None:
-    """Tell what happened to a URL, through its redirects, up to its page or the reason there is none."""
 
     story, notes = explain(settings, url)
     if as_json:
