@@ -10,6 +10,7 @@ import pytest
 from harness.crawls import page_hits, until
 from tests.support.retention import delete_before
 from tidecrawl.console.replaying import Ask, replays, run_replay
+from tidecrawl.console.runtime.services import connected
 from tidecrawl.infra.simweb import Bytes, Host, SimWeb, Status
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.config import load_settings
@@ -18,6 +19,7 @@ from tidecrawl.schemas.state import frontier as state
 from tidecrawl.streams.admin.offsets import Offsets
 from tidecrawl.streams.admin.topics import Topic
 from tidecrawl.streams.io import clients
+from tidecrawl.streams.io.bindings import Bindings
 from tidecrawl.streams.io.follow import Follower
 from tidecrawl.streams.io.submitter import Submitter
 
@@ -116,8 +118,11 @@ def test_a_new_analysis_reaches_every_page_and_clickhouse_is_rebuilt(crawl):
 
         shutil.rmtree(settings.folder / "clickhouse")
         assert "would be added" in crawl.run("replay", "sink", "--dry-run").stdout
-        crawl.start("run", "sink")
-        until(lambda: (settings.folder / "clickhouse").exists(), "the sink")
+        with connected(settings, create=False) as services:
+            bindings = Bindings(services.settings)
+            deleted = bindings.load().current
+            crawl.start("run", "sink")
+            until(lambda: bindings.load().current != deleted, "the sink to claim its new database")
         with pytest.raises(InputError, match="run `tidecrawl replay sink` first"):
             run_replay(settings, Ask("gate"))
         run_replay(settings, Ask("sink", site=web.host(1)))
