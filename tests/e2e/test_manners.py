@@ -7,9 +7,9 @@ import urllib.request
 from collections import Counter
 
 from harness.crawls import page_hits, until
-from tidecrawl.infra.simweb import Article, Host, Sequence, SimWeb, Status, Text
+from tidecrawl.infra.simweb import Article, Host, Redirect, Sequence, SimWeb, Status, Text
 
-GAPS, FILTERED, WAITING_ROOM, IDENTICAL, SOFT_404, CHECKED, BY_COMMAND, BY_BUTTON = range(8)
+GAPS, FILTERED, WAITING_ROOM, IDENTICAL, SOFT_404, CHECKED, BY_COMMAND, BY_BUTTON, SENT_TO_CHECK = range(9)
 
 
 def html(body, status=200):
@@ -41,6 +41,7 @@ def test_guesses_lose_nothing_and_waits_can_be_ended(crawl):
         Host(routes={"/robots.txt": html("<title>One moment, please...</title>")}),
         busy,
         busy,
+        Host(routes={"/robots.txt": Redirect("/.within.website/"), "/.within.website/": Status(403)}),
     ]
     with SimWeb(hosts) as web:
 
@@ -58,7 +59,9 @@ def test_guesses_lose_nothing_and_waits_can_be_ended(crawl):
         crawl.settings |= {"politeness.max_delay": 0.05}
         urls = [web.url(GAPS, f"/id/{n}") for n in range(150)] + [web.url(GAPS, "/about")]
         urls += [web.url(host, f"/{n}") for host in (FILTERED, IDENTICAL, SOFT_404) for n in range(14)]
-        urls += [web.url(host, "/0") for host in (WAITING_ROOM, CHECKED, BY_COMMAND, BY_BUTTON)]
+        urls += [
+            web.url(host, "/0") for host in (WAITING_ROOM, CHECKED, BY_COMMAND, BY_BUTTON, SENT_TO_CHECK)
+        ]
         running = crawl.start("run")
         console = running.console()
         crawl.call("submit", *urls)
@@ -67,7 +70,7 @@ def test_guesses_lose_nothing_and_waits_can_be_ended(crawl):
         crawl.call("submit", *(web.url(WAITING_ROOM, f"/{n}") for n in range(1, 14)))
         until(lambda: min(len(hits(FILTERED)), len(hits(WAITING_ROOM))) >= 12, "probes")
         until(lambda: counts() == [5, 0, 1, 14, 14, 0, 0, 0], "the real pages alone", timeout=60)
-        assert hits(CHECKED) == []
+        assert hits(CHECKED) == hits(SENT_TO_CHECK) == []
         assert Counter(hit.target for hit in hits(GAPS)).most_common(1)[0][1] == 1
         assert [hit.target for hit in hits(GAPS)].index("/about") < 100
         assert "filter takes you" not in crawl.call("search", "filter").stdout

@@ -16,6 +16,7 @@ from ....schemas.urls import domain_of, host_of, normalise, origin_of, target_of
 from ....streams.admin.topics import Topic
 from ....streams.io.outbox import Outbox, Parcel
 from ..politeness import robots
+from ..politeness.challenges import is_challenge
 from ..politeness.host_delays import HostDelays
 from ..politeness.scheduler import Host
 from ..queue.frontier import Frontier
@@ -96,6 +97,10 @@ class RobotsVisits:
 def _redirected(robots_request: Request, response: Response) -> Request | None:
     """The next request, if robots.txt redirects somewhere that can be followed."""
     if not 300 <= response.status < 400 or len(robots_request.chain) >= robots.MAX_REDIRECTS:
+        return None
+    if is_challenge(
+        response
+    ):  # A check's own address may answer anything, such as a 403 that would allow all.
         return None
     try:
         target = normalise(redirect_target(robots_request.url, response) or "")
