@@ -6,9 +6,10 @@ from msgspec.structs import replace
 from tests.support.frontiers import ORIGIN, T, fetch, give, request, tick, turn
 from tidecrawl.agents.fetch.visit.disposition import judge
 from tidecrawl.infra.http.response import Response
+from tidecrawl.schemas import bodies
 from tidecrawl.schemas.messages import Admitted
 from tidecrawl.schemas.settings import DAY, Fetch
-from tidecrawl.schemas.state.frontier import Health, Hold, HostRecord, Step
+from tidecrawl.schemas.state.frontier import Health, Hold, HostRecord, RobotsRecord, Step
 from tidecrawl.schemas.urls import fingerprint
 
 HOST = "a.example"
@@ -88,6 +89,28 @@ async def test_a_block_that_follows_many_404s_pauses_the_host(own):
         await frontier.state.log.sync()
         frontier.end_visit(visit, now)
     assert paused == [False] * 7 + [True]
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "read_again"),
+    [
+        (403, b"", True),
+        (200, b"<p>Our filter takes you for a bot.", True),
+        (200, b"User-agent: *\nDisallow: /private/", False),
+        (404, b"", False),
+    ],
+)
+async def test_a_robots_txt_that_a_block_stood_in_for_is_read_again_when_it_ends(
+    own, status, body, read_again
+):
+    frontier = await stored(own, "a", "b", health=Health(open_since=T, trips=1))
+    frontier.state.put_robots(ORIGIN, RobotsRecord(due=T + DAY, status=status, body=bodies.pack(body)))
+    probe = turn(frontier, T + 60)
+    assert not probe.robots_first and answer(frontier, probe, 200, T + 60) == ("", False)
+    frontier.finish(probe.key, T + 60)
+    await frontier.state.log.sync()
+    frontier.end_visit(probe, T + 60)
+    assert turn(frontier, T + 70).robots_first is read_again
 
 
 async def test_a_missing_folder_goes_last_however_long_it_has_been_held(own):

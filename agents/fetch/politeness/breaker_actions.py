@@ -10,10 +10,11 @@ from ....schemas.outcomes import moment, outcome_of
 from ....schemas.settings import Breaker
 from ....schemas.state.frontier import Step, UrlRecord
 from ....schemas.units import show_seconds
+from ....schemas.urls import origin_of
 from ..queue.skips import Skip
 from ..queue.state import State
 from ..visit.disposition import Disposition
-from . import breaker
+from . import breaker, robots
 from .host_delays import HostDelays, health_of
 from .interstitials import REPEATED_PAGE, Interstitials
 from .scheduler import Host
@@ -73,6 +74,8 @@ class BreakerActions:
         elif response.status in (401, 403) and held and held[1].forbidden:
             breaker.note_answer(health, url, now, self._settings, miss=True, forbidden=True)
         elif not breaker.is_refusal(response):
+            if health.open_since:
+                self._forget_blocked_robots(origin_of(url))
             freed = [self._free(each) for each in breaker.note_success(health, key)]
             breaker.note_answer(
                 health, url, now, self._settings, miss=breaker.is_miss(url, response.status, onward)
@@ -84,6 +87,11 @@ class BreakerActions:
         wait = breaker.pause(health.trips, self._settings) if blamed else 0
         self._delays.set_health(host, health, now + wait, f"breaker: {disposition.reason}" if blamed else "")
         return blamed
+
+    def _forget_blocked_robots(self, origin: str) -> None:
+        """The block that has just ended may have stood in place of robots.txt too, so that is read again."""
+        if (known := self._state.robots(origin)) and robots.may_be_a_block(known):
+            self._state.put_robots(origin, None)
 
     def _free(self, key: bytes) -> str:
         """Queues a URL that was set aside, and returns it."""

@@ -10,7 +10,7 @@ from ....schemas import bodies
 from ....schemas.messages import RobotsAnswer
 from ....schemas.settings import DAY, MIB
 from ....schemas.state.frontier import RobotsRecord
-from ..visit.disposition import is_incomplete
+from ..visit.disposition import GONE, is_incomplete
 from .challenges import is_challenge
 from .pacing import LONGEST_WAIT
 from .robots_rules import MAX_ROBOTS_BYTES, RobotsRules
@@ -60,6 +60,12 @@ def record_of(answer: RobotsAnswer) -> RobotsRecord | None:
     if answer.error or answer.status in (408, 429) or answer.status >= 500:
         return None
     return RobotsRecord(due=answer.at + LIFE, body=answer.body, status=answer.status)
+
+
+def may_be_a_block(record: RobotsRecord) -> bool:
+    """Whether it allows all only because the answer was a refusal, or a page with no rules in it."""
+    body = bodies.unpack(record.body).lower() if record.body else b""
+    return record.status not in GONE if record.status >= 400 else bool(body) and b"user-agent" not in body
 
 
 def outlasting(record: RobotsRecord, crawl_delay: float) -> RobotsRecord:
