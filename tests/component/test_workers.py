@@ -197,7 +197,7 @@ async def test_a_busy_worker_dies_with_its_parent(tmp_path):
     mark = tmp_path / "mark"
     job = f"Path({str(mark)!r}).touch(); {STUCK_IN_C}"
     script = (
-        "import asyncio\nfrom tidecrawl.agents.workers import WorkerPool\nasync def main():\n"
+        "import asyncio\nfrom tidecrawl.infra.processes.workers import WorkerPool\nasync def main():\n"
         f"  async with WorkerPool('jobs:run', size=1, deadline=999) as pool: await pool.call({job!r})\n"
         "asyncio.run(main())"
     )
