@@ -62,16 +62,14 @@ def test_a_recrawl_analyses_only_the_pages_that_changed(crawl):
             # Neither a page that was gone nor one whose copy has left the topic is asked for conditionally.
             first = len(page_hits(web))
             crawl.run("crawl", "--refresh", returning)
-            admin = AdminClient({"bootstrap.servers": crawl.settings["kafka.servers"]})
-            ends = [
-                TopicPartition(f"{crawl.settings['name']}.fetched", partition, -1) for partition in range(3)
-            ]
-            for future in admin.delete_records(ends).values():
-                future.result()
-            crawl.run("crawl", "--refresh", urls[1])
-            assert [(hit.status, "if-none-match" in hit.headers) for hit in page_hits(web)[first:]] == [
-                (200, False)
-            ] * 2
+        # A fetch stage learns what has been deleted when it starts, and only now and then after that.
+        admin = AdminClient({"bootstrap.servers": crawl.settings["kafka.servers"]})
+        ends = [TopicPartition(f"{crawl.settings['name']}.fetched", partition, -1) for partition in range(3)]
+        for future in admin.delete_records(ends).values():
+            future.result()
+        crawl.run("crawl", "--refresh", urls[1])
+        asked = [(hit.status, "if-none-match" in hit.headers) for hit in page_hits(web)[first:]]
+        assert asked == [(200, False)] * 2
         assert crawl.value("SELECT sum(extracted) FROM stats_per_minute") == len(urls) + 11 + 10 + 15 + 2
 
 

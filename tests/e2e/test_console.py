@@ -154,7 +154,7 @@ def test_an_operator_runs_a_crawl_from_the_console(crawl, tab):
         expect(frame.locator("article")).to_contain_text("says little else")
         frame.get_by_text("Away").click()
         press(tab, "Fetch again")
-        expect(tab.locator("#story")).to_contain_text("unchanged")
+        expect(tab.locator("#story")).to_contain_text(re.compile(r"fetched.*fetched", re.DOTALL))
         look(tab, "url")
         assert not [hit for hit in web.log() if hit.host == web.host(2)]
 

@@ -38,6 +38,7 @@ _VISIT = re.compile(
 _WITH_A_DIGIT = re.compile(r"(?<![a-z0-9_-])[a-z_-]*+\d[a-z0-9_-]*+")
 _ID_OR_TIME = re.compile(r"(?<![a-z0-9-])(?=[a-z-]*+\d)[a-z0-9-]{12,}+|\d\d:\d\d:\d\d")
 _REFERENCE = re.compile(r"<(?:a|img|iframe|frame)\s[^<>]*?(?:href|src)=[\"']?([^\"'\s>?#]*)")
+_DECLARED_DATA = re.compile(r"application/ld\+json[^<>]{0,200}>([^<]*+)")
 
 
 class Sighting(NamedTuple):
@@ -64,7 +65,8 @@ def sighting_of(url: str, response: Response) -> Sighting | None:
             words = words.replace(spelling, "/")
         words = _WITH_A_DIGIT.sub("", words)
     elif page.text:
-        words = " ".join([_ID_OR_TIME.sub("", words), *_REFERENCE.findall(page.markup)])
+        unseen = [*_REFERENCE.findall(page.markup), *_DECLARED_DATA.findall(page.markup)]
+        words = " ".join([_ID_OR_TIME.sub("", words), *unseen])
     else:
         return None
     return Sighting(blake2b(words.encode(errors="replace"), digest_size=8).digest(), refusal)

@@ -158,8 +158,8 @@ def too_large(request: Request, what: str, now: float) -> Outcome:
 
 
 def duplicate_of(request: Request, reason: str, known: UrlRecord, ruling: Ruling) -> Outcome | None:
-    """A duplicate link gets no outcome, unless a rule that can be undone has changed its URL."""
-    if request.parent and LOSSLESS.issuperset(request.rules):
+    """A duplicate link gets no outcome, unless a stage awaits its reply or a rule that can be undone changed it."""
+    if request.parent and not request.reply and LOSSLESS.issuperset(request.rules):
         return None
     if reason == "seen":
         detail = (

@@ -25,6 +25,12 @@ def sighting(path, body):
         ("<p>Bot detected. Case 17", "<p>Bot detected. Case 9f3", True),
         ("<p>Show that you're not a robot. Ref 1", "<p>Show that you're not a robot. Ref 2", True),
         ("<p>Our firewall stopped request 17", "<p>Our firewall stopped request 18", True),
+        (
+            '<script type="application/ld+json">{"sku": "a"}</script><p>Loading',
+            '<script type="application/ld+json">{"sku": "b"}</script><p>Loading',
+            False,
+        ),
+        ("<p>We take you for a bot. Ref 1", "<p>We take you for a bot. Ref 2", True),
         ("<p>Room 101", "<p>Room 102", False),
         ("<title>Oak</title><p>Sold", "<title>Elm</title><p>Sold", False),
         ("<p>Photo<img src=/1.jpg>", "<p>Photo<img src=/2.jpg>", False),
