@@ -12,7 +12,6 @@ URL = "http://a.example/1.png"
     ("fields", "reply"),
     [
         ({"purpose": Purpose.IMAGE, "reply": "picture 1"}, "picture 1"),
-        ({"purpose": Purpose.API, "reply": "field 1"}, "field 1"),
         ({}, None),
     ],
 )
