@@ -7,9 +7,10 @@ import re
 import tomllib
 import zoneinfo
 from collections.abc import Iterator, Mapping, Sequence
+from configparser import ConfigParser
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, get_args, get_origin
+from typing import Annotated, Any, NamedTuple, get_args, get_origin
 from urllib.parse import urlsplit
 
 import msgspec
@@ -20,23 +21,12 @@ from .settings import Section, Settings
 from .units import parse_bytes, parse_seconds
 
 _PREFIX = "TIDECRAWL_"
-_WORDS = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
 
 
 class Setting(NamedTuple):
     annotated: Any
     kind: Any
     default: Any
-    description: str
     unit: str
     secret: bool
 
@@ -49,22 +39,13 @@ def catalogue() -> dict[str, Setting]:
         for field in msgspec.structs.fields(section):
             if isinstance(field.type, type) and issubclass(field.type, Section):
                 yield from walk(field.type, f"{field.name}.")
-                continue
-            if field.name in ("rule", "given"):
-                continue
-            kind, meta = get_args(field.type)
-            extra = meta.extra or {}
-            yield (
-                prefix + field.name,
-                Setting(
-                    field.type,
-                    kind,
-                    field.default,
-                    meta.description,
-                    extra.get("unit", ""),
-                    "secret" in extra,
-                ),
-            )
+            elif field.name not in ("rule", "given"):
+                kind, extra = field.type, {}
+                if get_origin(kind) is Annotated:
+                    kind, meta = get_args(kind)
+                    extra = meta.extra or {}
+                setting = Setting(field.type, kind, field.default, extra.get("unit", ""), "secret" in extra)
+                yield prefix + field.name, setting
 
     return dict(walk(Settings, ""))
 
@@ -175,7 +156,7 @@ def _parse(setting: Setting, text: str) -> Any:
     if setting.unit:
         return parse_seconds(text) if setting.unit == "seconds" else parse_bytes(text)
     if setting.kind is bool:
-        return _WORDS.get(text.strip().lower(), text)
+        return ConfigParser.BOOLEAN_STATES.get(text.strip().lower(), text)
     if get_origin(setting.kind) is tuple:
         if text.lstrip().startswith('["') or text.strip() == "[]":
             return json.loads(text)

@@ -1,9 +1,11 @@
 """Writes docs/settings.md, docs/schemas/ and the Grafana dashboard from their sources. `--check` only compares."""
 
+import ast
+import inspect
 import json
 import sys
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import msgspec
@@ -12,6 +14,7 @@ from tidecrawl.infra.store.reports import panels
 from tidecrawl.schemas import links, messages, parsers, products
 from tidecrawl.schemas.config import Setting, catalogue
 from tidecrawl.schemas.policy import exemptions, rules
+from tidecrawl.schemas.settings import Settings
 from tidecrawl.schemas.state import binding, frontier, hosts, status
 from tidecrawl.schemas.units import show_bytes
 
@@ -52,13 +55,23 @@ def _default(setting: Setting) -> str:
     return f"`{value}`" if isinstance(value, str) else json.dumps(value)
 
 
+def _meaning(name: str) -> str:
+    """The docstring under a setting, which Python does not keep."""
+    section, _, field = name.rpartition(".")
+    owner = type(getattr(Settings(), section)) if section else Settings
+    for statement, following in pairwise(ast.parse(inspect.getsource(owner)).body[0].body):
+        if isinstance(statement, ast.AnnAssign) and statement.target.id == field:
+            if isinstance(following, ast.Expr):
+                return " ".join(ast.literal_eval(following.value).split())
+            break
+    sys.exit(f"the setting {name} has no docstring")
+
+
 def _settings_page() -> Iterator[str]:
     yield INTRODUCTION
     for section, settings in groupby(catalogue().items(), lambda item: item[0].rpartition(".")[0]):
         yield f"## {section or 'The crawl'}\n\n| Setting | Default | Meaning |\n|---|---|---|"
-        yield from (
-            f"| `{name}` | {_default(setting)} | {setting.description} |" for name, setting in settings
-        )
+        yield from (f"| `{name}` | {_default(setting)} | {_meaning(name)} |" for name, setting in settings)
         yield ""
 
 
