@@ -54,7 +54,7 @@ def crawl(
 ) -> CrawlResult:
     """Submits the seeds, and runs every stage until nothing is due. With no seeds it resumes."""
     if settings.source.topics:
-        _check_source(settings)
+        Reader(settings)  # Making the bridge's reader raises on a mistake in the `source` settings.
     check_clickhouse(settings)
     began = time.time()
     with (
@@ -97,7 +97,7 @@ def run_stages(
         names = [*stages_of(settings), "console"]
     stages = [name for name in names if name != "console"]
     if BRIDGE in stages:
-        _check_source(settings)
+        Reader(settings)  # Making the bridge's reader raises on a mistake in the `source` settings.
     if "sink" in stages:
         check_clickhouse(settings)
     since = datetime.now(UTC)
@@ -112,8 +112,3 @@ def run_stages(
         servers = services.settings.kafka.servers
         tell(f"Running {', '.join(names)}. Produce URLs to the topic {Topic.URLS.of(settings)} at {servers}.")
         wait_until(None, supervisor, progress, watch, services.settings, since)
-
-
-def _check_source(settings: Settings) -> None:
-    """Making the bridge's reader raises on a mistake in the `source` settings."""
-    Reader(settings)

@@ -1,7 +1,5 @@
 """Explains what happened to one URL, and what it still waits for."""
 
-from typing import NamedTuple
-
 from ..infra.store import NoCrawlError, open_store
 from ..infra.store.reports.url_history import Story, spellings, story_of
 from ..schemas.errors import InputError
@@ -22,13 +20,8 @@ _ENDINGS = {
 }
 
 
-class Explanation(NamedTuple):
-    story: Story
-    notes: list[str]
-
-
-def explain(settings: Settings, url: str) -> Explanation:
-    """The URL may be in any spelling, and may lack its scheme."""
+def explain(settings: Settings, url: str) -> tuple[Story, list[str]]:
+    """The URL's story, and the notes on it. The URL may be in any spelling, and may lack its scheme."""
     if not url.strip():
         raise InputError("the URL is empty: try tidecrawl why https://example.com/")
     try:
@@ -39,7 +32,7 @@ def explain(settings: Settings, url: str) -> Explanation:
             raise
         # URLs have been submitted, but no sink has made the database yet.
         story = Story(url=spellings(url)[0], final_url=spellings(url)[0], state="unknown")
-    return Explanation(story, notes_on(settings, story, url))
+    return story, notes_on(settings, story, url)
 
 
 def notes_on(settings: Settings, story: Story, url: str) -> list[str]:

@@ -4,36 +4,28 @@ import gzip
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
 
 from ..infra.formats.warc.writing import warc_of
 from ..infra.store import open_store
 from ..infra.store.tables.copies import cached_responses
-from ..infra.store.tables.exports import export_items, export_pages
+from ..infra.store.tables.exports import export_rows
 from ..schemas.errors import InputError, ServiceError
 from ..schemas.messages import Fetched
 from ..schemas.settings import Settings
 from .reports.sites import parse_site
-from .reports.times import parse_moment, report_zone
+from .reports.times import parse_since
 from .runtime.services import connected
 
 _FORMATS = {"jsonl": "jsonl", "ndjson": "jsonl", "csv": "csv", "parquet": "parquet"}
-_TABLES = {"pages": export_pages, "items": export_items}
 
 Destination = Path | Callable[[Iterable[bytes]], None]
 """A file, or a function that takes the bytes as they come."""
 
 
-class WarcExport(NamedTuple):
-    written: int
-    gone: int  # responses that had left the cache
-
-
 def format_of(what: str, named: str | None, out: Path | None) -> str:
     """The format that is named, else the one that the file's name ends in. Raises InputError."""
-    if what not in (*_TABLES, "warc"):
+    if what not in ("pages", "items", "warc"):
         raise InputError(
             f"cannot export {what!r}: export pages, items or warc, or use `tidecrawl sql` for a table"
         )
@@ -50,8 +42,8 @@ def export_table(
     since: str | None = None,
 ) -> int | None:
     """Writes the newest version of each of the `pages` or `items`. For a file, gives the size before compression."""
-    host, start = parse_site(site), _start(settings, since)
-    with open_store(settings) as store, closing(_TABLES[table](store, format, host, start)) as chunks:
+    host, start = parse_site(site), parse_since(settings, since)
+    with open_store(settings) as store, closing(export_rows(store, table, format, host, start)) as chunks:
         if isinstance(out, Path):
             return save(chunks, out, compress=out.suffix.lower() == ".gz")
         out(chunks)
@@ -60,9 +52,12 @@ def export_table(
 
 def export_warc(
     settings: Settings, out: Destination, *, site: str | None = None, since: str | None = None
-) -> WarcExport:
-    """Writes the cached responses, gzipped unless the file's name ends in .warc."""
-    host, start = parse_site(site), _start(settings, since)
+) -> tuple[int, int]:
+    """Writes the cached responses, gzipped unless the file's name ends in .warc.
+
+    Returns how many were written, and how many more had left the cache.
+    """
+    host, start = parse_site(site), parse_since(settings, since)
     written = gone = 0
 
     def present(responses: Iterable[Fetched | None]) -> Iterator[Fetched]:
@@ -83,11 +78,7 @@ def export_warc(
             save(records, out, compress=False)
         else:
             out(records)
-    return WarcExport(written, gone)
-
-
-def _start(settings: Settings, since: str | None) -> datetime | None:
-    return None if since is None else parse_moment("--since", since, report_zone(settings), datetime.now(UTC))
+    return written, gone
 
 
 def _ending(out: Path) -> str:

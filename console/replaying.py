@@ -6,9 +6,15 @@ from datetime import UTC, datetime, tzinfo
 from hashlib import blake2b
 from typing import NamedTuple
 
+from ..agents.extract.replay import ExtractReplay
+from ..agents.gate.replay import GateReplay
+from ..agents.judge.replay import JudgeReplay
+from ..agents.parse.replay import ParseReplay
 from ..agents.replay.context import Findings, ReplayContext
-from ..agents.replay.runner import Order, Runner
+from ..agents.replay.runner import Kind, Order, Runner
 from ..agents.sink import binding
+from ..agents.sink.replay import SinkReplay
+from ..agents.spider.replay import SpiderReplay
 from ..schemas.errors import InputError
 from ..schemas.settings import Settings
 from ..schemas.state.status import Replay
@@ -16,12 +22,21 @@ from ..streams.admin.offsets import Offsets
 from ..streams.admin.topics import Topic
 from ..streams.io.replay import Holding
 from ..streams.io.replay_marks import list_replays
-from .replay_stages import kind_of
 from .reports.sites import parse_site
 from .reports.summary import counted
 from .reports.times import parse_moment, report_zone, show_moment
 from .runtime.services import connected
 from .runtime.stages import check_clickhouse, supervised
+
+# The stages that can be replayed. A new one takes a line here.
+KINDS = {
+    "gate": Kind(GateReplay, batch=2000, sample=50_000, admits=True),
+    "spider": Kind(SpiderReplay, batch=100, sample=500, admits=True),
+    "extract": Kind(ExtractReplay, batch=100, sample=100, replaces=True),
+    "parse": Kind(ParseReplay, batch=100, sample=200, replaces=True, through=("judge", "sink")),
+    "judge": Kind(JudgeReplay, batch=100, sample=100, replaces=True, only=(Topic.CANDIDATES,)),
+    "sink": Kind(SinkReplay, batch=10_000, sample=5000),
+}
 
 
 class Ask(NamedTuple):
@@ -164,3 +179,14 @@ def _missing(settings: Settings, holding: Holding) -> str:
         f"Missing: retention has deleted the oldest {counted(holding.deleted, 'message')} of {name}. "
         f"{extent}; {limits} how much is kept."
     )
+
+
+def kind_of(stage: str) -> Kind:
+    if stage == "fetch":
+        raise InputError(
+            "the fetch stage cannot be replayed, since that would request every page again. `replay extract` "
+            "reads the stored responses; `crawl URL --force` and `failed --resend` fetch anew"
+        )
+    if stage not in KINDS:
+        raise InputError(f"there is no stage {stage!r} to replay: choose from {', '.join(KINDS)}")
+    return KINDS[stage]

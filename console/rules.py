@@ -35,11 +35,6 @@ DEFAULT_RULES = {
 }
 
 
-class Removal(NamedTuple):
-    rules: list[Rule]  # without any learned parameters that were removed
-    released: int  # stored URLs that were submitted again
-
-
 class Trial(Struct):
     """What the gate would do with a URL."""
 
@@ -73,8 +68,11 @@ def as_options(rule: Rule) -> str:
     return " ".join(words)
 
 
-def remove_rules(editor: RuleEditor, ids: Sequence[str], *, release: bool = True) -> Removal:
-    """With `release`, the URLs that the rules dropped or changed are submitted again."""
+def remove_rules(editor: RuleEditor, ids: Sequence[str], *, release: bool = True) -> tuple[list[Rule], int]:
+    """With `release`, the URLs that the rules dropped or changed are submitted again.
+
+    Returns the rules, without any learned parameters among the ids, and how many URLs were submitted.
+    """
     book = editor.book
     for id in ids:
         if id in DEFAULT_RULES:
@@ -82,7 +80,7 @@ def remove_rules(editor: RuleEditor, ids: Sequence[str], *, release: bool = True
         if id not in book.rules and id not in book.learned:
             raise InputError(f"there is no rule {id!r}: `tidecrawl rules` lists them")
     rules = [book.rules[id] for id in ids if id in book.rules]
-    return Removal(rules, editor.change(removed=ids, release=release).released)
+    return rules, editor.change(removed=ids, release=release).released
 
 
 def learned_parameters(book: Rulebook, ids: Sequence[str] = ()) -> list[Learned]:

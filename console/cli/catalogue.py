@@ -8,7 +8,7 @@ PANELS = {
             "Submit URLs and run every stage until nothing is due. With no URL, resume, or read source.topics.",
         ),
         "submit": ("crawl:submit", "Produce URLs to the `urls` topic, for a crawl that runs now or later."),
-        "run": ("run:run", "Run stages until stopped. The same command on more machines makes a cluster."),
+        "run": ("crawl:run", "Run stages until stopped. The same command on more machines makes a cluster."),
         "demo": (
             "demo:demo",
             "Crawl a simulated web on this machine, until Ctrl-C. Its data is kept only if you give --data.",

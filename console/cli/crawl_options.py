@@ -6,7 +6,7 @@ import typer
 
 from ...schemas.messages import MAX_PRIORITY, Submission
 from ..submitting import choices_of
-from .options import with_group
+from .options import flag, option, with_group
 
 
 def _link_option(*names: str, **details: Any) -> Any:
@@ -16,18 +16,16 @@ def _link_option(*names: str, **details: Any) -> Any:
 def _choices(
     *,
     refresh: Annotated[
-        bool, typer.Option("--refresh", help="Ask for seen URLs again now, and store those that changed.")
+        bool, flag("--refresh", "Ask for seen URLs again now, and store those that changed.")
     ] = False,
     force: Annotated[
-        bool, typer.Option("--force", help="Fetch, store and read URLs, whatever is seen or cached.")
+        bool, flag("--force", "Fetch, store and read URLs, whatever is seen or cached.")
     ] = False,
     priority: Annotated[
-        int,
-        typer.Option(min=-MAX_PRIORITY, max=MAX_PRIORITY, metavar="N", help="Higher goes first on its host."),
+        int, option("N", "Higher goes first on its host.", min=-MAX_PRIORITY, max=MAX_PRIORITY)
     ] = 0,
     recrawl: Annotated[
-        str | None,
-        typer.Option(metavar="TIME", help="Keep pages fresh, at first every TIME, such as 1d; off stops it."),
+        str | None, option("TIME", "Keep pages fresh, at first every TIME, such as 1d; off stops it.")
     ] = None,
     depth: Annotated[
         int, _link_option(min=0, max=1_000_000, metavar="N", help="Links to follow from each URL.")

@@ -12,7 +12,7 @@ from typer.core import TyperCommand, TyperGroup
 from ...schemas.errors import TidecrawlError
 from ..runtime.logs import start_logging
 from .catalogue import PANELS
-from .options import FLAGS
+from .options import FLAGS, flag
 from .printing import say
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _tidecrawl(
-    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+    _: Annotated[bool, flag("--version", "Show the version.", callback=_show_version)] = False,
 ) -> None:
     """A polite web crawler: URLs in on Kafka, pages and stats out in ClickHouse."""
 

@@ -12,38 +12,41 @@ import typer
 from ...schemas.config import load_settings
 from ...schemas.settings import Settings
 
+
+def flag(name: str, help: str, **details: Any) -> Any:
+    return typer.Option(name, help=help, **details)
+
+
+def option(metavar: str, help: str, *names: str, **details: Any) -> Any:
+    """It is named after its parameter, unless `names` are given. Typer needs them if `metavar` is that name too."""
+    return typer.Option(*names, metavar=metavar, help=help, **details)
+
+
+def _shared(metavar: str, help: str, name: str) -> Any:
+    return option(metavar, help, name, rich_help_panel="Crawl options", show_default=False)
+
+
 Encoding = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="The file's encoding, such as cp932. It is detected by default."),
+    str | None, option("NAME", "The file's encoding, such as cp932. It is detected by default.")
 ]
-
-
-def _option(*names: str, metavar: str, help: str) -> Any:
-    return typer.Option(
-        *names, metavar=metavar, help=help, rich_help_panel="Crawl options", show_default=False
-    )
 
 
 def _settings_of(
     *,
     data: Annotated[
-        str | None, _option("--data", metavar="DIR", help="The crawl's folder; ./crawl-data by default.")
+        str | None, _shared("DIR", "The crawl's folder; ./crawl-data by default.", "--data")
     ] = None,
-    config: Annotated[Path | None, _option("--config", metavar="FILE", help="Settings, in TOML.")] = None,
+    config: Annotated[Path | None, _shared("FILE", "Settings, in TOML.", "--config")] = None,
     assignments: Annotated[
-        list[str] | None, _option("--set", metavar="SECTION.KEY=VALUE", help="One setting; repeat for more.")
+        list[str] | None, _shared("SECTION.KEY=VALUE", "One setting; repeat for more.", "--set")
     ] = None,
-    kafka: Annotated[str | None, _option("--kafka", metavar="HOST:PORT", help="Use your own Kafka.")] = None,
-    clickhouse: Annotated[
-        str | None, _option("--clickhouse", metavar="URL", help="Use your own ClickHouse.")
-    ] = None,
+    kafka: Annotated[str | None, _shared("HOST:PORT", "Use your own Kafka.", "--kafka")] = None,
+    clickhouse: Annotated[str | None, _shared("URL", "Use your own ClickHouse.", "--clickhouse")] = None,
     name: Annotated[
-        str | None,
-        _option("--name", metavar="NAME", help="Prefix of topics, and the database; crawl by default."),
+        str | None, _shared("NAME", "Prefix of topics, and the database; crawl by default.", "--name")
     ] = None,
     networks: Annotated[
-        list[str] | None,
-        _option("--allow-network", metavar="CIDR", help="A non-public range that may be fetched."),
+        list[str] | None, _shared("CIDR", "A non-public range that may be fetched.", "--allow-network")
     ] = None,
 ) -> Settings:
     flags = {"data": data, "name": name, "kafka.servers": kafka, "clickhouse.url": clickhouse}
@@ -51,9 +54,9 @@ def _settings_of(
     return load_settings(config, os.environ, given, networks or [])
 
 
-Site = Annotated[
-    str | None, typer.Option("--site", metavar="SITE", help="Only this site or host, with its subdomains.")
-]
+Site = Annotated[str | None, option("SITE", "Only this site or host, with its subdomains.", "--site")]
+Json = Annotated[bool, flag("--json", "A JSON line each.")]
+
 FLAGS = ("--data", "--config", "--set", "--kafka", "--clickhouse", "--name", "--allow-network")
 Command = Callable[..., None]
 

@@ -32,8 +32,12 @@ def print_lines(lines: Iterable[str]) -> None:
 
 
 def print_json(value: Any) -> None:
-    """One line of UTF-8. What `plain` writes is also how JSON escapes a character."""
-    _write([plain(msgspec.json.encode(value).decode()).encode() + b"\n"])
+    print_json_lines([value])
+
+
+def print_json_lines(values: Iterable[Any]) -> None:
+    """A line of UTF-8 each. What `plain` writes is also how JSON escapes a character."""
+    _write(plain(msgspec.json.encode(value).decode()).encode() + b"\n" for value in values)
 
 
 def print_bytes(chunks: Iterable[bytes]) -> None:

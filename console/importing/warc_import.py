@@ -88,13 +88,12 @@ def import_files(settings: Settings, files: Sequence[str], *, tell: Callable[[st
                 except InputError as error:
                     importer.counts.damage("not read", error)
             importer.finish()
-    new, unread = importer.stored, dict[str, int]()
-    if importer.stored and not interrupt.came:
+    stored = importer.feeder.stored
+    new, unread = stored, dict[str, int]()
+    if stored and not interrupt.came:
         with open_store(settings) as store:
             new, unread = import_results(store, moment(importer.began))
-    return ImportResult(
-        importer.counts, importer.stored, max(0, importer.stored - new), unread, interrupt.came
-    )
+    return ImportResult(importer.counts, stored, max(0, stored - new), unread, interrupt.came)
 
 
 def responses_in(file: str, limit: int, now: float, counts: Counts) -> Iterator[Fetched]:
@@ -131,22 +130,18 @@ class _Importer:
         self._admin = services.admin
         widen_segments(self._admin, self._settings, 0)  # so that Kafka takes a response of any allowed size
         self._offsets = Offsets(services.admin, services.settings)
-        self._feeder = Feeder(
+        self.feeder = Feeder(
             services.settings, lambda file, url: self.counts.skip("too_large_for_kafka", file, url)
         )
         self._marks: list[dict[Place, int]] = []  # where `fetched` ended after each of the last batches
         self._told_at = time.monotonic()
 
-    @property
-    def stored(self) -> int:
-        return self._feeder.stored
-
     def feed(self, file: str) -> None:
         name = "standard input" if file == "-" else file.encode(errors="replace").decode()
         for fetched in responses_in(file, self._settings.fetch.max_bytes, self.began, self.counts):
-            self._feeder.send(fetched, name)
-            if self._feeder.is_full:
-                self._feeder.flush()
+            self.feeder.send(fetched, name)
+            if self.feeder.is_full:
+                self.feeder.flush()
                 # A long lead would let the cache's size cap delete responses unread, and slow a live crawl.
                 self._marks.append(self._offsets.ends(READS["extract"]))
                 if len(self._marks) >= _BATCHES_AHEAD:
@@ -154,7 +149,7 @@ class _Importer:
 
     def finish(self) -> None:
         """Returns when all that was sent is in ClickHouse, whatever a live crawl sends meanwhile."""
-        self._feeder.flush()
+        self.feeder.flush()
         narrow_segments(self._admin, self._settings)
         for stage in _STAGES:
             self._wait_for(stage, self._offsets.ends(READS[stage]))
@@ -167,7 +162,7 @@ class _Importer:
             if time.monotonic() > self._told_at + _TELL_EVERY:
                 self._told_at = time.monotonic()
                 waiting = f"; waiting for {stage} to read {counted(left, 'message')}" if left else ""
-                self._tell(f"{counted(self.stored, 'response')} imported so far{waiting}")
+                self._tell(f"{counted(self.feeder.stored, 'response')} imported so far{waiting}")
             if not left:
                 return
             time.sleep(0.2)

@@ -37,5 +37,9 @@ def parse_moment(option: str, text: str, zone: tzinfo, now: datetime) -> datetim
     return moment if moment.tzinfo else moment.replace(tzinfo=zone)
 
 
+def parse_since(settings: Settings, text: str | None) -> datetime | None:
+    return None if text is None else parse_moment("--since", text, report_zone(settings), datetime.now(UTC))
+
+
 def show_moment(moment: datetime, zone: tzinfo) -> str:
     return f"{moment.astimezone(zone):%Y-%m-%d %H:%M:%S %Z}"

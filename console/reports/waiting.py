@@ -9,7 +9,7 @@ from ...schemas.units import show_seconds
 from ...schemas.urls import domain_of, fingerprint, host_of, normalise
 from ...streams.admin.offsets import Offsets
 from ...streams.admin.topics import Topic, partition_of
-from ...streams.io.follow import Follower
+from ...streams.io.follow import read_to_end
 from ..runtime.services import connected
 
 
@@ -35,13 +35,8 @@ def _in_frontier(settings: Settings, url: str) -> str:
     host = host_of(url := normalise(url))
     url_key, host_key = URL + fingerprint(url), HOST + host.encode()
     partition = partition_of(domain_of(host), settings.kafka.partitions)
-    with Follower(settings, Topic.FRONTIER_STATE, partition) as follower:
-        found = {
-            key: value
-            for chunk in follower.catch_up()
-            for _, key, value in chunk
-            if key in (url_key, host_key)
-        }
+    entries = read_to_end(settings, Topic.FRONTIER_STATE, partition=partition)
+    found = {key: value for _, key, value in entries if key in (url_key, host_key)}
     value = found.get(url_key)
     if not value or (record := decode_record(UrlRecord, value)).step is Step.DONE:
         return ""

@@ -15,7 +15,7 @@ from ...schemas.settings import Settings
 from ...schemas.state.frontier import URL, UrlRecord, decode_record
 from ...schemas.urls import host_of, site_of
 from ...streams.admin.topics import Topic
-from ...streams.io.follow import Follower
+from ...streams.io.follow import read_to_end
 
 _PURPOSE = Purpose.API.value.encode()
 
@@ -34,10 +34,9 @@ def _candidates(settings: Settings) -> Iterator[UrlRecord]:
     """Records are filtered as bytes, since decoding millions of them would take minutes."""
     for partition in range(settings.kafka.partitions):
         newest: dict[bytes, bytes] = {}
-        with Follower(settings, Topic.FRONTIER_STATE, partition) as follower:
-            for _, key, value in (entry for chunk in follower.catch_up() for entry in chunk):
-                if value and key.startswith(URL) and _PURPOSE in value:
-                    newest[key] = value
-                else:
-                    newest.pop(key, None)
+        for _, key, value in read_to_end(settings, Topic.FRONTIER_STATE, partition=partition):
+            if value and key.startswith(URL) and _PURPOSE in value:
+                newest[key] = value
+            else:
+                newest.pop(key, None)
         yield from (decode_record(UrlRecord, value) for value in newest.values())

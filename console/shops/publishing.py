@@ -17,7 +17,7 @@ from ...schemas.urls import normalise, target_of
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode, encode
 from ...streams.io.control import Control
-from ...streams.io.follow import Follower
+from ...streams.io.follow import read_to_end
 from ...streams.io.submitter import Submitter
 from ..runtime.services import connected
 from . import field_requests
@@ -96,12 +96,11 @@ def history(settings: Settings, store: Store | None, site: str) -> list[Parser]:
     versions: dict[int, Parser] = {}
     with suppress(NoCrawlError):
         versions |= {each.version: each for each in shops.history(store, site)} if store else {}
-    with Follower(settings, Topic.PARSERS) as follower:
-        for entry in (entry for chunk in follower.catch_up() for entry in chunk):
-            with suppress(MessageError):
-                if entry.key == site.encode() and entry.value:
-                    parser = decode(Parser, entry.value)
-                    versions[parser.version] = parser
+    for entry in read_to_end(settings, Topic.PARSERS):
+        with suppress(MessageError):
+            if entry.key == site.encode() and entry.value:
+                parser = decode(Parser, entry.value)
+                versions[parser.version] = parser
     return sorted(versions.values(), key=lambda each: -each.version)
 
 

@@ -3,9 +3,9 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
-from typing import Any
+from typing import cast
 
 from flask import current_app
 
@@ -47,11 +47,9 @@ class Backend:
         if self._progress and self._live_lock.acquire(timeout=2):
             self._progress.__exit__()
 
-    @contextmanager
-    def store(self) -> Iterator[Store]:
+    def store(self) -> AbstractContextManager[Store]:
         """It never opens the embedded database itself while this command has a sink, which would be locked out."""
-        with open_store(self.settings, sink_only=self._has_sink) as store:
-            yield store
+        return open_store(self.settings, sink_only=self._has_sink)
 
     @cached_property
     def categories(self) -> list[str]:
@@ -94,6 +92,4 @@ class Backend:
 
 
 def backend() -> Backend:
-    extensions: dict[str, Any] = current_app.extensions
-    found: Backend = extensions["tidecrawl"]
-    return found
+    return cast(Backend, current_app.extensions["tidecrawl"])

@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from ...schemas.state.status import FloodedHost, ParkedHost
 from ...streams.admin.progress import Progress
+from ..reports.status import queue_sizes
 from ..reports.summary import counted
 
 # A stage that lags by more messages than this is not keeping up. The sink's figure allows for its large batches.
@@ -44,10 +46,7 @@ def live_of(progress: Progress) -> Live:
     progress.refresh()
     return Live(
         stages={name: StageNow(lag.workers, lag.behind) for name, lag in progress.offsets.lags().items()},
-        queued=progress.total("queued"),
-        retrying=progress.total("retrying"),
-        in_flight=progress.total("in_flight"),
-        hosts=progress.total("hosts"),
+        **asdict(queue_sizes(progress)),
         limits=sorted({each.limit for each in progress.backlogs.values() if each.limit}),
         parked=progress.parked()[:5],
         flooded=progress.flooded()[:5],

@@ -76,8 +76,8 @@ class Follower:
                 raise ServiceError(f"cannot read {self._place.topic}: Kafka sends nothing")
 
 
-def read_to_end(settings: Settings, topic: Topic, offset: int = 0) -> Iterator[Entry]:
-    """All that is now in a topic of one partition, from that offset."""
-    with Follower(settings, topic, offset=offset) as follower:
+def read_to_end(settings: Settings, topic: Topic, offset: int = 0, *, partition: int = 0) -> Iterator[Entry]:
+    """All that is now in a partition, from that offset."""
+    with Follower(settings, topic, partition, offset) as follower:
         for chunk in follower.catch_up():
             yield from chunk

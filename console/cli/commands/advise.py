@@ -3,8 +3,6 @@
 from datetime import UTC, datetime
 from typing import Annotated
 
-import typer
-
 from ....infra.rule_copy import load_copy
 from ....infra.store import open_store
 from ....infra.store.reports.costs import Cost
@@ -12,8 +10,8 @@ from ....schemas.settings import Settings
 from ....schemas.units import show_bytes
 from ... import rules
 from ...reports.times import parse_moment, report_zone
-from ..options import with_settings
-from ..printing import print_json, print_lines, say, table
+from ..options import flag, option, with_settings
+from ..printing import print_json_lines, print_lines, say, table
 
 _SHOWN = 15
 _HEADS = ["site", "requests", "seconds", "received", "new text", "duplicate", "near", "unchanged", "failed"]
@@ -22,21 +20,16 @@ _HEADS = ["site", "requests", "seconds", "received", "new text", "duplicate", "n
 @with_settings
 def advise(
     settings: Settings,
-    since: Annotated[
-        str, typer.Option(metavar="TIME", help="Look at requests since a date, or 12h ago.")
-    ] = "30d",
-    apply: Annotated[bool, typer.Option("--apply", help="Add the rules.")] = False,
-    as_json: Annotated[
-        bool, typer.Option("--json", help='A JSON line each: "rule", "saves" and "why".')
-    ] = False,
+    since: Annotated[str, option("TIME", "Look at requests since a date, or 12h ago.")] = "30d",
+    apply: Annotated[bool, flag("--apply", "Add the rules.")] = False,
+    as_json: Annotated[bool, flag("--json", 'A JSON line each: "rule", "saves" and "why".')] = False,
 ) -> None:
 
     start = parse_moment("--since", since, report_zone(settings), datetime.now(UTC))
     with open_store(settings) as store:
         sites, found = rules.advise(settings, store, start, load_copy(settings).rules.values())
     if as_json:
-        for each in found:
-            print_json(each._asdict())
+        print_json_lines(each._asdict() for each in found)
     else:
         print_lines([*table([_HEADS, *map(_row, sites[:_SHOWN])]), ""])
         for each in found:

@@ -2,21 +2,17 @@
 
 from typing import Annotated
 
-import typer
-
 from ....schemas.settings import Settings
 from ...exemptions import list_exemptions, revoke_exemptions
-from ..options import with_settings
+from ..options import flag, option, with_settings
 from ..printing import print_json, print_lines, say
 
 
 @with_settings
 def allowed(
     settings: Settings,
-    revoke: Annotated[
-        str | None, typer.Option(metavar="HOST[:PORT]", help="End the exemptions of this server.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="One JSON object a line.")] = False,
+    revoke: Annotated[str | None, option("HOST[:PORT]", "End the exemptions of this server.")] = None,
+    as_json: Annotated[bool, flag("--json", "One JSON object a line.")] = False,
 ) -> None:
     found = list_exemptions(settings) if revoke is None else revoke_exemptions(settings, revoke)
     for each in found:

@@ -15,7 +15,7 @@ from ....schemas.urls import host_of
 from ...reports.cached import cached_response
 from ...reports.text import one_line
 from ...reports.times import report_zone, show_moment
-from ..options import with_settings
+from ..options import flag, with_settings
 from ..printing import print_bytes, say
 
 
@@ -23,9 +23,7 @@ from ..printing import print_bytes, say
 def cached(
     settings: Settings,
     url: Annotated[str, typer.Argument(metavar="URL", help="In any spelling; the scheme may be left out.")],
-    headers: Annotated[
-        bool, typer.Option("--headers", help="Print the status and headers instead of the body.")
-    ] = False,
+    headers: Annotated[bool, flag("--headers", "Print the status and headers instead of the body.")] = False,
 ) -> None:
     fetched, note = cached_response(settings, url)
     when = show_moment(fetched.at, report_zone(settings))

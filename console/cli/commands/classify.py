@@ -16,14 +16,14 @@ from ... import classifying
 from ...exporting import save
 from ...reports.spreadsheets import as_csv
 from ...reports.text import one_line
-from ..options import Encoding, with_settings
+from ..options import Encoding, flag, option, with_settings
 from ..printing import print_json, say
 
 classify = typer.Typer(no_args_is_help=True)
 
 Table = Annotated[str, typer.Argument(metavar="TABLE", help="CSV, TSV or xlsx, with a header.")]
-Out = Annotated[Path, typer.Option(metavar="FILE", help="Where to write it.")]
-Words = Annotated[str, typer.Option("--dictionary", metavar="FILE", help="Instead of judge.dictionary.")]
+Out = Annotated[Path, option("FILE", "Where to write it.")]
+Words = Annotated[str, option("FILE", "Instead of judge.dictionary.", "--dictionary")]
 
 
 def _write(data: bytes, out: Path, told: str) -> None:
@@ -37,9 +37,7 @@ def _write(data: bytes, out: Path, told: str) -> None:
 def text(
     settings: Settings,
     table: Table,
-    model: Annotated[
-        str, typer.Option(metavar="FILE", help="From `classify train`, instead of judge.model.")
-    ] = "",
+    model: Annotated[str, option("FILE", "From `classify train`, instead of judge.model.")] = "",
     dictionary: Words = "",
     encoding: Encoding = None,
 ) -> None:
@@ -75,9 +73,7 @@ def export_dictionary(out: Out) -> None:
 def image(
     settings: Settings,
     files: Annotated[list[str], typer.Argument(metavar="FILE...")],
-    head: Annotated[
-        str, typer.Option(metavar="FILE", help="From `classify fit`, instead of judge.head.")
-    ] = "",
+    head: Annotated[str, option("FILE", "From `classify fit`, instead of judge.head.")] = "",
 ) -> None:
     """Say whether each picture shows an item alone: a JSON line each."""
     unread = 0
@@ -103,9 +99,7 @@ def fit(settings: Settings, table: Table, out: Out, encoding: Encoding = None) -
 def corrections(
     settings: Settings,
     out: Out,
-    pictures: Annotated[
-        bool, typer.Option("--pictures", help="Those of pictures, saved beside the table.")
-    ] = False,
+    pictures: Annotated[bool, flag("--pictures", "Those of pictures, saved beside the table.")] = False,
 ) -> None:
     """Write the console's corrections as rows for `classify train`, or for `classify fit`."""
 

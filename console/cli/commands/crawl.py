@@ -1,4 +1,4 @@
-"""`crawl` and `submit`: URLs in, with and without running the stages."""
+"""`crawl`, `submit` and `run`: URLs in, stages running, or both."""
 
 from typing import Annotated
 
@@ -12,19 +12,14 @@ from ...inputs.seeds import Seeds
 from ...reports import summary
 from ..crawl_options import with_choices
 from ..display import Display
-from ..options import Encoding, with_settings
+from ..options import Encoding, flag, option, with_settings
 from ..printing import print_lines, say
 
 Urls = Annotated[list[str] | None, typer.Argument(metavar="[URL]...", show_default=False)]
 Source = Annotated[
-    str | None,
-    typer.Option(
-        "--from", metavar="FILE", help="Text, CSV, TSV, JSON lines or xlsx, or .gz of one; - is stdin."
-    ),
+    str | None, option("FILE", "Text, CSV, TSV, JSON lines or xlsx, or .gz of one; - is stdin.", "--from")
 ]
-Column = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The file's column of URLs, by name or number.")
-]
+Column = Annotated[str | None, option("NAME", "The file's column of URLs, by name or number.")]
 
 
 @with_settings
@@ -37,7 +32,7 @@ def crawl(
     source: Source = None,
     column: Column = None,
     encoding: Encoding = None,
-    console: Annotated[bool, typer.Option("--console", help="Serve the console while it runs.")] = False,
+    console: Annotated[bool, flag("--console", "Serve the console while it runs.")] = False,
 ) -> None:
     seeds = Seeds(urls or [], source, column, choices, say, encoding)
     with Display() as display:
@@ -83,3 +78,19 @@ def submit(
             print_lines([seeds.tally()])
         raise
     print_lines([seeds.tally()])
+
+
+@with_settings
+def run(
+    context: typer.Context,
+    settings: Settings,
+    stages: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[STAGE]...",
+            help="Such as gate, fetch, spider, extract, parse, judge, sink or console; all by default.",
+        ),
+    ] = None,
+) -> None:
+    with Display() as display:
+        crawling.run_stages(settings, stages or [], tell=say, watch=display.update, console=context.obj)

@@ -8,7 +8,7 @@ from ....schemas.settings import Settings
 from ...demo import run_demo
 from ...reports import summary
 from ..display import Display
-from ..options import with_settings
+from ..options import option, with_settings
 from ..printing import print_lines, say
 
 
@@ -16,9 +16,7 @@ from ..printing import print_lines, say
 def demo(
     context: typer.Context,
     settings: Settings,
-    seconds: Annotated[
-        float | None, typer.Option(min=0, metavar="N", help="Stop this long after the first request.")
-    ] = None,
+    seconds: Annotated[float | None, option("N", "Stop this long after the first request.", min=0)] = None,
 ) -> None:
     with Display() as display:
         result = run_demo(settings, seconds, tell=say, watch=display.update, console=context.obj)

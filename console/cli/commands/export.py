@@ -10,7 +10,7 @@ from ....schemas.errors import InputError
 from ....schemas.settings import Settings
 from ... import exporting
 from ...reports.summary import counted
-from ..options import Site, with_settings
+from ..options import Site, option, with_settings
 from ..printing import print_bytes, say
 
 _BINARY = {"parquet": "Parquet", "warc": "WARC"}
@@ -21,19 +21,14 @@ def export(
     settings: Settings,
     what: Annotated[str, typer.Argument(metavar="pages|items|warc", help="What to export.")],
     format: Annotated[
-        str | None,
-        typer.Option("--format", metavar="jsonl|csv|parquet", help="By default from --out, else jsonl."),
+        str | None, option("jsonl|csv|parquet", "By default from --out, else jsonl.", "--format")
     ] = None,
     out: Annotated[
-        Path | None,
-        typer.Option("--out", metavar="FILE", help="Instead of stdout. Compressed if it ends in .gz."),
+        Path | None, option("FILE", "Instead of stdout. Compressed if it ends in .gz.", "--out")
     ] = None,
     site: Site = None,
     since: Annotated[
-        str | None,
-        typer.Option(
-            "--since", metavar="TIME", help="Only what was fetched since a date, a time, or 12h ago."
-        ),
+        str | None, option("TIME", "Only what was fetched since a date, a time, or 12h ago.", "--since")
     ] = None,
 ) -> None:
     out = None if out is None or str(out) == "-" else out.expanduser()

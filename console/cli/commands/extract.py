@@ -12,7 +12,7 @@ from ....agents.content.text.results import Content, Unread
 from ....schemas.errors import InputError
 from ....schemas.settings import Settings
 from ...extracting import Extracted, extract_files
-from ..options import with_settings
+from ..options import flag, option, with_settings
 
 
 @with_settings
@@ -21,13 +21,9 @@ def extract(
     files: Annotated[
         list[str], typer.Argument(metavar="FILE...", help="HTML or text files, or .gz of them.")
     ],
-    markdown: Annotated[bool, typer.Option("--markdown", help="Also give the text as Markdown.")] = False,
-    product: Annotated[
-        bool, typer.Option("--product", help="Also give the page's product, or null.")
-    ] = False,
-    url: Annotated[
-        str, typer.Option("--url", metavar="URL", help="Where the files come from, for their relative links.")
-    ] = "",
+    markdown: Annotated[bool, flag("--markdown", "Also give the text as Markdown.")] = False,
+    product: Annotated[bool, flag("--product", "Also give the page's product, or null.")] = False,
+    url: Annotated[str, option("URL", "Where the files come from, for their relative links.", "--url")] = "",
 ) -> None:
     if markdown:
         settings = replace(settings, extract=replace(settings.extract, markdown=True))

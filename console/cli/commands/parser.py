@@ -15,7 +15,7 @@ from ...reports.text import one_line
 from ...shops import publishing
 from ...shops.parser_files import apply_parser, as_file, learn_parser, read_parsers
 from ...shops.repair import broken_fields, requested_fields
-from ..options import Encoding, with_settings
+from ..options import Encoding, option, with_settings
 from ..printing import print_bytes, print_json, print_lines, say, table
 
 parser = typer.Typer(no_args_is_help=True)
@@ -30,8 +30,8 @@ def learn(
     examples: Annotated[
         str, typer.Argument(metavar="EXAMPLES", help='JSON lines: {"file": PATH, "fields": {NAME: TEXT}}.')
     ],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the parser.")],
-    site: Annotated[str, typer.Option(metavar="SITE", help="The site that it is for.")] = "",
+    out: Annotated[Path, option("FILE", "Where to write the parser.")],
+    site: Annotated[str, option("SITE", "The site that it is for.")] = "",
     encoding: Encoding = None,
 ) -> None:
     """Write a parser from two or three saved pages and the values that they show. It needs no services."""
@@ -48,7 +48,7 @@ def apply(
     settings: Settings,
     file: Annotated[str, typer.Argument(metavar="PARSER")],
     pages: Annotated[list[str], typer.Argument(metavar="FILE...", help="HTML files, or .gz of them.")],
-    url: Annotated[str, typer.Option("--url", metavar="URL", help="Where the files come from.")] = "",
+    url: Annotated[str, option("URL", "Where the files come from.", "--url")] = "",
     encoding: Encoding = None,
 ) -> None:
     """Apply a parser to saved pages: a JSON line for each. It needs no services."""
@@ -84,9 +84,7 @@ def import_parsers(
 def export_parsers(
     settings: Settings,
     site: Annotated[str, typer.Argument(metavar="[SITE]", show_default=False)] = "",
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="A file for each site, instead of stdout.")
-    ] = None,
+    out: Annotated[Path | None, option("DIR", "A file for each site, instead of stdout.")] = None,
 ) -> None:
     """Write the parsers in force, as `parser import` reads them."""
     for _, each in sorted(publishing.parsers_in_force(settings, site).items()):

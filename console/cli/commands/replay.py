@@ -10,10 +10,9 @@ from ....agents.replay.context import Findings
 from ....schemas.errors import TidecrawlError
 from ....schemas.settings import Settings
 from ....schemas.state.status import Replay
-from ...replay_stages import kind_of
-from ...replaying import Ask, dry_run, run_replay
+from ...replaying import Ask, dry_run, kind_of, run_replay
 from ...reports.summary import counted
-from ..options import Site, with_settings
+from ..options import Site, flag, option, with_settings
 from ..printing import print_lines, say
 from ..replay_bar import Bar
 
@@ -43,20 +42,14 @@ def replay(
         str, typer.Argument(metavar="STAGE", help="gate, spider, extract, parse, judge or sink.")
     ],
     since: Annotated[
-        str | None,
-        typer.Option(metavar="TIME", help="Only what was stored since a date, a time, or 12h ago."),
+        str | None, option("TIME", "Only what was stored since a date, a time, or 12h ago.")
     ] = None,
-    until: Annotated[str | None, typer.Option(metavar="TIME", help="Only what was stored before it.")] = None,
+    until: Annotated[str | None, option("TIME", "Only what was stored before it.")] = None,
     site: Site = None,
-    dry: Annotated[
-        bool, typer.Option("--dry-run", help="Show the differences on a sample; write nothing.")
-    ] = False,
-    restart: Annotated[bool, typer.Option("--restart", help="Start over instead of resuming.")] = False,
+    dry: Annotated[bool, flag("--dry-run", "Show the differences on a sample; write nothing.")] = False,
+    restart: Annotated[bool, flag("--restart", "Start over instead of resuming.")] = False,
     allow_loss: Annotated[
-        bool,
-        typer.Option(
-            "--allow-loss", help="Go on without analyses, functions or models that made the stored rows."
-        ),
+        bool, flag("--allow-loss", "Go on without analyses, functions or models that made the stored rows.")
     ] = False,
 ) -> None:
     ask, admits = Ask(stage, since, until, site, allow_loss), kind_of(stage).admits

@@ -1,19 +1,15 @@
 """`dead` and `failed`: list what went wrong, and send it again."""
 
-from collections.abc import Iterable
 from contextlib import closing
-from datetime import UTC, datetime
 from typing import Annotated, Any
 
 import msgspec
-import typer
 
 from ....infra.store.tables.failures import Selection
 from ....schemas.settings import Settings
 from ...reports.sites import parse_site
 from ...reports.summary import counted
-from ...reports.text import plain
-from ...reports.times import parse_moment, report_zone
+from ...reports.times import parse_since, report_zone
 from ...resending import (
     Tally,
     dead_letters,
@@ -21,38 +17,31 @@ from ...resending import (
     resend_dead_letters,
     resend_failed_urls,
 )
-from ..options import with_settings
-from ..printing import print_bytes, print_json, print_lines, say
+from ..options import Json, Site, flag, option, with_settings
+from ..printing import print_json, print_json_lines, print_lines, say
 
 _SHOWN = 20
 _WIDTH = 200
 
-Site = Annotated[
-    str | None, typer.Option("--site", metavar="SITE", help="Only this site or host, with its subdomains.")
-]
-Since = Annotated[str | None, typer.Option(metavar="TIME", help="Only since a date, a time, or 12h ago.")]
+Since = Annotated[str | None, option("TIME", "Only since a date, a time, or 12h ago.")]
 Limit = Annotated[
     int | None,
-    typer.Option(
-        min=0,
-        max=10**12,
-        metavar="N",
-        help=f"Only the newest N. By default {_SHOWN}, or all with --json or --resend.",
+    option(
+        "N", f"Only the newest N. By default {_SHOWN}, or all with --json or --resend.", min=0, max=10**12
     ),
 ]
-Json = Annotated[bool, typer.Option("--json", help="A JSON line each.")]
-Resend = Annotated[bool, typer.Option("--resend", help="Send them again instead of listing them.")]
+Resend = Annotated[bool, flag("--resend", "Send them again instead of listing them.")]
 
 
 @with_settings
 def dead(
     settings: Settings,
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Only if the reason has this text.")] = "",
-    stage: Annotated[str, typer.Option("--stage", metavar="STAGE", help="Only this stage's.")] = "",
+    reason: Annotated[str, option("TEXT", "Only if the reason has this text.")] = "",
+    stage: Annotated[str, option("STAGE", "Only this stage's.", "--stage")] = "",
     site: Site = None,
     since: Since = None,
     limit: Limit = None,
-    everything: Annotated[bool, typer.Option("--all", help="Those already sent again, too.")] = False,
+    everything: Annotated[bool, flag("--all", "Those already sent again, too.")] = False,
     as_json: Json = False,
     resend: Resend = False,
 ) -> None:
@@ -69,7 +58,7 @@ def dead(
             print_lines(f"{n:>9,}  {name}: {_short(why)}" for n, name, why in letters.kinds(_SHOWN))
         with closing(letters.rows()) as rows:
             if as_json:
-                _print_each(
+                print_json_lines(
                     msgspec.structs.asdict(each)
                     | {"key": _text(each.key), "value": _text(each.value), "resent": resent}
                     for each, resent in rows
@@ -86,9 +75,9 @@ def dead(
 @with_settings
 def failed(
     settings: Settings,
-    reason: Annotated[str, typer.Option(metavar="CODE", help="Only this reason, such as timeout.")] = "",
+    reason: Annotated[str, option("CODE", "Only this reason, such as timeout.")] = "",
     outcome: Annotated[
-        str, typer.Option(metavar="failed|dropped|disallowed|unread", help="The URLs' latest outcome.")
+        str, option("failed|dropped|disallowed|unread", "The URLs' latest outcome.")
     ] = "failed",
     site: Site = None,
     since: Since = None,
@@ -110,7 +99,7 @@ def failed(
             print_lines(f"{number:>9,}  {code}" for code, number in counts.items())
         with closing(failures.rows()) as rows:
             if as_json:
-                _print_each(
+                print_json_lines(
                     _without(msgspec.structs.asdict(each), "again", "submitted_with") for each in rows
                 )
             else:
@@ -125,9 +114,7 @@ def _selection(
     settings: Settings, reason: str, site: str | None, since: str | None, limit: int | None, *, whole: bool
 ) -> Selection:
 
-    host, start = parse_site(site), None
-    if since is not None:
-        start = parse_moment("--since", since, report_zone(settings), datetime.now(UTC))
+    host, start = parse_site(site), parse_since(settings, since)
     return Selection(reason, host, start, _SHOWN if limit is None and not whole else limit)
 
 
@@ -140,10 +127,6 @@ def _report(tally: Tally, noun: str, as_json: bool) -> None:
     print_lines(f"Skipped {number:,}: {why}." for why, number in tally.skipped.items())
     if tally.resent:
         say("A running crawl takes them up. Otherwise `tidecrawl crawl` does.")
-
-
-def _print_each(rows: Iterable[Any]) -> None:
-    print_bytes(plain(msgspec.json.encode(row).decode()).encode() + b"\n" for row in rows)
 
 
 def _without(fields: dict[str, Any], *names: str) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """`rules`: lists and changes the rules, whether or not the crawl is running."""
 
-import sys
 from typing import Annotated, Any
 
 import typer
@@ -9,21 +8,20 @@ from ....schemas.policy.rules import Standing, read_rule
 from ....schemas.settings import Settings
 from ...inputs.rule_files import read_rules
 from ...rules import DEFAULT_RULES, as_options, editing_rules, learned_parameters, remove_rules, set_standing
-from ..options import Encoding, with_settings
-from ..printing import print_json, print_lines
+from ..options import Encoding, Json, flag, option, with_settings
+from ..printing import print_json, print_json_lines, print_lines, say
 
 rules = typer.Typer()
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", show_default=False)]
-Json = Annotated[bool, typer.Option("--json", help="A JSON line each.")]
 
 
 def _text(metavar: str, help: str, panel: str = "What") -> Any:
-    return typer.Option(metavar=metavar, help=help, rich_help_panel=panel, show_default=False)
+    return option(metavar, help, rich_help_panel=panel, show_default=False)
 
 
 def _flag(name: str, help: str) -> Any:
-    return typer.Option(name, help=help, rich_help_panel="What")
+    return flag(name, help, rich_help_panel="What")
 
 
 @rules.command("list")
@@ -33,8 +31,7 @@ def list_rules(settings: Settings, as_json: Json = False) -> None:
     with editing_rules(settings) as editor:
         book = editor.book
     if as_json:
-        for rule in book.rules.values():
-            print_json(rule)
+        print_json_lines(book.rules.values())
         return
     print_lines(
         f"{rule.id}  {as_options(rule)}" + (f"  # {why}" if (why := rule.note or rule.source) else "")
@@ -116,17 +113,16 @@ def remove(
     settings: Settings,
     ids: Ids,
     again: Annotated[
-        bool,
-        typer.Option("--resubmit/--no-resubmit", help="Submit again what they dropped or changed."),
+        bool, flag("--resubmit/--no-resubmit", "Submit again what they dropped or changed.")
     ] = True,
 ) -> None:
     """Remove rules, and submit again what they dropped or changed."""
     with editing_rules(settings) as editor:
-        removal = remove_rules(editor, ids, release=again)
-    if any(rule.source == "config" for rule in removal.rules):
-        print("Take it out of the config file too, or it will be back at the next start.", file=sys.stderr)
+        removed, released = remove_rules(editor, ids, release=again)
+    if any(rule.source == "config" for rule in removed):
+        say("Take it out of the config file too, or it will be back at the next start.")
     print_lines([f"Removed {', '.join(ids)}."])
-    _tell_released(removal.released)
+    _tell_released(released)
 
 
 def _tell_released(count: int) -> None:
@@ -140,7 +136,7 @@ def resubmit(settings: Settings, ids: Ids) -> None:
     """Submit again the URLs that these rules dropped or changed."""
     with editing_rules(settings) as editor:
         print_lines([f"Submitted {editor.resubmit(ids):,} again."])
-    print("Any that the sink has yet to store are submitted when it does.", file=sys.stderr)
+    say("Any that the sink has yet to store are submitted when it does.")
 
 
 @rules.command()

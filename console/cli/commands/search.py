@@ -11,7 +11,7 @@ from ....schemas.errors import InputError
 from ....schemas.settings import Settings
 from ...reports.search import read_queries, search_pages
 from ...reports.summary import counted
-from ..options import Encoding, with_settings
+from ..options import Encoding, flag, option, with_settings
 from ..printing import print_json, print_lines, say
 
 
@@ -24,12 +24,10 @@ def search(
             metavar="[QUERY]", help='Words, "a phrase", -word, site:HOST, lang:CODE.', show_default=False
         ),
     ] = None,
-    queries: Annotated[
-        str | None, typer.Option(metavar="FILE", help="A query a line, instead of QUERY; - is stdin.")
-    ] = None,
+    queries: Annotated[str | None, option("FILE", "A query a line, instead of QUERY; - is stdin.")] = None,
     encoding: Encoding = None,
-    limit: Annotated[int, typer.Option(min=1, metavar="N", help="Hits for each query.")] = 10,
-    as_json: Annotated[bool, typer.Option("--json", help="A JSON line for each hit.")] = False,
+    limit: Annotated[int, option("N", "Hits for each query.", min=1)] = 10,
+    as_json: Annotated[bool, flag("--json", "A JSON line for each hit.")] = False,
 ) -> None:
     if (words is None) == (queries is None):
         raise InputError('give a query or --queries FILE, as in: tidecrawl search "tidal mill"')

@@ -9,7 +9,7 @@ import typer
 from ....schemas.errors import InputError
 from ....schemas.settings import Settings
 from ...reports.sql import run_query
-from ..options import with_settings
+from ..options import option, with_settings
 from ..printing import print_bytes
 
 
@@ -19,11 +19,11 @@ def sql(
     query: Annotated[str, typer.Argument(metavar="QUERY", help="ClickHouse SQL; - reads it from stdin.")],
     format: Annotated[
         str | None,
-        typer.Option(
-            "--format",
-            metavar="FORMAT",
-            help="Any ClickHouse format, such as CSVWithNames, JSONEachRow or Parquet. "
+        option(
+            "FORMAT",
+            "Any ClickHouse format, such as CSVWithNames, JSONEachRow or Parquet. "
             "A table on a terminal and TSV elsewhere, by default.",
+            "--format",
         ),
     ] = None,
 ) -> None:

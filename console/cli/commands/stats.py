@@ -2,29 +2,23 @@
 
 from typing import Annotated
 
-import typer
-
 from ....infra.store.reports.rates import DayReport
 from ....schemas.settings import Settings
 from ....schemas.units import show_bytes
 from ...reports.stats import day_stats
-from ..options import with_settings
+from ..options import flag, option, with_settings
 from ..printing import print_json, print_lines, table
 
 
 @with_settings
 def stats(
     settings: Settings,
-    as_json: Annotated[bool, typer.Option("--json", help="One JSON object, with each hour too.")] = False,
+    as_json: Annotated[bool, flag("--json", "One JSON object, with each hour too.")] = False,
     timezone: Annotated[
         str | None,
-        typer.Option(
-            "--timezone", metavar="ZONE", help="Such as Asia/Tokyo; else stats.timezone, else this machine's."
-        ),
+        option("ZONE", "Such as Asia/Tokyo; else stats.timezone, else this machine's.", "--timezone"),
     ] = None,
-    day: Annotated[
-        str, typer.Option("--day", metavar="DAY", help="YYYY-MM-DD, today or yesterday.")
-    ] = "today",
+    day: Annotated[str, option("DAY", "YYYY-MM-DD, today or yesterday.", "--day")] = "today",
 ) -> None:
     report = day_stats(settings, day, timezone)
     if as_json:

@@ -4,21 +4,17 @@ from collections.abc import Iterator
 from datetime import tzinfo
 from typing import Annotated
 
-import typer
-
 from ....schemas.settings import Settings
 from ....schemas.units import show_bytes, show_seconds
 from ...reports import summary
 from ...reports.status import Status, crawl_status
 from ...reports.times import report_zone, show_moment
-from ..options import with_settings
+from ..options import flag, with_settings
 from ..printing import print_json, print_lines, table
 
 
 @with_settings
-def status(
-    settings: Settings, as_json: Annotated[bool, typer.Option("--json", help="One JSON object.")] = False
-) -> None:
+def status(settings: Settings, as_json: Annotated[bool, flag("--json", "One JSON object.")] = False) -> None:
     report = crawl_status(settings)
     if as_json:
         print_json(report)

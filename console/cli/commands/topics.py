@@ -4,21 +4,20 @@ import shlex
 from collections.abc import Iterator
 from typing import Annotated
 
-import typer
 from msgspec.structs import asdict
 
 from ....schemas.settings import Settings
 from ...runtime.kafka_setup import KafkaNeeds, check_kafka, kafka_needs
 from ...runtime.services import refuse_faults
-from ..options import with_settings
+from ..options import flag, with_settings
 from ..printing import print_json, print_lines
 
 
 @with_settings
 def topics(
     settings: Settings,
-    as_json: Annotated[bool, typer.Option("--json", help="One JSON object.")] = False,
-    check: Annotated[bool, typer.Option("--check", help="Check them on the brokers instead.")] = False,
+    as_json: Annotated[bool, flag("--json", "One JSON object.")] = False,
+    check: Annotated[bool, flag("--check", "Check them on the brokers instead.")] = False,
 ) -> None:
     if check:
         _check(settings, as_json)

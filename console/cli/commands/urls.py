@@ -10,7 +10,7 @@ import typer
 
 from ....schemas.settings import Settings
 from ...reports.url_check import check_urls
-from ..options import Encoding, with_settings
+from ..options import Encoding, option, with_settings
 from ..printing import say
 
 # JSON leaves these bare, but terminals obey some and line-by-line readers split at others.
@@ -23,9 +23,7 @@ def urls(
     file: Annotated[
         str, typer.Argument(metavar="FILE", help="Text, CSV, TSV, JSON lines, xlsx or .gz; - is stdin.")
     ],
-    column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The column of URLs, by name or by number from 1.")
-    ] = None,
+    column: Annotated[str | None, option("NAME", "The column of URLs, by name or by number from 1.")] = None,
     encoding: Encoding = None,
 ) -> None:
     for checked in check_urls(settings, file, column, encoding=encoding, tell=say):

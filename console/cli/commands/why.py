@@ -11,7 +11,7 @@ from ....infra.store.reports.url_history import Event, Story
 from ....schemas.settings import Settings
 from ...explaining import explain, why_no_page
 from ...reports.times import report_zone
-from ..options import with_settings
+from ..options import flag, with_settings
 from ..printing import print_json, print_lines
 
 
@@ -19,7 +19,7 @@ from ..printing import print_json, print_lines
 def why(
     settings: Settings,
     url: Annotated[str, typer.Argument(metavar="URL", help="In any spelling; the scheme may be left out.")],
-    as_json: Annotated[bool, typer.Option("--json", help="One JSON object.")] = False,
+    as_json: Annotated[bool, flag("--json", "One JSON object.")] = False,
 ) -> None:
 
     story, notes = explain(settings, url)

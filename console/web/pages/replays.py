@@ -5,8 +5,7 @@ from msgspec.structs import asdict
 from werkzeug import Response
 
 from ....streams.io.replay_marks import list_replays
-from ...replay_stages import KINDS
-from ...replaying import Ask, order_of
+from ...replaying import KINDS, Ask, order_of
 from ..backend import backend
 from ..responses import field, handle_post, show
 

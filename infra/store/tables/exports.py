@@ -50,27 +50,12 @@ _SETTINGS = (
 )
 
 
-def export_pages(
-    store: Store, format: str, host: str = "", since: datetime | None = None
+def export_rows(
+    store: Store, table: str, format: str, host: str = "", since: datetime | None = None
 ) -> Generator[bytes, None, None]:
-    """`host` keeps the pages of that host and of those under it, within its site."""
-    return _export(store, "pages", (_TEXTS, _PLAIN, _MAPS), format, selection("p.host", host, since))
-
-
-def export_items(
-    store: Store, format: str, host: str = "", since: datetime | None = None
-) -> Generator[bytes, None, None]:
-    return _export(store, "items", _OF_ITEMS, format, selection("domain(p.url)", host, since))
-
-
-def _export(
-    store: Store,
-    table: str,
-    kinds: tuple[tuple[str, ...], ...],
-    format: str,
-    selected: tuple[str, dict[str, Parameter]],
-) -> Generator[bytes, None, None]:
-    (texts, plain, nested), (condition, parameters) = kinds, selected
+    """`table` is `pages` or `items`. `host` keeps the rows of that host and of those under it, within its site."""
+    texts, plain, nested = (_TEXTS, _PLAIN, _MAPS) if table == "pages" else _OF_ITEMS
+    condition, parameters = selection("p.host" if table == "pages" else "domain(p.url)", host, since)
     columns = [*texts, *plain, *nested]
     if format == "csv":
         columns = [f"concat(if(match(p.{n}, {{formula:String}}), '\\'', ''), p.{n}) AS {n}" for n in texts]
