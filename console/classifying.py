@@ -23,7 +23,7 @@ from ..schemas.products import IMAGE, Correction
 from ..schemas.settings import Settings
 from ..streams.admin.topics import Topic
 from ..streams.io.codecs import encode
-from ..streams.io.copies import Copies
+from ..streams.io.lookup import Copies
 from ..streams.io.submitter import Submitter
 from .inputs.saved import load_page
 from .runtime.services import connected
@@ -175,7 +175,7 @@ def corrected_pictures(settings: Settings) -> Iterator[CorrectedPicture]:
     labels = {url: "other" for each in items if not each["image"] for url in each["images"]}
     labels |= {each["image"]: "alone" for each in items if each["image"]}
     with (
-        connected(settings, create=False) as services,
+        connected(settings) as services,
         open_store(settings) as store,
         Copies(services.settings) as copies,
     ):

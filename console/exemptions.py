@@ -21,7 +21,7 @@ def grant_exemptions(settings: Settings, seeds: Iterable[str]) -> None:
 
 
 def list_exemptions(settings: Settings) -> list[AllowedHost]:
-    with connected(settings, create=False) as services:
+    with connected(settings) as services:
         return _in_force(services.settings)
 
 
@@ -35,7 +35,7 @@ def revoke_exemptions(settings: Settings, server: str) -> list[AllowedHost]:
         wanted = server_of(normalise(server if "://" in server else f"http://{server}"))
     except UrlError as error:
         raise InputError(str(error)) from None
-    with connected(settings, create=False) as services, Submitter(services.settings) as submitter:
+    with connected(settings) as services, Submitter(services.settings) as submitter:
         revoked = [each for each in _in_force(services.settings) if wanted in (each.server, each.host)]
         if not revoked:
             raise InputError(f"{wanted} has no exemption: `tidecrawl allowed` lists them")

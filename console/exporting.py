@@ -68,7 +68,7 @@ def export_warc(
             written, gone = written + bool(fetched), gone + (not fetched)
 
     with (
-        connected(settings, create=False) as services,
+        connected(settings) as services,
         open_store(settings) as store,
         closing(cached_responses(store, services.settings, host, start)) as responses,
     ):

@@ -51,7 +51,7 @@ class Ask(NamedTuple):
 
 def replays(settings: Settings) -> list[Replay]:
     """The newest first, each with its `state`, and `done` of `total` messages."""
-    with connected(settings, create=False) as services:
+    with connected(settings) as services:
         return list_replays(services.settings)
 
 
@@ -111,7 +111,7 @@ def prepared(
             runner.beat()
             watch(runner.replay)
 
-    with connected(settings, create=False) as services, ExitStack() as stack:
+    with connected(settings) as services, ExitStack() as stack:
         if not dry:
             check_clickhouse(settings)
             if may_move and ask.stage == "sink":

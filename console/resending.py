@@ -68,7 +68,7 @@ def failed_urls(settings: Settings, selection: Selection, outcome: str = "failed
 def resend_failed_urls(settings: Settings, selection: Selection, outcome: str = "failed") -> Tally:
     _check_choice("--outcome", outcome, FINAL_OUTCOMES)
     with (
-        connected(settings, create=False) as services,
+        connected(settings) as services,
         open_store(settings) as store,
         closing(Failures(store, selection, outcome).rows()) as rows,
     ):
@@ -134,7 +134,7 @@ def resend_dead_letters(
 ) -> Tally:
     _check_choice("--stage", stage, _STAGES)
     with (
-        connected(settings, create=False) as services,
+        connected(settings) as services,
         open_store(settings) as store,
         closing(DeadLetters(store, selection, stage, resent=resent).rows()) as rows,
     ):

@@ -11,8 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..agents.admission.admit import admit
-from ..agents.admission.rule_outcomes import ruled_out
-from ..agents.admission.screen import screen
+from ..agents.admission.screen import ruled_out, screen
 from ..agents.sink.learn import advice
 from ..infra.store import Store
 from ..infra.store.reports.costs import Cost, costs

@@ -16,7 +16,7 @@ from .runtime.services import connected
 def wake(settings: Settings, hosts_or_urls: Iterable[str]) -> list[str]:
     """Gives the names of the hosts, each once."""
     hosts = list(dict.fromkeys(map(host_named, hosts_or_urls)))
-    with connected(settings, create=False) as services:
+    with connected(settings) as services:
         wake_hosts(services.settings, hosts)
     return hosts
 

@@ -1,6 +1,7 @@
-"""Takes `user:password@` out of text, so that it reaches no result, log, export or page."""
+"""Takes `user:password@` out of text, and secrets out of headers, so that they reach no result, log or page."""
 
 import re
+from functools import lru_cache
 
 # As the WHATWG URL Standard reads it: the user information ends at the last `@` before the path.
 _IN_URL = re.compile(r"^([\0- ]*https?:[/\\]*)[^/\\?#]*@", re.IGNORECASE)
@@ -11,6 +12,11 @@ _IN_TEXT = re.compile(
 _WITHOUT_SCHEME = re.compile(r"""(?<![^\s"'])(?!(?:mailto|sips?|xmpp):)[\w.%+-]+:[^\s/"]+@(?=[\w\[])""")
 # Where the field of a login or of a chain's cookies begins, in MessagePack or in JSON.
 _SECRET_FIELD = re.compile(rb'\xabcredentials|\xa7cookies(?!\x90)|"cookies"\s*:(?!\s*\[\])')
+# A part of the name is enough, so that X-CSRF-Token and an archive's X-Archive-Orig-Set-Cookie match too.
+_SECRET_HEADER = re.compile(
+    r"cookie|authorization|authentication-info|token|secret|session|password|api-?key|[cx]srf|jwt",
+    re.IGNORECASE,
+)
 
 
 def without_credentials(url: str) -> str:
@@ -35,3 +41,13 @@ def showable_start(message: bytes, length: int | None = None) -> bytes:
     shown = hide_credentials_in_bytes(message)
     secret = _SECRET_FIELD.search(shown)
     return (shown[: secret.start()] if secret else shown)[:length]
+
+
+@lru_cache(maxsize=4096)
+def _is_secret(name: str) -> bool:
+    return _SECRET_HEADER.search(name) is not None
+
+
+def without_secrets(headers: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Leaves out the headers with which a reader could take over the crawler's session."""
+    return [header for header in headers if not _is_secret(header[0])]

@@ -15,7 +15,7 @@ class Kind(StrEnum):
     PRODUCT = "product"  # by a shop's patterns
     FRAME = "frame"
     SITEMAP = "sitemap"  # the target is a sitemap or a feed
-    ENTRY = "entry"  # the source is
+    ENTRY = "entry"  # the source is a sitemap or a feed, which lists the target
 
 
 class Verdict(StrEnum):

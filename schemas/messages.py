@@ -12,8 +12,13 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from . import labels
-from .credentials import hide_credentials, hide_credentials_in_bytes, showable_start, without_credentials
-from .headers import without_secrets
+from .credentials import (
+    hide_credentials,
+    hide_credentials_in_bytes,
+    showable_start,
+    without_credentials,
+    without_secrets,
+)
 
 FORMAT = 1
 MAX_PRIORITY = 1_000_000

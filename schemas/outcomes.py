@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 import msgspec
 
 from .messages import Fetch, Outcome, Purpose, Request, Result
-from .policy.onward import onward
-from .policy.resubmission import submitted_with
+from .policy.resubmission import onward, submitted_with
 from .policy.rules import LOSSLESS
 from .urls import host_of, site_of
 

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 
@@ -55,28 +55,21 @@ class AnalysedPage(msgspec.Struct, kw_only=True):
         return self[name] if name in self.__struct_fields__ else default
 
 
-class Analyses:
+class Analyses(Hooks):
     """Raises SettingError, when made or entered, if a function cannot be imported."""
 
     def __init__(self, settings: Settings, workers: int) -> None:
         extract = settings.extract
         self._hooks = [find(_SETTING, name, extract.folder) for name in dict.fromkeys(extract.analyses)]
-        self._pool = Hooks(_SETTING, self._hooks, deadline=extract.deadline, size=workers)
+        super().__init__(_SETTING, self._hooks, deadline=extract.deadline, size=workers)
         self._failures = Counter[str]()
         self._logged: dict[str, float] = {}
         self.version = "".join(f"+{hook.function}-{hook.digest()}" for hook in self._hooks)
 
-    async def __aenter__(self) -> Self:
-        await self._pool.__aenter__()
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._pool.__aexit__()
-
     async def fields_of(self, page: AnalysedPage) -> dict[str, str]:
         for hook in self._hooks:
             try:
-                page.fields |= await self._pool.run(hook, page, as_fields)
+                page.fields |= await self.run(hook, page, as_fields)
             except GivenUp as error:
                 mend = "; extract.deadline sets the limit" if error.reason == "deadline" else ""
                 page.fields[f"error:{hook.name}"] = error.detail + mend

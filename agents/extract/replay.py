@@ -10,7 +10,6 @@ from ...infra.store.engines.statement import url_key
 from ...infra.store.reports import stored_rows
 from ...schemas.messages import Fetched, Outcome, Page, Purpose
 from ...schemas.urls import host_of
-from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode
 from ...streams.runner.stage import Message
 from ..replay import missing_settings
@@ -46,7 +45,8 @@ class ExtractReplay:
         results = context.gather(map(self._publish, responses, results))
         pages = [each for each in results if isinstance(each, Page)]
         if unread := [each for each in results if isinstance(each, Outcome)]:
-            context.gather([self._tell(context.ask(lambda store: stored_rows.unrecorded(store, unread)))])
+            new = context.ask(lambda store: stored_rows.unrecorded(store, unread))
+            context.deliver(lambda parcel: parcel.send_outcomes(map(self._marked, new)))
         faulty = sum(any(name.startswith("error:") for name in page.fields) for page in pages)
         return Counter(pages=len(pages), unread=len(unread), analysis_failed=faulty)
 
@@ -55,18 +55,12 @@ class ExtractReplay:
             return result
         return await publish(self._context.outbox, fetched, replace(result, replayed=True)) or result
 
-    async def _tell(self, unread: list[Outcome]) -> None:
-        """Each has an id of its own, or it would replace the live stage's, which the stats count.
+    def _marked(self, unread: Outcome) -> Outcome:
+        """It has an id of its own, or it would replace the live stage's, which the stats count.
 
         With an unstripped URL it would have the learner request that.
         """
-        parcel = self._context.outbox.parcel()
-        for each in unread:
-            marked = replace(
-                each, id=f"{each.id}:replayed", replayed=self.version, unstripped_url="", rules=[]
-            )
-            parcel.send(Topic.OUTCOMES, each.url, marked)
-        await parcel.delivered()
+        return replace(unread, id=f"{unread.id}:replayed", replayed=self.version, unstripped_url="", rules=[])
 
     def compare(self, messages: list[Message]) -> Findings:
         results = self._context.gather(map(self._extractor.read, self._responses(messages)))

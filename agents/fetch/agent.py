@@ -149,8 +149,7 @@ class Worker:
             for message, admitted in batch:
                 taken = frontier.take_in(admitted, time.time())
                 counted += taken.counted
-                for outcome in taken.outcomes:
-                    parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+                parcel.send_outcomes(taken.outcomes)
                 if repeated := taken.repeated_links:
                     tally = Tally(id=f"fetch:{message.place}", at=moment(message.at), duplicates=repeated)
                     parcel.send(Topic.TALLIES, tally.id, tally)

@@ -12,8 +12,7 @@ from ...streams.admin.topics import Topic
 from ...streams.io.control import Control
 from ...streams.runner.stage import Message, Stage
 from ..admission.admit import BadLine, read_message
-from ..admission.rule_outcomes import drop_or_forward
-from ..admission.screen import screen
+from ..admission.screen import drop_or_forward, screen
 from ..admission.sending import send_admitted
 
 _LINES_AT_ONCE = 5000
@@ -49,8 +48,7 @@ async def run(stage: Stage, folder: Path) -> None:
                         ruled.append((request, removed_by))
                     else:
                         requests.append(request)
-            for outcome in await drop_or_forward(stage.outbox, settings.name, ruled):
-                parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+            parcel.send_outcomes(await drop_or_forward(stage.outbox, settings.name, ruled))
             send_admitted(settings, parcel, requests)
             await parcel.delivered()
 

@@ -15,10 +15,6 @@ _WEIGHTS = "model.safetensors"
 _DEADLINE = 20.0
 
 
-def is_installed() -> bool:
-    return all(map(find_spec, ("PIL", "safetensors", "huggingface_hub")))
-
-
 def weights_file(folder: str) -> str:
     """Downloaded once, unless a folder is given. Raises ServiceError."""
     if folder:
@@ -37,30 +33,24 @@ def weights_file(folder: str) -> str:
         raise ServiceError(f"cannot download {MODEL}: {error}. judge.vision_folder can name a copy") from None
 
 
-class PictureWorkers:
+class PictureWorkers(WorkerPool):
     """Raises ServiceError, when entered, without the extra or the model."""
 
     def __init__(self, settings: Settings) -> None:
         self._folder = settings.judge.vision_folder
         self._file = ""
-        self._pool = WorkerPool(
-            f"{__package__}.vision:features", size=settings.extract.workers, deadline=_DEADLINE
-        )
+        super().__init__(f"{__package__}.vision:features", size=settings.extract.workers, deadline=_DEADLINE)
 
     async def __aenter__(self) -> Self:
-        if not is_installed():
+        if not all(map(find_spec, ("PIL", "safetensors", "huggingface_hub"))):
             raise ServiceError(NO_EXTRA)
         self._file = await asyncio.to_thread(weights_file, self._folder)
-        await self._pool.__aenter__()
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._pool.__aexit__()
+        return await super().__aenter__()
 
     async def features(self, data: bytes) -> list[float]:
         """Raises InputError for a picture that cannot be judged."""
         try:
-            found: list[float] = await self._pool.call(self._file, data)
+            found: list[float] = await self.call(self._file, data)
         except GivenUp as error:
             raise InputError(f"it was given up: {error.detail}") from None
         return found

@@ -3,10 +3,9 @@
 import asyncio
 import logging
 import time
-from contextlib import AsyncExitStack, closing
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, closing
 from hashlib import blake2b
 from pathlib import Path
-from typing import Self
 
 import msgspec
 
@@ -16,7 +15,7 @@ from ...schemas.errors import InputError, MessageError, ServiceError
 from ...schemas.messages import Copy, Outcome, Result, Submission
 from ...schemas.products import IMAGE, Item
 from ...schemas.settings import Settings
-from ...streams.io.copies import Copies
+from ...streams.io.lookup import Copies
 from .image_search import AWAITED, FRESH_FOR, ImageSearch
 from .picture_classifier import Head
 from .picture_workers import PictureWorkers
@@ -26,7 +25,7 @@ _TRY_AGAIN = 600.0
 log = logging.getLogger(__name__)
 
 
-class Pictures:
+class Pictures(AbstractAsyncContextManager["Pictures"]):
     """Loads the model when the first item with a picture comes."""
 
     def __init__(self, settings: Settings, head: Head, folder: Path | None) -> None:
@@ -39,9 +38,6 @@ class Pictures:
         self._workers: PictureWorkers | None = None
         self._opening = asyncio.Lock()
         self._why_no_model, self._tried_at = "", -_TRY_AGAIN
-
-    async def __aenter__(self) -> Self:
-        return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._stack.aclose()

@@ -1,7 +1,6 @@
 """Turns a fetched response into candidates, and into the requests that engineers' functions ask for."""
 
 from collections.abc import Mapping
-from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 from hashlib import blake2b
 from typing import Self
@@ -9,7 +8,7 @@ from typing import Self
 import msgspec
 from msgspec.structs import asdict, replace
 
-from ...infra.processes.workers import GivenUp, WorkerPool
+from ...infra.processes.workers import GivenUp, LazyPool
 from ...schemas.bodies import unpack
 from ...schemas.errors import MessageError, UrlError
 from ...schemas.messages import Fetched, Lineage, Outcome, Purpose, Request, Result, Submission, Walk
@@ -56,24 +55,23 @@ class Reader:
         self._parsers = parsers
         self._functions = Functions(settings)
         extract = settings.extract
-        self._pool = WorkerPool(
+        self._pool = LazyPool(
             f"{__package__}.page_products:read", size=extract.workers, deadline=extract.deadline
         )
-        self._started = False
-        self._stack = AsyncExitStack()
         self.version = VERSION + self._functions.version
 
     async def __aenter__(self) -> Self:
-        await self._stack.enter_async_context(self._functions)
+        await self._functions.__aenter__()
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._stack.aclose()
+        await self._pool.__aexit__()
+        await self._functions.__aexit__()
 
     async def read(self, fetched: Fetched) -> Found:
         """Raises MessageError if the body is corrupt, and ServiceError if no worker can be started."""
         request = fetched.request
-        if question := question_of(fetched):
+        if question := question_in(request):
             return await self._answered(fetched, question)
         if request.purpose is not Purpose.PAGE:
             return Found()
@@ -81,20 +79,16 @@ class Reader:
         parser, functions = self._parsers.get(site), self._functions.by_site.get(site, {})
         if not (parser or (self._automatic and may_be_product(unpack(fetched.body)))):
             return Found()
-        if not self._started:
-            self._started = True
-            await self._stack.enter_async_context(self._pool)
         try:
             parsed: Parsed = await self._pool.call(
                 body_of(fetched), encode(parser) if parser else b"", bool(functions)
             )
         except GivenUp as error:
             detail = f"its products were not read: {error.detail}"
-            return Found(
-                outcomes=[
-                    outcome_of(request, Result.UNPARSED, error.reason, detail, at=fetched.at, key=fetched.id)
-                ]
+            outcome = outcome_of(
+                request, Result.UNPARSED, error.reason, detail, at=fetched.at, key=fetched.id
             )
+            return Found(outcomes=[outcome])
         found = Found()
         version = parser.version if parser and parsed.by_parser else 0
         candidates = [
@@ -176,10 +170,6 @@ class Reader:
         return Found([replace(candidate, key=question.key, answers=question.field)])
 
 
-def question_of(fetched: Fetched) -> _Question | None:
-    return question_in(fetched.request)
-
-
 def question_in(request: Request) -> _Question | None:
     """What a function wants of this request, if a function asked for it."""
     reply = request.reply
@@ -231,5 +221,4 @@ def send(parcel: Parcel, found: Found) -> None:
         parcel.send(Topic.CANDIDATES, candidate.site, candidate)
     for request in found.requests:
         parcel.send(Topic.URLS, request.url, request)
-    for outcome in found.outcomes:
-        parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+    parcel.send_outcomes(found.outcomes)

@@ -15,7 +15,7 @@ from ..replay import missing_settings
 from ..replay.context import Findings, ReplayContext
 from ..replay.item_differences import differences
 from ..replay.versions import judge_files
-from .reader import Found, Reader, question_of, send
+from .reader import Found, Reader, question_in, send
 
 
 class ParseReplay:
@@ -38,7 +38,7 @@ class ParseReplay:
         chosen = [
             each
             for each in responses
-            if self._context.selects(host_of((question_of(each) or each.request).url))
+            if self._context.selects(host_of((question_in(each.request) or each.request).url))
         ]
         found = self._context.gather(map(self._reader.read, chosen))
         return [[replace(one, replayed=True) for one in each.candidates] for each in found]

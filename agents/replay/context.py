@@ -4,13 +4,15 @@ import asyncio
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import AbstractAsyncContextManager, ExitStack
-from typing import NamedTuple, Protocol, Self, TypeVar
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, ExitStack
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, TypeVar
 
 from ...infra.store import Store, StoreError, open_store
 from ...schemas.settings import Settings
 from ...streams.admin.offsets import Offsets
 from ...streams.io.outbox import Outbox, Parcel
+from ...streams.runner.concurrency import together
 from ...streams.runner.stage import Message
 
 T = TypeVar("T")
@@ -40,33 +42,22 @@ class Replayer(Protocol):
         """What `replay` would change. It writes nothing."""
 
 
-class ReplayContext:
+@dataclass
+class ReplayContext(AbstractContextManager["ReplayContext"]):
     """A replay is blocking code, so that Ctrl-C stops it anywhere. Its event loop runs only within `gather`."""
 
-    def __init__(
-        self,
-        settings: Settings,
-        offsets: Offsets,
-        site: str,
-        *,
-        dry: bool,
-        pulse: Callable[[], None],
-        allow_loss: bool = False,
-    ) -> None:
-        """`pulse` is called during long waits, and raises to end them."""
-        self.settings = settings
-        self.offsets = offsets
-        self.site = site
-        self.dry = dry
-        self.allow_loss = allow_loss
-        self.pulse = pulse
-        self.outbox = Outbox(settings)
+    settings: Settings
+    offsets: Offsets
+    site: str
+    dry: bool
+    pulse: Callable[[], None]  # is called during long waits, and raises to end them
+    allow_loss: bool = False
+
+    def __post_init__(self) -> None:
+        self.outbox = Outbox(self.settings)
         self.stack = ExitStack()
         self._loop = self.stack.enter_context(asyncio.Runner())
         self._store: Store | None = None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self.stack.close()
@@ -80,15 +71,7 @@ class ReplayContext:
         return entered
 
     def gather(self, jobs: Iterable[Awaitable[T]]) -> list[T]:
-        async def finish() -> list[T | BaseException]:
-            return await asyncio.gather(*jobs, return_exceptions=True)
-
-        results = []
-        for result in self._loop.run(finish()):
-            if isinstance(result, BaseException):
-                raise result
-            results.append(result)
-        return results
+        return self._loop.run(together(jobs))
 
     def deliver(self, fill: Callable[[Parcel], None]) -> None:
         """Returns when all that `fill` puts in the parcel is delivered."""

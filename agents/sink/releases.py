@@ -13,7 +13,7 @@ from ...schemas.messages import Outcome
 from ...schemas.policy.rulebook import Rulebook
 from ...streams.admin.topics import Topic
 from ...streams.io.outbox import Outbox
-from ..admission.restore import restored
+from ..admission.screen import restored
 
 
 class Releaser:

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 
 from ...schemas.messages import Fetched, Revisit, Tally
 from ...schemas.outcomes import moment
-from ...schemas.policy.onward import onward
+from ...schemas.policy.resubmission import onward
 from ...schemas.settings import Settings
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode
-from ...streams.io.copies import Copies
+from ...streams.io.lookup import Copies
 from ...streams.runner.concurrency import together
 from ...streams.runner.stage import Message, Stage
 from .recent_links import RecentLinks

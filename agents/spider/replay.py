@@ -7,7 +7,7 @@ from ...schemas.messages import Fetched, Request, Revisit
 from ...schemas.urls import host_of
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode, encode
-from ...streams.io.copies import Copies
+from ...streams.io.lookup import Copies
 from ...streams.runner.stage import Message
 from ..admission.admit import read_message
 from ..replay.context import Findings, ReplayContext

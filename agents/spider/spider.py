@@ -2,15 +2,14 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import AsyncExitStack
+from contextlib import AbstractAsyncContextManager
 from datetime import UTC, datetime
 from hashlib import blake2b
-from typing import Self
 
 import msgspec
 from msgspec.structs import replace
 
-from ...infra.processes.workers import GivenUp, WorkerPool
+from ...infra.processes.workers import GivenUp, LazyPool
 from ...schemas.links import Kind, Links, Verdict
 from ...schemas.messages import Fetched, Lineage, Outcome, Purpose, Result, Revisit, Submission
 from ...schemas.outcomes import moment, outcome_of
@@ -35,30 +34,26 @@ class Found(msgspec.Struct):
     outcomes: list[Outcome] = []
 
 
-class Spider:
+class Spider(AbstractAsyncContextManager["Spider"]):
     """Starts no process until a page needs one."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         size, deadline = settings.extract.workers, settings.extract.deadline
-        self._pages = WorkerPool(f"{__package__}.page_links:read", size=size, deadline=deadline)
-        self._sitemaps = WorkerPool(
+        self._pages = LazyPool(f"{__package__}.page_links:read", size=size, deadline=deadline)
+        self._sitemaps = LazyPool(
             f"{__package__}.page_links:read", size=1, deadline=_SITEMAP_DEADLINES * deadline
         )
-        self._focus = WorkerPool(
+        self._focus = LazyPool(
             f"{__package__}.focus:is_on_topic",
             prepare="tidecrawl.agents.content.text.body:warm_up",
             size=size,
             deadline=deadline,
         )
-        self._started: set[WorkerPool] = set()
-        self._stack = AsyncExitStack()
-
-    async def __aenter__(self) -> Self:
-        return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._stack.aclose()
+        for pool in (self._pages, self._sitemaps, self._focus):
+            await pool.__aexit__()
 
     def has_work(self, fetched: Fetched) -> bool:
         request = fetched.request
@@ -90,26 +85,19 @@ class Spider:
             sitemaps=fetched.sitemaps,
             user_agent=self._settings.fetch.user_agent,
         )
-        reading: Reading = await (await self._pool(self._pages)).call(job)
+        reading: Reading = await self._pages.call(job)
         if reading.is_large:
-            reading = await (await self._pool(self._sitemaps)).call(replace(job, long_deadline=True))
+            reading = await self._sitemaps.call(replace(job, long_deadline=True))
         if not (walk and (walk.keywords or walk.languages) and request.parent):
             return reading
         # Extraction costs ten times as much as links do, so it is left until a link depends on it.
         links = (outlink.link for outlink in reading.outlinks if outlink.link.verdict is Verdict.FOLLOWED)
         if at_stake := [link for link in links if link.kind not in (Kind.ENTRY, Kind.SITEMAP)]:
             labels = fetched.header("content-type"), fetched.header("content-language")
-            focus = await self._pool(self._focus)
-            if not await focus.call(fetched.body, fetched.at, request.url, *labels, walk):
+            if not await self._focus.call(fetched.body, fetched.at, request.url, *labels, walk):
                 for link in at_stake:
                     link.verdict = Verdict.OFF_TOPIC
         return reading
-
-    async def _pool(self, pool: WorkerPool) -> WorkerPool:
-        if pool not in self._started:
-            await self._stack.enter_async_context(pool)
-            self._started.add(pool)
-        return pool
 
     def _found(self, fetched: Fetched, reading: Reading, replayed: bool) -> Found:
         followed = [outlink for outlink in reading.outlinks if outlink.link.verdict is Verdict.FOLLOWED]
@@ -201,5 +189,4 @@ def send(parcel: Parcel, settings: Settings, found: Found) -> None:
             lines.clear()
     for links in found.links:
         parcel.send(Topic.LINKS, links.source, links)
-    for outcome in found.outcomes:
-        parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+    parcel.send_outcomes(found.outcomes)

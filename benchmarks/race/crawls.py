@@ -42,7 +42,7 @@ ROWS = {
 }
 
 
-def manners(log, floor: float) -> dict[str, int]:
+def politeness(log, floor: float) -> dict[str, int]:
     found = violations(log, floor, is_disallowed)
     short = sum("under the floor" in line for line in found)
     overlaps = sum(" overlaps " in line for line in found)
@@ -71,7 +71,7 @@ def crawl_once(make, hosts: int, authority: Authority) -> dict[str, float]:
         "peak MB": peak.bytes / 1e6,
         "start-up s": start_up,
         "requests a connection": len(log) / len({hit.connection for hit in log}),
-        **manners(log, FLOOR),
+        **politeness(log, FLOOR),
         **{f"cores, {name}": each / seconds for name, each in others.items()},
         **{f"CPU ms, {name}": 1000 * each / pages for name, each in spent.items()},
     }

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmarks.race import meter
 from benchmarks.race.crawlers import TUNED, Scrapy, Tidecrawl
-from benchmarks.race.crawls import FLOOR, manners
+from benchmarks.race.crawls import FLOOR, politeness
 from benchmarks.race.web import PAGES_A_HOST, ROBOTS, Authority, fast_hosts, real_pages
 from harness.crawls import until
 from tidecrawl.infra.simweb import Article, Hang, Host, SimWeb, Status
@@ -71,7 +71,7 @@ def slow_hosts(peer: dict | None, clustered: bool, authority: Authority) -> dict
     rate = pages / (last - first)
     ceiling = len(fast) / (_DELAY + _LATENCY)
     floor = 0.95 * _DELAY  # Scrapy counts its delay from a request's start, and the log from its end
-    return {"a second": rate, "% of the ceiling": 100 * rate / ceiling, **manners(log, floor)}
+    return {"a second": rate, "% of the ceiling": 100 * rate / ceiling, **politeness(log, floor)}
 
 
 def duplicates(a_message: int, count: int, authority: Authority) -> dict[str, float]:
@@ -132,7 +132,7 @@ def soak(minutes: int, backlog: int, rate: int, authority: Authority) -> dict[st
         "minimum": min(counts),
         "MB at the end": size / 1e6,
         "requests a connection": len(log) / len({hit.connection for hit in log}),
-        **manners(log, FLOOR),
+        **politeness(log, FLOOR),
         **{f"CPU ms, {name}": 1000 * each / sum(counts) for name, each in spent.items()},
     }
 

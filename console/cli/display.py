@@ -4,7 +4,7 @@ import logging
 import sys
 import time
 from collections import deque
-from typing import Self
+from contextlib import AbstractContextManager
 
 from rich.console import Console
 from rich.live import Live
@@ -21,16 +21,13 @@ _DRAW_EVERY = 2.0
 log = logging.getLogger(__name__)
 
 
-class Display:
+class Display(AbstractContextManager["Display"]):
     """It appears at the first update, so that it does not run while Kafka starts or seeds are read."""
 
     def __init__(self) -> None:
         self._history: deque[tuple[float, Totals]] = deque()
         self._began = self._next = 0.0
         self._live: Live | None = None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         if self._live:

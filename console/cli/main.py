@@ -11,20 +11,20 @@ from typer.core import TyperCommand, TyperGroup
 
 from ...schemas.errors import TidecrawlError
 from ..runtime.logs import start_logging
-from .catalogue import PANELS
+from .catalogue import PANELS, PLACES
 from .options import FLAGS, flag
 from .printing import say
 
 if TYPE_CHECKING:
     from ..crawling import WebConsole
 
-_COMMANDS = {name: entry for commands in PANELS.values() for name, entry in commands.items()}
+_COMMANDS = {name: summary for commands in PANELS.values() for name, summary in commands.items()}
 
 
 def load_command(name: str) -> Any:
     """Imports the command's module, and gives the command with its options."""
-    place, summary = _COMMANDS[name]
-    module, _, attribute = place.partition(":")
+    summary = _COMMANDS[name]
+    module, _, attribute = PLACES.get(name, f"{name}:{name}").partition(":")
     command = getattr(import_module(f".commands.{module}", __package__), attribute)
     parent = typer.Typer()
     if isinstance(command, typer.Typer):
@@ -40,7 +40,7 @@ class _LazyCommands(TyperGroup):
     def __init__(self, **details: Any) -> None:
         super().__init__(**details)
         for panel, commands in PANELS.items():
-            for name, (_, summary) in commands.items():
+            for name, summary in commands.items():
                 self.add_command(TyperCommand(name, help=summary, rich_help_panel=panel))
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from typing import Self
+from contextlib import AbstractContextManager
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
@@ -14,16 +14,13 @@ _LOG_EVERY = 30.0
 _WIDTH = 20
 
 
-class Bar:
+class Bar(AbstractContextManager["Bar"]):
     """It appears at the first update."""
 
     def __init__(self) -> None:
         self._replay: Replay | None = None
         self._live: Progress | None = None
         self._next = 0.0
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, error: object, *details: object) -> None:
         if self._live:

@@ -5,7 +5,7 @@ from ...infra.store.tables.copies import locate, read_copy
 from ...schemas.messages import Fetched
 from ...schemas.settings import Settings
 from ...schemas.urls import normalise, with_scheme
-from ...streams.io.copies import Copies
+from ...streams.io.lookup import Copies
 from ..runtime.services import connected
 
 
@@ -17,5 +17,5 @@ def cached_response(settings: Settings, url: str) -> tuple[Fetched, str]:
     normalise(with_scheme(url.encode(errors="replace").decode()))
     with open_store(settings) as store:
         located = locate(store, settings, url)
-    with connected(settings, create=False) as services, Copies(services.settings) as copies:
+    with connected(settings) as services, Copies(services.settings) as copies:
         return read_copy(copies, located), located.note

@@ -68,7 +68,7 @@ def crawl_status(settings: Settings) -> Status:
     """It needs Kafka. If ClickHouse gives no answer, `clickhouse.error` says why."""
     stored = usage.stored(settings)
     with (
-        connected(settings, create=False) as services,
+        connected(settings) as services,
         Progress(services.admin, services.settings) as progress,
     ):
         progress.refresh()

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 from msgspec import Struct
 
 from ...agents.admission.admit import admit
-from ...agents.admission.rule_outcomes import ruled_out
-from ...agents.admission.screen import screen
+from ...agents.admission.screen import ruled_out, screen
 from ...infra.rule_copy import load_copy
 from ...schemas.messages import Request
 from ...schemas.settings import Settings

@@ -16,7 +16,7 @@ from ..runtime.services import connected
 def waits_for(settings: Settings, urls: list[str]) -> str:
     """A sentence on the first of these URLs that waits, or on what else may hold it up. Empty if nothing does."""
     try:
-        with connected(settings, create=False) as services:
+        with connected(settings) as services:
             for url in urls:
                 if sentence := _in_frontier(services.settings, url):
                     return sentence

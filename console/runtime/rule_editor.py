@@ -10,7 +10,7 @@ from typing import NamedTuple
 from confluent_kafka.admin import AdminClient
 from msgspec.structs import replace
 
-from ...agents.admission.restore import restored
+from ...agents.admission.screen import restored
 from ...infra.rule_copy import save_copy
 from ...infra.store import NoCrawlError, Store, StoreError, open_store
 from ...infra.store.tables import releases

@@ -28,7 +28,7 @@ class Services(NamedTuple):
 
 
 @contextmanager
-def connected(settings: Settings, *, create: bool) -> Iterator[Services]:
+def connected(settings: Settings, *, create: bool = False) -> Iterator[Services]:
     """Without `create`, a crawl that does not exist is an error, and nothing is left behind."""
     place = f"Kafka at {settings.kafka.servers}" if settings.kafka.servers else settings.folder
     absent = InputError(

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from ...agents.parse.reader import question_in
 from ...schemas.messages import Purpose, Submission
-from ...schemas.policy.onward import onward
+from ...schemas.policy.resubmission import onward
 from ...schemas.settings import Settings
 from ...schemas.state.frontier import URL, UrlRecord, decode_record
 from ...schemas.urls import host_of, site_of

@@ -2,7 +2,8 @@
 
 import asyncio
 import threading
-from typing import Any, Self
+from contextlib import AbstractContextManager
+from typing import Any
 
 from ...infra.processes.workers import GivenUp, WorkerPool
 from ...schemas.errors import InputError
@@ -10,7 +11,7 @@ from ...schemas.errors import InputError
 _DEADLINE = 30.0
 
 
-class ParserWorker:
+class ParserWorker(AbstractContextManager["ParserWorker"]):
     """Blocks, and may be used from several threads. `call` names a function of agents.parse.studio."""
 
     def __init__(self) -> None:
@@ -18,9 +19,6 @@ class ParserWorker:
         self._pool = WorkerPool("tidecrawl.agents.parse.studio:work", size=1, deadline=_DEADLINE)
         threading.Thread(target=self._loop.run_forever, name="parser-worker", daemon=True).start()
         asyncio.run_coroutine_threadsafe(self._pool.__aenter__(), self._loop).result()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         asyncio.run_coroutine_threadsafe(self._pool.__aexit__(), self._loop).result()

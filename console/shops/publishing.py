@@ -44,7 +44,7 @@ def parsers_in_force(settings: Settings, site: str = "") -> dict[str, Parser]:
 
 
 def list_versions(settings: Settings, site: str) -> list[Parser]:
-    with connected(settings, create=False) as services:
+    with connected(settings) as services:
         return _versions(services.settings, site_named(site))
 
 

@@ -18,7 +18,7 @@ from ...schemas.errors import InputError
 from ...schemas.messages import Copy, Submission
 from ...schemas.parsers import fits
 from ...schemas.settings import Settings
-from ...streams.io.copies import Copies
+from ...streams.io.lookup import Copies
 from ...streams.io.submitter import Submitter
 from ..explaining import why_no_page
 from .parser_worker import ParserWorker

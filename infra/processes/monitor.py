@@ -11,7 +11,8 @@ import re
 import socket
 import socketserver
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator
 from http.server import BaseHTTPRequestHandler
 from typing import Any, NamedTuple, Protocol
 
@@ -30,14 +31,9 @@ log = logging.getLogger(__name__)
 
 
 class MonitoredStage(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def counts(self) -> Mapping[str, int]: ...
-
-    @property
-    def gauges(self) -> Mapping[str, Callable[[], float]]: ...
+    name: str
+    counts: Counter[str]
+    gauges: dict[str, Callable[[], float]]
 
     def holds_lease(self) -> bool: ...
 

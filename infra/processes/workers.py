@@ -165,6 +165,18 @@ class WorkerPool:
         worker.kill()
 
 
+class LazyPool(WorkerPool):
+    """Starts no process before its first call, so it need not be entered."""
+
+    _is_new = True
+
+    async def call(self, *arguments: Any) -> Any:
+        if self._is_new:
+            self._is_new = False
+            await self.__aenter__()
+        return await super().call(*arguments)
+
+
 class _Worker:
     """The parent's end of one process."""
 

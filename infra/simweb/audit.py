@@ -1,4 +1,4 @@
-"""Judges a crawler's manners from the server's log alone."""
+"""Judges a crawler's politeness from the server's log alone."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable

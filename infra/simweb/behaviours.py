@@ -169,7 +169,6 @@ class Slow:
         await self.then.respond(exchange)
 
 
-@dataclass(frozen=True)
 class Hang:
     """Never answers."""
 

@@ -28,7 +28,6 @@ def _begin_article(exchange: Exchange, size: int, excess: int = 0) -> bytes:
     return body
 
 
-@dataclass(frozen=True)
 class Endless:
     """A chunked body that goes on for as long as the client reads."""
 
@@ -86,7 +85,6 @@ class WrongLength:
         exchange.finish(_begin_article(exchange, 2048, self.excess), close=True)
 
 
-@dataclass(frozen=True)
 class ResetMidBody:
     async def respond(self, exchange: Exchange) -> None:
         await exchange.write(_begin_article(exchange, 2048)[:1024])
@@ -94,7 +92,6 @@ class ResetMidBody:
         exchange.reset()
 
 
-@dataclass(frozen=True)
 class Disconnect:
     """Reads the request and closes without a word."""
 
@@ -160,7 +157,6 @@ class ManyLinks:
         _page(exchange, await asyncio.to_thread(_links, self.count))
 
 
-@dataclass(frozen=True)
 class ScriptOnly:
     async def respond(self, exchange: Exchange) -> None:
         _page(exchange, '<div id="app"></div><script>app.textContent = "Drawn by a script";</script>')

@@ -46,7 +46,6 @@ class Tree:
         exchange.reply(200, {"Content-Type": HTML}, body)
 
 
-@dataclass(frozen=True)
 class Calendar:
     """An empty month, with links to the one before and the one after."""
 
@@ -57,7 +56,6 @@ class Calendar:
         exchange.reply(200, {"Content-Type": HTML}, linking(f"events of {year}-{month:02}", links))
 
 
-@dataclass(frozen=True)
 class Maze:
     """Answers every path with the same relative links, so that paths grow for ever."""
 
@@ -69,7 +67,6 @@ class Maze:
         )
 
 
-@dataclass(frozen=True)
 class Facets:
     """A list on which each of six filters takes any of four values, in any number and order."""
 

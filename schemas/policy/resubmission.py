@@ -1,4 +1,4 @@
-"""Turns an outcome back into a submission, with all that its URL was submitted with.
+"""Turns an outcome or a request back into a submission, with all that its URL was submitted with.
 
 Without its scope, walk and parent, a link that is sent again would be a seed, and would start a crawl of its own.
 """
@@ -17,6 +17,7 @@ _LASTING = [
     if name not in ("id", "purpose", "submitted", "chain", "cookies", "replayed", "probe")
 ]
 _encode = msgspec.json.Encoder().encode
+_INHERITED = [name for name in Lineage.__struct_fields__ if name not in ("id", "submitted", "probe")]
 
 
 class Asked(msgspec.Struct, kw_only=True):
@@ -59,3 +60,20 @@ def resubmission(asked: Asked, url: str, *, id: str = "", probe: bool = False) -
     # It always has a lineage, so that forcing a seed does not force every page of its walk as well.
     lineage = replace(line.tidecrawl or Lineage(), id=id, probe=probe, submitted=asked.submitted_url)
     return replace(line, priority=asked.priority, depth=asked.depth, meta=asked.meta, tidecrawl=lineage)
+
+
+def onward(request: Request, url: str, **changes: Any) -> Submission:
+    """The request as a new line for `urls`, as after a redirect. `changes` are fields of its lineage."""
+    inherited: dict[str, Any] = {name: getattr(request, name) for name in _INHERITED}
+    inherited["probe"] = request.probe and "id" in changes  # without an id, it starts a separate request
+    return Submission(
+        url=url,
+        priority=request.priority,
+        depth=request.depth,
+        force=request.force,
+        refresh=request.refresh,
+        ttl=request.ttl,
+        meta=request.meta,
+        recrawl=request.recrawl,
+        tidecrawl=Lineage(submitted=request.submitted_url, **inherited | changes),
+    )

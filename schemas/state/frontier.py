@@ -47,7 +47,7 @@ class Cached(Struct, kw_only=True, omit_defaults=True):
 class Reach(Struct, frozen=True, array_like=True):
     """How a page's links have been followed."""
 
-    manner: int
+    walk_digest: int
     depth: int
     as_seed: bool
 

@@ -1,7 +1,7 @@
 """Where a crawl stands, told from Kafka alone: each stage's lag and the frontier's own reports."""
 
 import time
-from typing import Self
+from contextlib import AbstractContextManager
 
 from confluent_kafka.admin import AdminClient
 
@@ -18,16 +18,13 @@ HORIZON = 120.0
 _FLOW = {topic for topics in READS.values() for topic in topics}
 
 
-class Progress:
+class Progress(AbstractContextManager["Progress"]):
     def __init__(self, admin: AdminClient, settings: Settings, patience: float = 0.5) -> None:
         """`refresh` may take `patience` seconds. The more it is, the less often the broker is asked."""
         self.offsets = Offsets(admin, settings)
         self.backlogs: dict[int, Backlog] = {}
         self._partitions = settings.kafka.partitions
         self._follower = Follower(settings, Topic.STATUS, wait=patience)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self._follower.close()

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from functools import partial
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ class Entry(NamedTuple):
     value: bytes | None  # None deletes the key
 
 
-class Follower:
+class Follower(AbstractContextManager["Follower"]):
     """Blocking, and for one thread at a time. It keeps its place between calls."""
 
     def __init__(
@@ -32,9 +33,6 @@ class Follower:
         self._consumer = clients.reader(settings, **{"fetch.wait.max.ms": int(1000 * wait)})
         self._consumer.assign([self._place])
         self.position = offset
-
-    def __enter__(self) -> "Follower":
-        return self
 
     def __exit__(self, *error: object) -> None:
         self.close()

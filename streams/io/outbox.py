@@ -3,12 +3,14 @@
 import asyncio
 import contextlib
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
 from confluent_kafka import KafkaError, KafkaException
 
 from ...schemas.errors import MessageError, ServiceError
+from ...schemas.messages import Outcome
 from ...schemas.settings import Settings
 from ..admin.topics import Topic
 from . import clients
@@ -68,6 +70,10 @@ class Parcel:
 
     def send(self, topic: Topic, key: str, message: msgspec.Struct, partition: int = -1) -> None:
         self.send_bytes(self._outbox.names[topic], key.encode(), encode(message), partition)
+
+    def send_outcomes(self, outcomes: Iterable[Outcome]) -> None:
+        for outcome in outcomes:
+            self.send(Topic.OUTCOMES, outcome.url, outcome)
 
     def send_bytes(self, topic: str, key: bytes, value: bytes | None, partition: int = -1) -> None:
         try:

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, closing
 from datetime import datetime, timedelta
 from functools import partial
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from confluent_kafka import KafkaError, TopicPartition
 
@@ -62,12 +63,11 @@ def _first_from(settings: Settings, places: Iterable[Place], at: datetime) -> di
     """Leaves out the partitions that have nothing so late."""
     named = {(topic.of(settings), partition): (topic, partition) for topic, partition in places}
     asked = [TopicPartition(*name, max(0, int(at.timestamp() * 1000))) for name in named]
-    consumer = clients.reader(settings)
-    try:
-        with clients.kafka_errors("cannot look up a time in the topics"):
-            found = clients.from_leader(lambda: consumer.offsets_for_times(asked, timeout=clients.TIMEOUT))
-    finally:
-        consumer.close()
+    with (
+        closing(clients.reader(settings)) as consumer,
+        clients.kafka_errors("cannot look up a time in the topics"),
+    ):
+        found = clients.from_leader(lambda: consumer.offsets_for_times(asked, timeout=clients.TIMEOUT))
     return {named[each.topic, each.partition]: each.offset for each in found if each.offset >= 0}
 
 
@@ -90,7 +90,7 @@ def holdings(settings: Settings, offsets: Offsets, spans: list[Span]) -> list[Ho
     return found
 
 
-class Reader:
+class Reader(AbstractContextManager["Reader"]):
     """Moves the position of each span as it reads, so it takes spans of its own."""
 
     def __init__(self, settings: Settings, spans: list[Span]) -> None:
@@ -103,9 +103,6 @@ class Reader:
         self._jumps: dict[tuple[str, int], tuple[int, int]] = {}
         self._consumer = clients.reader(settings)
         self._consumer.assign([TopicPartition(*name, span.position) for name, span in self._open.items()])
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self._consumer.close()

@@ -1,7 +1,7 @@
 """Sends any number of messages from a command, in parcels of bounded size."""
 
 import time
-from typing import Self
+from contextlib import AbstractContextManager
 
 from ...schemas.errors import MessageError, ServiceError
 from ...schemas.messages import Submission
@@ -13,16 +13,13 @@ from .outbox import Outbox
 _PARCEL_BYTES = 32 * MIB
 
 
-class Submitter:
+class Submitter(AbstractContextManager["Submitter"]):
     """Leaving its `with` block waits until all is delivered, and raises ServiceError if any of it was not."""
 
     def __init__(self, settings: Settings) -> None:
         self._outbox = Outbox(settings, blocking=True)
         self._parcel, self._bytes = self._outbox.parcel(), 0
         self._delivered, self._first_at = 0, time.time()  # of the earlier parcels
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *error: object) -> None:
         self.flush()

@@ -6,8 +6,7 @@ from contextlib import closing
 import pytest
 
 from tidecrawl.agents.admission.admit import read_message
-from tidecrawl.agents.admission.rule_outcomes import ruled_out
-from tidecrawl.agents.admission.screen import screen
+from tidecrawl.agents.admission.screen import ruled_out, screen
 from tidecrawl.agents.sink.releases import Releaser
 from tidecrawl.console.resending import resend_failures
 from tidecrawl.console.runtime.rule_editor import RuleEditor, publish_config_rules

@@ -4,11 +4,10 @@ import random
 
 from msgspec.structs import replace
 
-from ....infra.http.response import Response
 from ....schemas.messages import Outcome, Request, Result
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.settings import Breaker
-from ....schemas.state.frontier import Step, UrlRecord
+from ....schemas.state.frontier import Step
 from ....schemas.units import show_seconds
 from ....schemas.urls import origin_of
 from ..queue.skips import Skip
@@ -16,7 +15,7 @@ from ..queue.state import State
 from ..visit.disposition import Disposition
 from . import breaker, robots
 from .host_delays import HostDelays, health_of
-from .interstitials import REPEATED_PAGE, Interstitials
+from .interstitials import REPEATED_PAGE, Attempt, Interstitials
 from .scheduler import Host
 
 _EXPIRED = "breaker_expired"
@@ -30,37 +29,23 @@ class BreakerActions:
         self._delays = delays
         self._interstitials = Interstitials(state, delays)
 
-    def review(
-        self,
-        host: Host,
-        key: bytes,
-        record: UrlRecord,
-        response: Response,
-        disposition: Disposition,
-        now: float,
-    ) -> tuple[Disposition, list[Outcome]]:
+    def review(self, attempt: Attempt, disposition: Disposition) -> tuple[Disposition, list[Outcome]]:
         """The disposition in the light of the host's other responses, and the outcomes of any pages withdrawn.
 
         Those outcomes may be sent only once the state that queues their URLs again is durable.
         """
+        host, _, record, response, now = attempt
         if not self._settings.enabled:
             return disposition, []
         if breaker.is_refusal(response) and self._is_overdue(host, record.request, now):
             cause = disposition.cause or disposition.detail
             detail = f"{cause}; {host.name} kept failing for longer than breaker.max_age"
             return Disposition(Result.FAILED, _EXPIRED, detail), []
-        return self._interstitials.review(host, key, record, response, disposition, now)
+        return self._interstitials.review(attempt, disposition)
 
-    def note(
-        self,
-        host: Host,
-        key: bytes,
-        record: UrlRecord,
-        response: Response,
-        disposition: Disposition,
-        now: float,
-    ) -> list[bytes]:
+    def note(self, attempt: Attempt, disposition: Disposition) -> list[bytes]:
         """Returns the URLs to excuse, this one among them, if the host is paused by this response."""
+        host, key, record, response, now = attempt
         if not self._settings.enabled or not (response.status or breaker.is_refusal(response)):
             return []
         if disposition.reason == _EXPIRED:  # each of the other overdue URLs gets a last try too, slowly

@@ -1,6 +1,7 @@
 """Acts on a short page that a host repeats: keeps it out of the results, and fetches again what was stored as it."""
 
 import uuid
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -20,21 +21,24 @@ REPEATED_PAGE = "repeated_page"
 _DETAIL = "the host gave one short page for many URLs, which may be a bot check"
 
 
+class Attempt(NamedTuple):
+    """One try of a URL, which has ended `at` that time."""
+
+    host: Host
+    key: bytes
+    record: UrlRecord
+    response: Response
+    at: float
+
+
 class Interstitials:
     def __init__(self, state: State, delays: HostDelays) -> None:
         self._state = state
         self._delays = delays
 
-    def review(
-        self,
-        host: Host,
-        key: bytes,
-        record: UrlRecord,
-        response: Response,
-        disposition: Disposition,
-        now: float,
-    ) -> tuple[Disposition, list[Outcome]]:
+    def review(self, attempt: Attempt, disposition: Disposition) -> tuple[Disposition, list[Outcome]]:
         """Returns the disposition to act on, and the outcomes that withdraw pages which were stored before."""
+        host, key, record, response, now = attempt
         if record.request.purpose is not Purpose.PAGE or not disposition.seen:
             return disposition, []
         is_page = disposition.result is Result.FETCHED

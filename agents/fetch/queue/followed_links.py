@@ -15,7 +15,9 @@ def covers(done: Reach | None, asked: Reach | None) -> bool:
     """Whether `done` went as far as `asked`. A seed goes further than a link, since it also reads sitemaps."""
     if done is None or asked is None:
         return asked is None
-    return done.manner == asked.manner and done.depth >= asked.depth and done.as_seed >= asked.as_seed
+    return (
+        done.walk_digest == asked.walk_digest and done.depth >= asked.depth and done.as_seed >= asked.as_seed
+    )
 
 
 def goes_further(record: UrlRecord, request: Request) -> bool:

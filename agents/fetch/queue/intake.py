@@ -1,6 +1,7 @@
 """Takes requests into one partition's queues, and makes the outcomes of those that end without a fetch."""
 
 from collections.abc import Set
+from dataclasses import dataclass
 from hashlib import blake2b
 
 from msgspec.structs import replace
@@ -23,23 +24,14 @@ _LATEST = 1e11  # seconds; indexes and dates can hold a few times this
 _QUOTA_LIFE = 90 * DAY
 
 
+@dataclass
 class Intake:
-    def __init__(
-        self,
-        settings: Settings,
-        state: State,
-        in_flight: Set[bytes],
-        floods: Floods,
-        book: Rulebook,
-        exemptions: Exemptions,
-    ) -> None:
-        self._largest_record = largest_record(settings)
-        self._ttl = settings.dedup.ttl
-        self._state = state
-        self._in_flight = in_flight
-        self._floods = floods
-        self._book = book
-        self._exemptions = exemptions
+    _settings: Settings
+    _state: State
+    _in_flight: Set[bytes]
+    _floods: Floods
+    _book: Rulebook
+    _exemptions: Exemptions
 
     def store(self, requests: list[Request], now: float) -> tuple[list[Outcome], int]:
         """Returns the outcomes of the requests that end here, and the number of duplicate links, which get none."""
@@ -54,7 +46,7 @@ class Intake:
                 known,
                 request,
                 now=now,
-                ttl=ttl_of(ruling, self._ttl),
+                ttl=ttl_of(ruling, self._settings.dedup.ttl),
                 order=state.next_order(),
                 in_flight=key in self._in_flight,
                 is_exempt=self._exemptions.covers,
@@ -69,7 +61,7 @@ class Intake:
                 key, duplicate = dedup.spare_key_of(request), ""
                 last = replace(request, priority=min(request.priority, known.request.priority))
                 record = UrlRecord(request=last, step=Step.QUEUED, order=state.next_order())
-            if record and size_of(record) > self._largest_record:
+            if record and size_of(record) > largest_record(self._settings):
                 outcomes.append(too_large(request, "its record in the queue", now))
                 continue
             if record:

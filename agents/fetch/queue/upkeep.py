@@ -18,11 +18,7 @@ _EXTENSION = 3600.0
 
 
 def run_timers(
-    state: State,
-    book: Rulebook,
-    settings: Settings,
-    now: float,
-    is_unread: Callable[[Copy], bool] = lambda copy: False,
+    state: State, book: Rulebook, settings: Settings, now: float, is_unread: Callable[[Copy], bool]
 ) -> list[str]:
     """Queues the URLs whose next try or recrawl is due, and deletes the records that have expired.
 

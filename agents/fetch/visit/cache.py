@@ -11,7 +11,7 @@ from confluent_kafka.admin import AdminClient
 from msgspec.structs import replace
 
 from ....infra.http.response import Response
-from ....infra.processes.workers import GivenUp, WorkerPool, cores
+from ....infra.processes.workers import GivenUp, LazyPool, cores
 from ....schemas import bodies
 from ....schemas.errors import MessageError, ServiceError
 from ....schemas.messages import Copy, Fetch, Fetched, Purpose, Request
@@ -20,7 +20,7 @@ from ....schemas.state.frontier import Cached, UrlRecord
 from ....streams.admin.offsets import Offsets, Place
 from ....streams.admin.topics import Topic, narrow_segments, partition_of, widen_segments
 from ....streams.io.codecs import encode
-from ....streams.io.copies import Copies
+from ....streams.io.lookup import Copies
 from ....streams.io.outbox import Outbox, Parcel
 from ....streams.io.unread import UnreadResponses
 from ...content.comparing.changes import Body, Hashes
@@ -108,14 +108,16 @@ class Cache:
         self._missing: set[str] = set()  # the ids of copies that were gone when they were read
         self._widening = asyncio.Lock()
         self._reading = asyncio.Lock()  # so that reads wait here, and not in all the loop's threads
-        self._pool: WorkerPool | None = None
+        size, deadline = max(1, cores() // 2), settings.extract.deadline
+        self._pool = LazyPool(
+            "tidecrawl.agents.content.comparing.changes:weigh", size=size, deadline=deadline
+        )
         self._starts: dict[Place, int] = {}
         self._ends: dict[Place, int] = {}
         self._checked_at = 0.0
 
     async def aclose(self) -> None:
-        if self._pool:
-            await self._pool.__aexit__()
+        await self._pool.__aexit__()
 
     async def check(self) -> None:
         """Learns how much of the topic retention has deleted, and how much space is left there."""
@@ -227,12 +229,6 @@ class Cache:
         return new, old, old is not None and (new.essence == old.essence or 0 < share <= threshold)
 
     async def _hash(self, url: str, new: Body, old: Body | None) -> tuple[Hashes, Hashes | None, float]:
-        if self._pool is None:
-            size, deadline = max(1, cores() // 2), self._settings.extract.deadline
-            self._pool = WorkerPool(
-                "tidecrawl.agents.content.comparing.changes:weigh", size=size, deadline=deadline
-            )
-            await self._pool.__aenter__()
         result: tuple[Hashes, Hashes | None, float] = await self._pool.call(url, new, old)
         return result
 

@@ -1,14 +1,14 @@
 """What a response means for the URL that asked for it. Pure."""
 
 import re
-from http import HTTPStatus
+from http.client import responses
 from typing import NamedTuple
 
 from ....infra.http import cookies_after
 from ....infra.http.response import PASSING, Response
 from ....schemas.errors import UrlError
 from ....schemas.messages import Purpose, Request, Result, Submission
-from ....schemas.policy.onward import onward
+from ....schemas.policy.resubmission import onward
 from ....schemas.policy.walks import MAX_SITEMAP_BYTES, follows_links
 from ....schemas.settings import Fetch
 from ....schemas.urls import MAX_URL_LENGTH, normalise, target_of
@@ -91,10 +91,7 @@ def judge(
 
 
 def _phrase(status: int) -> str:
-    try:
-        return f"{status} {HTTPStatus(status).phrase}"
-    except ValueError:
-        return str(status)
+    return f"{status} {responses[status]}" if status in responses else str(status)
 
 
 def _redirect(request: Request, response: Response, target: str, settings: Fetch) -> Disposition:

@@ -25,10 +25,11 @@ from ....schemas.settings import Settings
 from ....schemas.state.frontier import Cached, UrlRecord
 from ....streams.admin.topics import Topic
 from ....streams.io.outbox import Outbox, Parcel
-from ...admission.rule_outcomes import drop_or_forward
+from ...admission.screen import drop_or_forward
 from ..politeness import pacing
 from ..politeness.breaker_actions import BreakerActions
 from ..politeness.host_delays import HostDelays
+from ..politeness.interstitials import Attempt
 from ..queue.dedup import needs_login
 from ..queue.followed_links import goes_further, with_reach
 from ..queue.frontier import Frontier, Visit
@@ -129,8 +130,7 @@ class Visitor:
             and not self._cache.holds(skip.seen.cached.copy)
         }
         outcomes += [skip.outcome for skip in visit.skips if skip.outcome and skip.key not in uncached]
-        for outcome in outcomes:
-            parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+        parcel.send_outcomes(outcomes)
         for skip in visit.skips:
             if skip.seen and skip.key not in uncached:
                 self._go_on_from(parcel, skip.seen, skip.request)
@@ -171,19 +171,17 @@ class Visitor:
             request, response, attempt, self._settings.fetch, conditional=own and bool(record.cached)
         )
         key, breaker = visit.key, self._breaker
-        disposition, withdrawals = breaker.review(
-            visit.host, key, record, response, disposition, exchange.end
-        )
+        tried = Attempt(visit.host, key, record, response, exchange.end)
+        disposition, withdrawals = breaker.review(tried, disposition)
         if withdrawals:  # a crash must not leave a page withdrawn and its URL not queued again
             await self._state.log.sync()
-        if blamed := breaker.note(visit.host, key, record, response, disposition, exchange.end):
+        if blamed := breaker.note(tried, disposition):
             detail = f"{disposition.cause or disposition.detail}; {breaker.detail(visit.host, exchange.end)}"
             disposition = Disposition(Result.WAITING, disposition.reason, detail)
         sent = own and response.failure not in (Failure.ADDRESS_REFUSED, Failure.BAD_REQUEST)
         fetch = _fetch_of(exchange, attempt) if sent else None
         parcel = self._outbox.parcel()
-        for withdrawal in withdrawals:
-            parcel.send(Topic.OUTCOMES, withdrawal.url, withdrawal)
+        parcel.send_outcomes(withdrawals)
         # A page that is gone must be stored anew if it comes back, changed or not.
         cached = None if disposition.onward or (own and response.status in GONE) else record.cached
         if fetch and disposition.result is Result.FETCHED:

@@ -12,7 +12,7 @@ from ....infra.store.reports.url_history import story_of
 from ....infra.store.tables.copies import NotCached, cached_copy, locate
 from ....schemas.errors import InputError
 from ....schemas.urls import host_of, site_of
-from ....streams.io.copies import Copies
+from ....streams.io.lookup import Copies
 from ...explaining import notes_on, why_no_page
 from ...resending import fetch_again
 from ..backend import backend

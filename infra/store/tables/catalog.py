@@ -7,9 +7,7 @@ HISTORY, PAGES = "retention", "page_retention"  # settings under [clickhouse]
 
 class Table(NamedTuple):
     name: str
-    view: str = (
-        ""  # the public table that its size counts towards. The first table of each gives its row count
-    )
+    view: str = ""  # the public table that its size counts towards; the first of each gives the row count
     kept_by: str = ""  # the setting that limits the age of its rows; empty if they stay for ever
     dated_by: str = ""  # the column that gives a row's age
 

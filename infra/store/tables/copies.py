@@ -12,7 +12,7 @@ from ....schemas.messages import Copy, Fetched, Request
 from ....schemas.policy.rulebook import stripped
 from ....schemas.settings import Settings
 from ....schemas.urls import host_of, normalise, site_of
-from ....streams.io.copies import Copies, scan_copies
+from ....streams.io.lookup import Copies, scan_copies
 from ...rule_copy import load_copy
 from ..engines.statement import url_key
 from ..reports.url_history import Story, spellings, story_of

@@ -6,6 +6,7 @@ from typing import Any
 from ....schemas.products import IMAGE, Correction
 from ..engines.statement import time_text
 from ..store import Store
+from ..values import fields_of
 
 FACETS = ("category", "brand", "site")
 _SHOWN = (
@@ -25,16 +26,7 @@ _AT_ONCE = 2000
 
 
 def correct(store: Store, corrections: Iterable[Correction]) -> None:
-    rows = [
-        {
-            "site": each.site,
-            "key": each.key,
-            "field": each.field,
-            "value": each.value,
-            "at": time_text(each.at),
-        }
-        for each in corrections
-    ]
+    rows = [fields_of(each, "v") | {"at": time_text(each.at)} for each in corrections]
     store.insert("correction_rows", rows)
 
 

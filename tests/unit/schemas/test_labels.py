@@ -5,7 +5,7 @@ import pytest
 
 from tidecrawl.schemas.messages import Admitted, Dead, Outcome, Request, Result, Submission
 from tidecrawl.schemas.outcomes import moment, outcome_of
-from tidecrawl.schemas.policy.onward import onward
+from tidecrawl.schemas.policy.resubmission import onward
 from tidecrawl.schemas.state.frontier import UrlRecord, decode_record
 from tidecrawl.streams.io.codecs import decode
 
