@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ..schemas.errors import InputError, UrlError
+from ..schemas.errors import InputError
 from ..schemas.policy.exemptions import EXEMPTION, AllowedHost, server_of
 from ..schemas.settings import Settings
 from ..schemas.urls import host_of, normalise
@@ -31,10 +31,7 @@ def _in_force(settings: Settings) -> list[AllowedHost]:
 
 def revoke_exemptions(settings: Settings, server: str) -> list[AllowedHost]:
     """`server` is HOST:PORT or a URL for one port, or a host for all of its ports. Raises InputError."""
-    try:
-        wanted = server_of(normalise(server if "://" in server else f"http://{server}"))
-    except UrlError as error:
-        raise InputError(str(error)) from None
+    wanted = server_of(normalise(server if "://" in server else f"http://{server}"))
     with connected(settings) as services, Submitter(services.settings) as submitter:
         revoked = [each for each in _in_force(services.settings) if wanted in (each.server, each.host)]
         if not revoked:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..agents.admission.submissions import to_submission
-from ..schemas.errors import InputError, MessageError, UrlError
+from ..schemas.errors import InputError, MessageError
 from ..schemas.messages import Submission
 from ..schemas.policy.walks import checked_scope
 from ..schemas.settings import Settings
@@ -48,5 +48,5 @@ def choices_of(
     focus = {"keywords": list(keywords) or None, "languages": codes}
     try:
         return to_submission({"url": "", "scope": checked_scope(scope), **fetching, **links, **focus})
-    except (UrlError, MessageError) as error:
+    except MessageError as error:
         raise InputError(str(error)) from None

@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from .errors import InputError, UrlError
 from .messages import FORMAT
 from .policy.rules import quiet
-from .urls import host_of, normalise, site_of, target_of
+from .urls import host_of, normalise, site_of, target_of, try_normalise
 
 PARSER = b"parser/"  # a key on `control`, followed by the site
 MAX_BYTES = 256 * 1024
@@ -139,10 +139,9 @@ def compiled(kind: str, text: str) -> Any:
 
 
 def site_named(text: str) -> str:
-    try:
-        return site_of(host_of(normalise(text if "://" in text else f"http://{text.strip()}")))
-    except UrlError:
-        raise InputError(f"{text[:200]!r} is not a site such as example.com") from None
+    if url := try_normalise(text if "://" in text else f"http://{text.strip()}"):
+        return site_of(host_of(url))
+    raise InputError(f"{text[:200]!r} is not a site such as example.com")
 
 
 def read_parser(document: Any, origin: str) -> Parser:

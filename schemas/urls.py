@@ -44,6 +44,14 @@ def normalise(text: str, base: str | None = None) -> str:
     return url
 
 
+def try_normalise(text: str, base: str | None = None) -> str:
+    """As `normalise`, but empty if the text is no URL that can be crawled."""
+    try:
+        return normalise(text, base)
+    except UrlError:
+        return ""
+
+
 def _quoted(text: str, length: int = 200) -> str:
     return repr(hide_credentials(text[:MAX_URL_LENGTH])[:length])
 
@@ -71,9 +79,7 @@ def with_scheme(text: str) -> str:
     if _SCHEME.match(text):
         return text
     rest = text.removeprefix("//")
-    try:
-        url = normalise("https://" + rest)
-    except UrlError:
+    if not (url := try_normalise("https://" + rest)):
         return text
     host = host_of(url)
     if rest.startswith(("/", "\\")) or "@" in re.split(r"[/?#]", rest, maxsplit=1)[0]:

@@ -23,7 +23,7 @@ from ...schemas.messages import (
 )
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.policy.walks import checked_scope, is_within, scope_of
-from ...schemas.urls import credentials_of, login_name, normalise
+from ...schemas.urls import credentials_of, login_name, normalise, try_normalise
 from .submissions import parse_json, to_submission
 
 MAX_LINEAGE_BYTES = 512 * 1024
@@ -233,9 +233,7 @@ def _refused(url: str, id: str, at: float, reason: str, detail: str) -> Outcome:
 
 
 def _dropped(request: Request, reason: str, detail: str) -> Outcome:
-    try:
-        url = normalise(request.url)
-    except UrlError:
+    if not (url := try_normalise(request.url)):
         shown = _shortened(hide_credentials(request.url))
         return Outcome(
             id=f"{request.id}:{Result.DROPPED}",

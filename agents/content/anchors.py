@@ -8,9 +8,8 @@ import ada_url
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from ...schemas.credentials import hide_credentials
-from ...schemas.errors import UrlError
 from ...schemas.links import Kind, Link, Verdict
-from ...schemas.urls import normalise
+from ...schemas.urls import try_normalise
 from .pagers import is_next_page, may_be_next_page
 from .queries import with_encoded_query
 
@@ -72,11 +71,8 @@ def _link_of(node: LexborNode, url: str, base: str, encoding: str, continued: bo
     href = (attributes.get("src" if kind is Kind.FRAME else "href") or "").strip(" \t\n\r\f")
     if href.startswith("#") or not href:
         return None
-    try:
-        target = normalise(with_encoded_query(href, encoding), base)
-    except UrlError:
-        return None
-    if target == url:
+    target = try_normalise(with_encoded_query(href, encoding), base)
+    if not target or target == url:
         return None
     titles = [attributes.get(name) or "" for name in ("aria-label", "alt", "title")]
     text = tidy(node.text()) if tag == "a" else ""

@@ -13,8 +13,7 @@ from lxml import etree
 from lxml import html as lxml_html
 
 from ...schemas.bodies import unpack
-from ...schemas.errors import UrlError
-from ...schemas.urls import host_of, normalise
+from ...schemas.urls import host_of, try_normalise
 from ..content import sniffing
 from ..content.encodings import UNFIT, decode
 
@@ -80,10 +79,7 @@ class Document:
 
     def absolute(self, href: str) -> str:
         """Empty if it is no web address."""
-        try:
-            return normalise(href.strip(), self._base or None) if href.strip() else ""
-        except UrlError:
-            return ""
+        return try_normalise(href.strip(), self._base or None) if href.strip() else ""
 
     @property
     def has_place(self) -> bool:

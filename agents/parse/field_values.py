@@ -2,9 +2,8 @@
 
 import json
 
-from ...schemas.errors import UrlError
 from ...schemas.products import STANDARD, Product
-from ...schemas.urls import host_of, normalise
+from ...schemas.urls import host_of, try_normalise
 from .values import availability_of, currency_of, price_of
 
 _LONGEST = {"name": 500, "brand": 200, "sku": 100}
@@ -26,17 +25,10 @@ def assign(product: Product, name: str, value: str | list[str], url: str, *, for
     elif name == "availability":
         read = availability_of(text)
     elif name == "images":
-        read = [each for image in values if (each := _address(image, url))]
+        read = [each for image in values if image and (each := try_normalise(image, url or None))]
     elif name == "breadcrumbs":
         read = list(filter(None, values))
     elif len(text) > _LONGEST.get(name, len(text)):
         read = ""
     setattr(product, name, read)
     return "" if read else f"{text[:80]!r} is no plausible {name}" if text else "nothing was found"
-
-
-def _address(text: str, base: str) -> str:
-    try:
-        return text and normalise(text, base or None)
-    except UrlError:
-        return ""

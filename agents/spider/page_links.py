@@ -12,7 +12,7 @@ from ...schemas.links import Kind, Link, Verdict
 from ...schemas.messages import Purpose, Request
 from ...schemas.policy.file_endings import NOT_A_PAGE, ending_of
 from ...schemas.policy.walks import follows_links, is_within, scope_of
-from ...schemas.urls import host_of, normalise, site_of, target_of
+from ...schemas.urls import host_of, normalise, site_of, target_of, try_normalise
 from ..content import sniffing
 from ..content.anchors import MAX_LINKS, anchors_of, tidy
 from ..content.directives import robots_directives
@@ -159,11 +159,8 @@ def _read_listing(job: Job, listing: Listing, meant: bool) -> Reading:
         usual = Verdict.FOLLOWED
     outlinks: dict[str, Outlink] = {}
     for entry in listing.entries():
-        try:
-            target = normalise(entry.url, request.url)
-        except UrlError:
-            continue
-        if target in outlinks or target == request.url:
+        target = try_normalise(entry.url, request.url)
+        if not target or target in outlinks or target == request.url:
             continue
         # Many sitemaps say "now" of every page, which must not fetch again what this walk has just fetched.
         changed = min(entry.changed, began)

@@ -8,7 +8,7 @@ from msgspec.structs import asdict, replace
 
 from ...agents.admission.admit import admit
 from ...schemas.credentials import hide_credentials
-from ...schemas.errors import InputError, UrlError
+from ...schemas.errors import InputError
 from ...schemas.messages import Outcome, Submission
 from ...schemas.urls import normalise, with_scheme
 from ..reports.summary import counted
@@ -99,6 +99,4 @@ def _typed(text: str) -> Submission:
         raise InputError(
             f"{hide_credentials(text)!r} is not valid text in this terminal's encoding"
         ) from None
-    except UrlError as error:
-        raise InputError(str(error)) from None
     return Submission(url=url)

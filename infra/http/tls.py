@@ -7,9 +7,9 @@ from typing import Any
 
 import certifi
 
-from ...schemas.errors import SettingError, UrlError
+from ...schemas.errors import SettingError
 from ...schemas.settings import Fetch
-from ...schemas.urls import host_of, normalise
+from ...schemas.urls import host_of, try_normalise
 from .failures import FetchError
 from .response import Failure
 
@@ -84,11 +84,8 @@ class Tls:
 def _pattern(entry: str) -> str:
     """Spelt as `host_of` spells hosts: lower case, Punycode, no port."""
     name = entry.strip().removeprefix("*.")
-    try:
-        host = host_of(normalise(name if "://" in name else f"https://{name}"))
-    except UrlError:
-        host = "*"
-    if "*" in host:
+    url = try_normalise(name if "://" in name else f"https://{name}")
+    if not url or "*" in (host := host_of(url)):
         raise SettingError(
             f"fetch.insecure_hosts: {entry!r} is not a host such as example.com or *.example.com"
         )

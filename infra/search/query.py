@@ -5,8 +5,8 @@ import unicodedata
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...schemas.errors import InputError, UrlError
-from ...schemas.urls import host_of, normalise, target_of
+from ...schemas.errors import InputError
+from ...schemas.urls import host_of, target_of, try_normalise
 from ..store.engines.statement import valid_text
 from . import tokens
 from .stopwords import STOPWORDS
@@ -93,8 +93,6 @@ def _terms_of(piece: str) -> list[str]:
 
 
 def _place(text: str) -> Place:
-    try:
-        url = normalise(text if "://" in text else "http://" + text.lstrip("*."))
-    except UrlError:
+    if not (url := try_normalise(text if "://" in text else "http://" + text.lstrip("*."))):
         return Place(text.lower(), "/")
     return Place(host_of(url), target_of(url))

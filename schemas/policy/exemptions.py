@@ -6,9 +6,8 @@ server's own pages and redirects lead to. A link or a redirect from anywhere els
 
 from msgspec import Struct
 
-from ..errors import UrlError
 from ..messages import FORMAT, Purpose, Request
-from ..urls import host_of, normalise, origin_of
+from ..urls import host_of, origin_of, try_normalise
 
 EXEMPTION = b"allowed-host/"  # a key on `control`, followed by the exemption's name
 
@@ -54,9 +53,7 @@ class Exemptions:
             return False
         # A page of this server can only have been fetched under the exemption, so what it links to is covered.
         asker = request.reply if request.purpose is Purpose.ROBOTS else request.parent
-        try:
-            start = normalise(asker or request.submitted_url)
-        except UrlError:
+        if not (start := try_normalise(asker or request.submitted_url)):
             return False
         if any(server_of(url) != server for url in (start, *request.chain)):
             return False

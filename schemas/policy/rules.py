@@ -12,10 +12,10 @@ import re2
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from ..errors import RuleError, UrlError
+from ..errors import RuleError
 from ..messages import FORMAT, Outcome, Priority, Result
 from ..units import parse_seconds
-from ..urls import host_of, normalise, target_of
+from ..urls import host_of, normalise, target_of, try_normalise
 
 RULE = b"rule/"  # keys on `control`, followed by the id
 LEARNED = b"learned/"
@@ -203,10 +203,9 @@ def _host(text: str) -> str:
         return ""
     if not re.fullmatch(r"[^\s/:*?#@\\,;\"'<>|=]+|\[[0-9A-Fa-f:.]+\]", text.strip()):
         raise ValueError(f"{text!r} is not a name such as example.com, without scheme, port or path")
-    try:
-        return host_of(normalise(f"http://{text.strip().lstrip('.')}/"))
-    except UrlError:
-        raise ValueError(f"{text!r} is not a valid host name") from None
+    if url := try_normalise(f"http://{text.strip().lstrip('.')}/"):
+        return host_of(url)
+    raise ValueError(f"{text!r} is not a valid host name")
 
 
 def _path(text: str) -> str:

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from ....infra.http import cookies_after
 from ....infra.http.response import PASSING, Response
-from ....schemas.errors import UrlError
 from ....schemas.messages import Purpose, Request, Result, Submission
 from ....schemas.policy.resubmission import onward
 from ....schemas.policy.walks import MAX_SITEMAP_BYTES, follows_links
 from ....schemas.settings import Fetch
-from ....schemas.urls import MAX_URL_LENGTH, normalise, target_of
+from ....schemas.urls import MAX_URL_LENGTH, target_of, try_normalise
 from ..politeness.challenges import is_challenge
 from ..politeness.short_pages import short_page
 from .redirects import redirect_target
@@ -97,10 +96,8 @@ def _phrase(status: int) -> str:
 def _redirect(request: Request, response: Response, target: str, settings: Fetch) -> Disposition:
     chain = [*request.chain, request.url]
     cookies = cookies_after(request.cookies, request.url, response)
-    try:
-        target = normalise(target)
-    except UrlError:
-        target = target[: MAX_URL_LENGTH + 1]  # still no URL, so the gate gives it its outcome
+    # A target that is no URL goes on too, so that the gate gives it its outcome.
+    target = try_normalise(target) or target[: MAX_URL_LENGTH + 1]
     # Coming back once is how a server checks a cookie. Without a cookie, or a second time, it is a loop.
     if chain.count(target) > bool(cookies):
         return Disposition(Result.FAILED, "redirect_loop", f"it redirects back to {target}")

@@ -8,11 +8,10 @@ from msgspec.structs import replace
 
 from ....infra.http import cookies_after
 from ....infra.http.response import Response
-from ....schemas.errors import UrlError
 from ....schemas.messages import Admitted, Purpose, Request, Result, RobotsAnswer
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.state.frontier import RobotsRecord
-from ....schemas.urls import domain_of, host_of, normalise, origin_of, target_of
+from ....schemas.urls import domain_of, host_of, origin_of, target_of, try_normalise
 from ....streams.admin.topics import Topic
 from ....streams.io.outbox import Outbox, Parcel
 from ..politeness import robots
@@ -98,13 +97,10 @@ def _redirected(robots_request: Request, response: Response) -> Request | None:
     """The next request, if robots.txt redirects somewhere that can be followed."""
     if not 300 <= response.status < 400 or len(robots_request.chain) >= robots.MAX_REDIRECTS:
         return None
-    if is_challenge(
-        response
-    ):  # A check's own address may answer anything, such as a 403 that would allow all.
+    # A check's own address may answer anything, such as a 403 that would allow all.
+    if is_challenge(response):
         return None
-    try:
-        target = normalise(redirect_target(robots_request.url, response) or "")
-    except UrlError:
+    if not (target := try_normalise(redirect_target(robots_request.url, response) or "")):
         return None
     chain = [*robots_request.chain, robots_request.url]
     cookies = cookies_after(robots_request.cookies, robots_request.url, response)

@@ -10,8 +10,7 @@ from uuid import UUID
 
 from msgspec import Struct
 
-from ....schemas.errors import UrlError
-from ....schemas.urls import fingerprint, normalise
+from ....schemas.urls import fingerprint, try_normalise
 
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 _LATEST = datetime(2105, 12, 31, tzinfo=UTC)
@@ -57,11 +56,7 @@ def url_key(text: str) -> str:
     """The same for every spelling of a URL. Text that is no URL is its own spelling."""
     if not text.isascii():
         text = valid_text(text)
-    try:
-        text = normalise(text)
-    except UrlError:
-        text = text.strip()
-    return str(UUID(bytes=fingerprint(text)))
+    return str(UUID(bytes=fingerprint(try_normalise(text) or text.strip())))
 
 
 def key_id(key: str) -> str:

@@ -6,8 +6,7 @@ from typing import Any
 
 import msgspec
 
-from ....schemas.errors import UrlError
-from ....schemas.urls import normalise, with_scheme
+from ....schemas.urls import try_normalise, with_scheme
 from ..engines.statement import url_key, valid_text
 from ..store import Store
 from ..tables.links import linking_to
@@ -53,7 +52,7 @@ def spellings(text: str) -> list[str]:
     if completed != text:
         rest = completed.partition("://")[2]
         guesses = [completed, f"https://{rest}", f"http://{rest}", text]
-    return list(dict.fromkeys(map(_normal, guesses)))
+    return list(dict.fromkeys(try_normalise(guess) or guess for guess in guesses))
 
 
 def story_of(store: Store, text: str) -> Story:
@@ -121,10 +120,3 @@ def _conclude(store: Store, story: Story, keys: set[str]) -> None:
     story.page = page_at(store, last.url, last.site)
     has_page = story.page is not None and last.outcome in ("fetched", "imported", "unchanged", "duplicate")
     story.state = "page" if has_page else last.outcome
-
-
-def _normal(text: str) -> str:
-    try:
-        return normalise(text)
-    except UrlError:
-        return text

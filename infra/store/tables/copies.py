@@ -11,7 +11,7 @@ from ....schemas.errors import TidecrawlError, UrlError
 from ....schemas.messages import Copy, Fetched, Request
 from ....schemas.policy.rulebook import stripped
 from ....schemas.settings import Settings
-from ....schemas.urls import host_of, normalise, site_of
+from ....schemas.urls import host_of, normalise, site_of, try_normalise
 from ....streams.io.lookup import Copies, scan_copies
 from ...rule_copy import load_copy
 from ..engines.statement import url_key
@@ -109,13 +109,11 @@ def _stripped(settings: Settings, urls: list[str]) -> list[str]:
 
 
 def copy_at(store: Store, url: str) -> Copy | None:
-    try:
-        site = site_of(host_of(normalise(url)))
-    except UrlError:
+    if not (normal := try_normalise(url)):
         return None
     rows = store.rows(
         f"SELECT {_COLUMNS} FROM copy_rows AS p FINAL WHERE site = {{site:String}} AND url_key = {{key:UUID}}",
-        site=site,
+        site=site_of(host_of(normal)),
         key=url_key(url),
     )
     return _copy(rows[0]) if rows else None
