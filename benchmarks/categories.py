@@ -21,9 +21,7 @@ def trained(name: str) -> tuple[float, float]:
     from sklearn.svm import LinearSVC
 
     dictionary, rows = Dictionary.read(), rows_of(name)
-    features = [
-        model.features_of(model.Text(title, description), dictionary) for title, description, _ in rows
-    ]
+    features = [model.features_of(dictionary, title, description) for title, description, _ in rows]
     folds, ours, theirs = np.random.default_rng(0).permutation(len(rows)) % 5, [], []
     for fold in range(5):
         seen, unseen = np.flatnonzero(folds != fold), [rows[at] for at in np.flatnonzero(folds == fold)]

@@ -86,7 +86,7 @@ def train_categories(
     if left:
         tell(f"Rows with no title or no category are left out: {len(left):,}, the first at {left[0].place}.")
     labels = list(map(Spellings().of, (each.values["category"] for each in usable)))
-    features = [model.features_of(model.Text(*_text_of(each)), words) for each in usable]
+    features = [model.features_of(words, *_text_of(each)) for each in usable]
     return model.train(features, labels, words), len(usable)
 
 

@@ -75,7 +75,7 @@ def crawl(
             if seeds.given:
                 tell(seeds.tally())
             since = moment(min(began, submitter.first_at))
-            wait_until(progress.is_done, supervisor, progress, watch, services.settings, since)
+            wait_until(progress.is_done, supervisor, progress, watch, since)
         totals = final_totals(settings, moment(min(began, submitter.first_at)))
         progress.refresh()
     return CrawlResult(totals, time.time() - began, interrupt.came, queue_sizes(progress), progress.parked())
@@ -111,4 +111,4 @@ def run_stages(
     ):
         servers = services.settings.kafka.servers
         tell(f"Running {', '.join(names)}. Produce URLs to the topic {Topic.URLS.of(settings)} at {servers}.")
-        wait_until(None, supervisor, progress, watch, services.settings, since)
+        wait_until(None, supervisor, progress, watch, since)

@@ -80,7 +80,7 @@ def run_demo(
             serve(services, True),
             until_interrupted() as interrupt,
         ):
-            wait_until(feed, supervisor, progress, watch, services.settings, moment(began))
+            wait_until(feed, supervisor, progress, watch, moment(began))
         totals = final_totals(settings, moment(began))
         return CrawlResult(
             totals, time.time() - began, interrupt.came, queue_sizes(progress), progress.parked()

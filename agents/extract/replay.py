@@ -12,7 +12,7 @@ from ...schemas.messages import Fetched, Outcome, Page, Purpose
 from ...schemas.urls import host_of
 from ...streams.io.codecs import decode
 from ...streams.runner.stage import Message
-from ..replay import missing_settings
+from ..replay.comparing import check_pages
 from ..replay.context import Difference, Findings, ReplayContext
 from .agent import publish
 from .extractor import Extractor
@@ -41,7 +41,7 @@ class ExtractReplay:
         context = self._context
         responses = self._responses(messages)
         results = context.gather(map(self._extractor.read, responses))
-        missing_settings.check_pages(context, [each for each in results if isinstance(each, Page)])
+        check_pages(context, [each for each in results if isinstance(each, Page)])
         results = context.gather(map(self._publish, responses, results))
         pages = [each for each in results if isinstance(each, Page)]
         if unread := [each for each in results if isinstance(each, Outcome)]:

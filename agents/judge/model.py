@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 import msgspec
 import numpy as np
@@ -21,12 +21,6 @@ MOST_CATEGORIES = 1000
 _MOST_WEIGHTS = 30_000_000
 # Each kind of feature has this length in all, so that a long description cannot drown a short title.
 _SHARES = {"c": 1.0, "w": 0.3, "e": 0.3, "k": 0.3, "d": 1.0, "m": 0.5}
-
-
-class Text(NamedTuple):
-    title: str
-    description: str = ""
-    breadcrumbs: Sequence[str] = ()
 
 
 class ModelFile(msgspec.Struct, kw_only=True):
@@ -44,17 +38,19 @@ def _grams(text: str, sizes: range) -> Iterator[str]:
     return (text[at : at + size] for size in sizes for at in range(len(text) - size + 1))
 
 
-def features_of(text: Text, dictionary: Dictionary) -> Counter[str]:
+def features_of(
+    dictionary: Dictionary, title: str, description: str = "", breadcrumbs: Sequence[str] = ()
+) -> Counter[str]:
     """A feature's first letter is its kind: characters, words, ends, keywords, description, its mentions."""
-    title = fold(text.title[:300])
-    outside, inside = phrases(text.title[:300])
+    folded = fold(title[:300])
+    outside, inside = phrases(title[:300])
     words = [word for phrase in outside for word in tokens(phrase) if word != " "]
-    found = Counter(f"c{gram}" for gram in _grams(f" {title} ", range(1 + title.isascii(), 5)))
+    found = Counter(f"c{gram}" for gram in _grams(f" {folded} ", range(1 + folded.isascii(), 5)))
     found.update(f"w{word}" for word in words)
     found.update(f"w{one} {other}" for one, other in pairwise(words))
-    found.update(f"w/{word}" for crumb in text.breadcrumbs for word in tokens(crumb.lower()) if word != " ")
-    found.update([*(f"e>{' '.join(words[-n:])}" for n in (1, 2)), *(f"e<{title[:n]}" for n in (2, 4))])
-    known = dictionary.judge(text.title, text.description, list(text.breadcrumbs))
+    found.update(f"w/{word}" for crumb in breadcrumbs for word in tokens(crumb.lower()) if word != " ")
+    found.update([*(f"e>{' '.join(words[-n:])}" for n in (1, 2)), *(f"e<{folded[:n]}" for n in (2, 4))])
+    known = dictionary.judge(title, description, list(breadcrumbs))
     found.update(
         [
             f"k={known.category}",
@@ -63,8 +59,8 @@ def features_of(text: Text, dictionary: Dictionary) -> Counter[str]:
         ]
     )
     found.update(f"k+{match.word}" for phrase in outside + inside for match in dictionary.matches(phrase))
-    found.update(f"d{gram}" for gram in _grams(fold(text.description[:400]), range(2, 4)))
-    said = [match for phrase in phrases(text.description[:400])[0] for match in dictionary.matches(phrase)]
+    found.update(f"d{gram}" for gram in _grams(fold(description[:400]), range(2, 4)))
+    said = [match for phrase in phrases(description[:400])[0] for match in dictionary.matches(phrase)]
     found.update(f"m{name}" for match in said for name in (match.word, match.entry.category))
     return found
 
@@ -105,7 +101,7 @@ class Model:
             raise InputError(f"{path} is not a model from `tidecrawl classify train`: {error}") from None
 
     def judge(self, title: str, description: str = "", breadcrumbs: Sequence[str] = ()) -> Classification:
-        found = features_of(Text(title, description, breadcrumbs), self._dictionary)
+        found = features_of(self._dictionary, title, description, breadcrumbs)
         rows, values = _vector(found, self._places, self.file.rarities)
         parts = self._weights[rows].astype(np.float32) * np.array(values, np.float32)[:, None]
         chances = _chances(parts.sum(axis=0) + self._weights[-1], self.file.sharpness)

@@ -12,9 +12,8 @@ from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode
 from ...streams.io.outbox import Parcel
 from ...streams.runner.stage import Message
-from ..replay import missing_settings
+from ..replay.comparing import check_items, differences
 from ..replay.context import Findings, ReplayContext
-from ..replay.item_differences import differences
 from .labelling import Labeller
 from .pictures import Pictures
 
@@ -52,7 +51,7 @@ class JudgeReplay:
 
     def replay(self, messages: list[Message]) -> Counter[str]:
         items = self._items(messages)
-        missing_settings.check_items(self._context, items, judge=self.version)
+        check_items(self._context, items, judge=self.version)
 
         def send(parcel: Parcel) -> None:
             for item in items:

@@ -11,9 +11,8 @@ from ...schemas.urls import host_of
 from ...streams.io.codecs import decode
 from ...streams.io.control import Control
 from ...streams.runner.stage import Message
-from ..replay import missing_settings
+from ..replay.comparing import check_items, differences
 from ..replay.context import Findings, ReplayContext
-from ..replay.item_differences import differences
 from ..replay.versions import judge_files
 from .reader import Found, Reader, question_in, send
 
@@ -46,7 +45,7 @@ class ParseReplay:
     def replay(self, messages: list[Message]) -> Counter[str]:
         pages = self._read(messages)
         found = [one for each in pages for one in each]
-        missing_settings.check_items(self._context, found, reader=self._reader.version, judge=self._judge)
+        check_items(self._context, found, reader=self._reader.version, judge=self._judge)
         self._context.deliver(lambda parcel: send(parcel, Found(found)))
         return Counter(responses=len(pages), products=sum(map(len, pages)))
 

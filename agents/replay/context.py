@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from ...infra.store import Store, StoreError, open_store
 from ...schemas.settings import Settings
 from ...streams.admin.offsets import Offsets
+from ...streams.admin.sources import behind_and_lost
 from ...streams.io.outbox import Outbox, Parcel
 from ...streams.runner.concurrency import together
 from ...streams.runner.stage import Message
@@ -101,8 +102,6 @@ class ReplayContext(AbstractContextManager["ReplayContext"]):
         """Blocks until the stage has handled all that is in its topics now."""
         topics = {topic for topic, _ in self.offsets.committed(stage)}
         starts, ends = self.offsets.starts(topics), self.offsets.ends(topics)
-        while any(
-            max(at, starts[place]) < ends[place] for place, at in self.offsets.committed(stage).items()
-        ):
+        while behind_and_lost(self.offsets.committed(stage), starts, ends)[0]:
             self.pulse()
             time.sleep(0.2)

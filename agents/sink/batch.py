@@ -1,7 +1,7 @@
-"""What the sink reads at one time, sorted by kind."""
+"""What the sink reads at one time, sorted by kind, and how each kind is stored."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Self, TypeVar
 
 from msgspec import Struct
@@ -10,7 +10,7 @@ from ...infra.search import index
 from ...infra.store import Store
 from ...infra.store.tables import hosts, links, products, rollups, rows
 from ...schemas.links import Links
-from ...schemas.messages import Dead, Outcome, Page, Tally
+from ...schemas.messages import Copy, Dead, Outcome, Page, Tally
 from ...schemas.parsers import Parser
 from ...schemas.products import Candidate, Item
 from ...schemas.settings import Settings
@@ -18,7 +18,8 @@ from ...schemas.state.hosts import Hosts
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode
 from ...streams.runner.stage import Message
-from . import items, withdrawals
+from ..content.item_keys import ItemKeys
+from .merging import ItemMerger
 
 M = TypeVar("M", bound=Struct)
 
@@ -58,9 +59,9 @@ class Batch(Struct, kw_only=True):
         rows.write_imports(store, self.pages, self.outcomes)
         rows.write(store, [page for page in self.pages if not page.imported], self.outcomes, self.dead)
         index.write(store, self.pages, self.outcomes, enabled=settings.search.index)
-        withdrawals.write(store, self.outcomes)
+        _withdraw_pages(store, self.outcomes)
         products.write_candidates(store, self.candidates)
-        items.write(store, self.items)
+        _write_items(store, self.items)
         products.write_parsers(store, self.parsers)
         links.write(store, self.graph)
         rows.write_tallies(store, self.tallies)
@@ -73,3 +74,58 @@ class Batch(Struct, kw_only=True):
         yield from (each.fetch.at for each in self.outcomes if each.fetch)
         yield from (item.fetched_at for item in self.items if not item.replayed)
         yield from (tally.at for tally in self.tallies)
+
+
+def _write_items(store: Store, items: list[Item]) -> None:
+    """Merges them with what is stored of them."""
+    if not items:
+        return
+    keys = ItemKeys(store, items)
+    products.add_item_pages(store, keys.pages)
+    items = keys.found
+    products.write_answers(store, [each for each in items if each.answers])
+    merger = ItemMerger(
+        products.stored(store, [*items, *keys.split_off]),
+        products.answers(store, [each for each in items if each.answers or each.faults]),
+    )
+    for item in keys.split_off:
+        merger.unmerge(item)
+    readings = []
+    for item in sorted(items, key=lambda each: (each.fetched_at, each.parsed_at, each.judged_at)):
+        if item.answers:
+            merger.add_answer(item)
+            readings.append((item.key, item))
+        elif (key := merger.add(item)) is not None:
+            readings.append((key, item))
+    products.write_items(store, readings, merger.changed.values())
+
+
+def _withdraw_pages(store: Store, outcomes: list[Outcome]) -> None:
+    """Takes a page out of `pages` and the search index once the fetch stage doubts that it was the real one."""
+    if blanks := [_blank_page(each, each.withdrawn) for each in outcomes if each.withdrawn]:
+        rows.write_withdrawn(store, blanks)
+        index.write(store, blanks, [])
+
+
+def _blank_page(outcome: Outcome, copy: Copy) -> Page:
+    """It is just newer than the fetch, so it outranks that page whenever it is extracted, and no later one."""
+    return Page(
+        fetch_id=copy.fetch_id,
+        fetched_at=copy.at + timedelta(microseconds=1),
+        extracted_at=outcome.at,
+        extractor="",
+        url=outcome.url,
+        submitted_url=outcome.submitted_url,
+        host=outcome.host,
+        site=outcome.site,
+        depth=0,
+        title="",
+        text="",
+        language="",
+        date="",
+        author="",
+        description="",
+        canonical_url="",
+        encoding="",
+        noindex=True,
+    )

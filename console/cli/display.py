@@ -1,4 +1,4 @@
-"""Progress while stages run: a live display on a terminal, and one line a minute in a log."""
+"""Progress on stderr: a live display on a terminal, and a line now and then in a log."""
 
 import logging
 import sys
@@ -8,21 +8,26 @@ from contextlib import AbstractContextManager
 
 from rich.console import Console
 from rich.live import Live
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.text import Text
 
 from ...infra.store.reports.totals import Totals
+from ...schemas.state.status import Replay
 from ...schemas.units import show_bytes, show_seconds
 from ..reports.status import QueueSizes
 from ..runtime.watching import CrawlProgress
+from .printing import say
 
 _LOG_EVERY = 60.0
 _DRAW_EVERY = 2.0
 
 log = logging.getLogger(__name__)
+_LOG_BAR_EVERY = 30.0
+_BAR_WIDTH = 20
 
 
 class Display(AbstractContextManager["Display"]):
-    """It appears at the first update, so that it does not run while Kafka starts or seeds are read."""
+    """A crawl's progress. It appears at the first update, and so not while Kafka starts or seeds are read."""
 
     def __init__(self) -> None:
         self._history: deque[tuple[float, Totals]] = deque()
@@ -84,3 +89,45 @@ def _backlog(sizes: QueueSizes) -> str:
         f"{sizes.queued:,} queued on {sizes.hosts:,} hosts, "
         f"{sizes.retrying:,} to retry, {sizes.in_flight:,} in flight"
     )
+
+
+class Bar(AbstractContextManager["Bar"]):
+    """A replay's progress. It appears at the first update."""
+
+    def __init__(self) -> None:
+        self._replay: Replay | None = None
+        self._live: Progress | None = None
+        self._next = 0.0
+
+    def __exit__(self, error: object, *details: object) -> None:
+        if self._live:
+            self._live.stop()
+        elif self._replay and not error:
+            self._log(self._replay)
+
+    def update(self, replay: Replay) -> None:
+        if not self._replay and sys.stderr.isatty() and (console := Console(stderr=True)).is_interactive:
+            columns = (
+                BarColumn(),
+                TaskProgressColumn(),
+                TextColumn("{task.description}"),
+                TimeRemainingColumn(),
+            )
+            self._live = Progress(*columns, console=console, transient=True)
+            self._live.add_task(_words(replay), total=replay.total, completed=replay.done)
+            self._live.start()
+        self._replay = replay
+        if self._live:
+            self._live.update(self._live.task_ids[0], completed=replay.done, description=_words(replay))
+        elif time.monotonic() >= self._next:
+            self._log(replay)
+
+    def _log(self, replay: Replay) -> None:
+        percent = 100 * replay.done // replay.total if replay.total else 100
+        say(f"[{'#' * (percent * _BAR_WIDTH // 100):<{_BAR_WIDTH}}] {percent:3}% {_words(replay)}")
+        self._next = time.monotonic() + _LOG_BAR_EVERY
+
+
+def _words(replay: Replay) -> str:
+    storing = 0 < replay.done == replay.total and replay.state == "running"
+    return f"{replay.done:,} of {replay.total:,} messages{'; waiting for the sink' * storing}"

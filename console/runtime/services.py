@@ -1,4 +1,4 @@
-"""Connects to a crawl: starts or finds its Kafka, and makes sure of its topics."""
+"""Connects to a crawl: starts or finds its Kafka, makes sure of its topics, and says what it needs of Kafka."""
 
 import logging
 from collections.abc import Iterator
@@ -6,13 +6,15 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from confluent_kafka.admin import AdminClient
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ...infra.broker import Broker, kafka_for
 from ...schemas.errors import InputError, SettingError
 from ...schemas.settings import Kafka, Settings
+from ...streams.admin.access import Acl, needed_acls
 from ...streams.admin.topic_checks import Finding, review
-from ...streams.admin.topics import Topic, ensure_topics, partition_counts, stages_of
+from ...streams.admin.topics import Topic, ensure_topics, partition_counts, plan, stages_of
 from ...streams.io import clients
 
 log = logging.getLogger(__name__)
@@ -66,3 +68,38 @@ def refuse_faults(findings: list[Finding]) -> None:
     if faults := [f"  {finding.text}" for finding in findings if finding.fatal]:
         mend = "`tidecrawl topics`, with the same options, prints the topics and ACLs that it needs."
         raise SettingError("\n".join(["Kafka is not ready for this crawl:", *faults, mend]))
+
+
+class NeededTopic(Struct):
+    name: str
+    replication: int | None  # None leaves it to the broker
+    partitions: int
+    config: dict[str, str]
+
+
+class KafkaNeeds(Struct):
+    """What a Kafka administrator must set up for a crawl."""
+
+    principal: str
+    topics: list[NeededTopic]
+    acls: list[Acl]
+
+
+def kafka_needs(settings: Settings) -> KafkaNeeds:
+    kafka = settings.kafka
+    return KafkaNeeds(
+        f"User:{kafka.username or ('CERTIFICATE_SUBJECT' if kafka.cert_file else 'ANONYMOUS')}",
+        [
+            NeededTopic(topic.of(settings), kafka.replication or None, *plan(settings, topic))
+            for topic in Topic
+        ],
+        needed_acls(settings),
+    )
+
+
+def check_kafka(settings: Settings) -> list[Finding]:
+    """Compares the brokers' topics and ACLs with those that the crawl needs."""
+    if not settings.kafka.servers:
+        raise InputError("--check is for your own Kafka: name it with --kafka")
+    admin = clients.connect(settings)
+    return review(admin, adopt_partitions(admin, settings), stages_of(settings))

@@ -39,12 +39,7 @@ Watch = Callable[[CrawlProgress], None]
 
 
 def wait_until(
-    done: Callable[[], bool] | None,
-    supervisor: Supervisor,
-    progress: Progress,
-    watch: Watch,
-    settings: Settings,
-    since: datetime,
+    done: Callable[[], bool] | None, supervisor: Supervisor, progress: Progress, watch: Watch, since: datetime
 ) -> None:
     """With no `done` it waits for ever. It outlasts an outage of Kafka, and raises if a stage gives up."""
     kafka_is_down = False
@@ -61,7 +56,7 @@ def wait_until(
             if not kafka_is_down:
                 log.warning("%s. Waiting for Kafka", error)
             kafka_is_down = True
-        watch(CrawlProgress(settings, since, queue_sizes(progress)))
+        watch(CrawlProgress(progress.settings, since, queue_sizes(progress)))
         time.sleep(0.5 if done else 2)
 
 

@@ -12,6 +12,8 @@ from .sources import ZIP, name_of, open_source
 from .tables import Row, split_rows, take_declared_separator
 from .text import Line, read_lines
 
+Names = Mapping[str, tuple[str, ...]]  # each column's other spellings
+
 MAX_ROWS = 1_000_000
 _MAX_LINES = 5 * MAX_ROWS
 _HEADER_WITHIN = 30
@@ -44,12 +46,11 @@ def _cleaned(cell: str) -> str:
 
 
 def read_records(
-    source: str, names: Mapping[str, tuple[str, ...]], needed: tuple[str, ...], encoding: str | None = None
+    source: str, names: Names, needed: tuple[str, ...], encoding: str | None = None
 ) -> list[Record]:
-    """`names` has each column's other spellings. Raises InputError, with the line."""
+    """Raises InputError, with the line."""
     name = name_of(source)
     head, chunks = open_source(source)
-    tables: list[tuple[str, list[Row]]] = []
     if head.startswith(ZIP):
         from .workbooks import read_sheets  # openpyxl takes 0.2 s to import
 
@@ -59,7 +60,7 @@ def read_records(
         if len(lines) > _MAX_LINES:
             raise InputError(f"{name} has more than {_MAX_LINES:,} lines")
         separator = take_declared_separator(lines) or _separator(lines, names, needed)
-        tables = [(name, list(_rows(lines, separator, names, needed)))]
+        tables = [(name, list(_rows(lines, separator)))]
     headed = [(place, rows, header) for place, rows in tables if (header := _header(rows, names, needed))]
     if not headed:
         raise InputError(f"{name} has no header that names {' and '.join(needed)}: put one in its first row")
@@ -71,7 +72,7 @@ def read_records(
     return records
 
 
-def _separator(lines: list[Line], names: Mapping[str, tuple[str, ...]], needed: tuple[str, ...]) -> str:
+def _separator(lines: list[Line], names: Names, needed: tuple[str, ...]) -> str:
     def score(separator: str) -> tuple[int, int]:
         header = _header(list(split_rows(lines[: 3 * _HEADER_WITHIN], separator)), names, needed)
         return (len(header.columns), header.width) if header else (0, 0)
@@ -79,9 +80,7 @@ def _separator(lines: list[Line], names: Mapping[str, tuple[str, ...]], needed: 
     return max(_SEPARATORS, key=score)
 
 
-def _rows(
-    lines: list[Line], separator: str, names: Mapping[str, tuple[str, ...]], needed: tuple[str, ...]
-) -> Iterator[Row]:
+def _rows(lines: list[Line], separator: str) -> Iterator[Row]:
     """Programs write TSV with no quoting, so there a quotation mark is text, unless it wraps whole cells."""
     quoted = re.compile(r'"(?:[^"]|"")*"?', re.DOTALL)
     cells = [
@@ -96,7 +95,7 @@ def _rows(
     )
 
 
-def _header(rows: list[Row], names: Mapping[str, tuple[str, ...]], needed: tuple[str, ...]) -> _Header | None:
+def _header(rows: list[Row], names: Names, needed: tuple[str, ...]) -> _Header | None:
     for row in rows[:_HEADER_WITHIN]:
         cells = [_folded(cell) for cell in row.cells]
         columns = {}
@@ -111,11 +110,7 @@ def _header(rows: list[Row], names: Mapping[str, tuple[str, ...]], needed: tuple
 
 
 def _records(
-    place: str,
-    rows: list[Row],
-    header: _Header,
-    names: Mapping[str, tuple[str, ...]],
-    needed: tuple[str, ...],
+    place: str, rows: list[Row], header: _Header, names: Names, needed: tuple[str, ...]
 ) -> Iterator[Record]:
     for row in (row for row in rows if row.line > header.line):
         if row.fault:

@@ -10,7 +10,7 @@ from confluent_kafka.admin import AdminClient, OffsetSpec
 from ...schemas.settings import Settings
 from ..io.clients import TIMEOUT, Commits, connect, from_leader, kafka_errors
 from .groups import describe_groups
-from .sources import Sources
+from .sources import Sources, behind_and_lost
 from .topics import BRIDGE, READS, Topic, group_of, partition_counts, stages_of
 
 Place = tuple[Topic, int]
@@ -83,14 +83,10 @@ class Offsets:
         topics = {topic for stage in committed for topic in READS[stage]}
         starts, ends = self.starts(topics), self.ends(topics)
 
-        def behind_and_lost(stage: str) -> tuple[int, int]:
-            if stage == BRIDGE:
-                return self._sources.lag()
-            places = committed[stage].items()
-            behind = sum(max(0, ends[place] - max(at, starts[place])) for place, at in places)
-            return behind, sum(max(0, starts[place] - at) for place, at in places)
+        def lag_of(stage: str) -> Lag:
+            sizes = (
+                self._sources.lag() if stage == BRIDGE else behind_and_lost(committed[stage], starts, ends)
+            )
+            return Lag(groups[group_of(self._settings, stage)].members, *sizes)
 
-        return {
-            stage: Lag(groups[group_of(self._settings, stage)].members, *behind_and_lost(stage))
-            for stage in chosen
-        }
+        return {stage: lag_of(stage) for stage in chosen}

@@ -23,7 +23,7 @@ class Progress(AbstractContextManager["Progress"]):
         """`refresh` may take `patience` seconds. The more it is, the less often the broker is asked."""
         self.offsets = Offsets(admin, settings)
         self.backlogs: dict[int, Backlog] = {}
-        self._partitions = settings.kafka.partitions
+        self.settings = settings
         self._follower = Follower(settings, Topic.STATUS, wait=patience)
 
     def __exit__(self, *error: object) -> None:
@@ -60,7 +60,9 @@ class Progress(AbstractContextManager["Progress"]):
         # Recrawls that are yet to come are not waited for, or a short interval would never let a crawl end.
         if any(each.next_recrawl and each.next_recrawl <= time.time() for each in self.backlogs.values()):
             return False
-        return len(self.backlogs) >= self._partitions and (due is None or due > time.time() + HORIZON)
+        return len(self.backlogs) >= self.settings.kafka.partitions and (
+            due is None or due > time.time() + HORIZON
+        )
 
     def is_done(self) -> bool:
         """Work is always either unread in a topic or counted in a report, so none is left if neither changes."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from confluent_kafka import IsolationLevel, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient, OffsetSpec
@@ -12,6 +12,7 @@ from ...schemas.settings import Settings
 from ..io.clients import TIMEOUT, Commits, from_leader, is_denial, kafka_errors
 from .topics import BRIDGE, group_of
 
+K = TypeVar("K")
 Part = tuple[str, int]  # a topic's full name, and a partition
 
 
@@ -28,6 +29,12 @@ def parse_start(text: str) -> Any:
     # UTC unless it says otherwise, so that workers in different zones agree.
     seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     return OffsetSpec.for_timestamp(max(0, int(seconds * 1000)))
+
+
+def behind_and_lost(at: dict[K, int], starts: dict[K, int], ends: dict[K, int]) -> tuple[int, int]:
+    """For a reader at these offsets: how many messages are left, and how many retention deleted unread."""
+    behind = sum(max(0, ends[key] - max(offset, starts[key])) for key, offset in at.items())
+    return behind, sum(max(0, starts[key] - offset) for key, offset in at.items())
 
 
 class Sources:
@@ -95,7 +102,4 @@ class Sources:
         )
         # An offset past the end belongs to a topic since deleted and made again.
         at |= {part: starts[part] for part, end in beyond.items() if at[part] > end}
-        return (
-            sum(max(0, ends[part] - max(offset, starts[part])) for part, offset in at.items()),
-            sum(max(0, starts[part] - offset) for part, offset in at.items()),
-        )
+        return behind_and_lost(at, starts, ends)

@@ -62,11 +62,6 @@ class Phase(Enum):
     ENDING = auto()  # It is being handed over, or has been. No phase follows.
 
 
-class _Fetching(NamedTuple):
-    frontier: Frontier
-    visitor: Visitor
-
-
 class Partition:
     def __init__(self, shared: Shared, number: int, before: "Partition | None") -> None:
         """`before` is this worker's earlier Partition with the same number."""
@@ -80,7 +75,7 @@ class Partition:
         self._state = State(StateLog(settings, stage.outbox, Topic.FRONTIER_STATE, number, shared.folder))
         self._me = ownership.this_process(max(settings.fetch.timeout, settings.lanes.slow_timeout))
         self._before = before
-        self._fetching: _Fetching | None = None  # from when the state is restored until the hand-over
+        self._visitor: Visitor | None = None  # from when the state is restored until the hand-over
         self._writer: asyncio.Task[None] | None = None  # from the claim on
         self._safe_until = 0.0
         self._reported: Backlog | None = None
@@ -103,10 +98,10 @@ class Partition:
     def frontier(self) -> Frontier:
         return self._restored().frontier
 
-    def _restored(self) -> _Fetching:
-        if self._fetching is None:
+    def _restored(self) -> Visitor:
+        if self._visitor is None:
             raise RuntimeError(f"partition {self._number} has no frontier while it is {self._phase.name}")
-        return self._fetching
+        return self._visitor
 
     @property
     def active(self) -> bool:
@@ -146,7 +141,7 @@ class Partition:
             quiet_at = time.time()
         if last:
             self._me.doubt_at = last.doubt_at if last.released_at is not None else quiet_at
-        self._fetching = self._assemble(quiet_at)
+        self._visitor = self._assemble(quiet_at)
         state.on_queued = self._queued
         after = ""
         while names := state.hosts(after, 2000):
@@ -162,14 +157,14 @@ class Partition:
         await state.log.sync()
         self._resume()
 
-    def _assemble(self, quiet_at: float) -> _Fetching:
+    def _assemble(self, quiet_at: float) -> Visitor:
         settings, state, shared, book = self._settings, self._state, self._shared, self._shared.book
         delays = HostDelays(settings, state, quiet_at, self._me.doubt_at, book)
         frontier = Frontier(settings, state, delays, book, shared.robots_cache, shared.exemptions)
         requester = Requester(
             settings, state, delays, shared.exemptions, shared.fetcher, shared.batcher, self.still_ours
         )
-        visitor = Visitor(
+        return Visitor(
             settings,
             frontier,
             state,
@@ -180,7 +175,6 @@ class Partition:
             shared.stage.outbox,
             self.still_ours,
         )
-        return _Fetching(frontier, visitor)
 
     async def refetch_lost(self, gaps: set[Gap]) -> None:
         await refetch_lost(self._state, self._shared.book, gaps)
@@ -199,7 +193,7 @@ class Partition:
             self._shared.nudge()
 
     def rules_changed(self, scopes: set[str]) -> None:
-        if self._fetching:  # A frontier that is made later compares the rules by itself.
+        if self._visitor:  # A frontier that is made later compares the rules by itself.
             self.frontier.rules_changed(scopes)
 
     def suspend(self) -> None:
@@ -226,7 +220,7 @@ class Partition:
             self._work = self._shared.stage.spawn(check())
 
     def start(self, visit: Visit) -> None:
-        task = self._shared.stage.spawn(self._restored().visitor.visit(visit))
+        task = self._shared.stage.spawn(self._restored().visit(visit))
         self.visits.add(task)
         if visit.slow:
             self.slow_visits.add(task)
@@ -300,4 +294,4 @@ class Partition:
             self._writer.cancel()
             await asyncio.wait([self._writer])
         self._state.log.close()
-        self._fetching = None  # The worker keeps an ended partition, but its hosts can be freed.
+        self._visitor = None  # The worker keeps an ended partition, but its hosts can be freed.

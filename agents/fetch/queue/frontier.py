@@ -32,7 +32,7 @@ from .followed_links import goes_further
 from .host_reports import HostReports
 from .intake import Intake, check, count_pages, duplicate_of, largest_record
 from .logins import keep_login
-from .queued_rules import RuleLimits, Sweep, skip_by_rule, ttl_of
+from .queued_rules import Sweep, skip_by_rule, spend_budget, ttl_of, wait_by_rule
 from .recrawl import schedule_after
 from .skips import Skip
 from .state import RECRAWLS, RETRIES, State
@@ -95,7 +95,6 @@ class Frontier:
         self._sweep = Sweep(book, state, scheduler)
         self._reports = HostReports(scheduler, state, book)
         self._waits = Waits(settings, state, delays, scheduler, book)
-        self._rule_limits = RuleLimits(state)
         self._caps = Caps(settings.queue, state)
 
     def queued(self, name: str, place: bytes = b"") -> None:
@@ -210,7 +209,7 @@ class Frontier:
     def _begin(self, visit: Visit, now: float) -> Visit:
         (self._asking if visit.robots_first else self._in_flight).add(visit.key)
         if visit.record and not visit.robots_first and visit.record.request.purpose is not Purpose.ROBOTS:
-            self._rule_limits.spend(visit.host, self._book.ruling(visit.record.request), now)
+            spend_budget(self._state, visit.host, self._book.ruling(visit.record.request), now)
         return visit._replace(slow=visit.host.slow)
 
     def _probe_from_tail(self, host: Host, now: float) -> Visit | None:
@@ -241,9 +240,8 @@ class Frontier:
         if dedup.is_seen(shared, request, now, ttl_of(ruling, self._ttl)):
             reason = "cached" if goes_further(shared, request) else "seen"
             return Skip(key, request, duplicate_of(request, reason, shared, ruling), seen=shared)
-        if wait := self._rule_limits.wait(host, key, request, ruling, now) or self._breaker.skip_for(
-            host, key, request, now
-        ):
+        wait = wait_by_rule(self._state, host, key, request, ruling, now)
+        if wait := wait or self._breaker.skip_for(host, key, request, now):
             return wait
         if start > now:
             return start

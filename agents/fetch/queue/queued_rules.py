@@ -36,45 +36,35 @@ def skip_by_rule(key: bytes, request: Request, ruling: Ruling) -> Skip | None:
     return Skip(key, request, None, successor=stripped(request, ruling)) if ruling.stripped_by else None
 
 
-class RuleLimits:
-    """The pauses and daily caps that rules set."""
+def wait_by_rule(
+    state: State, host: Host, key: bytes, request: Request, ruling: Ruling, now: float
+) -> Skip | float | None:
+    """Under a pause or a daily cap: a time for the whole host to wait, or a skip that sets this URL aside."""
+    cap = ruling.budget
+    if rule := ruling.pause:
+        reason, why, until = "paused", f"the rule {rule.id} pauses it", now + DAY
+    elif cap and (budget := _budget(state, cap, host, now)).spent >= (cap.pages_a_day or 0):
+        rule, reason, until = cap, "daily_cap", budget.due
+        why = f"the rule {rule.id} allows {rule.pages_a_day:,} pages a day"
+    else:
+        return None
+    if not rule.has_place:
+        host.reason = why
+        return until
+    outcome = outcome_of(request, Result.WAITING, reason, why, at=moment(now), key=reason)
+    return Skip(key, request, outcome, until)
 
-    def __init__(self, state: State) -> None:
-        self._state = state
 
-    def wait(
-        self, host: Host, key: bytes, request: Request, ruling: Ruling, now: float
-    ) -> Skip | float | None:
-        """A time for the whole host to wait, or a skip that sets this URL aside."""
-        if rule := ruling.pause:
-            reason, why, until = "paused", f"the rule {rule.id} pauses it", now + DAY
-        elif (rule := ruling.budget) and (budget := self._budget(rule, host, now)).spent >= (
-            rule.pages_a_day or 0
-        ):
-            reason, why, until = (
-                "daily_cap",
-                f"the rule {rule.id} allows {rule.pages_a_day:,} pages a day",
-                budget.due,
-            )
-        else:
-            return None
-        if not rule.has_place:
-            host.reason = why
-            return until
-        return Skip(
-            key, request, outcome_of(request, Result.WAITING, reason, why, at=moment(now), key=reason), until
-        )
+def spend_budget(state: State, host: Host, ruling: Ruling, now: float) -> None:
+    if ruling.budget:
+        budget = _budget(state, ruling.budget, host, now)
+        state.put_budget(_account(ruling.budget, host), replace(budget, spent=budget.spent + 1))
 
-    def spend(self, host: Host, ruling: Ruling, now: float) -> None:
-        if ruling.budget:
-            budget = self._budget(ruling.budget, host, now)
-            self._state.put_budget(_account(ruling.budget, host), replace(budget, spent=budget.spent + 1))
 
-    def _budget(self, rule: Rule, host: Host, now: float) -> BudgetRecord:
-        # The state may also hold today's count under the rule's id.
-        by_id = f"{rule.id} {site_of(host.name)}"
-        budget = self._state.budget(_account(rule, host)) or self._state.budget(by_id)
-        return budget if budget and budget.due > now else BudgetRecord(due=(now // DAY + 1) * DAY, spent=0)
+def _budget(state: State, rule: Rule, host: Host, now: float) -> BudgetRecord:
+    # An earlier release kept today's count under the rule's id.
+    budget = state.budget(_account(rule, host)) or state.budget(f"{rule.id} {site_of(host.name)}")
+    return budget if budget and budget.due > now else BudgetRecord(due=(now // DAY + 1) * DAY, spent=0)
 
 
 def _account(rule: Rule, host: Host) -> str:

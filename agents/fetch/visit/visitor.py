@@ -47,7 +47,7 @@ log = logging.getLogger(__name__)
 @dataclass
 class Visitor:
     _settings: Settings
-    _frontier: Frontier
+    frontier: Frontier
     _state: State
     _delays: HostDelays
     _book: Rulebook
@@ -58,7 +58,7 @@ class Visitor:
 
     def __post_init__(self) -> None:
         self._breaker = BreakerActions(self._settings.breaker, self._state, self._delays)
-        self._robots = RobotsVisits(self._frontier, self._state, self._delays, self._requester, self._outbox)
+        self._robots = RobotsVisits(self.frontier, self._state, self._delays, self._requester, self._outbox)
 
     async def visit(self, visit: Visit) -> None:
         try:
@@ -68,10 +68,10 @@ class Visitor:
         except Exception as error:  # left in the queue, its URL would end the stage after every restart
             await self._give_up(visit, error)
         await self._state.log.sync()
-        self._frontier.end_visit(visit, time.time())
+        self.frontier.end_visit(visit, time.time())
 
     async def _give_up(self, visit: Visit, error: Exception) -> None:
-        frontier, now = self._frontier, time.time()
+        frontier, now = self.frontier, time.time()
         if isinstance(error, MessageError):
             reason, detail = "too_large_for_kafka", str(error)
         else:
@@ -112,7 +112,7 @@ class Visitor:
             await self._settle(visit, record, exchange, own=True)
 
     async def _skip(self, visit: Visit) -> None:
-        frontier, parcel = self._frontier, self._outbox.parcel()
+        frontier, parcel = self.frontier, self._outbox.parcel()
         rules, now = self._book.digest, time.time()
         successors = [skip.successor for skip in visit.skips if skip.successor]
         outcomes = frontier.enqueue(successors, now) if successors else []
@@ -158,7 +158,7 @@ class Visitor:
         if not goes_further(seen, request):
             return
         if seen.cached:
-            _send_revisit(parcel, request, seen.cached, self._frontier.sitemaps_for(request))
+            _send_revisit(parcel, request, seen.cached, self.frontier.sitemaps_for(request))
         else:
             answer = Response(status=302, headers=[("location", seen.target)])
             if onward := judge(request, answer, 1, self._settings.fetch).onward:
@@ -212,9 +212,9 @@ class Visitor:
         await parcel.delivered()
         if disposition.result is Result.WAITING:
             wait = max(pacing.backoff(self._settings.fetch.retry_delay, attempt), exchange.retry_after)
-            self._frontier.retry(key, exchange.end + wait)
+            self.frontier.retry(key, exchange.end + wait)
         else:
-            self._frontier.finish(
+            self.frontier.finish(
                 key,
                 time.time(),
                 disposition.result,
@@ -230,7 +230,7 @@ class Visitor:
         self, parcel: Parcel, record: UrlRecord, fetch: Fetch, exchange: Exchange
     ) -> tuple[Disposition, Cached | None]:
         """Stores a good response, unless the cache has the same one. Returns the disposition, and the URL's copy."""
-        request, sitemaps = record.request, self._frontier.sitemaps_for(record.request)
+        request, sitemaps = record.request, self.frontier.sitemaps_for(record.request)
         response, partition = exchange.response, exchange.route.get(Topic.FETCHED, -1)
         found = await self._cache.compare_with_copy(record.cached, request, fetch, response)
         await self._still_ours()

@@ -12,9 +12,9 @@ from ....schemas.settings import Settings
 from ....schemas.state.status import Replay
 from ...replaying import Ask, dry_run, kind_of, run_replay
 from ...reports.summary import counted
+from ..display import Bar
 from ..options import Site, flag, option, with_settings
 from ..printing import print_lines, say
-from ..replay_bar import Bar
 
 _SHOWN = 20
 _LABELS = {

@@ -7,8 +7,7 @@ from typing import Annotated
 from msgspec.structs import asdict
 
 from ....schemas.settings import Settings
-from ...runtime.kafka_setup import KafkaNeeds, check_kafka, kafka_needs
-from ...runtime.services import refuse_faults
+from ...runtime.services import KafkaNeeds, check_kafka, kafka_needs, refuse_faults
 from ..options import flag, with_settings
 from ..printing import print_json, print_lines
 

@@ -1,5 +1,9 @@
-"""Refuses a replay that lacks settings with which the stored rows were made, as when `--config` is forgotten."""
+"""Compares a replay's results with the stored rows that they would replace.
 
+A replay that lacks settings with which those rows were made, as when `--config` is forgotten, is refused.
+"""
+
+from collections import Counter
 from collections.abc import Sequence
 
 from ...infra.store.engines.statement import url_key
@@ -9,7 +13,7 @@ from ...schemas.errors import InputError
 from ...schemas.messages import Page
 from ...schemas.products import Candidate
 from ..content.item_keys import ItemKeys
-from .context import ReplayContext
+from .context import Difference, Findings, ReplayContext
 from .versions import missing
 
 
@@ -43,3 +47,24 @@ def _refuse(url: str, lacking: list[str]) -> None:
             f"what is stored for {url} was made with {' and '.join(lacking)}, which this replay lacks, so it would "
             "lose results. Give the crawl's --config. If the loss is meant, add --allow-loss, or tick it in the console"
         )
+
+
+def differences(context: ReplayContext, found: list[Candidate], names: tuple[str, ...]) -> Findings:
+    """For a dry run, in the fields `names`. A blank changes nothing, since the last good value is kept."""
+    readings = [each for each in found if not each.answers]
+    found = context.ask(lambda store: ItemKeys(store, readings).found)
+    stored = context.ask(lambda store: products.stored(store, found))
+    findings = Findings(Counter(selected=len(found)), [])
+    for new in found:
+        old = stored.get((new.site, new.key))
+        if old and old.fetched_at > new.fetched_at:
+            findings.counts["superseded"] += 1
+            continue
+        pairs = ((name, getattr(old, name, None), getattr(new, name)) for name in names if old)
+        lines = [
+            f"{name}: {str(was)[:60]} -> {str(now)[:60]}" for name, was, now in pairs if now and was != now
+        ]
+        findings.counts["new" if not old else "changed" if lines else "same"] += 1
+        if lines or not old:
+            findings.differences.append(Difference(new.url, lines or [f"a new item: {new.name[:60]!r}"]))
+    return findings
