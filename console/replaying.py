@@ -139,9 +139,8 @@ def order_of(ask: Ask, zone: tzinfo) -> tuple[Order, str]:
         raise InputError(f"--since {ask.since} is not before --until {ask.until}")
     site = parse_site(ask.site)
     words = ascii((ask.since, ask.until, site))
-    return Order(
-        f"{ask.stage}-{blake2b(words.encode(), digest_size=6).hexdigest()}", ask.stage, since, until
-    ), site
+    id = f"{ask.stage}-{blake2b(words.encode(), digest_size=6).hexdigest()}"
+    return Order(id, ask.stage, since, until), site
 
 
 def notices(settings: Settings, runner: Runner) -> Iterator[str]:

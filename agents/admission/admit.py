@@ -97,19 +97,10 @@ def admit(submission: Submission, id: str, at: float) -> Request | Outcome:
     if request.login and not request.submitted and credentials_of(submitted):
         submitted = url  # they are spelt in a way that only the URL parser understands
     request.url, request.submitted = url, "" if submitted == url else submitted
-    if (
-        request.chain
-        and request.parent
-        and request.purpose is Purpose.PAGE
-        and not is_within(scope_of(request), url)
-    ):
-        return outcome_of(
-            request,
-            Result.DROPPED,
-            "out_of_scope",
-            f"a link redirects here, out of {request.scope}",
-            at=moment(at),
-        )
+    is_redirected_link = request.chain and request.parent and request.purpose is Purpose.PAGE
+    if is_redirected_link and not is_within(scope_of(request), url):
+        detail = f"a link redirects here, out of {request.scope}"
+        return outcome_of(request, Result.DROPPED, "out_of_scope", detail, at=moment(at))
     return request
 
 

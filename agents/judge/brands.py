@@ -13,11 +13,8 @@ _LONGEST = 8  # words
 
 
 def _key(text: str) -> str:
-    bare = re.sub(
-        "(?<=[a-z])[\u0300-\u036f]",
-        "",
-        unicodedata.normalize("NFD", fold(text.replace("'", "").replace("’", ""))),
-    )
+    decomposed = unicodedata.normalize("NFD", fold(text.replace("'", "").replace("’", "")))
+    bare = re.sub("(?<=[a-z])[\u0300-\u036f]", "", decomposed)
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", bare))
 
 
@@ -48,11 +45,8 @@ class Brands:
             parts = [brand, *re.split(r"[(（/／【]", brand)]
             return next(filter(None, (self._spellings.get(_key(part)) for part in parts)), brand)
         for start in (name, re.sub(r"^(?:\s*【[^】]*】)+", "", name)):
-            words = [
-                key
-                for word in tokens(unicodedata.normalize("NFKC", start[:100]).lower())
-                if (key := _key(word))
-            ]
+            folded = unicodedata.normalize("NFKC", start[:100]).lower()
+            words = list(filter(None, map(_key, tokens(folded))))
             for count in range(min(_LONGEST, len(words)), 0, -1):
                 if known := self._spellings.get("".join(words[:count])):
                     return known

@@ -55,9 +55,8 @@ class Dictionary:
     def __init__(self, entries: dict[str, Entry]) -> None:
         self.entries = entries
         self.categories = list(dict.fromkeys(entry.category for entry in entries.values() if entry.category))
-        self._forms = {form: word for word in entries for form in _forms(word)} | {
-            word: word for word in entries
-        }
+        self._forms = {form: word for word in entries for form in _forms(word)}
+        self._forms |= {word: word for word in entries}
         self._lengths = sorted(set(map(len, self._forms)), reverse=True)
 
     @classmethod
@@ -67,24 +66,19 @@ class Dictionary:
         group, spellings = "", Spellings()
         for place, row in read_records(file or SHIPPED, _COLUMNS, ("category", "words")):
             group = spellings.of(row["group"]) or group  # a merged cell is filled only in its first row
+            columns = {False: row["words"], True: row["weak words"]}
             listed = [
-                (word, weak)
-                for weak in (False, True)
-                for word in _LIST.split(row["weak words" if weak else "words"])
+                (word, weak) for weak, cell in columns.items() for word in _LIST.split(cell) if fold(word)
             ]
-            if not (listed := [(word, weak) for word, weak in listed if fold(word)]):
+            if not listed:
                 continue
             if not row["category"]:
                 raise InputError(f"{place}: its words have no category. To hide them, write {_IGNORE}")
-            category = (
-                ""
-                if row["category"].lower() == _IGNORE
-                else LEVELS.join(filter(None, [group, spellings.of(row["category"])]))
-            )
+            is_ignored = row["category"].lower() == _IGNORE
+            category = "" if is_ignored else LEVELS.join(filter(None, [group, spellings.of(row["category"])]))
             for word, weak in listed:
-                if (
-                    known := entries.setdefault(fold(word), Entry(category, weak, word.strip()))
-                ).category != category:
+                known = entries.setdefault(fold(word), Entry(category, weak, word.strip()))
+                if known.category != category:
                     raise InputError(
                         f"{place}: {word.strip()!r} is already a word of {known.category or _IGNORE}"
                     )
@@ -111,14 +105,11 @@ class Dictionary:
 
     def _ending_at(self, text: str, end: int, bounds: set[int]) -> str:
         for length in self._lengths:
+            start = end - length
             # MeCab leaves a compound of loanwords that it does not know in one piece.
-            inside = length > 2 and _KATAKANA.match(text, end - length)
-            if (
-                length <= end
-                and (end - length in bounds or inside)
-                and text[end - length : end] in self._forms
-            ):
-                return text[end - length : end]
+            inside = length > 2 and _KATAKANA.match(text, start)
+            if start >= 0 and (start in bounds or inside) and text[start:end] in self._forms:
+                return text[start:end]
         return ""
 
     def _heads(self, text: str) -> Iterator[tuple[Match, float]]:

@@ -51,13 +51,8 @@ def features_of(
     found.update(f"w/{word}" for crumb in breadcrumbs for word in tokens(crumb.lower()) if word != " ")
     found.update([*(f"e>{' '.join(words[-n:])}" for n in (1, 2)), *(f"e<{folded[:n]}" for n in (2, 4))])
     known = dictionary.judge(title, description, list(breadcrumbs))
-    found.update(
-        [
-            f"k={known.category}",
-            f"k^{known.category.partition(LEVELS)[0]}",
-            f"k!{''.join(known.words[:1])}",
-        ]
-    )
+    group, word = known.category.partition(LEVELS)[0], "".join(known.words[:1])
+    found.update([f"k={known.category}", f"k^{group}", f"k!{word}"])
     found.update(f"k+{match.word}" for phrase in outside + inside for match in dictionary.matches(phrase))
     found.update(f"d{gram}" for gram in _grams(fold(description[:400]), range(2, 4)))
     said = [match for phrase in phrases(description[:400])[0] for match in dictionary.matches(phrase)]
@@ -72,9 +67,8 @@ def _vector(
     lengths = dict.fromkeys(_SHARES, 0.0)
     for name, value in known.items():
         lengths[name[0]] += value * value
-    shares = (
-        _SHARES if lengths["d"] else _SHARES | {"k": 2 * _SHARES["k"]}
-    )  # a title alone leans on the dictionary
+    # A title alone leans on the dictionary.
+    shares = _SHARES if lengths["d"] else _SHARES | {"k": 2 * _SHARES["k"]}
     values = [x * shares[name[0]] / lengths[name[0]] ** 0.5 for name, x in known.items()]
     return [places[name] for name in known], values
 
@@ -115,12 +109,8 @@ class Model:
             if name.startswith(("w", "k+", "k!"))
         ]
         options = [self.categories[at] for at in order]
-        return Classification(
-            options[0],
-            round(float(chances[order[0]]), 3),
-            list(dict.fromkeys(filter(None, words)))[:3],
-            options,
-        )
+        deciding = list(dict.fromkeys(filter(None, words)))[:3]
+        return Classification(options[0], round(float(chances[order[0]]), 3), deciding, options)
 
 
 def _chances(margins: NDArray[np.floating], sharpness: float) -> NDArray[np.floating]:

@@ -54,12 +54,8 @@ class Network:
         places = self._w["embeddings.position_embeddings"][0]
         side = round((len(places) - 1) ** 0.5)
         planes = places[1:].T.reshape(-1, side, side)
-        smaller = [
-            np.asarray(
-                Image.fromarray(np.ascontiguousarray(each)).resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)
-            )
-            for each in planes
-        ]
+        images = (Image.fromarray(np.ascontiguousarray(each)) for each in planes)
+        smaller = [np.asarray(each.resize((_SIDE, _SIDE), Image.Resampling.BICUBIC)) for each in images]
         self._places = np.vstack([places[:1], np.array(smaller).reshape(len(planes), -1).T])
 
     def _linear(self, x: Array, name: str) -> Array:
@@ -69,10 +65,8 @@ class Network:
 
     def _norm(self, x: Array, name: str) -> Array:
         x = x - x.mean(axis=1, keepdims=True)
-        y: Array = (
-            x / np.sqrt((x * x).mean(axis=1, keepdims=True) + 1e-6) * self._w[f"{name}.weight"]
-            + self._w[f"{name}.bias"]
-        )
+        x = x / np.sqrt((x * x).mean(axis=1, keepdims=True) + 1e-6)
+        y: Array = x * self._w[f"{name}.weight"] + self._w[f"{name}.bias"]
         return y
 
     def _attend(self, x: Array, name: str) -> Array:
@@ -92,20 +86,11 @@ class Network:
         patches = (
             pixels.reshape(_SIDE, _PATCH, _SIDE, _PATCH, 3).transpose(0, 2, 4, 1, 3).reshape(_SIDE**2, -1)
         )
-        x = (
-            np.vstack(
-                [
-                    self._w["embeddings.cls_token"][0],
-                    self._linear(patches, "embeddings.patch_embeddings.projection"),
-                ]
-            )
-            + self._places
-        )
+        embedded = self._linear(patches, "embeddings.patch_embeddings.projection")
+        x = np.vstack([self._w["embeddings.cls_token"][0], embedded]) + self._places
         for name in (f"encoder.layer.{number}" for number in range(self._layers)):
-            x += (
-                self._attend(self._norm(x, f"{name}.norm1"), f"{name}.attention")
-                * self._w[f"{name}.layer_scale1.lambda1"]
-            )
+            attended = self._attend(self._norm(x, f"{name}.norm1"), f"{name}.attention")
+            x += attended * self._w[f"{name}.layer_scale1.lambda1"]
             h = self._linear(self._norm(x, f"{name}.norm2"), f"{name}.mlp.fc1")
             h *= 0.5 + 0.5 * np.tanh(h * (0.7978846 + 0.0356774 * h * h))  # GELU, to within 0.001
             x += self._linear(h, f"{name}.mlp.fc2") * self._w[f"{name}.layer_scale2.lambda1"]

@@ -129,9 +129,8 @@ class Reader:
         asked = {}
         for name in self._functions.by_site.get(candidate.site, {}):
             product = {key: getattr(candidate, key) for key in Product.__struct_fields__}
-            if url := await self._run(
-                candidate, name, ProductPage(url=candidate.url, html=html, product=product)
-            ):
+            page = ProductPage(url=candidate.url, html=html, product=product)
+            if url := await self._run(candidate, name, page):
                 asked[name] = url
         return asked
 
@@ -162,11 +161,8 @@ class Reader:
             unpack(fetched.body), fetched.header("content-type"), host=host_of(fetched.request.url)
         )
         answer = Answer(fetched.request.url, fetched.status, text)
-        await self._run(
-            candidate,
-            question.field,
-            ProductPage(url=question.url, product={"sku": question.sku}, answer=answer),
-        )
+        page = ProductPage(url=question.url, product={"sku": question.sku}, answer=answer)
+        await self._run(candidate, question.field, page)
         return Found([replace(candidate, key=question.key, answers=question.field)])
 
 
@@ -197,9 +193,8 @@ def _key_of(candidate: Candidate, among_variants: bool) -> str:
 def _request(fetched: Fetched, candidate: Candidate, name: str, url: str) -> Submission:
     """It is recrawled as its page is, since stock changes while the page does not."""
     request = fetched.request
-    reply = (
-        _ASKING + msgspec.json.encode(_Question(candidate.url, name, candidate.key, candidate.sku)).decode()
-    )
+    question = _Question(candidate.url, name, candidate.key, candidate.sku)
+    reply = _ASKING + msgspec.json.encode(question).decode()
     id = blake2b(f"{fetched.id} {reply} {url}".encode(), digest_size=10).hexdigest()
     walk = Walk(steady=True) if request.walk and request.walk.steady else None
     lineage = Lineage(

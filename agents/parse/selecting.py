@@ -76,11 +76,8 @@ def texts(
             text = tidy(next(filter(None, map(match.get, own)), "")) or text_of(match)
         if selector.pattern:
             found = expression(selector.pattern).search(text)
-            text = (
-                (next((each for each in found.groups() if each is not None), found.group(0))).strip()
-                if found
-                else ""
-            )
+            groups = (*found.groups(), found.group(0)) if found else ()
+            text = next((each for each in groups if each is not None), "").strip()
         if text:
             yield text[:_LONGEST]
 

@@ -224,18 +224,14 @@ def _patterns(text: str, value: str) -> Iterator[tuple[float, str]]:
     if (start := text.find(value)) < 0:
         return
     before, after = text[:start], text[start + len(value) :]
-    if re.fullmatch("[A-Za-z0-9]{2}", before[-1:] + value[0]) or re.fullmatch(
-        "[A-Za-z0-9]{2}", value[-1] + after[:1]
-    ):
+    edges = before[-1:] + value[0], value[-1] + after[:1]
+    if any(re.fullmatch("[A-Za-z0-9]{2}", edge) for edge in edges):
         return
     label = re.search(r"(?:[^\W\d]+[ _-]?){0,2}\W*$", before[-40:])
     leads = {re2.escape(label[0]): 0.0} if label and label[0].strip() else {}
     leads |= {"^": 0.0} if not before else {re2.escape(before.rstrip()[-1]) + r"\s*": 0.5}
-    tails = (
-        {"$": 0.0}
-        if not after
-        else {re2.escape(each[0]): 0.2 for each in [re.match(r"\s*\S", after)] if each}
-    )
+    following = re.match(r"\s*\S", after)
+    tails = {"$": 0.0} if not after else {re2.escape(following[0]): 0.2} if following else {}
     cost = 1.0 + (len(before) + len(after) > 60)
     if len(before) + len(after) <= _LONGEST_SURROUNDING or (label and len(label[0]) > 4):
         yield from (

@@ -170,10 +170,8 @@ def mended(name: str, old: Field | None, known: list[tuple[Body, str]]) -> tuple
     if not learned.field.selectors or 2 * found <= len(known):
         return None
     before: list[Selector] = old.selectors if old else []
-    selectors = [
-        *learned.field.selectors[:2],
-        *(each for each in before if each not in learned.field.selectors[:2]),
-    ]
+    best = learned.field.selectors[:2]
+    selectors = [*best, *(each for each in before if each not in best)]
     return Field(type=kind, selectors=selectors[:10], request=old.request if old else None), found
 
 
@@ -182,17 +180,12 @@ def survey(body: Body) -> Survey:
     is_product = _reading(body).kind == automatic.PRODUCT
     links = anchors_of(LexborHTMLParser(document.source), body.url, "utf-8").links
     globs = shop_links.globs_of([body.url])
-    products = (
-        [url for url in shop_links.links_of(document) if fits(globs, url)]
-        if is_product
-        else shop_links.product_links(document)
-    )
-    return Survey(
-        is_product,
-        products,
-        shop_links.menu_links(document, 6),
-        any(each.kind is Kind.NEXT for each in links),
-    )
+    if is_product:
+        products = [url for url in shop_links.links_of(document) if fits(globs, url)]
+    else:
+        products = shop_links.product_links(document)
+    has_next = any(each.kind is Kind.NEXT for each in links)
+    return Survey(is_product, products, shop_links.menu_links(document, 6), has_next)
 
 
 def globs_of(urls: list[str]) -> tuple[str, ...]:

@@ -154,10 +154,8 @@ class Runner:
         for number in range(places):
             spans = [_part(span, number, places) for span in self.replay.spans]
             with Reader(self._context.settings, spans) as reader:
-                while (
-                    not reader.finished
-                    and (room := size * (number + 1) // places - findings.counts["selected"]) > 0
-                ):
+                wanted = size * (number + 1) // places
+                while not reader.finished and (room := wanted - findings.counts["selected"]) > 0:
                     batch = self._in_time(reader.read(min(room, self._kind.batch)))
                     for counts, differences in self._handled(batch, self._replayer.compare, findings.counts):
                         findings.counts.update(counts)

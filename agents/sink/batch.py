@@ -19,7 +19,7 @@ from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode
 from ...streams.runner.stage import Message
 from ..content.item_keys import ItemKeys
-from .merging import ItemMerger
+from .merging import ItemMerger, recency
 
 M = TypeVar("M", bound=Struct)
 
@@ -91,7 +91,7 @@ def _write_items(store: Store, items: list[Item]) -> None:
     for item in keys.split_off:
         merger.unmerge(item)
     readings = []
-    for item in sorted(items, key=lambda each: (each.fetched_at, each.parsed_at, each.judged_at)):
+    for item in sorted(items, key=recency):
         if item.answers:
             merger.add_answer(item)
             readings.append((item.key, item))

@@ -1,6 +1,7 @@
 """What an item becomes, given what is stored. Pure, and the same however often an item comes."""
 
 from collections import defaultdict
+from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import asdict, replace
@@ -12,6 +13,7 @@ from ...schemas.products import IMAGE, STANDARD, Item, Product
 Key = tuple[str, str]
 
 _KEPT = (*(name for name in STANDARD if name != "list_price"), "category", IMAGE)
+recency = attrgetter("fetched_at", "parsed_at", "judged_at")
 _DESCRIBING = ("name", "brand", "description", "images", "breadcrumbs")
 _COMPANIONS = {
     IMAGE: ("image_alone",),
@@ -52,11 +54,8 @@ class ItemMerger:
     def unmerge(self, split_off: Item) -> None:
         """An item that was merged with another shop's gives up the values that it has kept from that one."""
         if merged := self._items.get((split_off.site, split_off.key)):
-            theirs = [
-                name
-                for name in _DESCRIBING
-                if name in merged.stale and getattr(merged, name) == getattr(split_off, name)
-            ]
+            kept = [name for name in _DESCRIBING if name in merged.stale]
+            theirs = [name for name in kept if getattr(merged, name) == getattr(split_off, name)]
             if theirs:
                 blanks = {name: getattr(Product(), name) for name in theirs}
                 self._put(
@@ -70,14 +69,8 @@ class ItemMerger:
             self._items[key] for key in self._by_page[page] if url_key(self._items[key].url) == page
         ]
         coded = [each for each in neighbours if each.sku and each.state == "listed"]
-        if (
-            not new.sku
-            and coded
-            and (
-                "sku" in new.faults
-                or any(each.fetch_id != new.fetch_id or "sku" in each.stale for each in coded)
-            )
-        ):
+        from_earlier = any(each.fetch_id != new.fetch_id or "sku" in each.stale for each in coded)
+        if not new.sku and coded and (from_earlier or "sku" in new.faults):
             # Its SKU could not be read this time, and it must not become a second item.
             if len(coded) > 1 or len(new.keys) > 1:
                 return None
@@ -86,11 +79,7 @@ class ItemMerger:
         if old is None and not (new.name or new.price):
             return None
         if old:
-            newer = (new.fetched_at, new.parsed_at, new.judged_at) >= (
-                old.fetched_at,
-                old.parsed_at,
-                old.judged_at,
-            )
+            newer = recency(new) >= recency(old)
             item = _without_blanks(item, old) if newer else _without_blanks(replace(old), item)
         elif any(each.fetched_at > new.fetched_at and each.state == "listed" for each in neighbours):
             item.state = _state_when_gone(item, same_fetch=False)  # a later fetch of its page did not have it

@@ -25,16 +25,14 @@ class SpiderReplay:
 
     def _responses(self, messages: list[Message]) -> Iterator[Fetched]:
         for message in messages:
-            if message.topic is Topic.FETCHED:
-                fetched = decode(Fetched, message.value)
-                if self._context.selects(host_of(fetched.request.url)):
-                    yield fetched
+            is_fetch = message.topic is Topic.FETCHED
+            each = decode(Fetched, message.value) if is_fetch else decode(Revisit, message.value)
+            if not self._context.selects(host_of(each.request.url)):
                 continue
-            revisit = decode(Revisit, message.value)
-            if self._context.selects(host_of(revisit.request.url)) and (
-                copy := self._copies.read(revisit.copy)
-            ):
-                yield revisited(copy, revisit)
+            if isinstance(each, Fetched):
+                yield each
+            elif copy := self._copies.read(each.copy):
+                yield revisited(copy, each)
 
     def _read(self, messages: list[Message]) -> tuple[list[Found], list[Request]]:
         responses = [each for each in self._responses(messages) if self._spider.has_work(each)]

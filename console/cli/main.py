@@ -80,10 +80,8 @@ def _command_first(arguments: list[str]) -> list[str]:
     words = 1
     if rest[:1] == ["rules"] and rest[1:2] not in (["-h"], ["--help"]):
         inner = _command_first(rest[1:])
-        rest, words = (
-            ["rules", *(inner if inner and not inner[0].startswith("-") else ["list", *rest[1:]])],
-            2,
-        )
+        has_command = inner and not inner[0].startswith("-")
+        rest, words = ["rules", *(inner if has_command else ["list", *rest[1:]])], 2
     elif rest[:1] in (["parser"], ["classify"]):
         rest, words = [rest[0], *_command_first(rest[1:])], 2
     return [*rest[:words], *early, *rest[words:]]

@@ -88,9 +88,8 @@ def choose_column(names: Sequence[str], rows: Sequence[Row], wanted: str | None,
         urls = [cell for cell in cells if is_url(cell)]
         named = name_match(name)
         if urls or named is NameMatch.EXACT:
-            is_likely = named is NameMatch.EXACT or len(urls) * (4 if named is NameMatch.USUAL else 2) >= len(
-                cells
-            )
+            is_common = len(urls) * (4 if named is NameMatch.USUAL else 2) >= len(cells)
+            is_likely = named is NameMatch.EXACT or is_common
             scores[column] = (is_likely, named, named is not NameMatch.USUAL and any(map(has_scheme, urls)))
     scores = scores or {
         n: (False, NameMatch.USUAL, False) for n in range(width) if name_match(names[n]) is NameMatch.USUAL

@@ -81,20 +81,18 @@ def _json(text: str, name: str) -> _Found:
                 yield f"entry {n}", _domain(each) if isinstance(each, str) else each
         elif isinstance(document, dict) and document.keys().isdisjoint(Rule.__struct_fields__):
             yield from _paths(document)
-        else:
-            yield (
-                f"line {text.count(chr(10), 0, start.start()) + 1}" if len(text) < 1 << 20 else f"byte {at}",
-                document,
-            )
+        elif len(text) < 1 << 20:
+            yield f"line {text.count(chr(10), 0, start.start()) + 1}", document
+        else:  # Counting lines again for each document of a large file would take too long.
+            yield f"byte {at}", document
 
 
 def _merged(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """A host that is written twice keeps both lists."""
     merged: dict[str, Any] = {}
     for key, value in pairs:
-        merged[key] = (
-            merged[key] + value if isinstance(merged.get(key), list) and isinstance(value, list) else value
-        )
+        are_lists = isinstance(merged.get(key), list) and isinstance(value, list)
+        merged[key] = merged[key] + value if are_lists else value
     return merged
 
 
@@ -103,10 +101,8 @@ def _paths(hosts: dict[str, Any]) -> _Found:
         where = {"site": host[2:]} if host.startswith("*.") else {"host": host}
         for n, path in enumerate(paths if isinstance(paths, list) else [paths], 1):
             is_path = isinstance(path, str) and path and host
-            yield (
-                f"{host}, path {n}",
-                where | _path_fields(path) | {"action": "drop"} if is_path else "expected a host's path",
-            )
+            fields = where | _path_fields(path) | {"action": "drop"} if is_path else "expected a host's path"
+            yield f"{host}, path {n}", fields
 
 
 def _path_fields(path: str) -> dict[str, str]:
@@ -136,9 +132,8 @@ def _domain_list(lines: list[tuple[str, str]]) -> _Found:
         if not words or (not begun and "." not in words[0]):
             continue
         begun = True
-        for word in (
-            words if all("." in word and not word.replace(".", "").isdigit() for word in words) else words[:1]
-        ):
+        all_domains = all("." in word and not word.replace(".", "").isdigit() for word in words)
+        for word in words if all_domains else words[:1]:
             yield place, _domain(word)
 
 

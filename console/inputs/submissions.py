@@ -177,11 +177,8 @@ def _rows_inside_quotes(row: Row, separator: str, column: int, width: int) -> It
     """Reports URL rows that lie between two stray quotes, which CSV reads as one valid cell."""
     for offset, text in enumerate(row.text.split("\n")[1:], 1):
         cells = text.split(separator)
-        if (
-            len(cells) == width > column
-            and is_url(cells[column])
-            and cells[column].strip('"') not in row.cells
-        ):
+        url = cells[column] if len(cells) == width > column else ""
+        if is_url(url) and url.strip('"') not in row.cells:
             yield Problem(row.line + offset, text, f"it is inside a quote opened on line {row.line}")
 
 

@@ -63,9 +63,8 @@ def limit_of(live: Live) -> Limit:
     lateness = {
         name: stage.lag / _MOST_LAG.get(name, _MOST_LAG_OF_OTHERS) for name, stage in live.stages.items()
     }
-    if (name := max(lateness, key=lateness.__getitem__, default="")) and (
-        lateness[name] > 1 or "pressure" in live.limits
-    ):
+    name = max(lateness, key=lateness.__getitem__, default="")
+    if name and (lateness[name] > 1 or "pressure" in live.limits):
         subject = "Extraction" if name == "extract" else f"The {name} stage"
         mend = (
             "Check that ClickHouse is up and has disk."

@@ -36,11 +36,8 @@ class _Deflate:
     def feed(self, data: bytes) -> Iterator[bytes]:
         while not self.done:
             piece = self._stream.decompress(data, _STEP)
-            data, self.done, self.rest = (
-                self._stream.unconsumed_tail,
-                self._stream.eof,
-                self._stream.unused_data,
-            )
+            data = self._stream.unconsumed_tail
+            self.done, self.rest = self._stream.eof, self._stream.unused_data
             yield piece
             if not data and len(piece) < _STEP:
                 return
@@ -173,12 +170,8 @@ class _Layer:
         if codec is None and self._label:
             codec = _by_trial(probe, self._label)
             utf16 = probe.startswith((b"\xff\xfe", b"\xfe\xff"))
-            if (
-                codec is None
-                and self._textual
-                and not utf16
-                and len(_BINARY.findall(probe)) > len(probe) // 50
-            ):
+            is_binary = not utf16 and len(_BINARY.findall(probe)) > len(probe) // 50
+            if codec is None and self._textual and is_binary:
                 raise FetchError(Failure.BAD_ENCODING, f"the body is labelled {self._label}, but is not")
         self._codec, self._plain = codec, codec is None
 

@@ -185,9 +185,8 @@ class Rulebook:
             del self._shapes[old.host][old.shape][old.parameter]
         if learned:
             self.learned[id] = learned
-            self._shapes.setdefault(learned.host, {}).setdefault(learned.shape, {})[learned.parameter] = (
-                learned
-            )
+            by_shape = self._shapes.setdefault(learned.host, {})
+            by_shape.setdefault(learned.shape, {})[learned.parameter] = learned
 
     def put_release(self, id: str, release: Release) -> None:
         self.releases[id] = max(release.at, self.releases.get(id, 0))
@@ -271,18 +270,11 @@ class Rulebook:
 
         if ";" in url:
             front, mark, query = url.partition("?")
-            url = (
-                _SESSION_IN_PATH.sub(lambda match: "" if is_listed(match[1]) else match[0], front)
-                + mark
-                + query
-            )
+            front = _SESSION_IN_PATH.sub(lambda match: "" if is_listed(match[1]) else match[0], front)
+            url = front + mark + query
         url = without(url, is_listed)
-        if (
-            not self._settings.learn
-            or (host := host_of(url)) not in self._shapes
-            or request.probe
-            or request.next_page
-        ):
+        uses_learned = self._settings.learn and not (request.probe or request.next_page)
+        if not uses_learned or (host := host_of(url)) not in self._shapes:
             return url, acted
         known = self.learned_for(host, shape_of(url))
         idle = {

@@ -211,18 +211,14 @@ def align_topics(admin: AdminClient, settings: Settings) -> None:
 
 def changes_for(settings: Settings, topic: Topic, actual: Mapping[str, str]) -> dict[str, str]:
     """What to change in a topic that has the configuration `actual`."""
-    wanted, usual = (
-        plan(settings, topic).config,
-        plan(Settings(kafka=Kafka(partitions=settings.kafka.partitions)), topic).config,
-    )
+    wanted = plan(settings, topic).config
+    usual = plan(Settings(kafka=Kafka(partitions=settings.kafka.partitions)), topic).config
     keys = {key for key, value in wanted.items() if value != usual.get(key)}
     keys |= {"cleanup.policy", "message.timestamp.type"}
     if "kafka.max_message_bytes" in settings.given:
         keys |= {"max.message.bytes", "segment.bytes"}
-    if (
-        topic not in COMPACTED
-        and f"{'cache' if topic is Topic.FETCHED else 'kafka'}.retention" in settings.given
-    ):
+    retention = "cache.retention" if topic is Topic.FETCHED else "kafka.retention"
+    if topic not in COMPACTED and retention in settings.given:
         keys |= {"retention.ms", "segment.ms"}
     if topic is Topic.FETCHED:
         if "cache.max_bytes" in settings.given:

@@ -62,9 +62,8 @@ class BreakerActions:
             if health.open_since:
                 self._forget_blocked_robots(origin_of(url))
             freed = [self._free(each) for each in breaker.note_success(health, key)]
-            breaker.note_answer(
-                health, url, now, self._settings, miss=breaker.is_miss(url, response.status, onward)
-            )
+            miss = breaker.is_miss(url, response.status, onward)
+            breaker.note_answer(health, url, now, self._settings, miss=miss)
             if len(failed := list(filter(None, freed))) > breaker.TRIP // 2:
                 breaker.hold_common(health, failed, url, now, self._settings)
         elif health.open_since or record.excused < breaker.MOST_EXCUSES:
@@ -94,15 +93,10 @@ class BreakerActions:
                 excused, order = record.excused + (not is_probe), self._state.next_order()
                 aside = replace(record, step=Step.RETRYING, held=True, due=due, order=order, seen_at=0)
                 self._state.put_url(key, replace(aside, tries=0, excused=excused))
-                outcome = outcome_of(
-                    record.request,
-                    Result.WAITING,
-                    "breaker",
-                    self.detail(host, now),
-                    at=moment(now),
-                    key=f"b{excused}",
+                request, detail = record.request, self.detail(host, now)
+                outcomes.append(
+                    outcome_of(request, Result.WAITING, "breaker", detail, at=moment(now), key=f"b{excused}")
                 )
-                outcomes.append(outcome)
         return outcomes
 
     def detail(self, host: Host, now: float) -> str:

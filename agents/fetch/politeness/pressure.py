@@ -35,10 +35,9 @@ class RateCap:
 
 def behind(lags: dict[str, Lag], max_lag: int) -> tuple[list[str], list[str]]:
     """The stages past the limit: those that run, which hold fetching back, and the stopped ones, which don't."""
-    late = {stage: lag for stage, lag in lags.items() if lag.behind > max_lag}
-    return [stage for stage in late if late[stage].workers], [
-        stage for stage in late if not late[stage].workers
-    ]
+    late = [stage for stage, lag in lags.items() if lag.behind > max_lag]
+    running = [stage for stage in late if lags[stage].workers]
+    return running, [stage for stage in late if stage not in running]
 
 
 def _near(max_lag: int) -> int:

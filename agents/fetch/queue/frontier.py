@@ -288,13 +288,9 @@ class Frontier:
         self._in_flight.discard(key)
 
     def sitemaps_for(self, request: Request) -> list[str]:
-        if (
-            request.parent
-            or not follows_links(request)
-            or not (known := self._state.robots(origin_of(request.url)))
-        ):
-            return []
-        return self._robots_cache.rules(known).sitemaps
+        is_seed = not request.parent and follows_links(request)
+        known = self._state.robots(origin_of(request.url)) if is_seed else None
+        return self._robots_cache.rules(known).sitemaps if known else []
 
     def refetch(self, key: bytes) -> None:
         """For a URL that was to be answered from a copy that has gone. It keeps its place in the queue."""

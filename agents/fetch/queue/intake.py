@@ -51,12 +51,8 @@ class Intake:
                 in_flight=key in self._in_flight,
                 is_exempt=self._exemptions.covers,
             )
-            if (
-                duplicate == "queued"
-                and dedup.needs_own_turn(request)
-                and known
-                and request.purpose is not Purpose.ROBOTS
-            ):
+            for_robots = request.purpose is Purpose.ROBOTS
+            if duplicate == "queued" and known and dedup.needs_own_turn(request) and not for_robots:
                 # It is queued after the other requests for the URL, since their response may serve it too.
                 key, duplicate = dedup.spare_key_of(request), ""
                 last = replace(request, priority=min(request.priority, known.request.priority))
@@ -69,7 +65,7 @@ class Intake:
                 state.put_url(key, record)
                 if known is None or known.step is Step.DONE:
                     arrivals.append(request)
-            if duplicate and known and request.purpose is not Purpose.ROBOTS:
+            if duplicate and known and not for_robots:
                 if outcome := duplicate_of(request, duplicate, known, ruling):
                     outcomes.append(outcome)
                 else:
@@ -153,21 +149,16 @@ def duplicate_of(request: Request, reason: str, known: UrlRecord, ruling: Ruling
     """A duplicate link gets no outcome, unless a stage awaits its reply or a rule that can be undone changed it."""
     if request.parent and not request.reply and LOSSLESS.issuperset(request.rules):
         return None
+    fetched = f"it was fetched at {moment(known.seen_at):%Y-%m-%d %H:%M:%S} UTC"
     if reason == "seen":
-        detail = (
-            f"it was fetched at {moment(known.seen_at):%Y-%m-%d %H:%M:%S} UTC; --refresh asks for it again"
-        )
+        detail = f"{fetched}; --refresh asks for it again"
         detail += f" (the rule {ruling.ttl.id} sets its time to live)" if ruling.ttl else ""
     elif reason == "cached":
-        detail = (
-            f"it was fetched at {moment(known.seen_at):%Y-%m-%d %H:%M:%S} UTC; its links were followed again"
-        )
+        detail = f"{fetched}; its links were followed again"
     else:
         detail = "it was already waiting to be fetched"
     outcome = outcome_of(request, Result.DUPLICATE, reason, detail, at=moment(request.at))
     if outcome.reply:
-        outcome.copy, outcome.final_url = (
-            known.cached.copy if known.cached else None,
-            known.target or request.url,
-        )
+        outcome.copy = known.cached.copy if known.cached else None
+        outcome.final_url = known.target or request.url
     return outcome

@@ -114,9 +114,8 @@ class Sweep:
         names = self._state.hosts(self._after, _AT_ONCE)
         for name in names:
             if self._concerns(name):
-                entries = list(
-                    self._state.queue(name, self._place[1] if name == self._place[0] else b"", left)
-                )
+                cursor = self._place[1] if name == self._place[0] else b""
+                entries = list(self._state.queue(name, cursor, left))
                 skips += filter(None, (self._review(key, busy) for _, key in entries))
                 self._scheduler.wake(self._scheduler.host(name), now)
                 if not (left := left - len(entries)):
@@ -144,12 +143,8 @@ class Sweep:
         self._timer = entries[-1][0] + b"\0" if len(entries) == _AT_ONCE else None
         for _, key in entries:
             record = self._state.url(key)
-            if (
-                record
-                and record.held
-                and record.step is Step.RETRYING
-                and self._concerns(host_of(record.request.url))
-            ):
+            is_set_aside = record and record.held and record.step is Step.RETRYING
+            if record and is_set_aside and self._concerns(host_of(record.request.url)):
                 self._state.put_url(key, requeued(record, self._book))
 
 

@@ -10,6 +10,7 @@ from ....schemas.settings import Recrawl
 from ....schemas.state.frontier import Schedule, UrlRecord
 from .followed_links import covers, reach_of
 
+_RECRAWLED = (Purpose.PAGE, Purpose.SITEMAP, Purpose.API)
 _FACTORS = {Result.FETCHED: 0.5, Result.UNCHANGED: 1.5, Result.FAILED: 2.0, Result.DISALLOWED: 2.0}
 
 
@@ -31,24 +32,15 @@ def _factor(record: UrlRecord, result: Result) -> float:
 def schedule_after(record: UrlRecord, result: Result, now: float, settings: Recrawl) -> Schedule | None:
     """The schedule after this result. A page that keeps failing is given up at the longest interval."""
     old, request = record.schedule, record.request
-    if result in (Result.REDIRECTED, Result.DROPPED) or request.purpose not in (
-        Purpose.PAGE,
-        Purpose.SITEMAP,
-        Purpose.API,
-    ):
+    if result in (Result.REDIRECTED, Result.DROPPED) or request.purpose not in _RECRAWLED:
         return None  # A redirect's target inherits `recrawl`, and is scheduled instead.
     if old and request.recrawl in (None, old.request.recrawl):
-        further = request.recrawl == old.request.recrawl and not covers(
-            reach_of(old.request), reach_of(request)
-        )
-        request = request if further else old.request
+        covered = covers(reach_of(old.request), reach_of(request))
+        request = old.request if covered or request.recrawl != old.request.recrawl else request
     else:
         old = None
-    first = (
-        settings.interval * (request.purpose is not Purpose.API)
-        if request.recrawl is None
-        else request.recrawl
-    )
+    usual = 0 if request.purpose is Purpose.API else settings.interval
+    first = usual if request.recrawl is None else request.recrawl
     if not first or not (old or record.cached):
         return None
     least, most = min(first, settings.min_interval), max(first, settings.max_interval)
@@ -70,7 +62,6 @@ def schedule_after(record: UrlRecord, result: Result, now: float, settings: Recr
 
 
 def request_for(schedule: Schedule, now: float) -> Request:
-    name = blake2b(
-        f"{schedule.request.url} {schedule.request.reply} {schedule.due}".encode(), digest_size=10
-    ).hexdigest()
-    return schedule.request.renewed(RECRAWL + name, now, scheduled=True, since=now)
+    name = f"{schedule.request.url} {schedule.request.reply} {schedule.due}"
+    id = RECRAWL + blake2b(name.encode(), digest_size=10).hexdigest()
+    return schedule.request.renewed(id, now, scheduled=True, since=now)

@@ -92,9 +92,8 @@ def updated_headers(stored: list[tuple[str, str]], answer: list[tuple[str, str]]
 
 
 def _checksum(response: Response) -> int:
-    return len(response.body) << 32 | crc32(
-        response.body, crc32(repr(_stage_headers(response.headers)).encode())
-    )
+    headers = repr(_stage_headers(response.headers)).encode()
+    return len(response.body) << 32 | crc32(response.body, crc32(headers))
 
 
 class Cache:

@@ -102,11 +102,9 @@ class CacheSpace:
         if not runs or runs[-1].size > (self._survey.cap if self._survey else 0) / _RUNS:
             runs.append(_Run(copy.offset))
         run = runs[-1]
-        run.last_offset, run.count, run.size = (
-            max(run.last_offset, copy.offset),
-            run.count + 1,
-            run.size + size,
-        )
+        run.last_offset = max(run.last_offset, copy.offset)
+        run.count += 1
+        run.size += size
 
     def learn(self, survey: Survey) -> None:
         self._survey, share = survey, max(self.share(), 1 / max(1, len(survey.extents)))

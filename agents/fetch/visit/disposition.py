@@ -106,9 +106,5 @@ def _redirect(request: Request, response: Response, target: str, settings: Fetch
         return Disposition(Result.FAILED, "too_many_redirects", detail)
     id = f"{request.id.partition('>')[0]}>{len(chain)}"
     reason = f"http_{response.status}" if response.status >= 300 else "refresh"
-    return Disposition(
-        Result.REDIRECTED,
-        reason,
-        seen=True,
-        onward=onward(request, target, id=id, chain=chain, cookies=cookies),
-    )
+    line = onward(request, target, id=id, chain=chain, cookies=cookies)
+    return Disposition(Result.REDIRECTED, reason, seen=True, onward=line)

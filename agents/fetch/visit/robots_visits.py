@@ -57,39 +57,33 @@ class RobotsVisits:
             trouble = robots.trouble_of(answer)
             self._delays.postpone(host, trouble, exchange.end)
             detail = f"{trouble}; the host is left alone until its rules can be read"
-            outcome = outcome_of(
-                request,
-                Result.WAITING,
-                "robots_unavailable",
-                detail,
-                at=moment(exchange.start),
-                key=robots_request.id,
-            )
+            at, key = moment(exchange.start), robots_request.id
+            outcome = outcome_of(request, Result.WAITING, "robots_unavailable", detail, at=at, key=key)
             parcel.send(Topic.OUTCOMES, outcome.url, outcome)
         else:
             return exchange
         await parcel.delivered()
         return None
 
-    async def follow_redirect(self, host: Host, robots_request: Request) -> None:
+    async def follow_redirect(self, host: Host, request: Request) -> None:
         """Fetches where another origin's robots.txt redirects. It is done here, which keeps this host's delay."""
-        own_origin = origin_of(robots_request.url) if target_of(robots_request.url) == "/robots.txt" else None
+        own_origin = origin_of(request.url) if target_of(request.url) == "/robots.txt" else None
         known = self._state.robots(own_origin) if own_origin else None
-        parcel, now = self._outbox.parcel(), time.time()
-        if known and not known.awaited and known.due > now + robots.REDIRECT_PATIENCE:
+        parcel, asker = self._outbox.parcel(), request.reply
+        if known and not known.awaited and known.due > time.time() + robots.REDIRECT_PATIENCE:
             answer = RobotsAnswer(
-                origin=robots_request.reply, at=known.due - robots.LIFE, status=known.status, body=known.body
+                origin=asker, at=known.due - robots.LIFE, status=known.status, body=known.body
             )
-            send_to_owner(parcel, robots_request.reply, Admitted(robots=[answer]))
-        elif onward := _redirected(
-            robots_request, (exchange := await self._requester.get(host, robots_request)).response
-        ):
-            send_to_owner(parcel, onward.url, Admitted(requests=[onward]))
+            send_to_owner(parcel, asker, Admitted(robots=[answer]))
         else:
-            answer = robots.answer_of(robots_request.reply, exchange.response, exchange.end)
-            if own_origin and not 300 <= answer.status < 400:
-                self._frontier.learn_robots(host, replace(answer, origin=own_origin))
-            send_to_owner(parcel, robots_request.reply, Admitted(robots=[answer]))
+            exchange = await self._requester.get(host, request)
+            if onward := _redirected(request, exchange.response):
+                send_to_owner(parcel, onward.url, Admitted(requests=[onward]))
+            else:
+                answer = robots.answer_of(asker, exchange.response, exchange.end)
+                if own_origin and not 300 <= answer.status < 400:
+                    self._frontier.learn_robots(host, replace(answer, origin=own_origin))
+                send_to_owner(parcel, asker, Admitted(robots=[answer]))
         await parcel.delivered()
 
 

@@ -116,11 +116,8 @@ class Visitor:
         rules, now = self._book.digest, time.time()
         successors = [skip.successor for skip in visit.skips if skip.successor]
         outcomes = frontier.enqueue(successors, now) if successors else []
-        outcomes += await drop_or_forward(
-            self._outbox,
-            self._settings.name,
-            [(skip.request, skip.removed_by) for skip in visit.skips if skip.removed_by],
-        )
+        ruled = [(skip.request, skip.removed_by) for skip in visit.skips if skip.removed_by]
+        outcomes += await drop_or_forward(self._outbox, self._settings.name, ruled)
         uncached = {
             skip.key
             for skip in visit.skips
@@ -145,9 +142,8 @@ class Visitor:
                 followed = with_reach(skip.seen.followed, skip.request)
                 frontier.finish(skip.key, time.time(), Result.DUPLICATE, followed=followed)
             elif not skip.until:
-                frontier.finish(
-                    skip.key, time.time(), skip.outcome.outcome if skip.outcome else Result.DROPPED, seen_at=0
-                )
+                result = skip.outcome.outcome if skip.outcome else Result.DROPPED
+                frontier.finish(skip.key, time.time(), result, seen_at=0)
             elif rules == self._book.digest:
                 frontier.set_aside(skip)
             else:  # the rule that held it may be gone

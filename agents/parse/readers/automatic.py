@@ -93,11 +93,12 @@ def read(document: Document, *, whole: bool = True) -> Reading:
             setattr(product, name, found)
             sources[name] = SHOWN
     product.images = list(dict.fromkeys(product.images))[:_MOST_IMAGES]
-    variants = [
-        replace(product, **{name: getattr(each, name) for name in STANDARD if getattr(each, name)})
-        for each in others
-    ]
+    variants = [_overlaid(product, each, STANDARD) for each in others]
     return Reading(kind, [product, *variants], sources)
+
+
+def _overlaid(base: Product, top: Product, names: tuple[str, ...]) -> Product:
+    return replace(base, **{name: getattr(top, name) for name in names if getattr(top, name)})
 
 
 def _own(found: list[list[Product]], title: str) -> list[Product]:
@@ -116,12 +117,7 @@ def _own(found: list[list[Product]], title: str) -> list[Product]:
     if len(best) == 1 and len({each.sku for each in same if each.sku and each.price}) > 1:
         return list({each.sku: each for each in same if each.sku}.values())
     for other in same if len(best) == 1 else ():  # one product may be declared in parts
-        best = [
-            replace(
-                other,
-                **{name: getattr(best[0], name) for name in (*STANDARD, "fields") if getattr(best[0], name)},
-            )
-        ]
+        best = [_overlaid(other, best[0], (*STANDARD, "fields"))]
     return best
 
 

@@ -149,13 +149,8 @@ def microdata(document: Document) -> list[Node]:
         elif owner is None:
             continue
         else:
-            attributes = (
-                "content",
-                "src",
-                "data-src",
-                *("href",) * (element.tag == "link" or "image" in names),
-                "value",
-            )
+            href = ("href",) if element.tag == "link" or "image" in names else ()
+            attributes = ("content", "src", "data-src", *href, "value")
             value = next(filter(None, map(element.get, attributes)), None) or text_of(element)
             if "price" in names and not element.get("content"):
                 value = str(price_of(value) or "")

@@ -180,9 +180,7 @@ def weigh(host: str, shape: str, seen: list[Sighting], known: Mapping[str, Learn
     if changes or confirmations:
         return Findings(changes, confirmations)
     agreeing = _agreeing(_real(seen))
-    candidates = {
-        name for name, pages in agreeing.items() if name not in barred and len(pages) > 1
-    } | in_force
+    candidates = ({name for name, pages in agreeing.items() if len(pages) > 1} - barred) | in_force
     # Any difference stops learning, though only a prompt one withdraws what is learned.
     candidates -= _contradicted(seen, candidates, float("inf")).keys()
     sampled = {name for name in in_force if known[name].standing is Standing.LEARNED}
@@ -190,19 +188,13 @@ def weigh(host: str, shape: str, seen: list[Sighting], known: Mapping[str, Learn
     for name in sorted(candidates & agreeing.keys()):
         pages, votes = agreeing[name], _canonical_votes(agreeing[name], name)
         if name in in_force:
-            old = known[name]
-            if (
-                old.values
-                and (more := _values(pages, name)) != old.values
-                and not (more and set(more) <= set(old.values))
-            ):
-                changes.append(
-                    replace(old, values=more and tuple(sorted({*more, *old.values})), pages=len(pages))
-                )
+            old, seen_values = known[name], _values(pages, name)
+            if old.values and not (seen_values and set(seen_values) <= set(old.values)):
+                values = seen_values and tuple(sorted({*seen_values, *old.values}))
+                changes.append(replace(old, values=values, pages=len(pages)))
             continue
-        if len(pages) < (
-            _PAGES_IF_CANONICAL_AGREES if votes > 0 else _PAGES_IF_CANONICAL_OBJECTS if votes else _PAGES
-        ):
+        needed = _PAGES_IF_CANONICAL_AGREES if votes > 0 else _PAGES_IF_CANONICAL_OBJECTS if votes else _PAGES
+        if len(pages) < needed:
             continue
         untried = [page for page in pages if all(_value(each, name) is not None for each in page)]
         if len(pages) - len(untried) < _PAGES_WITHOUT_IT:

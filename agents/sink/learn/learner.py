@@ -66,9 +66,8 @@ class Learner:
         parcel = self._outbox.parcel()
         for each in refuted:
             asked = msgspec.convert(each, Asked, from_attributes=True)
-            again = resubmission(
-                asked, each.unstripped_url, id=PROBE + each.request_id.replace(">", "-")[-900:], probe=True
-            )
+            id = PROBE + each.request_id.replace(">", "-")[-900:]
+            again = resubmission(asked, each.unstripped_url, id=id, probe=True)
             if not each.probe:
                 parcel.send(Topic.URLS, again.url, again)
         await parcel.delivered()
@@ -128,9 +127,8 @@ class Learner:
         for changes, probes in findings:
             for change in changes:
                 # The operator may have pinned or vetoed it meanwhile.
-                if self._book.learned.get(change.id) == known[change.host, change.shape].get(
-                    change.parameter
-                ):
+                weighed = known[change.host, change.shape].get(change.parameter)
+                if self._book.learned.get(change.id) == weighed:
                     parcel.send(Topic.CONTROL, LEARNED.decode() + change.id, change)
                     changed.append(change)
             for probe in probes:

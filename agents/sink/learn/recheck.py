@@ -32,15 +32,14 @@ def recheck(rule: Learned, seen: list[Sighting], failed: Collection[str], now: f
     A rule that cannot be confirmed is withdrawn, since that costs only requests.
     """
     newest = {dedup_key(each.url): each for each in reversed(seen) if each.link_digests}
+    withdrawn = replace(rule, standing=Standing.WITHDRAWN, at=now)
     agreeing: set[str] = set()
     missing: dict[str, Probe] = {}
     for url, bare in compared_urls(rule):
         one, other = newest.get(dedup_key(url)), newest.get(dedup_key(bare))
         if one and other:
             if not are_same(one, other):
-                return Findings(
-                    [replace(rule, standing=Standing.WITHDRAWN, at=now, contradiction=(url, bare))], []
-                )
+                return Findings([replace(withdrawn, contradiction=(url, bare))], [])
             agreeing.add(bare)
         elif dedup_key(url) not in failed and dedup_key(bare) not in failed:
             # The id is the same all day, so that a restart does not ask twice.
@@ -49,5 +48,5 @@ def recheck(rule: Learned, seen: list[Sighting], failed: Collection[str], now: f
     if missing:
         return Findings([], list(missing.values()))
     if len(agreeing) < _AGREEING_PAGES:
-        return Findings([replace(rule, standing=Standing.WITHDRAWN, at=now)], [])
+        return Findings([withdrawn], [])
     return Findings([replace(rule, links_compared=True)], [])

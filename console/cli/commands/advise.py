@@ -33,12 +33,8 @@ def advise(
     else:
         print_lines([*table([_HEADS, *map(_row, sites[:_SHOWN])]), ""])
         for each in found:
-            print_lines(
-                [
-                    f"tidecrawl rules add {rules.as_options(each.rule)}",
-                    f"    saves {each.saves:,} fetches: {each.why}",
-                ]
-            )
+            command = f"tidecrawl rules add {rules.as_options(each.rule)}"
+            print_lines([command, f"    saves {each.saves:,} fetches: {each.why}"])
         if not found:
             print_lines(["No advice: nothing wastes enough requests to be sure."])
     if found and apply:

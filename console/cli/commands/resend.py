@@ -1,11 +1,11 @@
 """`dead` and `failed`: list what went wrong, and send it again."""
 
 from contextlib import closing
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 
-from ....infra.store.tables.failures import Selection
+from ....infra.store.tables.failures import Failure, Selection
 from ....schemas.settings import Settings
 from ...reports.sites import parse_site
 from ...reports.summary import counted
@@ -99,9 +99,10 @@ def failed(
             print_lines(f"{number:>9,}  {code}" for code, number in counts.items())
         with closing(failures.rows()) as rows:
             if as_json:
-                print_json_lines(
-                    _without(msgspec.structs.asdict(each), "again", "submitted_with") for each in rows
-                )
+                names = [
+                    name for name in Failure.__struct_fields__ if name not in ("again", "submitted_with")
+                ]
+                print_json_lines({name: getattr(each, name) for name in names} for each in rows)
             else:
                 print_lines(
                     f"{each.at.astimezone(zone):%Y-%m-%d %H:%M:%S}  {each.reason}  {each.submitted_url}"
@@ -127,10 +128,6 @@ def _report(tally: Tally, noun: str, as_json: bool) -> None:
     print_lines(f"Skipped {number:,}: {why}." for why, number in tally.skipped.items())
     if tally.resent:
         say("A running crawl takes them up. Otherwise `tidecrawl crawl` does.")
-
-
-def _without(fields: dict[str, Any], *names: str) -> dict[str, Any]:
-    return {key: value for key, value in fields.items() if key not in names}
 
 
 def _cut(total: int, selection: Selection) -> str:

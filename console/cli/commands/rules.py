@@ -7,6 +7,7 @@ import typer
 from ....schemas.policy.rules import Standing, read_rule
 from ....schemas.settings import Settings
 from ...inputs.rule_files import read_rules
+from ...reports.summary import counted
 from ...rules import DEFAULT_RULES, as_options, editing_rules, learned_parameters, remove_rules, set_standing
 from ..options import Encoding, Json, flag, option, with_settings
 from ..printing import print_json, print_json_lines, print_lines, say
@@ -97,13 +98,10 @@ def import_rules(
     with editing_rules(settings, create=True) as editor:
         change = editor.change(found)
     added = min(len(change.added), len(found))
-    print_lines(
-        [
-            f"Added {added:,} of {len(found):,} rules; the rest were there."
-            if added < len(found)
-            else f"Added {added:,} rule{'s' * (added != 1)}."
-        ]
-    )
+    if added < len(found):
+        print_lines([f"Added {added:,} of {len(found):,} rules; the rest were there."])
+    else:
+        print_lines([f"Added {counted(added, 'rule')}."])
     _tell_released(change.released)
 
 

@@ -42,10 +42,8 @@ def figures(store: Store, start: datetime, now: datetime) -> Figures:
         f"{_FROM}",
         start=start,
     )
-    first, last = (
-        int(max(start.timestamp(), row["first"] or now.timestamp())) // 60,
-        int(now.timestamp()) // 60,
-    )
+    first = int(max(start.timestamp(), row["first"] or now.timestamp())) // 60
+    last = int(now.timestamp()) // 60
     values = {name: _dense(row, name, first, last) for name in _CHARTED}
     step = -(-(last - first + 1) // _POINTS) or 1
     places = range(0, last - first + 1, step)

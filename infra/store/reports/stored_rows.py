@@ -56,10 +56,8 @@ def stored_pages(
 
 
 def would_replace(page: Page, row: dict[str, Any]) -> bool:
-    return (time_text(page.fetched_at), time_text(page.extracted_at)) > (
-        row["fetched_at"],
-        row["extracted_at"],
-    )
+    times = time_text(page.fetched_at), time_text(page.extracted_at)
+    return times > (row["fetched_at"], row["extracted_at"])
 
 
 def unrecorded(store: Store, outcomes: Sequence[Outcome]) -> list[Outcome]:

@@ -102,16 +102,8 @@ def _digest(text: str) -> str:
 
 
 def _keys(outcome: Outcome, at: str) -> list[Row]:
-    keys = {
-        url_key(url)
-        for url in {
-            outcome.url,
-            outcome.submitted_url,
-            outcome.final_url,
-            outcome.unstripped_url or outcome.url,
-        }
-    }
-    return [{"url_key": key, "id": outcome.id, "at": at} for key in keys]
+    urls = {outcome.url, outcome.submitted_url, outcome.final_url, outcome.unstripped_url or outcome.url}
+    return [{"url_key": key, "id": outcome.id, "at": at} for key in set(map(url_key, urls))]
 
 
 def _outcome(outcome: Outcome, at: str) -> Row:
