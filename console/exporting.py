@@ -13,8 +13,7 @@ from ..infra.store.tables.exports import export_rows
 from ..schemas.errors import InputError, ServiceError
 from ..schemas.messages import Fetched
 from ..schemas.settings import Settings
-from .reports.sites import parse_site
-from .reports.times import parse_since
+from .reports.filters import parse_since, parse_site
 from .runtime.services import connected
 
 _FORMATS = {"jsonl": "jsonl", "ndjson": "jsonl", "csv": "csv", "parquet": "parquet"}

@@ -22,9 +22,8 @@ from ..streams.admin.offsets import Offsets
 from ..streams.admin.topics import Topic
 from ..streams.io.replay import Holding
 from ..streams.io.replay_marks import list_replays
-from .reports.sites import parse_site
+from .reports.filters import parse_moment, parse_site, report_zone, show_moment
 from .reports.summary import counted
-from .reports.times import parse_moment, report_zone, show_moment
 from .runtime.services import connected
 from .runtime.stages import check_clickhouse, supervised
 

@@ -12,7 +12,7 @@ from msgspec import Meta, Struct
 
 from .errors import InputError, UrlError
 from .messages import FORMAT
-from .policy.rules import quiet
+from .policy.rules import glob_expression, quiet
 from .urls import host_of, normalise, site_of, target_of, try_normalise
 
 PARSER = b"parser/"  # a key on `control`, followed by the site
@@ -107,8 +107,7 @@ def expression(pattern: str) -> Any:
 
 @lru_cache(maxsize=4096)
 def glob_pattern(globs: tuple[str, ...]) -> str:
-    encoded = (re.sub(r"[^!-~]+", lambda run: "%" + run[0].encode().hex("%").upper(), glob) for glob in globs)
-    return "|".join(".*".join(map(re2.escape, glob.split("*"))) for glob in encoded)
+    return "|".join(map(glob_expression, globs))
 
 
 def fits(globs: tuple[str, ...], url: str) -> bool:

@@ -225,7 +225,9 @@ def _refused(url: str, id: str, at: float, reason: str, detail: str) -> Outcome:
 
 def _dropped(request: Request, reason: str, detail: str) -> Outcome:
     if not (url := try_normalise(request.url)):
-        shown = _shortened(hide_credentials(request.url))
+        shown = hide_credentials(request.url)
+        if len(shown) > MAX_SHOWN_LENGTH:
+            shown = shown[:MAX_SHOWN_LENGTH] + "…"
         return Outcome(
             id=f"{request.id}:{Result.DROPPED}",
             at=moment(request.at),
@@ -245,7 +247,3 @@ def _dropped(request: Request, reason: str, detail: str) -> Outcome:
         )
     request = msgspec.structs.replace(request, url=url, submitted=request.submitted_url)
     return outcome_of(request, Result.DROPPED, reason, detail, at=moment(request.at))
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= MAX_SHOWN_LENGTH else text[:MAX_SHOWN_LENGTH] + "…"

@@ -25,7 +25,7 @@ class Brands:
 
     @classmethod
     def read(cls, file: str) -> Self:
-        """None without a file. Raises InputError."""
+        """It holds no brand if `file` is empty. Raises InputError."""
         spellings: dict[str, str] = {}
         for place, row in read_records(file, _COLUMNS, ("brand",)) if file else []:
             if not row["brand"]:
@@ -38,7 +38,7 @@ class Brands:
         return cls(spellings)
 
     def unified(self, brand: str, name: str) -> str:
-        """A product with no brand has the one that its name starts with. Further in, it may be one that it fits."""
+        """A product with no brand gets the one that its name starts with. A later one may be what it is made for."""
         if not self._spellings:
             return brand
         if brand:

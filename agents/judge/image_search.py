@@ -30,12 +30,12 @@ class ImageSearch(msgspec.Struct, array_like=True):
     url: str  # of the product's page
     fetch_id: str
     fetched_at: datetime
-    left: list[str]  # the first is being fetched
+    left: list[str]  # pictures yet to be judged; the first is being fetched
     best: str = ""
     score: float | None = None
-    detours: int = 0  # for the first: redirects, and fetches of a copy that has gone
+    detours: int = 0  # extra requests for that picture, after a redirect or the loss of its copy
     trouble: str = ""
-    login: str = ""  # its page's
+    login: str = ""  # the name of the login of the product's page
 
     @classmethod
     def of(cls, item: Item, most: int) -> Self:

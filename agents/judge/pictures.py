@@ -79,7 +79,7 @@ class Pictures(AbstractAsyncContextManager["Pictures"]):
             return self._with_known_scores(seen)
         if onward and outcome.copy:  # it has left the cache
             return onward.request(outcome.url, force=True)
-        if onward and outcome.final_url != outcome.url:  # it was seen to redirect
+        if onward and outcome.final_url != outcome.url:  # the picture is known to redirect
             return onward.request(outcome.final_url)
         return self._with_known_scores(search.after(None, outcome.detail or outcome.reason))
 

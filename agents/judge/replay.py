@@ -61,4 +61,4 @@ class JudgeReplay:
         return Counter(products=len(items))
 
     def compare(self, messages: list[Message]) -> Findings:
-        return differences(self._context, list(self._items(messages)), ("category", "brand", "image"))
+        return differences(self._context, self._items(messages), ("category", "brand", "image"))

@@ -24,9 +24,8 @@ class ParseReplay:
         self._reader = context.enter(Reader(context.settings, parsers))
         self._judge = judge_files(context.settings.judge)  # its candidates are judged again too
         chosen = sorted((site, each.version) for site, each in parsers.items() if self._touches(site))
-        self.version = (
-            f"{self._reader.version}+parsers-{blake2b(repr(chosen).encode(), digest_size=4).hexdigest()}"
-        )
+        digest = blake2b(repr(chosen).encode(), digest_size=4).hexdigest()
+        self.version = f"{self._reader.version}+parsers-{digest}"
 
     def _touches(self, site: str) -> bool:
         return self._context.selects(site) or self._context.site.endswith(f".{site}")
@@ -51,8 +50,7 @@ class ParseReplay:
 
     def compare(self, messages: list[Message]) -> Findings:
         pages = self._read(messages)
-        findings = differences(
-            self._context, [one for each in pages for one in each], Product.__struct_fields__
-        )
+        found = [one for each in pages for one in each]
+        findings = differences(self._context, found, Product.__struct_fields__)
         findings.counts["selected"] = len(pages)
         return findings

@@ -42,7 +42,7 @@ _SIGN = "|".join(
     else re.escape(sign)
     for sign in sorted([*_CODE_OF, *_SHARED], key=len, reverse=True)
 )
-# The initials spare most places in a text a hundred tries.
+# Looking ahead for a first letter saves trying a hundred signs at most places in a text.
 _SIGN = f"(?=[{re.escape(''.join(sorted({sign[0] for sign in [*_CODE_OF, *_SHARED]})))}])(?:{_SIGN})"
 _NUMBER = r"\d{1,3}(?:[ '’]\d{3}(?!\d))+(?:[.,]\d+)?|\d[\d.,]*"
 MONEY = re.compile(

@@ -88,7 +88,7 @@ def _by_label(element: Element, line: list[Element], own: list[Way], hint: str) 
         down = "".join(f"/{tag_of(each)}" for each in reversed(line[:level]))
         for before in islice(holder.itersiblings(preceding=True), 2):
             if is_label(label := text_of(before)):
-                step = f"//{tag_of(before)}[{_says('.', before.xpath('normalize-space()'))}]"
+                step = f"//{tag_of(before)}[{_says(before.xpath('normalize-space()'))}]"
                 cost = label_cost(label, hint) + 0.2 * level
                 yield cost, f"{step}/following-sibling::{tag_of(holder)}[1]{down}"
                 for _, test in own if level else ():
@@ -98,11 +98,9 @@ def _by_label(element: Element, line: list[Element], own: list[Way], hint: str) 
             previous.tail if previous is not None else holder.getparent().text if holder in line[:-1] else ""
         )
         if is_label(label := tidy(loose or "")):
-            says = _says(".", _xml_spaced(loose))
-            yield (
-                label_cost(label, hint) + 0.3 + 0.2 * level,
-                f"//text()[{says}]/following-sibling::{tag_of(holder)}[1]{down}",
-            )
+            says = _says(_xml_spaced(loose))
+            cost = label_cost(label, hint) + 0.3 + 0.2 * level
+            yield cost, f"//text()[{says}]/following-sibling::{tag_of(holder)}[1]{down}"
     first = next((text for text in element.itertext() if text.strip()), "")
     if is_label(label := re.split("(?<=[:：])", tidy(first))[0]) and label != text_of(element):
         start = literal(_xml_spaced(first)[: len(label)])
@@ -112,7 +110,7 @@ def _by_label(element: Element, line: list[Element], own: list[Way], hint: str) 
 def after_label(label: Element, hint: str) -> Iterator[Way]:
     """To the loose text that follows an element."""
     if is_label(text := text_of(label)):
-        says = _says(".", label.xpath("normalize-space()"))
+        says = _says(label.xpath("normalize-space()"))
         yield label_cost(text, hint) - 0.1, f"//{tag_of(label)}[{says}]/following-sibling::text()[1]"
 
 
@@ -132,5 +130,5 @@ def _xml_spaced(text: str) -> str:
     return re.sub(r"[ \t\r\n]+", " ", text).strip(" ")
 
 
-def _says(what: str, text: str) -> str:
-    return f"normalize-space({what})={literal(text)}"
+def _says(text: str) -> str:
+    return f"normalize-space(.)={literal(text)}"

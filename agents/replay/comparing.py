@@ -41,14 +41,6 @@ def check_items(context: ReplayContext, found: Sequence[Candidate], **versions: 
             _refuse(item.url, [each for some in lacking for each in some])
 
 
-def _refuse(url: str, lacking: list[str]) -> None:
-    if lacking:
-        raise InputError(
-            f"what is stored for {url} was made with {' and '.join(lacking)}, which this replay lacks, so it would "
-            "lose results. Give the crawl's --config. If the loss is meant, add --allow-loss, or tick it in the console"
-        )
-
-
 def differences(context: ReplayContext, found: list[Candidate], names: tuple[str, ...]) -> Findings:
     """For a dry run, in the fields `names`. A blank changes nothing, since the last good value is kept."""
     readings = [each for each in found if not each.answers]
@@ -68,3 +60,11 @@ def differences(context: ReplayContext, found: list[Candidate], names: tuple[str
         if lines or not old:
             findings.differences.append(Difference(new.url, lines or [f"a new item: {new.name[:60]!r}"]))
     return findings
+
+
+def _refuse(url: str, lacking: list[str]) -> None:
+    if lacking:
+        raise InputError(
+            f"what is stored for {url} was made with {' and '.join(lacking)}, which this replay lacks, so it would "
+            "lose results. Give the crawl's --config. If the loss is meant, add --allow-loss, or tick it in the console"
+        )

@@ -129,7 +129,7 @@ class Listing:
             whole, _, rest = (rest + piece).replace("\r", "\n").rpartition("\n")
             rest = rest[:_LONGEST_FIELD]
             yield from (Entry(url.strip()) for url in _URL_LINE.findall(whole))
-        if not self.fault:  # or the last line is cut short
+        if not self.fault:  # After a fault, the last line may be half a URL.
             yield from (Entry(url.strip()) for url in _URL_LINE.findall(rest))
 
     def _elements(self, pieces: Iterator[str]) -> Iterator[Entry]:

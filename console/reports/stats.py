@@ -7,7 +7,7 @@ from ...infra.store.reports import totals
 from ...infra.store.reports.rates import DayReport, day_bounds, day_report
 from ...schemas.errors import InputError
 from ...schemas.settings import Settings
-from .times import report_zone
+from .filters import report_zone
 
 
 def day_stats(settings: Settings, day: str = "today", timezone: str | None = None) -> DayReport:

@@ -1,12 +1,10 @@
 """The process of one stage, as the supervisor starts it."""
 
 import asyncio
-import contextlib
 import gc
 import importlib
 import logging
 import os
-import resource
 import signal
 import sys
 import threading
@@ -17,6 +15,7 @@ from typing import NoReturn
 import msgspec
 import uvloop
 
+from ...infra.processes.file_limit import raise_file_limit
 from ...infra.processes.monitor import serve
 from ...infra.processes.supervisor import EXIT_FATAL, Assignment
 from ...schemas.errors import InputError, TidecrawlError
@@ -34,15 +33,6 @@ def _stop_with_supervisor() -> None:
     os.kill(os.getpid(), signal.SIGTERM)
     time.sleep(_ORPHAN_TIMEOUT)
     os._exit(1)
-
-
-def _raise_file_limit() -> None:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    for wanted in (65_536, 10_240):  # macOS refuses more than the second, whatever it reports
-        with contextlib.suppress(ValueError, OSError):
-            limit = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, limit), hard))
-            return
 
 
 async def _run(name: str, assignment: Assignment) -> NoReturn:
@@ -72,7 +62,7 @@ def main() -> None:
     start_logging(name)
     assignment = msgspec.json.decode(sys.stdin.buffer.readline(), type=Assignment)
     threading.Thread(target=_stop_with_supervisor, daemon=True).start()
-    _raise_file_limit()
+    raise_file_limit(65_536, 10_240)
     # A full collection walks every queued host, and by default a large batch sets one off every few seconds.
     gc.set_threshold(20_000, 20, 50)
     uvloop.run(_run(name, assignment))

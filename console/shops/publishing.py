@@ -1,7 +1,7 @@
 """Publishes parsers, keeps their history, and starts and ends the crawling of their shops."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -84,11 +84,9 @@ def _parser_of(current: dict[str, Parser], site: str) -> Parser:
 
 
 def _versions(settings: Settings, site: str) -> list[Parser]:
-    with ExitStack() as stack:
-        store = None
-        with suppress(NoCrawlError):
-            store = stack.enter_context(open_store(settings))
+    with suppress(NoCrawlError), open_store(settings) as store:
         return history(settings, store, site)
+    return history(settings, None, site)
 
 
 def history(settings: Settings, store: Store | None, site: str) -> list[Parser]:

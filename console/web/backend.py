@@ -1,8 +1,9 @@
-"""What the pages work with: the database, Kafka's offsets, the rules, and replays in the background."""
+"""What the pages work with: the database, Kafka's offsets, the rules, and tasks in the background."""
 
+import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from typing import cast
@@ -15,14 +16,42 @@ from ...schemas.errors import TidecrawlError
 from ...schemas.state.status import Replay
 from ...streams.admin.progress import Progress
 from ..replaying import Ask, notices, prepared
-from ..reports.times import report_zone
+from ..reports.filters import report_zone
 from ..runtime.rule_editor import RuleEditor
 from ..runtime.services import Services
 from ..shops.samples import Samples
-from .background import Task
 from .health import Live, live_of
 
 _LIVE_FOR = 1.0  # seconds for which all pages share one reading of the offsets
+log = logging.getLogger(__name__)
+
+
+class Task:
+    """Work that a form starts, in a thread of its own. It may set `notes` for pages, and should heed `stopping`."""
+
+    def __init__(self, name: str, work: Callable[["Task"], object]) -> None:
+        self.notes: list[str] = []
+        self.result: object = None
+        self.error = ""
+        self.stopping = False
+        self.thread = threading.Thread(target=self._run, args=[work], name=name, daemon=True)
+        self.thread.start()
+
+    def _run(self, work: Callable[["Task"], object]) -> None:
+        try:
+            self.result = work(self)
+        except TidecrawlError as error:
+            self.error = str(error)
+        except Exception as error:
+            log.exception("%s failed", self.thread.name)
+            self.error = f"{type(error).__name__}: {error}"
+
+    def set_notes(self, notes: list[str]) -> None:
+        self.notes = notes
+
+    def stop(self, timeout: float | None = None) -> None:
+        self.stopping = True
+        self.thread.join(timeout)
 
 
 class Backend:

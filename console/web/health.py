@@ -80,9 +80,8 @@ def limit_of(live: Live) -> Limit:
         if cause in live.limits:
             return Limit(cause, sentence)
     if not live.queued:
-        return Limit(
-            "politeness", f"Politeness limits the rate: {counted(waiting, 'URL')} set aside to try later."
-        )
+        sentence = f"Politeness limits the rate: {counted(waiting, 'URL')} set aside to try later."
+        return Limit("politeness", sentence)
     return Limit(
         "politeness",
         f"Politeness limits the rate: {counted(live.queued, 'URL')} queued on {counted(live.hosts, 'host')}, "

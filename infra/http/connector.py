@@ -4,7 +4,6 @@ Every use of aiohttp's private names is in this module. They are why its version
 """
 
 import asyncio
-import resource
 import select
 import socket
 import ssl
@@ -32,6 +31,7 @@ from aiohttp.http import StreamWriter
 from aiohttp.tracing import Trace
 
 from ...schemas.settings import Fetch
+from ..processes.file_limit import raise_file_limit
 from .addresses import AddressGuard, refusal
 from .chunks import ChunkReader
 from .failures import FetchError
@@ -187,7 +187,7 @@ class Connector(TCPConnector):
         self._guard, self._names, self._tls = guard, names, tls
         self._proxied = bool(settings.proxy)
         # A request holds two sockets while IPv6 and IPv4 race.
-        files = _raise_file_limit(2 * settings.concurrency + MAX_IDLE + _OTHER_FILES)
+        files = raise_file_limit(2 * settings.concurrency + MAX_IDLE + _OTHER_FILES)
         self._max_idle = min(MAX_IDLE, max(0, files - settings.concurrency) // 4)
 
     async def connect(self, req: ClientRequest, traces: list[Trace], timeout: ClientTimeout) -> Connection:
@@ -282,14 +282,3 @@ async def wait_closed(exchange: Exchange) -> None:
     else:
         return
     await asyncio.sleep(0)
-
-
-def _raise_file_limit(wanted: int) -> int:
-    """The usual soft limit, 1,024, is too low for 1,000 requests. Returns the limit then in force."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if soft == resource.RLIM_INFINITY or soft >= wanted:
-        return wanted
-    with suppress(ValueError, OSError):
-        most = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
-    return resource.getrlimit(resource.RLIMIT_NOFILE)[0]

@@ -1,1 +1,1 @@
-"""Worker pools, users' functions, the supervisor of stages, and locks."""
+"""Worker pools, users' functions, the supervisor of stages, locks, and the limit on open files."""

@@ -150,10 +150,8 @@ class Supervisor:
         worker.relay.start()
         assert process.stdin
         with contextlib.suppress(BrokenPipeError):
-            process.stdin.write(
-                msgspec.json.encode(Assignment(self._settings, slot.instance, str(slot.folder)))
-            )
-            process.stdin.write(b"\n")
+            assignment = Assignment(self._settings, slot.instance, str(slot.folder))
+            process.stdin.write(msgspec.json.encode(assignment) + b"\n")
             process.stdin.flush()
 
     def _reap(self, worker: _Worker) -> None:

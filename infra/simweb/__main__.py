@@ -1,26 +1,16 @@
 """The server's process. It answers pickled calls on stdin, and ends when its parent does."""
 
 import asyncio
-import contextlib
 import gc
 import os
 import pickle
-import resource
 import sys
 import threading
 
 import uvloop
 
+from ..processes.file_limit import raise_file_limit
 from .server import Server
-
-
-def _allow_many_sockets() -> None:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    for wanted in (hard, 65_536, 10_240):  # macOS reports a hard limit that it does not grant.
-        if wanted > soft:
-            with contextlib.suppress(ValueError, OSError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-                return
 
 
 def _answer_calls(server: Server, loop: asyncio.AbstractEventLoop) -> None:
@@ -45,5 +35,5 @@ async def _main(parent: int) -> None:
 
 
 if __name__ == "__main__":
-    _allow_many_sockets()
+    raise_file_limit(1 << 20, 65_536, 10_240)
     uvloop.run(_main(int(sys.argv[1])))

@@ -49,9 +49,8 @@ class Shop:
 
     def _listing(self, kind: int, query: dict[str, str]) -> str:
         start = int(query.pop("k", "0"), 16)
-        numbers = [n for n in range(kind, self.products, len(_KINDS)) if n not in self.gone][
-            :: 1 + len(query)
-        ]
+        listed = [n for n in range(kind, self.products, len(_KINDS)) if n not in self.gone]
+        numbers = listed[:: 1 + len(query)]
         filters = " ".join(
             f'<a href="?{urlencode(query | {name: value})}">{value}</a>'
             for name, values in _FILTERS.items()

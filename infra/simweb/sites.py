@@ -60,11 +60,8 @@ class Maze:
     """Answers every path with the same relative links, so that paths grow for ever."""
 
     async def respond(self, exchange: Exchange) -> None:
-        exchange.reply(
-            200,
-            {"Content-Type": HTML},
-            linking(f"the folder {exchange.hit.path}", ["news/", "about/", "shop/"]),
-        )
+        body = linking(f"the folder {exchange.hit.path}", ["news/", "about/", "shop/"])
+        exchange.reply(200, {"Content-Type": HTML}, body)
 
 
 class Facets:

@@ -35,14 +35,7 @@ class SimWeb:
 
     def __enter__(self) -> Self:
         addresses = has_many_addresses()
-        names = [
-            host_of(normalise(f"http://{host.name}/"))
-            if host.name
-            else None
-            if addresses
-            else f"host-{n}.test"
-            for n, host in enumerate(self.hosts)
-        ]
+        names = [_name_of(host, index, addresses) for index, host in enumerate(self.hosts)]
         if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
             raise TidecrawlError(f"two simulated hosts are named {repeated[0]}: rename one")
         hosts = [dataclasses.replace(host, name=name) for host, name in zip(self.hosts, names, strict=True)]
@@ -112,3 +105,9 @@ class SimWeb:
         if isinstance(reply, Exception):
             raise TidecrawlError(f"the simulated web failed: {reply}") from reply
         return reply
+
+
+def _name_of(host: Host, index: int, has_addresses: bool) -> str | None:
+    if host.name:
+        return host_of(normalise(f"http://{host.name}/"))
+    return None if has_addresses else f"host-{index}.test"

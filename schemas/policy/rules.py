@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from ..errors import RuleError
-from ..messages import FORMAT, Outcome, Priority, Result
+from ..messages import FORMAT, Outcome, Priority, Result, Seconds
 from ..units import parse_seconds
 from ..urls import host_of, normalise, target_of, try_normalise
 
@@ -34,10 +34,9 @@ SESSION_PARAMETERS = ("jsessionid", "phpsessid", "aspsessionid*", "cfid", "cftok
 LOSSLESS = frozenset({TRACKING, SESSIONS})  # too common to keep each use, so never undone
 MOST_SEGMENTS = 64
 
-_Seconds = Annotated[float, Meta(ge=0, le=4e9)]
 _Text = Annotated[str, Meta(max_length=2000)]
 _Names = Annotated[tuple[_Text, ...], Meta(max_length=1000)]
-_WHERE = ("site", "host", "path", "glob", "pattern")
+PLACES = ("site", "host", "path", "glob", "pattern")
 _EFFECTS = ("action", "strip", "keep", "ttl", "delay", "priority", "pages_a_day", "pause", "lane", "forward")
 _CONTENT_ID = re.compile(r"[0-9a-f]{12}")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
@@ -56,8 +55,8 @@ class Rule(Struct, frozen=True, kw_only=True, omit_defaults=True):
     overrule: bool = False  # its `drop` beats the allow and forward rules of the same host or site
     strip: _Names = ()  # parameters; a final * stands for any ending
     keep: _Names = ()  # parameters that nothing strips
-    ttl: _Seconds | None = None
-    delay: _Seconds | None = None
+    ttl: Seconds | None = None
+    delay: Seconds | None = None
     priority: Priority | None = None
     pages_a_day: Annotated[int, Meta(ge=0, le=10**12)] | None = None
     pause: bool = False
@@ -82,7 +81,7 @@ class Rule(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def fields(self) -> dict[str, Any]:
         """Its conditions and effects."""
-        found = {name: getattr(self, name) for name in (*_WHERE, *_EFFECTS, "overrule")}
+        found = {name: getattr(self, name) for name in (*PLACES, *_EFFECTS, "overrule")}
         return {
             name: value for name, value in found.items() if value is not False and value not in (None, "", ())
         }
@@ -148,7 +147,7 @@ def read_rule(fields: Mapping[str, Any], place: str) -> Rule:
 
 
 def _typed(fields: dict[str, Any]) -> Rule:
-    if empty := [name for name in _WHERE if isinstance(fields.get(name), str) and not fields[name].strip()]:
+    if empty := [name for name in PLACES if isinstance(fields.get(name), str) and not fields[name].strip()]:
         raise ValueError(f"{empty[0]} is empty, which would make the rule apply everywhere")
     for action in ("drop", "allow"):
         if not isinstance(fields.get(action, False), bool):
@@ -227,9 +226,11 @@ def expression_of(rule: Rule) -> str:
     """In a glob, * stands for any text. One that starts with / is for the path and query, others for the URL."""
     if not rule.glob:
         return rule.pattern
-    encoded = re.sub(
-        r"[^!-~]", lambda match: "".join(f"%{byte:02X}" for byte in match[0].encode()), rule.glob
-    )
-    body = ".*".join(map(re2.escape, encoded.split("*")))
-    start = "https?://[^/]*" if encoded.startswith("/") else "" if "://" in encoded else "https?://"
-    return f"^{start}{body}$"
+    start = "https?://[^/]*" if rule.glob.startswith("/") else "" if "://" in rule.glob else "https?://"
+    return f"^{start}{glob_expression(rule.glob)}$"
+
+
+def glob_expression(glob: str) -> str:
+    """For RE2. What is not printable ASCII is percent-encoded, as it is in a normalised URL."""
+    encoded = re.sub(r"[^!-~]+", lambda run: "%" + run[0].encode().hex("%").upper(), glob)
+    return ".*".join(map(re2.escape, encoded.split("*")))

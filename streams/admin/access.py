@@ -64,12 +64,12 @@ def _lacking(answer: Future[Any], operations: tuple[str, ...]) -> list[str]:
             return []
         raise
     names = {operation.name.replace("_", "") for operation in granted or []}
-    # A broker that reports no rights at all does not report them.
+    # An empty list means that the broker does not report rights, so nothing is known to be lacking.
     return [each for each in operations if names and not names & {each.upper(), "ALL"}]
 
 
 def verify(settings: Settings, stage: str) -> None:
-    """Raises AccessError if a new connection is refused or lacks an ACL. An outage is not its business."""
+    """Raises AccessError if a new connection is refused or lacks an ACL. It ignores an outage."""
     try:
         missing = list(missing_acls(connect(settings), settings, [stage]))
     except AccessError:

@@ -148,7 +148,7 @@ class PollConsumer(Consumer):
         await self._ask(self._thread.beat)
 
     async def store(self, marks: dict[TP, Mark]) -> bool:
-        """Checkpoints. False if the group has moved on, in which case the messages come again."""
+        """Commits the marks. False if the group has moved on, in which case the messages come again."""
         return await self._ask(self._thread.store, marks) is not False
 
     async def starts(self, partitions: list[TP]) -> dict[TP, int]:

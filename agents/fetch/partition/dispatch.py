@@ -55,7 +55,7 @@ class Dispatcher:
 
     def _start_visits(self, partitions: Collection[Partition]) -> float:
         """Returns the time until there may be more to start."""
-        for partition in partitions:  # cuts need no request, so nothing holds them back
+        for partition in partitions:  # Dropping URLs takes no request, so no limit on requests delays it.
             may_cut = partition.is_owned and partition.frontier.may_cut and partition.active
             if may_cut and (cut := partition.frontier.cut(time.time())):
                 partition.start(cut)

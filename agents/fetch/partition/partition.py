@@ -251,7 +251,7 @@ class Partition:
         idle = self.is_ending or (backlog.next_due or float("inf")) > now + host_reports.EVERY
         if news := self.frontier.host_news(now, idle=idle):
             parcel.send(Topic.HOSTS, str(self._number), news)
-            if idle and not self.is_ending:  # or a crawl could end before the sink has it
+            if idle and not self.is_ending:  # Otherwise a crawl could end before the sink has the news.
                 backlog.next_due = now
         last = self._reported
         if last is None or replace(last, at=now) != backlog or now - last.at > _REPORT_EVERY:

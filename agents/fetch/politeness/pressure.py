@@ -58,7 +58,7 @@ def ration(lags: dict[str, Lag], max_lag: int, share: float = 1.0) -> float:
 
 class BackPressure:
     def __init__(self, settings: Settings, cache_is_full: Callable[[], bool] = lambda: False) -> None:
-        self.left = math.inf  # of the ration
+        self.left = math.inf  # requests that may start before the next check
         self._cache_is_full = cache_is_full
         self._active = False
         self._settings = settings

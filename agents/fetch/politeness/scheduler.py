@@ -167,7 +167,7 @@ class Scheduler:
             self._push(host, host.not_before)
             if not crowd:
                 del self._crowded[domain]
-            if host.not_before <= now and not host.slow:  # whose lane may be full
+            if host.not_before <= now and not host.slow:  # A slow host may find its lane full.
                 return
 
     def _push(self, host: Host, due: float) -> None:

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -64,33 +65,29 @@ class Taken(NamedTuple):
     repeated_links: int  # duplicates that get no outcome
 
 
+@dataclass
 class Frontier:
     """`take_in` queues requests. `next_visit` and `cut` hand out visits, and the URLs of those are in flight until
     `finish`, `retry`, `refetch`, `set_aside` or `put_back`. `end_visit` then frees the host.
     """
 
-    def __init__(
-        self,
-        settings: Settings,
-        state: State,
-        delays: HostDelays,
-        book: Rulebook,
-        robots_cache: robots.RulesCache,
-        exemptions: Exemptions,
-    ) -> None:
-        self._settings = settings
+    _settings: Settings
+    _state: State
+    _delays: HostDelays
+    _book: Rulebook
+    _robots_cache: robots.RulesCache
+    _exemptions: Exemptions
+
+    def __post_init__(self) -> None:
+        settings, state, delays, book = self._settings, self._state, self._delays, self._book
         self._ttl = settings.dedup.ttl
-        self._state = state
-        self._delays = delays
-        self._book = book
-        self._robots_cache = robots_cache
         self._in_flight: set[bytes] = set()
         self._asking: set[bytes] = set()  # URLs whose robots.txt is being fetched
         self._parked: dict[str, Host] = {}
         self._cutting = self._may_cut = False
         self._scheduler = scheduler = Scheduler(settings.politeness.domain_concurrency)
         self._floods = Floods(settings, state.length, scheduler.hosts)
-        self._intake = Intake(settings, state, self._in_flight, self._floods, book, exemptions)
+        self._intake = Intake(settings, state, self._in_flight, self._floods, book, self._exemptions)
         self._breaker = BreakerActions(settings.breaker, state, delays)
         self._sweep = Sweep(book, state, scheduler)
         self._reports = HostReports(scheduler, state, book)

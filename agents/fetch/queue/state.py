@@ -14,7 +14,7 @@ The indexes exist only in the local copy, and are derived from the records as th
 import struct
 import time
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import TypeVar
 
 import msgspec
@@ -191,18 +191,15 @@ class State:
 
     def queue(self, host: str, cursor: bytes, limit: int) -> Iterator[tuple[bytes, bytes]]:
         """The first of a host's queue from `cursor` on, as (place, fingerprint)."""
-        prefix = b"Q%b\0" % host.encode()
-        for key, _ in islice(self.log.scan(prefix + cursor), min(limit, self.length(host))):
-            if not key.startswith(prefix):
-                return
-            yield key[len(prefix) : -16], key[-16:]
+        return self._places(host, cursor, min(limit, self.length(host)), backwards=False)
 
     def tail(self, host: str, limit: int) -> Iterator[tuple[bytes, bytes]]:
         """The last of a host's queue, backwards, as (place, fingerprint)."""
+        return self._places(host, self.overfull.get(host, _END) + _END * 17, limit, backwards=True)
+
+    def _places(self, host: str, start: bytes, limit: int, backwards: bool) -> Iterator[tuple[bytes, bytes]]:
         prefix = b"Q%b\0" % host.encode()
-        for key, _ in islice(
-            self.log.scan(prefix + self.overfull.get(host, _END) + _END * 17, backwards=True), limit
-        ):
+        for key, _ in islice(self.log.scan(prefix + start, backwards=backwards), limit):
             if not key.startswith(prefix):
                 return
             yield key[len(prefix) : -16], key[-16:]
@@ -236,12 +233,8 @@ class State:
         if due is None or due > now:
             return []
         end = _timer(kind, now, b"")
-        keys: list[bytes] = []
-        for key, _ in self.log.scan(self._earliest[kind]):
-            if key >= end or len(keys) == limit:
-                break
-            keys.append(key[1 + _NUMBER.size :])
-        return keys
+        entries = takewhile(lambda entry: entry[0] < end, self.log.scan(self._earliest[kind]))
+        return [key[1 + _NUMBER.size :] for key, _ in islice(entries, limit)]
 
     def is_due(self, key: bytes, now: float) -> bool:
         record = self._get(_Due, key)

@@ -9,7 +9,7 @@ from ....infra.store.reports.costs import Cost
 from ....schemas.settings import Settings
 from ....schemas.units import show_bytes
 from ... import rules
-from ...reports.times import parse_moment, report_zone
+from ...reports.filters import parse_moment, report_zone
 from ..options import flag, option, with_settings
 from ..printing import print_json_lines, print_lines, say, table
 

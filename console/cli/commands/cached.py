@@ -13,8 +13,8 @@ from ....schemas.messages import Fetched
 from ....schemas.settings import Settings
 from ....schemas.urls import host_of
 from ...reports.cached import cached_response
+from ...reports.filters import report_zone, show_moment
 from ...reports.text import one_line
-from ...reports.times import report_zone, show_moment
 from ..options import flag, with_settings
 from ..printing import print_bytes, say
 

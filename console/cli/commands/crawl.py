@@ -36,13 +36,9 @@ def crawl(
 ) -> None:
     seeds = Seeds(urls or [], source, column, choices, say, encoding)
     with Display() as display:
-        totals, seconds, stopped, backlog, parked = crawling.crawl(
-            settings,
-            seeds,
-            tell=say,
-            watch=display.update,
-            console=context.obj if console else crawling.no_console,
-        )
+        web_console = context.obj if console else crawling.no_console
+        result = crawling.crawl(settings, seeds, tell=say, watch=display.update, console=web_console)
+    totals, seconds, stopped, backlog, parked = result
     print_lines(summary.results(totals, seconds))
     if waiting := backlog.queued + backlog.retrying:
         print_lines(

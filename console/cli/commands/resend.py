@@ -7,9 +7,8 @@ import msgspec
 
 from ....infra.store.tables.failures import Failure, Selection
 from ....schemas.settings import Settings
-from ...reports.sites import parse_site
+from ...reports.filters import parse_since, parse_site, report_zone
 from ...reports.summary import counted
-from ...reports.times import parse_since, report_zone
 from ...resending import (
     Tally,
     dead_letters,

@@ -7,8 +7,8 @@ from typing import Annotated
 from ....schemas.settings import Settings
 from ....schemas.units import show_bytes, show_seconds
 from ...reports import summary
+from ...reports.filters import report_zone, show_moment
 from ...reports.status import Status, crawl_status
-from ...reports.times import report_zone, show_moment
 from ..options import flag, with_settings
 from ..printing import print_json, print_lines, table
 

@@ -10,7 +10,7 @@ import typer
 from ....infra.store.reports.url_history import Event, Story
 from ....schemas.settings import Settings
 from ...explaining import explain, why_no_page
-from ...reports.times import report_zone
+from ...reports.filters import report_zone
 from ..options import flag, with_settings
 from ..printing import print_json, print_lines
 

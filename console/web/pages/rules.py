@@ -10,14 +10,13 @@ from werkzeug import Response
 
 from ....schemas.errors import InputError
 from ....schemas.messages import MAX_PRIORITY
-from ....schemas.policy.rules import Standing, read_rule
+from ....schemas.policy.rules import PLACES, Standing, read_rule
 from ...reports.summary import counted
 from ...rules import advise, as_options, learned_parameters, remove_rules, set_standing, try_url
 from ..backend import backend
 from ..responses import field, handle_post, integer, show
 
 _SHOWN = 200
-_PLACES = ("site", "host", "path", "glob", "pattern")
 _EFFECTS = ("action", "strip", "keep", "ttl", "delay", "lane", "forward")
 _NUMBERS = {"priority": (-MAX_PRIORITY, MAX_PRIORITY), "pages_a_day": (0, 10**12)}
 _ADVICE_OVER = timedelta(days=30)
@@ -33,11 +32,9 @@ def rules() -> Response:
     like, url = request.args.get("like", "").strip().lower(), request.args.get("url", "").strip()
     with backend().rule_editor() as editor:
         book = editor.book
-        found = [
-            rule
-            for rule in book.rules.values()
-            if not like or like in f"{as_options(rule)} {rule.note}".lower()
-        ]
+        found = list(book.rules.values())
+        if like:
+            found = [rule for rule in found if like in f"{as_options(rule)} {rule.note}".lower()]
         learned = [each for each in book.learned.values() if like in f"{each.host} {each.parameter}".lower()]
         data = {
             "rules": found[:_SHOWN],
@@ -51,9 +48,7 @@ def rules() -> Response:
 
 
 def _save() -> str:
-    fields: dict[str, Any] = {
-        name: field(name) for name in (*_PLACES, *_EFFECTS, "note", "id") if field(name)
-    }
+    fields: dict[str, Any] = {name: field(name) for name in (*PLACES, *_EFFECTS, "note", "id") if field(name)}
     fields |= {name: integer(request.form, name, 0, *span) for name, span in _NUMBERS.items() if field(name)}
     fields |= {name: bool(field(name)) for name in ("pause", "overrule")}
     rule = read_rule(fields, "The rule was not saved")

@@ -17,8 +17,7 @@ from ...replaying import Ask
 from ...shops import publishing
 from ...shops.discovery import StartPages, find_products
 from ...shops.repair import propose_repair, requested_fields
-from ..backend import backend
-from ..background import Task
+from ..backend import Task, backend
 from ..languages import translate
 from ..responses import field, handle_post, integer, show
 from ..template_filters import to

@@ -1,4 +1,4 @@
-"""Time zones and times as people give them to reports."""
+"""Sites, time zones and times, as people give them to reports."""
 
 import re
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -9,6 +9,7 @@ import tzlocal
 from ...schemas.errors import InputError
 from ...schemas.settings import Settings
 from ...schemas.units import parse_seconds
+from ...schemas.urls import host_of, try_normalise
 
 
 def report_zone(settings: Settings, chosen: str | None = None) -> tzinfo:
@@ -43,3 +44,12 @@ def parse_since(settings: Settings, text: str | None) -> datetime | None:
 
 def show_moment(moment: datetime, zone: tzinfo) -> str:
     return f"{moment.astimezone(zone):%Y-%m-%d %H:%M:%S %Z}"
+
+
+def parse_site(text: str | None) -> str:
+    """The host that --site names. None gives the empty string, which stands for every site."""
+    if text is None:
+        return ""
+    if url := try_normalise(text if "://" in text else f"http://{text.strip()}"):
+        return host_of(url)
+    raise InputError(f"--site: {text!r} is not a site such as example.com")
