@@ -40,7 +40,7 @@ def catalogue() -> dict[str, Setting]:
             if isinstance(field.type, type) and issubclass(field.type, Section):
                 yield from walk(field.type, f"{field.name}.")
             elif field.name not in ("rule", "given"):
-                kind, extra = field.type, {}
+                kind, extra = field.type, dict[str, str]()
                 if get_origin(kind) is Annotated:
                     kind, meta = get_args(kind)
                     extra = meta.extra or {}

@@ -41,7 +41,7 @@ def check_items(context: ReplayContext, found: Sequence[Candidate], **versions: 
             _refuse(item.url, [each for some in lacking for each in some])
 
 
-def differences(context: ReplayContext, found: list[Candidate], names: tuple[str, ...]) -> Findings:
+def differences(context: ReplayContext, found: Sequence[Candidate], names: tuple[str, ...]) -> Findings:
     """For a dry run, in the fields `names`. A blank changes nothing, since the last good value is kept."""
     readings = [each for each in found if not each.answers]
     found = context.ask(lambda store: ItemKeys(store, readings).found)
