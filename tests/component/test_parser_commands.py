@@ -16,8 +16,8 @@ def test_learn_apply_and_extract_need_no_services(tmp_path):
         {"file": f"{x}.html", "fields": {"maker": x, "price": price}}
         for x, price in (("Gull", "$09.50"), ("Tern", "$19.50"))
     ]
-    crawl.run("parser", "learn", crawl.file(lines, "examples.jsonl"), "--out", "p.json")
-    assert json.loads(crawl.run("parser", "apply", "p.json", "Auk.html").stdout) == {
+    crawl.call("parser", "learn", crawl.file(lines, "examples.jsonl"), "--out", "p.json")
+    assert json.loads(crawl.call("parser", "apply", "p.json", "Auk.html").stdout) == {
         "file": "Auk.html",
         "fields": {"maker": "Auk", "price": "$29.50"},
     }

@@ -47,7 +47,7 @@ def test_credentials_go_to_their_origin_alone_for_the_whole_walk(crawled):
 def test_credentials_and_cookies_reach_no_result(crawled):
     settings = crawled.settings
     warc = crawled.crawl.folder / "copies.warc"
-    crawled.crawl.run("export", "warc", "--out", warc)
+    crawled.crawl.call("export", "warc", "--out", warc)
     seen = {"output": crawled.output.stdout + crawled.output.stderr, "warc": warc.read_text()}
     with open_store(settings) as store:
         for table in store.rows(
@@ -80,8 +80,8 @@ def test_only_a_typed_seeds_own_walk_may_have_a_private_address(crawled):
 
 def test_exemptions_are_listed_and_revoked(crawled):
     crawl, web = crawled.crawl, crawled.web
-    assert web.url(HOME) in crawl.run("allowed", "--revoke", web.host(HOME)).stdout
-    assert [json.loads(line)["seed"] for line in crawl.run("allowed", "--json").stdout.splitlines()] == [
+    assert web.url(HOME) in crawl.call("allowed", "--revoke", web.host(HOME)).stdout
+    assert [json.loads(line)["seed"] for line in crawl.call("allowed", "--json").stdout.splitlines()] == [
         web.url(STRANGER)
     ]
     assert "has no exemption" in crawl.run("allowed", "--revoke", f"{web.host(STRANGER)}:1", status=2).stderr

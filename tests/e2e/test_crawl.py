@@ -219,7 +219,7 @@ def test_cookies_last_for_one_redirect_chain_and_stay_with_their_host(world):
 
 
 def test_why_follows_a_redirect_to_its_page(world):
-    story = json.loads(world.crawl.run("why", world.url("redirects", "/away"), "--json").stdout)
+    story = json.loads(world.crawl.call("why", world.url("redirects", "/away"), "--json").stdout)
     assert (story["state"], story["final_url"]) == ("page", world.url("target", "/landing"))
 
 

@@ -84,7 +84,7 @@ def test_refresh_stores_every_change_and_force_brings_any_page_back(crawl, froze
             assert crawl.column("SELECT availability FROM items") == ["InStock"]
 
             web.replace(0, site(later=True))
-            crawl.run("failed", "--outcome", "unread", "--resend")
+            crawl.call("failed", "--outcome", "unread", "--resend")
             crawl.run("crawl", "--refresh", *(url for path, url in urls.items() if path != "/slow"))
         after = pages("text")
         assert "slow" in after and "10:20:01" in after["clock"] and after["frozen"] == before["frozen"]
@@ -92,9 +92,9 @@ def test_refresh_stores_every_change_and_force_brings_any_page_back(crawl, froze
         assert [name for name, noindex in pages("noindex").items() if noindex] == ["hidden"]
         unchanged = crawl.column("SELECT url FROM outcomes WHERE outcome = 'unchanged' ORDER BY url")
         assert unchanged == sorted([urls["/frozen"], urls["/token"]])
-        headers = crawl.run("cached", urls["/hidden"], "--headers").stdout
+        headers = crawl.call("cached", urls["/hidden"], "--headers").stdout
         assert "HTTP 200" in headers and "x-robots-tag: noindex" in headers and "hunter2" not in headers
-        crawl.run("export", "warc", "--out", tmp_path / "out.warc.gz")
+        crawl.call("export", "warc", "--out", tmp_path / "out.warc.gz")
         exported = gzip.decompress((tmp_path / "out.warc.gz").read_bytes())
         assert urls["/frozen"].encode() in exported and b"hunter2" not in exported
 

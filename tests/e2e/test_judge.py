@@ -106,8 +106,8 @@ def test_items_get_their_pictures_and_people_correct_them(crawl, tab):
         assert items("category")["none"] == chosen
         assert Counter(hit.target for hit in page_hits(web)) - asked == Counter(f"/{sku}" for sku in products)
         assert not violations(web.log(), 0.02)
-        crawl.run("classify", "corrections", "--out", "rows.csv")
-        crawl.run("classify", "corrections", "--pictures", "--out", "pictures.csv")
+        crawl.call("classify", "corrections", "--out", "rows.csv")
+        crawl.call("classify", "corrections", "--pictures", "--out", "pictures.csv")
         assert running.stop() == 0
     assert (crawl.folder / "rows.csv").read_text().splitlines()[1] == f"{products['none'][0]},,,{chosen}"
     assert [file.read_bytes() for file in (crawl.folder / "pictures-pictures").iterdir()] == [

@@ -83,7 +83,7 @@ def test_guesses_lose_nothing_and_waits_can_be_ended(crawl):
         web.replace(FILTERED, Host(routes={"/0": Status(404)}))
         web.replace(WAITING_ROOM, Host())
         web.replace(CHECKED, Host())
-        crawl.run("wake", web.url(BY_COMMAND), web.host(CHECKED))
+        crawl.call("wake", web.url(BY_COMMAND), web.host(CHECKED))
         crawl.run("crawl")
         assert counts() == [5, 13, 14, 14, 14, 1, 1, 1]
         assert all(len(text) > 100 for host in (FILTERED, WAITING_ROOM) for text in pages()[host])

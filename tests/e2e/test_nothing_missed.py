@@ -76,7 +76,7 @@ def crawled(kafka, tmp_path_factory):
 def test_every_post_of_six_long_archives_is_found(crawled):
     crawl, web = crawled
     assert len(asked(web, ARCHIVES) & posts(25)) == 450
-    assert crawl.run("rules", "learned", "--json").stdout == ""
+    assert crawl.call("rules", "learned", "--json").stdout == ""
 
 
 def test_a_folder_that_redirects_to_its_first_page_is_crawled(crawled):
@@ -110,11 +110,11 @@ def test_a_rule_learned_from_text_alone_is_withdrawn_and_what_it_hid_is_found(cr
                 value = json.dumps(rule | {"standing": standing}).encode()
                 submitter.send(Topic.CONTROL, LEARNED + id.encode(), value)
 
-        crawl.run("submit", web.url(0), "--depth", 3)
+        crawl.call("submit", web.url(0), "--depth", 3)
         publish("pinned")  # it suppresses as a learned rule did, and is not checked
         crawl.run("crawl")
         assert asked(web, 0) & posts(3) == posts(1)
         publish("learned")
         crawl.run("crawl", web.url(0), "--depth", 3)
         assert asked(web, 0) & posts(3) == posts(3)
-    assert json.loads(crawl.run("rules", "learned", "--json").stdout)["standing"] == "withdrawn"
+    assert json.loads(crawl.call("rules", "learned", "--json").stdout)["standing"] == "withdrawn"

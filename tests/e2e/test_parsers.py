@@ -50,14 +50,14 @@ def test_parsers_and_functions_in_a_running_crawl(crawl):
         )
         crawl.run("replay", "parse", "--site", "shop.example", *config)
         assert items() == [each | {"fields": {"note": "=second"}} for each in wanted]
-        assert "version 3" in crawl.run("parser", "rollback", "shop.example").stdout
-        crawl.run("parser", "export", "--out", "git")
-        assert "is unchanged" in crawl.run("parser", "import", "git/shop.example.json").stdout
+        assert "version 3" in crawl.call("parser", "rollback", "shop.example").stdout
+        crawl.call("parser", "export", "--out", "git")
+        assert "is unchanged" in crawl.call("parser", "import", "git/shop.example.json").stdout
         assert '"css": "i"' in (crawl.folder / "git/shop.example.json").read_text()
         crawl.run("replay", "judge")
         assert running.stop() == 0
         assert len(page_hits(web)) == 6
     assert crawl.value("SELECT sum(items) FROM stats_per_minute") == 3
     assert crawl.column("SELECT version FROM parsers ORDER BY version") == [1, 2, 3]
-    crawl.run("export", "items", "--out", "items.parquet")
+    crawl.call("export", "items", "--out", "items.parquet")
     assert crawl.value(f"SELECT sum(price) FROM file('{crawl.folder}/items.parquet')") == 15

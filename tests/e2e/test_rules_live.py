@@ -68,7 +68,7 @@ def test_rules_act_on_queued_urls_and_can_be_undone(crawl):
         assert "rule carts" in crawl.call("why", urls[0]).stdout
         assert "rule refs" in crawl.call("why", web.url(1, "/a?ref=1")).stdout
 
-        assert "Submitted 3 again" in crawl.run("rules", "remove", "carts", "later").stdout
+        assert "Submitted 3 again" in crawl.call("rules", "remove", "carts", "later").stdout
         until(
             lambda: len(targets(web, 0)) == 9 and targets(web, 4) == ["/now", "/later/1"],
             "what was held back",
@@ -136,4 +136,4 @@ def test_yield_and_advice(crawl):
         assert [(each["rule"]["path"], each["saves"]) for each in advice] == [("/cart", 74), ("/archive", 19)]
         assert "--path /cart --drop" in crawl.call("advise", "--apply").stdout
         assert "--path /archive --ttl 2592000" in crawl.run("rules").stdout
-        assert "No advice" in crawl.run("advise").stdout
+        assert "No advice" in crawl.call("advise").stdout

@@ -108,7 +108,7 @@ def test_a_shop_is_added_collected_redesigned_and_mended(crawl, tab):
         assert len(web.log()) == before and sum(each["gone"] for each in items()) == 1
 
         edit_by_hand(tab, person, page_of_shop)
-        rows = list(csv.DictReader(io.StringIO(crawl.run("export", "items", "--format", "csv").stdout)))
+        rows = list(csv.DictReader(io.StringIO(crawl.call("export", "items", "--format", "csv").stdout)))
         assert len(rows) == 500
         history = f"SELECT price FROM item_history WHERE key = 'sku:{shop.sku(10)}' ORDER BY at"
         assert crawl.column(history) == [shop.price(10), new.price(10)]

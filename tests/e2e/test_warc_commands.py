@@ -13,19 +13,19 @@ def test_a_crawl_is_searched_exported_and_imported_into_another(crawl, kafka, tm
     body = linking("lighthouses", ["/never"])
     routes = {"/old": Redirect("/new"), "/new": Bytes(body)}
     with SimWeb([Host(routes=routes, default=Article(gzip=True))]) as web:
-        crawl.run("submit", *(web.url(0, path) for path in ("/old", "/1", "/2")))
+        crawl.call("submit", *(web.url(0, path) for path in ("/old", "/1", "/2")))
         running = crawl.start("run")
         until(lambda: len(page_hits(web)) == 4)
         until(
             lambda: [stage["workers"] > stage["lag"] == 0 for stage in crawl.status()["stages"].values()][-1]
         )
         until(lambda: "/new" in crawl.call("search", '"about lighthouses"').stdout, "the page to be found")
-        assert crawl.run("cached", web.url(0, "/old")).stdout == body.decode()
+        assert crawl.call("cached", web.url(0, "/old")).stdout == body.decode()
         assert "no stored copy" in crawl.run("cached", web.url(0, "/never"), status=1).stderr
         web.replace(0, Host(default=Status(404)))
-        crawl.run("submit", web.url(0, "/new"), "--force")
+        crawl.call("submit", web.url(0, "/new"), "--force")
         until(lambda: not crawl.call("search", '"about lighthouses"').stdout, "the page to be gone")
-        crawl.run("export", "warc", "--out", tmp_path / "out.warc.gz")
+        crawl.call("export", "warc", "--out", tmp_path / "out.warc.gz")
         assert running.stop() == 0
         subprocess.run([sys.executable, "-m", "warcio.cli", "check", tmp_path / "out.warc.gz"], check=True)
 
@@ -41,6 +41,6 @@ def test_a_crawl_is_searched_exported_and_imported_into_another(crawl, kafka, tm
             assert other.value("SELECT sum(requests + extracted) FROM stats_per_minute") == 0
             queries = tmp_path / "queries.txt"
             queries.write_bytes("満ち引き\r\n\r\nzzz\r\n".encode("cp932"))
-            [hit] = map(json.loads, other.run("search", "--queries", queries, "--json").stdout.splitlines())
+            [hit] = map(json.loads, other.call("search", "--queries", queries, "--json").stdout.splitlines())
             assert (hit["query"], hit["url"]) == ("満ち引き", URL) and hit["snippet"] in PAGE.decode("cp932")
         assert len(web.log()) == asked

@@ -83,11 +83,11 @@ def test_letters_are_listed_safely_without_kafka(local, tmp_path):
         ]:
             assert "".join(letter.id for letter, _ in DeadLetters(store, selection, stage).rows()) == ids
     crawl = Crawl(tmp_path)
-    text = crawl.run("dead").stdout
+    text = crawl.call("dead").stdout
     assert text.startswith("3 dead letters\n        2  gate: not UTF-8 at byte 1\n")
     assert "\\xff\\u001b[2J" in text
     assert "\x1b" not in text
-    assert json.loads(crawl.run("dead", "--json", "--limit", 1).stdout)["value"] == "http://例え.jp/"
+    assert json.loads(crawl.call("dead", "--json", "--limit", 1).stdout)["value"] == "http://例え.jp/"
     assert not (local.folder / "kafka").exists()
 
 
@@ -178,13 +178,13 @@ def test_a_failed_chain_is_fetched_again_and_a_bad_line_dies_again(live_settings
     with SimWeb([Host(routes=routes)]) as web:
         line = {"url": web.url(0, "/old"), "meta": {"sku": "潮"}, "priority": 7, "depth": 2}
         crawl.run("crawl", web.url(0, "/gone"), "--from", crawl.file([line], "urls.jsonl"))
-        assert f"http_404  {web.url(0, '/old')} -> {web.url(0, '/new')}" in crawl.run("failed").stdout
-        assert crawl.run("failed", "--reason", "http_404", "--resend").stdout == "Resent 1 URL.\n"
-        assert crawl.run("dead", "--resend").stdout == "Resent 1 dead letter.\n"
+        assert f"http_404  {web.url(0, '/old')} -> {web.url(0, '/new')}" in crawl.call("failed").stdout
+        assert crawl.call("failed", "--reason", "http_404", "--resend").stdout == "Resent 1 URL.\n"
+        assert crawl.call("dead", "--resend").stdout == "Resent 1 dead letter.\n"
         crawl.run("crawl")
         assert sorted(hit.target for hit in page_hits(web)) == ["/gone", "/new", "/new", "/old", "/old"]
-        assert json.loads(crawl.run("failed", "--json").stdout)["url"] == web.url(0, "/gone")
+        assert json.loads(crawl.call("failed", "--json").stdout)["url"] == web.url(0, "/gone")
     fetched = "SELECT submitted_url AS url, meta, priority, depth FROM outcomes WHERE outcome = 'fetched'"
     assert crawl.rows(fetched) == [line]
-    letters = map(json.loads, crawl.run("dead", "--all", "--json").stdout.splitlines())
+    letters = map(json.loads, crawl.call("dead", "--all", "--json").stdout.splitlines())
     assert sorted(letter["resent"] for letter in letters) == [False, True]

@@ -36,7 +36,7 @@ def test_floods_losses_and_sizes_with_and_without_clickhouse(live_settings, craw
         answer.result()
     with open_store(live_settings, owner=True) as store:
         write(store, [], [outcome(status=200)], [notices[0], dead()])
-        report, text = crawl.status(), crawl.run("status").stdout
+        report, text = crawl.status(), crawl.call("status").stdout
     assert report["lost"] == {
         "unnoticed": sum(Topic.FETCHED in each for each in READS.values()),
         "reported": 1234,
@@ -55,14 +55,14 @@ def test_floods_losses_and_sizes_with_and_without_clickhouse(live_settings, craw
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         crawl.settings["clickhouse.url"] = f"http://127.0.0.1:{closed.getsockname()[1]}"
-        text = crawl.run("status").stdout
+        text = crawl.call("status").stdout
     assert "cannot reach ClickHouse" in text
     assert "LOST: retention deleted 1,234" in text
 
 
 def test_local_sizes_come_from_the_folders(tmp_path):
     with Crawl(tmp_path, {"kafka.partitions": 1}) as crawl:
-        crawl.run("submit", "http://example.test/")
+        crawl.call("submit", "http://example.test/")
         (tmp_path / "data/state").mkdir()
         (tmp_path / "data/state/file").write_bytes(bytes(range(256)) * 400)
         disk = crawl.status()["disk"]

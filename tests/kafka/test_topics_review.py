@@ -35,12 +35,12 @@ def test_each_fault_is_found(topic, shape, config, fatal, said):
 def test_the_script_keeps_names_as_text(tmp_path):
     user = "o'neil; echo $HOME"
     crawl = Crawl(tmp_path, {"kafka.username": user, "kafka.replication": 3})
-    script = crawl.run("topics").stdout.replace("kafka-topics.sh", "show").replace("kafka-acls.sh", "show")
+    script = crawl.call("topics").stdout.replace("kafka-topics.sh", "show").replace("kafka-acls.sh", "show")
     shell = ["sh", "-c", 'show() { printf "%s\\n" "$@"; }\n' + script, "sh", "an argument"]
     words = subprocess.run(shell, capture_output=True, text=True, check=True).stdout.splitlines()
     assert words.count(f"User:{user}") == 2
     assert words.count("min.insync.replicas=2") == len(Topic) == words.count("an argument") - 2
-    assert json.loads(crawl.run("topics", "--json").stdout)["principal"] == f"User:{user}"
+    assert json.loads(crawl.call("topics", "--json").stdout)["principal"] == f"User:{user}"
 
 
 def test_unmanaged_topics_are_left_alone_and_all_faults_are_named_at_once(crawl, kafka):

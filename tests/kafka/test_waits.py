@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support.frontiers import ORIGIN, T, fetch, give, request, tick, turn
+from tidecrawl.agents.fetch.politeness.interstitials import Attempt
 from tidecrawl.agents.fetch.visit.disposition import judge
 from tidecrawl.infra.http.response import Response
 from tidecrawl.schemas import bodies
@@ -32,9 +33,9 @@ async def stored(own, *paths, not_before=0.0, health=None, retrying=""):
 def answer(frontier, visit, status, now):
     """Gives the verdict's reason, and whether the host is paused."""
     response = Response(status=status)
-    about = visit.host, visit.key, visit.record, response
-    verdict, _ = frontier.breaker.review(*about, judge(visit.record.request, response, 1, Fetch()), now)
-    return verdict.reason, bool(frontier.breaker.note(*about, verdict, now))
+    attempt = Attempt(visit.host, visit.key, visit.record, response, now)
+    verdict, _ = frontier.breaker.review(attempt, judge(visit.record.request, response, 1, Fetch()))
+    return verdict.reason, bool(frontier.breaker.note(attempt, verdict))
 
 
 async def test_retry_after_counts_only_where_it_has_a_meaning(own):
