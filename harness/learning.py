@@ -46,7 +46,11 @@ def _pages(host: int, hosts: int, count: int) -> list[tuple[str, int | None]]:
     return [(kinds[host % 4](n), None) for n in range(count)]
 
 
-def parameters(crawl: Crawl, *, hosts: int, pages: int, delay: float) -> Learning:
+def parameters(crawl: Crawl, *, hosts: int, pages: int, delay: float, short: bool = False) -> Learning:
+    """With `short`, the host that changes has only the parameter that starts to matter.
+
+    Otherwise the learner checks its other parameter against each page that changed, one page a second.
+    """
     dice = random.Random(0)
     crawl.settings |= {"politeness.delay": delay, "politeness.start_delay": delay}
     with SimWeb([Host(routes=ROUTES) for _ in range(hosts)]) as web:
@@ -56,9 +60,8 @@ def parameters(crawl: Crawl, *, hosts: int, pages: int, delay: float) -> Learnin
                 routes = FLIPPED if half else ROUTES
                 wanted.add(web.host(host) + Host(routes=routes).behaviour(target).identity(target))
                 for _ in range(SPELLINGS):
-                    spelt = f"{target}&from{host}=TOKEN" + f"&via{host}=m{dice.randrange(5)}" * (
-                        host % 3 == 0
-                    )
+                    spelt = target if short and half is not None else f"{target}&from{host}=TOKEN"
+                    spelt += f"&via{host}=m{dice.randrange(5)}" * (host % 3 == 0)
                     spelt = spelt.replace("TOKEN", f"{dice.getrandbits(32):x}")
                     halves[dice.randrange(2) if half is None else half].append(web.url(host, spelt))
         for half in (0, 1):

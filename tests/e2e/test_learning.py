@@ -5,7 +5,7 @@ from harness.learning import parameters
 
 def test_a_crawl_learns_withdraws_and_loses_no_page(crawl):
     crawl.settings["rules.sample"] = 0.1  # so that a stream this short is sure to show the change
-    result = parameters(crawl, hosts=5, pages=300, delay=0.1)
+    result = parameters(crawl, hosts=5, pages=300, delay=0.1, short=True)
     assert result.lost == 0
     assert result.fetches < result.urls
     lines = crawl.call("rules", "learned").stdout

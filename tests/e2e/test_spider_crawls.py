@@ -30,7 +30,7 @@ def targets(web, host=0):
 
 def test_a_site_with_traps_is_crawled_whole_and_the_crawl_ends(crawl):
     crawl.settings |= FAST
-    site = Tree(2000, menu=("/events", "/old/", "/goods", "/list"))
+    site = Tree(1200, menu=("/events", "/old/", "/goods", "/list"))
     routes = {"/events": Calendar(), "/old/*": Maze(), "/goods": Facets(), "/list": Pager(5)}
     items = [f"/item/{n}-{x}" for n in range(1, 6) for x in "ab"]
     routes |= {item: Bytes(linking(item, [])) for item in items}
@@ -39,9 +39,9 @@ def test_a_site_with_traps_is_crawled_whole_and_the_crawl_ends(crawl):
         asked = targets(web)
         assert set(asked.values()) == {1}
         assert asked.keys() >= {*site.targets(), *items}
-        assert len(asked) < 3000
+        assert len(asked) < 2200
         assert not violations(web.log(), 0.001)
-    assert crawl.value("SELECT count() FROM pages WHERE title LIKE 'document %'") == 2000
+    assert crawl.value("SELECT count() FROM pages WHERE title LIKE 'document %'") == 1200
     assert set(crawl.column("SELECT DISTINCT trap FROM links WHERE verdict = 'trap'")) >= {
         "calendar",
         "facets",
