@@ -24,9 +24,10 @@ from ..infra.store.tables.failures import (
     mark_resent,
 )
 from ..schemas.credentials import hide_credentials_in_bytes
+from ..schemas.dead_letters import Dead
 from ..schemas.errors import InputError, MessageError
 from ..schemas.labels import is_probe
-from ..schemas.messages import Admitted, Dead, Purpose, Submission
+from ..schemas.messages import Admitted, Purpose, Submission
 from ..schemas.policy.resubmission import Asked, resubmission
 from ..schemas.settings import Settings
 from ..schemas.urls import normalise

@@ -14,8 +14,6 @@ from msgspec.structs import replace
 from . import labels
 from .credentials import (
     hide_credentials,
-    hide_credentials_in_bytes,
-    showable_start,
     without_credentials,
     without_secrets,
 )
@@ -380,26 +378,3 @@ class Page(Struct, kw_only=True):
             self.markdown = self.markdown.replace(url[: url.index("@") + 1], url[: url.index("//") + 2])
         self.submitted_url = without_credentials(self.submitted_url)
         self.canonical_url = without_credentials(self.canonical_url)
-
-
-class Dead(Struct, kw_only=True):
-    """On `dead`: a message, or one line of one, that a stage could not use. A repeat has the same `id`."""
-
-    v: int = FORMAT
-    id: str
-    at: datetime
-    stage: str
-    topic: str  # without the crawl's name
-    partition: int
-    offset: int
-    reason: str
-    key: bytes = b""
-    value: bytes = b""
-    truncated: bool = False  # `value` is cut short or lacks credentials; the whole stands at that offset
-    lost: int = 0  # if set, this is a notice that retention deleted so many messages from `offset` on
-
-    def __post_init__(self) -> None:
-        self.lost = self.lost or labels.lost_count(self.reason)
-        self.reason, self.key = hide_credentials(self.reason), hide_credentials_in_bytes(self.key)
-        value, self.value = self.value, showable_start(self.value)
-        self.truncated |= value != self.value

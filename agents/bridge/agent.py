@@ -17,8 +17,9 @@ from typing import Any
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from ...schemas.credentials import showable_start
+from ...schemas.dead_letters import Dead
 from ...schemas.labels import loss_reason
-from ...schemas.messages import Dead, Submission
+from ...schemas.messages import Submission
 from ...schemas.outcomes import moment
 from ...schemas.settings import Settings
 from ...streams.admin.access import guard

@@ -9,8 +9,9 @@ from msgspec import Struct
 from ...infra.search import index
 from ...infra.store import Store
 from ...infra.store.tables import hosts, links, products, rollups, rows
+from ...schemas.dead_letters import Dead
 from ...schemas.links import Links
-from ...schemas.messages import Copy, Dead, Outcome, Page, Tally
+from ...schemas.messages import Copy, Outcome, Page, Tally
 from ...schemas.parsers import Parser
 from ...schemas.products import Candidate, Item
 from ...schemas.settings import Settings

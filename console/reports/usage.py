@@ -16,9 +16,9 @@ from ...infra.store.engines.embedded import has_database
 from ...infra.store.reports.totals import free_bytes, table_sizes
 from ...infra.store.tables import retention
 from ...infra.store.tables.failures import DeadLetters, Selection, loss_notices
+from ...schemas.dead_letters import Dead
 from ...schemas.errors import MessageError, TidecrawlError
 from ...schemas.labels import LOST
-from ...schemas.messages import Dead
 from ...schemas.outcomes import moment
 from ...schemas.settings import Settings
 from ...streams.admin.offsets import Offsets

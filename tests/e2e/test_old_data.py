@@ -14,7 +14,8 @@ from tidecrawl.agents.admission.admit import read_message
 from tidecrawl.infra.store import migrate, open_store
 from tidecrawl.infra.store.reports.url_history import story_of
 from tidecrawl.schemas import migrations
-from tidecrawl.schemas.messages import Admitted, Dead, Outcome, Page, Request
+from tidecrawl.schemas.dead_letters import Dead
+from tidecrawl.schemas.messages import Admitted, Outcome, Page, Request
 from tidecrawl.schemas.policy.exemptions import AllowedHost
 from tidecrawl.schemas.settings import DAY, Settings
 from tidecrawl.schemas.state.status import Backlog

@@ -6,7 +6,7 @@ import time
 
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource, ResourceType
 
-from tidecrawl.schemas.messages import Dead
+from tidecrawl.schemas.dead_letters import Dead
 from tidecrawl.streams.admin.offsets import Offsets
 from tidecrawl.streams.admin.topics import Topic
 from tidecrawl.streams.io import clients

@@ -8,7 +8,8 @@ import pytest
 
 from harness.clickhouse_front import running_front
 from tidecrawl.infra.store import open_store
-from tidecrawl.schemas.messages import Dead, Fetch, Outcome, Page, Result
+from tidecrawl.schemas.dead_letters import Dead
+from tidecrawl.schemas.messages import Fetch, Outcome, Page, Result
 from tidecrawl.schemas.settings import ClickHouse, Settings
 
 NOON = datetime(2026, 3, 4, 12, tzinfo=UTC)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import msgspec
 
+from ....schemas.dead_letters import Dead
 from ....schemas.labels import LOST, lost_count
-from ....schemas.messages import Dead
 from ..engines.statement import time_text
 from ..store import Parameter, Store
 from ..values import time_of

@@ -5,7 +5,8 @@ from hashlib import md5
 
 import msgspec
 
-from ....schemas.messages import Copy, Dead, Fetch, Outcome, Page, Purpose, Result, Tally
+from ....schemas.dead_letters import Dead
+from ....schemas.messages import Copy, Fetch, Outcome, Page, Purpose, Result, Tally
 from ....schemas.policy.parameters import shape_of
 from ....schemas.policy.rules import LOSSLESS, is_refuted
 from ..engines.statement import time_text, url_key, valid_text

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from msgspec import inspect
 
 from tidecrawl.schemas import messages
+from tidecrawl.schemas.dead_letters import Dead
 from tidecrawl.schemas.errors import MessageError
 from tidecrawl.streams.io.codecs import decode, encode
 
-KINDS = [kind for kind in vars(messages).values() if "v" in getattr(kind, "__struct_fields__", ())]
+KINDS = [Dead, *(kind for kind in vars(messages).values() if "v" in getattr(kind, "__struct_fields__", ()))]
 BINARY = (messages.Admitted, messages.Fetched, messages.Revisit)
 
 every_kind = pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)
