@@ -144,7 +144,10 @@ class Crawl:
         return done
 
     def call(self, *arguments):
-        """Runs a short command in this process, which saves a second of imports. It must succeed."""
+        """Runs a short command in this process, which saves a second of imports. It must succeed.
+
+        Beside an open browser, a command that starts an event loop needs `run`.
+        """
         with contextlib.chdir(self.folder):
             done = CliRunner().invoke(
                 app, list(map(str, arguments)), env=self.environment(), catch_exceptions=False

@@ -24,7 +24,7 @@ def fit_head(crawl):
     for seed in range(100, 140):
         (crawl.folder / f"{seed}.png").write_bytes(drawing(seed % 2, seed))
         rows.append(f"{seed}.png,{'alone' if seed % 2 else 'other'}")
-    crawl.call("classify", "fit", crawl.file(rows, "labels.csv"), "--out", "head.json")
+    crawl.run("classify", "fit", crawl.file(rows, "labels.csv"), "--out", "head.json")
     return crawl.folder / "head.json"
 
 
