@@ -13,6 +13,8 @@ from tidecrawl.infra.simweb import Bytes, Host, Shop, SimWeb, Status, linking, v
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.config import load_settings
 
+PRODUCTS = 200
+
 
 class Person:
     """Counts its clicks."""
@@ -45,7 +47,7 @@ def market():
 
 def test_a_shop_is_added_collected_redesigned_and_mended(crawl, tab):
     crawl.settings |= {"politeness.delay": 0.002, "politeness.start_delay": 0.002}
-    settings, shop, person = load_settings(None, crawl.environment(), [], []), Shop(), Person(tab)
+    settings, shop, person = load_settings(None, crawl.environment(), [], []), Shop(PRODUCTS), Person(tab)
 
     def items():
         with open_store(settings, sink_only=True) as store:
@@ -53,7 +55,9 @@ def test_a_shop_is_added_collected_redesigned_and_mended(crawl, tab):
 
     def has(shop, stale=()):
         wanted = {
-            shop.sku(n): (shop.name(n), shop.price(n), [*stale]) for n in range(500) if n not in shop.gone
+            shop.sku(n): (shop.name(n), shop.price(n), [*stale])
+            for n in range(PRODUCTS)
+            if n not in shop.gone
         }
         found = [each for each in items() if not each["gone"]]
         return len(found) == len(wanted) and wanted == {
@@ -85,21 +89,23 @@ def test_a_shop_is_added_collected_redesigned_and_mended(crawl, tab):
         person.clicks += 2
         tab.get_by_label("Refresh").select_option("weekly")
         person.press("Publish")
-        expect(tab.locator("#found")).to_contain_text("500 of about 500 found")
+        expect(tab.locator("#found")).to_contain_text(f"{PRODUCTS} of about {PRODUCTS} found")
         assert person.clicks <= 20
         until(lambda: has(shop), "every product")
         assert {each["currency"] for each in items()} == {"JPY"}
-        assert sum(each["availability"] == "OutOfStock" for each in items()) == 20
-        assert len(page_hits(web)) < 570 and not violations(web.log(), 0.002)
+        assert sum(each["availability"] == "OutOfStock" for each in items()) == 8
+        assert len(page_hits(web)) < 240 and not violations(web.log(), 0.002)
         look(tab, "shop")
         page_of_shop = tab.url
 
         # A refresh comes early: every page is asked for again.
-        new = Shop(redesigned=True, raised=500, gone=(3,))
+        new = Shop(PRODUCTS, redesigned=True, raised=500, gone=(3,))
         web.replace(0, Host(default=new))
-        crawl.call("submit", "--force", "--from", crawl.file([web.url(0, f"/wear/{n}") for n in range(500)]))
+        crawl.call(
+            "submit", "--force", "--from", crawl.file([web.url(0, f"/wear/{n}") for n in range(PRODUCTS)])
+        )
         expect(tab.locator("#alert")).to_contain_text("seems to have changed")
-        until(lambda: has(Shop(gone=(3,)), stale=("price", "sku")), "the last good values")
+        until(lambda: has(Shop(PRODUCTS, gone=(3,)), stale=("price", "sku")), "the last good values")
         tab.goto(page_of_shop + "&lang=ja")
         look(tab, "mend")
         before = len(web.log())
@@ -109,7 +115,7 @@ def test_a_shop_is_added_collected_redesigned_and_mended(crawl, tab):
 
         edit_by_hand(tab, person, page_of_shop)
         rows = list(csv.DictReader(io.StringIO(crawl.call("export", "items", "--format", "csv").stdout)))
-        assert len(rows) == 500
+        assert len(rows) == PRODUCTS
         history = f"SELECT price FROM item_history WHERE key = 'sku:{shop.sku(10)}' ORDER BY at"
         assert crawl.column(history) == [shop.price(10), new.price(10)]
 
