@@ -25,7 +25,7 @@ from ..streams.admin.topics import Topic
 from ..streams.io.codecs import encode
 from ..streams.io.lookup import Copies
 from ..streams.io.submitter import Submitter
-from .inputs.saved import load_page
+from .inputs.saved import load_whole
 from .runtime.services import connected
 
 # Each column, with the other names that it may have in a table's header.
@@ -126,9 +126,7 @@ def fit_pictures(settings: Settings, table: str, encoding: str | None = None) ->
 def _picture_features(settings: Settings, files: Sequence[str]) -> Iterator[list[float] | InputError]:
     async def features_of(file: str) -> list[float] | InputError:
         try:
-            if len(data := load_page(file, settings.fetch.max_bytes)) > settings.fetch.max_bytes:
-                raise InputError("it is larger than fetch.max_bytes")
-            return await workers.features(data)
+            return await workers.features(load_whole(file, settings.fetch.max_bytes))
         except InputError as error:
             return error
 

@@ -53,9 +53,7 @@ def crawl(
     console: WebConsole = no_console,
 ) -> CrawlResult:
     """Submits the seeds, and runs every stage until nothing is due. With no seeds it resumes."""
-    if settings.source.topics:
-        Reader(settings)  # Making the bridge's reader raises on a mistake in the `source` settings.
-    check_clickhouse(settings)
+    _check_settings(settings, stages_of(settings))
     began = time.time()
     with (
         console(settings) as serve,
@@ -96,10 +94,7 @@ def run_stages(
     if everything := not names or "all" in names:
         names = [*stages_of(settings), "console"]
     stages = [name for name in names if name != "console"]
-    if BRIDGE in stages:
-        Reader(settings)  # Making the bridge's reader raises on a mistake in the `source` settings.
-    if "sink" in stages:
-        check_clickhouse(settings)
+    _check_settings(settings, stages)
     since = datetime.now(UTC)
     with (
         (console if "console" in names else no_console)(settings) as serve,
@@ -112,3 +107,11 @@ def run_stages(
         servers = services.settings.kafka.servers
         tell(f"Running {', '.join(names)}. Produce URLs to the topic {Topic.URLS.of(settings)} at {servers}.")
         wait_until(None, supervisor, progress, watch, since)
+
+
+def _check_settings(settings: Settings, stages: list[str]) -> None:
+    """Reports mistakes before Kafka is started."""
+    if BRIDGE in stages:
+        Reader(settings)  # Making the bridge's reader raises on a mistake in the `source` settings.
+    if "sink" in stages:
+        check_clickhouse(settings)

@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from .errors import InputError, UrlError
 from .messages import FORMAT
 from .policy.rules import glob_expression, quiet
-from .urls import host_of, normalise, site_of, target_of, try_normalise
+from .urls import host_of, normalise, site_of, target_of, typed_host
 
 PARSER = b"parser/"  # a key on `control`, followed by the site
 MAX_BYTES = 256 * 1024
@@ -138,8 +138,8 @@ def compiled(kind: str, text: str) -> Any:
 
 
 def site_named(text: str) -> str:
-    if url := try_normalise(text if "://" in text else f"http://{text.strip()}"):
-        return site_of(host_of(url))
+    if host := typed_host(text):
+        return site_of(host)
     raise InputError(f"{text[:200]!r} is not a site such as example.com")
 
 

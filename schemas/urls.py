@@ -73,6 +73,12 @@ def login_name(url: str, request_id: str) -> str:
     return f"{origin_of(url)}/{blake2b(request_id.encode(), digest_size=8).hexdigest()}"
 
 
+def typed_host(text: str) -> str:
+    """The host that a person named, alone or in a URL. Empty if the text names none."""
+    url = try_normalise(text if "://" in text else f"http://{text.strip()}")
+    return url and host_of(url)
+
+
 def with_scheme(text: str) -> str:
     """Completes a URL that a person typed without a scheme, as an address bar does."""
     text = text.strip()

@@ -24,6 +24,13 @@ def load_page(file: str, limit: int) -> bytes:
         raise InputError(f"cannot open the file: {getattr(error, 'strerror', error)}") from None
 
 
+def load_whole(file: str, max_bytes: int) -> bytes:
+    """Refuses a file that is larger than `max_bytes`, which is the setting fetch.max_bytes."""
+    if len(data := load_page(file, max_bytes)) > max_bytes:
+        raise InputError("it is larger than fetch.max_bytes")
+    return data
+
+
 def json_values(file: str, encoding: str | None = None) -> Iterator[tuple[int, Any]]:
     """Each value with its line: JSON lines, an array's elements, or one document."""
     head, chunks = open_source(file)

@@ -9,7 +9,7 @@ import tzlocal
 from ...schemas.errors import InputError
 from ...schemas.settings import Settings
 from ...schemas.units import parse_seconds
-from ...schemas.urls import host_of, try_normalise
+from ...schemas.urls import typed_host
 
 
 def report_zone(settings: Settings, chosen: str | None = None) -> tzinfo:
@@ -50,6 +50,6 @@ def parse_site(text: str | None) -> str:
     """The host that --site names. None gives the empty string, which stands for every site."""
     if text is None:
         return ""
-    if url := try_normalise(text if "://" in text else f"http://{text.strip()}"):
-        return host_of(url)
+    if host := typed_host(text):
+        return host
     raise InputError(f"--site: {text!r} is not a site such as example.com")

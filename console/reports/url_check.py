@@ -38,9 +38,9 @@ def check_urls(
         if isinstance(item, Problem):
             dropped = item.reason
         elif isinstance(decision := admit(item.submission, str(item.line), 0), Request):
-            request, ruling = screen(decision, book)
-            if ruling:
-                outcome = ruled_out(request, ruling)
+            request, removed_by = screen(decision, book)
+            if removed_by:
+                outcome = ruled_out(request, removed_by)
                 dropped, rules = f"{outcome.reason}: {outcome.detail}", outcome.rules
             else:
                 url, rules = request.url, request.rules

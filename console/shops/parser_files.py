@@ -13,7 +13,7 @@ from ...schemas.errors import InputError
 from ...schemas.parsers import Layout, Parser, read_parser, site_named
 from ...schemas.settings import Settings
 from ...schemas.urls import normalise
-from ..inputs.saved import json_values, load_page
+from ..inputs.saved import json_values, load_whole
 from .parser_worker import ParserWorker
 
 _MOST_EXAMPLES = 20
@@ -81,9 +81,7 @@ def apply_parser(
 
 
 def _load(settings: Settings, file: str, url: str = "") -> Body:
-    if len(data := load_page(file, settings.fetch.max_bytes)) > settings.fetch.max_bytes:
-        raise InputError("it is larger than fetch.max_bytes")
-    return Body(url, "text/html", pack(data))
+    return Body(url, "text/html", pack(load_whole(file, settings.fetch.max_bytes)))
 
 
 def _read_examples(settings: Settings, file: str, encoding: str | None) -> dict[str, list[_Example]]:
