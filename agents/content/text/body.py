@@ -6,6 +6,7 @@ import unicodedata
 from datetime import UTC, datetime
 from functools import cache
 
+import turbohtml
 from msgspec.structs import asdict, replace
 from selectolax.lexbor import LexborHTMLParser
 
@@ -15,15 +16,16 @@ from .. import sniffing
 from ..comparing.signature import offer_of, signature
 from ..directives import robots_directives
 from ..encodings import decode
+from ..main.main_text import main_text
 from .credentials import hide_linked_credentials, linked_credentials
 from .language import language_of
 from .link_digests import link_digests
-from .main_text import as_html, main_text, parse
+from .main_text import as_html, parse
+from .main_text import main_text as trafilatura_text
 from .markdown import markdown_of
 from .metadata import declared_language, describe
 from .metadata_elements import digest_of
 from .results import Asked, Content, Unread
-from .shortcut import certain_text
 
 _READ = (sniffing.HTML, sniffing.XHTML, sniffing.TEXT)
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
@@ -81,21 +83,14 @@ def read_body(
 def _read_page(page: LexborHTMLParser, markup: str, url: str, at: datetime, asked: Asked) -> Content:
     """Its language is the declared one. Changes the page."""
     whole = cache(lambda: parse(markup))
-    telling = digest_of(page) if asked.shortcuts else whole()
+    document = turbohtml.parse(markup, positions=False)
+    main = main_text(document)
+    telling = digest_of(page)
     content = describe(telling, url, at)
     content.language = declared_language(telling)
-    if asked.shortcuts:
-        content.text = certain_text(page) or _text_of_rest(page, markup)
-    content.text = content.text or main_text(whole())
+    content.text = main.text if asked.shortcuts else trafilatura_text(whole())
     content.markdown = markdown_of(whole(), content.text, url) if asked.markdown else ""
     return content
-
-
-def _text_of_rest(page: LexborHTMLParser, markup: str) -> str:
-    """Empty for a page whose text may be in its JSON-LD, which the pruned page has lost."""
-    if page.body is None or '"articleBody"' in markup:
-        return ""
-    return main_text(parse(page.body.html or ""))
 
 
 def _unsupported(media_type: str, known: Content | None = None) -> Unread:

@@ -1,0 +1,1 @@
+"""Which of a page's text is its main content, and what kind of page it is."""
