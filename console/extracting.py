@@ -45,6 +45,8 @@ def extract_files(
 
     `url` is where the files come from, for their relative links. The thread must have no running event loop.
     """
+    if files.count("-") > 1:
+        raise InputError("standard input can be read only once: give - once")
     url = url and normalise(with_scheme(url))
     workers = min(settings.extract.workers or cores(), len(files))
     limit = settings.fetch.max_bytes

@@ -249,6 +249,14 @@ class Copy(Struct, kw_only=True, frozen=True):
     offset: int
 
 
+class Retraction(Struct, kw_only=True, frozen=True):
+    """A stored page whose response gave none when a replay read it again."""
+
+    fetch_id: str
+    fetched_at: datetime
+    extracted_at: datetime  # by the replay
+
+
 class Revisit(Struct, kw_only=True):
     """On `revisits`: a request whose links are to be followed from the cached copy. A repeat has the same ids."""
 
@@ -327,6 +335,7 @@ class Outcome(Struct, kw_only=True):
     replayed: str = ""  # the version of what made it, if a replay did
     reply: str = ""  # the request's `reply`, if it is for a picture
     withdrawn: Copy | None = None  # a stored response that seems to have been an interstitial
+    retracted: Retraction | None = None  # set if it takes a stored page out of `pages`
     probe: bool = False  # the learner asked for it
 
     def __post_init__(self) -> None:
@@ -365,6 +374,8 @@ class Page(Struct, kw_only=True):
     description: str
     canonical_url: str
     encoding: str
+    # article, forum, product, collection, listing, documentation, service or document; empty in older pages
+    page_type: str = ""
     signature: str = ""  # the same for two pages with the same content
     link_digests: list[str] = []  # of its links and products, for the learner to compare pages by
     noindex: bool = False  # the page asks to be left out of search results

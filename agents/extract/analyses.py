@@ -36,6 +36,7 @@ class AnalysedPage(msgspec.Struct, kw_only=True):
     title: str
     text: str
     markdown: str
+    page_type: str
     language: str
     date: str
     author: str

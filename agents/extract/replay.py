@@ -1,14 +1,15 @@
 """Reads the stored responses again, with today's extractor and analyses."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 from msgspec.structs import replace
 
 from ...infra.store.engines.statement import url_key
 from ...infra.store.reports import stored_rows
-from ...schemas.messages import Fetched, Outcome, Page, Purpose
+from ...schemas.messages import Fetched, Outcome, Page, Purpose, Retraction
 from ...schemas.urls import host_of
 from ...streams.io.codecs import decode
 from ...streams.runner.stage import Message
@@ -19,8 +20,10 @@ from .extractor import Extractor
 
 _COMPARED = (
     *("title", "text", "language", "date", "author", "description"),
-    *("canonical_url", "encoding", "noindex", "markdown", "fields"),
+    *("canonical_url", "encoding", "noindex", "markdown", "page_type", "fields"),
 )
+# These say nothing of the page itself, so its row stays.
+_GIVEN_UP = ("deadline", "memory", "crashed", "too_large_for_kafka", "too_complex")
 _SHOWN = 60
 
 
@@ -44,16 +47,43 @@ class ExtractReplay:
         check_pages(context, [each for each in results if isinstance(each, Page)])
         results = context.gather(map(self._publish, responses, results))
         pages = [each for each in results if isinstance(each, Page)]
-        if unread := [each for each in results if isinstance(each, Outcome)]:
-            new = context.ask(lambda store: stored_rows.unrecorded(store, unread))
-            context.deliver(lambda parcel: parcel.send_outcomes(map(self._marked, new)))
+        news = self._news(responses, results)
+        if news:
+            context.deliver(lambda parcel: parcel.send_outcomes(news))
         faulty = sum(any(name.startswith("error:") for name in page.fields) for page in pages)
-        return Counter(pages=len(pages), unread=len(unread), analysis_failed=faulty)
+        removed = sum(each.retracted is not None for each in news)
+        return Counter(
+            pages=len(pages), unread=len(results) - len(pages), removed=removed, analysis_failed=faulty
+        )
 
     async def _publish(self, fetched: Fetched, result: Page | Outcome) -> Page | Outcome:
         if isinstance(result, Outcome):
             return result
         return await publish(self._context.outbox, fetched, replace(result, replayed=True)) or result
+
+    def _news(self, responses: list[Fetched], results: Sequence[Page | Outcome]) -> list[Outcome]:
+        """The outcomes that give another reason than the stored one, or that take a stored page away."""
+        unread = [pair for pair in zip(responses, results, strict=True) if isinstance(pair[1], Outcome)]
+        outcomes = [each for each in results if isinstance(each, Outcome)]
+        reasons = self._context.ask(lambda store: stored_rows.reasons(store, outcomes))
+        rows = self._context.ask(
+            lambda store: stored_rows.stored_pages(store, outcomes, ["fetch_id", "withdrawn"])
+        )
+        news = []
+        for (fetched, _), outcome in zip(unread, outcomes, strict=True):
+            marked, row = self._marked(outcome), rows.get(url_key(outcome.url))
+            if (
+                row
+                and row["fetch_id"] == fetched.id
+                and not row["withdrawn"]
+                and outcome.reason not in _GIVEN_UP
+            ):
+                marked.retracted = Retraction(
+                    fetch_id=fetched.id, fetched_at=fetched.at, extracted_at=datetime.now(UTC)
+                )
+            if marked.retracted or outcome.reason != reasons.get(marked.id, reasons.get(outcome.id)):
+                news.append(marked)
+        return news
 
     def _marked(self, unread: Outcome) -> Outcome:
         """It has an id of its own, or it would replace the live stage's, which the stats count.
@@ -63,21 +93,31 @@ class ExtractReplay:
         return replace(unread, id=f"{unread.id}:replayed", replayed=self.version, unstripped_url="", rules=[])
 
     def compare(self, messages: list[Message]) -> Findings:
-        results = self._context.gather(map(self._extractor.read, self._responses(messages)))
+        responses = self._responses(messages)
+        results = self._context.gather(map(self._extractor.read, responses))
         pages = [each for each in results if isinstance(each, Page)]
-        unread = [each for each in results if isinstance(each, Outcome)]
-        rows = self._context.ask(lambda store: stored_rows.stored_pages(store, pages, _COMPARED))
-        counts = Counter(selected=len(results), unread=len(unread))
+        rows = self._context.ask(
+            lambda store: stored_rows.stored_pages(store, pages, [*_COMPARED, "withdrawn"])
+        )
+        news = self._news(responses, results)
+        removed = sum(each.retracted is not None for each in news)
+        counts = Counter(selected=len(results), unread=len(results) - len(pages), to_remove=removed)
         differences = [
-            Difference(each.url, [f"gives no page now: {each.detail}"])
-            for each in self._context.ask(lambda store: stored_rows.unrecorded(store, unread))
+            Difference(
+                each.url,
+                [f"gives no page now: {each.detail}", *["its row would be removed"] * bool(each.retracted)],
+            )
+            for each in news
         ]
         for page in pages:
             row = rows.get(url_key(page.url))
             if row and not stored_rows.would_replace(page, row):
                 counts["superseded"] += 1
-            elif lines := list(changes(row, page)) if row else [f"a new page: {page.title[:_SHOWN]!r}"]:
-                counts["changed" if row else "new"] += 1
+            elif not row or row["withdrawn"]:
+                counts["new"] += 1
+                differences.append(Difference(page.url, [f"a new page: {page.title[:_SHOWN]!r}"]))
+            elif lines := list(changes(row, page)):
+                counts["changed"] += 1
                 differences.append(Difference(page.url, lines))
             else:
                 counts["same"] += 1

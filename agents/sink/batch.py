@@ -11,7 +11,7 @@ from ...infra.store import Store
 from ...infra.store.tables import hosts, links, products, rollups, rows
 from ...schemas.dead_letters import Dead
 from ...schemas.links import Links
-from ...schemas.messages import Copy, Outcome, Page, Tally
+from ...schemas.messages import Outcome, Page, Tally
 from ...schemas.parsers import Parser
 from ...schemas.products import Candidate, Item
 from ...schemas.settings import Settings
@@ -102,18 +102,25 @@ def _write_items(store: Store, items: list[Item]) -> None:
 
 
 def _withdraw_pages(store: Store, outcomes: list[Outcome]) -> None:
-    """Takes a page out of `pages` and the search index once the fetch stage doubts that it was the real one."""
-    if blanks := [_blank_page(each, each.withdrawn) for each in outcomes if each.withdrawn]:
+    """Takes a page out of `pages` and the search index if it seems to be an interstitial, or a replay found none."""
+    blanks = []
+    for each in outcomes:
+        if copy := each.withdrawn:
+            # It is just newer than the fetch, so it outranks that page whenever it is extracted, and no later one.
+            blanks.append(_blank_page(each, copy.fetch_id, copy.at + timedelta(microseconds=1), each.at))
+        if old := each.retracted:
+            # It has the time of the fetch, so a later replay can bring the page back.
+            blanks.append(_blank_page(each, old.fetch_id, old.fetched_at, old.extracted_at))
+    if blanks:
         rows.write_withdrawn(store, blanks)
         index.write(store, blanks, [])
 
 
-def _blank_page(outcome: Outcome, copy: Copy) -> Page:
-    """It is just newer than the fetch, so it outranks that page whenever it is extracted, and no later one."""
+def _blank_page(outcome: Outcome, fetch_id: str, fetched_at: datetime, extracted_at: datetime) -> Page:
     return Page(
-        fetch_id=copy.fetch_id,
-        fetched_at=copy.at + timedelta(microseconds=1),
-        extracted_at=outcome.at,
+        fetch_id=fetch_id,
+        fetched_at=fetched_at,
+        extracted_at=extracted_at,
         extractor="",
         url=outcome.url,
         submitted_url=outcome.submitted_url,

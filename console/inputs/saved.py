@@ -12,10 +12,11 @@ from ...schemas.errors import InputError
 
 
 def load_page(file: str, limit: int) -> bytes:
-    """At most one byte more than `limit`."""
+    """At most one byte more than `limit`. `-` is standard input."""
     try:
-        with open(file, "rb") as stream:
-            if stream.peek(2).startswith(b"\x1f\x8b"):
+        with open(0 if file == "-" else file, "rb", closefd=file != "-") as stream:
+            # A pipe may have delivered only one byte so far, and no text begins with this one.
+            if stream.peek(2)[:2] in (b"\x1f\x8b", b"\x1f"):
                 return gzip.GzipFile(fileobj=stream).read(limit + 1)
             return stream.read(limit + 1)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:

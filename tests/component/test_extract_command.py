@@ -1,13 +1,17 @@
 import gzip
 import json
 import os
+import subprocess
+import sys
 
 import pytest
 import typer
 from typer.testing import CliRunner
 
 from tidecrawl.console.cli.commands.extract import extract
+from tidecrawl.console.extracting import extract_files
 from tidecrawl.schemas.errors import InputError
+from tidecrawl.schemas.settings import Settings
 
 JA = "潮の満ち引きは一日に二回あり、港の漁師はその時刻を見てから船を出します。"
 PAGE = f"<title>潮</title><p>{JA}</p>".encode("cp932")
@@ -69,3 +73,17 @@ def test_files_that_cannot_be_read_do_not_stop_the_rest(run):
     assert lines[-1]["text"] == JA
     assert isinstance(result.exception, InputError)
     assert "3 of 5" in str(result.exception)
+
+
+@pytest.mark.parametrize("body", [PAGE, gzip.compress(PAGE)], ids=["plain", "gzip"])
+def test_a_dash_is_standard_input(body, tmp_path):
+    command = [sys.executable, "-m", "tidecrawl.console", "extract", "-"]
+    line = json.loads(
+        subprocess.run(command, input=body, capture_output=True, check=True, cwd=tmp_path).stdout
+    )
+    assert (line["file"], line["text"]) == ("-", JA)
+
+
+def test_standard_input_cannot_be_named_twice():
+    with pytest.raises(InputError, match="only once"):
+        extract_files(Settings(), ["-", "-"], print)

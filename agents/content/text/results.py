@@ -6,6 +6,7 @@ from msgspec import Struct
 class Content(Struct, kw_only=True):
     title: str = ""
     text: str = ""
+    page_type: str = ""
     encoding: str = ""
     language: str = ""
     date: str = ""

@@ -19,7 +19,10 @@ from ..options import flag, option, with_settings
 def extract(
     settings: Settings,
     files: Annotated[
-        list[str], typer.Argument(metavar="FILE...", help="HTML or text files, or .gz of them.")
+        list[str],
+        typer.Argument(
+            metavar="FILE...", help="Saved pages or documents, or .gz of them. - is standard input."
+        ),
     ],
     markdown: Annotated[bool, flag("--markdown", "Also give the text as Markdown.")] = False,
     product: Annotated[bool, flag("--product", "Also give the page's product, or null.")] = False,

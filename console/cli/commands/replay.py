@@ -25,6 +25,8 @@ _LABELS = {
     "same": "would stay the same",
     "superseded": "have a newer fetch, which stays",
     "unread": "gave no page",
+    "removed": "rows removed from `pages`, since their responses give no page now",
+    "to_remove": "rows would be removed from `pages`",
     "analysis_failed": "on which an analysis failed; their `fields` say why",
     "responses": "responses read",
     "products": "products written",

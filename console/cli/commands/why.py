@@ -44,7 +44,7 @@ def _lines(story: Story, zone: tzinfo) -> Iterator[str]:
     if page := story.page:
         yield f"Page: {page['url']}, fetched {page['fetched_at'].astimezone(zone):%Y-%m-%d %H:%M:%S %Z}"
         facts = [page["title"] or "(no title)", f"{page['characters']:,} characters", page["language"]]
-        yield "    " + " | ".join(filter(None, facts))
+        yield "    " + " | ".join(filter(None, [*facts, page["page_type"]]))
 
 
 def _describe(event: Event) -> str:

@@ -40,7 +40,7 @@ def requested(store: Store, urls: Sequence[str]) -> tuple[set[str], set[str]]:
 
 
 def stored_pages(
-    store: Store, pages: Sequence[Page], columns: Sequence[str] = ()
+    store: Store, pages: Sequence[Page | Outcome], columns: Sequence[str] = ()
 ) -> dict[str, dict[str, Any]]:
     """The stored rows for these pages' URLs, by `url_key`."""
     names = ", ".join(["url_key", "fetched_at", "extracted_at", *columns])
@@ -69,6 +69,19 @@ def unrecorded(store: Store, outcomes: Sequence[Outcome]) -> list[Outcome]:
         )
     }
     return [outcome for outcome in outcomes if valid_text(outcome.id) not in known]
+
+
+def reasons(store: Store, outcomes: Sequence[Outcome]) -> dict[str, str]:
+    """The reason of each stored `unread` outcome of these outcomes' URLs, by its id."""
+    return {
+        row["id"]: row["reason"]
+        for some in slices(outcomes, _AT_ONCE)
+        for row in store.rows(
+            "SELECT id, reason FROM outcome_rows FINAL "
+            f"WHERE (at, id) IN (SELECT at, id FROM outcome_keys WHERE {_KEYS}) AND outcome = 'unread'",
+            keys=[url_key(outcome.url) for outcome in some],
+        )
+    }
 
 
 def is_empty(store: Store) -> bool:

@@ -30,6 +30,7 @@ class Event(msgspec.Struct):
     request_id: str
     meta: dict[str, str]
     rules: list[str] = []
+    id: str = ""
 
 
 class Story(msgspec.Struct, kw_only=True):
@@ -63,10 +64,11 @@ def story_of(store: Store, text: str) -> Story:
     # A page is read after its fetch, whichever moment of that fetch each of the two outcomes carries.
     fetched = {(each.request_id, each.url): each.at for each in events if each.outcome in _STORED}
 
-    def place(event: Event) -> tuple[datetime, int]:
+    def place(event: Event) -> tuple[datetime, int, str]:
         if event.outcome in ("unread", "unwalked", "unparsed"):
-            return max(event.at, fetched.get((event.request_id, event.url), event.at)), 2
-        return event.at, event.outcome not in ("waiting", "redirected")
+            # A replay's outcome has the time of the live one, and an id that sorts after it.
+            return max(event.at, fetched.get((event.request_id, event.url), event.at)), 2, event.id
+        return event.at, event.outcome not in ("waiting", "redirected"), ""
 
     story.events = sorted(events, key=place)
     if story.events:
@@ -119,4 +121,7 @@ def _conclude(store: Store, story: Story, keys: set[str]) -> None:
     story.final_url, story.reason, story.detail = last.url, last.reason, last.detail
     story.page = page_at(store, last.url, last.site)
     has_page = story.page is not None and last.outcome in ("fetched", "imported", "unchanged", "duplicate")
+    if story.page and last.outcome == "unread" and story.page["fetch_id"] in last.id:
+        # A replay has since read the response that this outcome is about.
+        has_page, story.reason, story.detail = True, "", ""
     story.state = "page" if has_page else last.outcome

@@ -21,6 +21,7 @@ _TEXTS = (
     "canonical_url",
     "encoding",
     "markdown",
+    "page_type",
 )
 _PLAIN = ("depth", "fetched_at", "noindex")
 _MAPS = ("meta", "fields")

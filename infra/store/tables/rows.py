@@ -108,7 +108,7 @@ def _keys(outcome: Outcome, at: str) -> list[Row]:
 
 
 def _outcome(outcome: Outcome, at: str) -> Row:
-    return fields_of(outcome, "v", "fetch", "copy", "reply", "probe") | {
+    return fields_of(outcome, "v", "fetch", "copy", "reply", "probe", "retracted") | {
         "at": at,
         "status": unsigned(outcome.fetch.status, 16) if outcome.fetch else 0,
         "priority": signed(outcome.priority, 32),
