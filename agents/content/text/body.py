@@ -17,6 +17,7 @@ from ..comparing.signature import offer_of, signature
 from ..directives import robots_directives
 from ..encodings import decode
 from ..main.main_text import main_text
+from .cleaning import clean
 from .credentials import hide_linked_credentials, linked_credentials
 from .language import language_of
 from .link_digests import link_digests
@@ -83,13 +84,14 @@ def read_body(
 def _read_page(page: LexborHTMLParser, markup: str, url: str, at: datetime, asked: Asked) -> Content:
     """Its language is the declared one. Changes the page."""
     whole = cache(lambda: parse(markup))
-    document = turbohtml.parse(markup, positions=False)
+    document = turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
+    clean(document)
     main = main_text(document)
     telling = digest_of(page)
     content = describe(telling, url, at)
     content.language = declared_language(telling)
     content.text = main.text if asked.shortcuts else trafilatura_text(whole())
-    content.markdown = markdown_of(whole(), content.text, url) if asked.markdown else ""
+    content.markdown = markdown_of(main.subtree(), document.base_url(url)) if asked.markdown else ""
     return content
 
 

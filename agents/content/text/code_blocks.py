@@ -1,8 +1,9 @@
 """Makes each code sample a `pre` that holds only its code, with a newline at the end of each line."""
 
 import re
+from itertools import chain, islice, takewhile
 
-from turbohtml import Element, Text
+from turbohtml import Element, Node, Text
 
 _GUTTERS = (
     ".linenos, .lineno, .linenodiv, .gutter, .rouge-gutter, .lnt, .ln, .line-number, .line-numbers, .linenumber,"
@@ -18,6 +19,51 @@ _COPY_LABEL = re.compile(
 _DRAWN_CODE = ("div.syntaxhighlighter td.code", "div.crayon-pre", "table.js-file-line-container")
 _LINES = ("div", "p", "li", "tr", "pre")
 _LINE_HOLDERS = ("ol", "ul", "table", "tbody", "td")
+_NAME = r"([a-z][\w+#.-]{0,30})"
+_LANGUAGE_CLASSES = [
+    re.compile(rf"(?:^|\s)(?:language-|lang[-:]|highlight-(?:source-|text-(?=\w))?|brush:\s*){_NAME}"),
+    re.compile(
+        rf"(?:^|\s)(?:hljs|sourcecode|syntaxhighlighter(?:\s+nogutter)?)\s+(?!hljs|sourcecode){_NAME}"
+    ),
+    re.compile(rf"^{_NAME}\s+hljs$"),
+]
+_NO_LANGUAGE = (
+    "default",
+    "none",
+    "plain",
+    "plaintext",
+    "text",
+    "undefined",
+    "nohighlight",
+    "wrapper",
+    "container",
+)
+_MAX_WRAPPERS = 7  # which reaches past a table of line numbers
+
+
+def code_language(block: Element) -> str:
+    """The language that a highlighter's markup names on the block, on its `code` or on a wrapper of it alone."""
+    wrappers = takewhile(_wraps_code_only, islice(block.ancestors, _MAX_WRAPPERS))
+    for element in chain((block.select_one("code"), block), wrappers):
+        if not isinstance(element, Element):
+            continue
+        names = (element.attr("class") or "").lower()
+        declared = (element.attr("data-lang") or element.attr("data-language") or "").lower()
+        matches = (re.fullmatch(_NAME, declared), *(pattern.search(names) for pattern in _LANGUAGE_CLASSES))
+        for match in filter(None, matches):
+            if match[1] not in _NO_LANGUAGE:
+                return match[1]
+    return ""
+
+
+def _wraps_code_only(node: Node) -> bool:
+    """Further out, a class such as `lang-en` names the language of the prose."""
+    if not isinstance(node, Element) or node.tag in ("body", "main", "article", "section"):
+        return False
+    children = list(islice(node.children, 10))
+    return len(children) < 10 and not any(
+        isinstance(child, Element) and child.tag == "p" for child in children
+    )
 
 
 def clean_code(body: Element) -> None:

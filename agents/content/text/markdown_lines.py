@@ -1,0 +1,94 @@
+"""Builds one paragraph, heading or cell from runs of text, each with the links and emphasis that are round it."""
+
+import re
+import unicodedata
+
+from turbohtml import Element, Text
+
+Marks = tuple[tuple[str, str], ...]  # each a tag and, for a link, its target; outermost first
+CODE = ("code", "")
+# Beside a character outside ASCII, the converter writes emphasis as HTML. These tags always get delimiters.
+DELIMITERS = {"b": "**", "i": "*", "s": "~~"}
+
+_DELIMITED = {"strong": "b", "em": "i", "del": "s"}
+_NO_BREAK_SPACES = re.compile("[\xa0\u2000-\u200a\u202f]")
+
+
+class Line:
+    """Neighbouring runs share the elements of their common marks, since `*a**b*` would not parse as two."""
+
+    def __init__(self, element: Element) -> None:
+        self._marks: Marks = ()
+        self._open = [element]
+        self._emphases: list[Element] = []
+
+    def write(self, content: str | Element, marks: Marks) -> None:
+        if CODE in marks:  # Markdown has no markup within code.
+            marks = (*(mark for mark in marks if mark != CODE), CODE)
+        self._close_all_but(marks)
+        if isinstance(content, Element) or content.strip():
+            for tag, target in marks[len(self._marks) :]:
+                element = Element(tag, {"href": target} if target else None)
+                self._open[-1].append(element)
+                self._open.append(element)
+                if tag in _DELIMITED:
+                    self._emphases.append(element)
+            self._marks = marks
+        self._open[-1].append(
+            Text(_NO_BREAK_SPACES.sub(" ", content)) if isinstance(content, str) else content
+        )
+
+    def part(self, marks: Marks, *, hard: bool) -> None:
+        self._close_all_but(() if hard else marks)
+        self._open[-1].append(Element("br") if hard else Text(" "))
+
+    def finish(self) -> None:
+        for emphasis in reversed(self._emphases):
+            _move_punctuation_out(emphasis)
+        for emphasis in self._emphases:
+            if _is_delimitable(emphasis):
+                emphasis.tag = _DELIMITED[emphasis.tag]
+
+    def _close_all_but(self, marks: Marks) -> None:
+        while self._marks != marks[: len(self._marks)]:
+            self._marks = self._marks[:-1]
+            self._open.pop()
+
+
+def _move_punctuation_out(emphasis: Element) -> None:
+    """CommonMark sees no emphasis in `は**「潮」**の`, where a letter is outside and punctuation inside."""
+    emphasis.normalize()
+    before, after = emphasis.previous_sibling, emphasis.next_sibling
+    first, last = emphasis[0], emphasis[len(emphasis) - 1]
+    if not any(map(str.isalnum, emphasis.text)) and emphasis.select_one("img") is None:
+        emphasis.unwrap()
+        return
+    if isinstance(before, Text) and isinstance(first, Text):
+        cut = _misplaced(first.data, before.data[-1:])
+        before.data, first.data = before.data + first.data[:cut], first.data[cut:]
+    if isinstance(after, Text) and isinstance(last, Text):
+        cut = len(last.data) - _misplaced(last.data[::-1], after.data[:1])
+        last.data, after.data = last.data[:cut], last.data[cut:] + after.data
+
+
+def _is_delimitable(emphasis: Element) -> bool:
+    """Whether it is plain text among plain text, and both delimiters would flank it as CommonMark demands."""
+    parent, text = emphasis.parent, emphasis.text
+    if not isinstance(parent, Element) or parent.tag in _DELIMITED or parent.tag in DELIMITERS:
+        return False
+    if len(emphasis) != 1 or not isinstance(emphasis[0], Text):
+        return False
+    for neighbour, edge in ((emphasis.previous_sibling, 0), (emphasis.next_sibling, -1)):
+        if isinstance(neighbour, Element) and neighbour.tag != "br":
+            return False
+        outside = (neighbour.data[-1 - edge :][:1] if isinstance(neighbour, Text) else " ") or "a"
+        is_open = outside.isspace() or unicodedata.category(outside)[0] == "P"
+        if not (text[edge].isalnum() or (is_open and unicodedata.category(text[edge])[0] == "P")):
+            return False
+    return True
+
+
+def _misplaced(inside: str, outside: str) -> int:
+    """How many of the first characters inside an emphasis belong before its delimiter."""
+    found = re.match(r"\s+|[\W_]+" if outside.isalnum() else r"\s+", inside)
+    return found.end() if found else 0
