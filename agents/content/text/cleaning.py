@@ -4,6 +4,7 @@ The main text and the Markdown are both taken from the cleaned tree, so they agr
 """
 
 import re
+from functools import cache
 
 from turbohtml import Document, Element, Node, Text
 
@@ -18,6 +19,7 @@ _PERMALINK_LABEL = re.compile(
 )
 _TITLES = "h1, h2, h3, h4, h5, h6, dt, caption, figcaption, summary"
 _ICON_FONT = re.compile(r"material-(?:icons|symbols)")
+_MAX_DEPTH = 512
 _LIGATURE = re.compile(r"\s*[a-z0-9_]+\s*")
 
 
@@ -58,9 +60,24 @@ def _flatten_shadow_roots(document: Document) -> None:
                 slot.clear()
                 slot.extend(nodes)
             filled.add(slot)
+    if filled and document.root is not None:
+        _limit_depth(document.root)
+
+
+def _limit_depth(root: Element) -> None:
+    """Filled slots can nest deeper than the parser allows, and the tree is later walked by recursion."""
+    level = [root]
+    for _ in range(_MAX_DEPTH):
+        level = [child for element in level for child in element.children if isinstance(child, Element)]
+    for element in level:
+        element.text = " ".join(element.remove("script, style").strings)
 
 
 def _drop_permalinks(body: Element) -> None:
+    @cache
+    def has_words(title: Element, label: str) -> bool:
+        return any(text.strip(_UNSEEN) not in ("", label) for text in title.strings)
+
     for link in body.select('a[href*="#"]'):
         label = link.text.strip(_UNSEEN)
         if label in _PERMALINK_MARKS:
@@ -74,7 +91,7 @@ def _drop_permalinks(body: Element) -> None:
         elif not (_PERMALINK_LABEL.fullmatch(label) and _PERMALINK_CLASS.search(link.attr("class") or "")):
             continue
         title = link.closest(_TITLES)
-        if title is None or any(text.strip(_UNSEEN) not in ("", label) for text in title.strings):
+        if title is None or has_words(title, label):
             link.extract()
 
 

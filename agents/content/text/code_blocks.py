@@ -38,6 +38,7 @@ _NO_LANGUAGE = (
     "wrapper",
     "container",
 )
+_MAX_WRAPPED = 10  # nodes
 _MAX_WRAPPERS = 7  # which reaches past a table of line numbers
 
 
@@ -60,10 +61,12 @@ def _wraps_code_only(node: Node) -> bool:
     """Further out, a class such as `lang-en` names the language of the prose."""
     if not isinstance(node, Element) or node.tag in ("body", "main", "article", "section"):
         return False
-    children = list(islice(node.children, 10))
-    return len(children) < 10 and not any(
-        isinstance(child, Element) and child.tag == "p" for child in children
-    )
+    child: Node | None = node[0]
+    for _ in range(_MAX_WRAPPED):
+        if child is None or (isinstance(child, Element) and child.tag == "p"):
+            break
+        child = child.next_sibling
+    return child is None
 
 
 def clean_code(body: Element) -> None:

@@ -147,7 +147,8 @@ def _signs(mark: Element, label: str, before: str) -> tuple[str, str]:
         return "(", ")"
     if _NUMBERS.fullmatch(label) and _PROSE.search(before):
         return "[", "]"
-    if linked or len(label) > _CONTEXT or not (before[-1].isalnum() or before[-1] in ")]}|"):
+    is_badge = mark.tag == "sup" and len(label) > 2 and label.isalpha() and before[-3:].isalpha()
+    if linked or is_badge or len(label) > _CONTEXT or not (before[-1].isalnum() or before[-1] in ")]}|"):
         return " ", ""
     sign = "^" if mark.tag == "sup" else "_"
     return (sign, "") if _ATOM.fullmatch(label) else (f"{sign}(", ")")

@@ -57,6 +57,7 @@ class _Copy:
         self._containers = [self.root]  # the open quotes, lists and items, outermost first
         self._list: Element | None = None  # which takes the next item
         self._number = 1  # of the next item
+        self._last_items: dict[Element, tuple[Element, int]] = {}  # of each list, with its number
         self._line: Line | None = None
         self._line_tag = "p"
         self._one_line = False  # within a heading or a cell
@@ -151,7 +152,7 @@ class _Copy:
         elif tag == "table":
             self._table(element, marks)
         elif tag == "hr":
-            if len(self._containers) == 1 and len(self.root):
+            if len(self._containers) == 1 and self.root.select_one("*") is not None:
                 self._add(Element("hr"))
         elif tag == "li":
             self._item(element, marks)
@@ -167,21 +168,23 @@ class _Copy:
         """A list starts anew after anything between its items, and where its numbers skip."""
         holder, number = self._list or Element("ul"), _number(item, "value", self._number)
         if holder.parent is not None:
-            skips = holder.tag == "ol" and _number(holder, "start", 1) + len(holder) != number
+            skips = holder.tag == "ol" and self._last_items[holder][1] + 1 != number
             if skips or holder.next_sibling is not None or holder.parent != self._containers[-1]:
                 holder = Element(holder.tag)
         if holder.parent is None and holder.tag == "ol":
             holder.attrs["start"] = str(number)
         self._list = None
-        self._within([holder, Element("li")], item, marks)
+        copy = Element("li")
+        self._within([holder, copy], item, marks)
+        if copy.parent is not None:
+            self._last_items[holder] = copy, number
         self._list, self._number = holder, number + 1
 
     def _last_item(self, holder: Element | None) -> list[Element]:
         """A list that is written between two items belongs to the one before it."""
         if holder is None or holder.parent != self._containers[-1] or holder.next_sibling is not None:
             return []
-        last = holder[len(holder) - 1]
-        return [holder, last] if isinstance(last, Element) else []
+        return [holder, self._last_items[holder][0]]
 
     def _within(self, containers: list[Element], element: Element, marks: Marks) -> None:
         outer = self._containers
@@ -208,7 +211,8 @@ class _Copy:
                     self.end_line()
                 continue
             if copy is None:
-                copy = self._add(Element("table"))
+                # The wrapper earns a blank line, without which a quote or list just before would take the table in.
+                self._add(Element("div")).append(copy := Element("table"))
                 if row is not rows[0] or not has_header(rows):
                     self._row(copy, [None] * len(row), marks)
             self._row(copy, row, marks)

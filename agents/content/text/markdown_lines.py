@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from turbohtml import Element, Text
+from turbohtml import Element, Node, Text
 
 Marks = tuple[tuple[str, str], ...]  # each a tag and, for a link, its target; outermost first
 CODE = ("code", "")
@@ -11,6 +11,7 @@ CODE = ("code", "")
 DELIMITERS = {"b": "**", "i": "*", "s": "~~"}
 
 _DELIMITED = {"strong": "b", "em": "i", "del": "s"}
+_EMPHASES = ", ".join([*_DELIMITED, *DELIMITERS])
 _NO_BREAK_SPACES = re.compile("[\xa0\u2000-\u200a\u202f]")
 
 
@@ -46,7 +47,7 @@ class Line:
         for emphasis in reversed(self._emphases):
             _move_punctuation_out(emphasis)
         for emphasis in self._emphases:
-            if _is_delimitable(emphasis):
+            if emphasis.parent is not None and _is_delimitable(emphasis):
                 emphasis.tag = _DELIMITED[emphasis.tag]
 
     def _close_all_but(self, marks: Marks) -> None:
@@ -63,29 +64,34 @@ def _move_punctuation_out(emphasis: Element) -> None:
     if not any(map(str.isalnum, emphasis.text)) and emphasis.select_one("img") is None:
         emphasis.unwrap()
         return
-    if isinstance(before, Text) and isinstance(first, Text):
-        cut = _misplaced(first.data, before.data[-1:])
-        before.data, first.data = before.data + first.data[:cut], first.data[cut:]
-    if isinstance(after, Text) and isinstance(last, Text):
-        cut = len(last.data) - _misplaced(last.data[::-1], after.data[:1])
-        last.data, after.data = last.data[:cut], last.data[cut:] + after.data
+    if isinstance(first, Text) and (cut := _misplaced(first.data, _edge(before, -1))):
+        emphasis.insert_before(Text(first.data[:cut]))
+        first.data = first.data[cut:]
+    if isinstance(last, Text) and (cut := _misplaced(last.data[::-1], _edge(after, 0))):
+        emphasis.insert_after(Text(last.data[-cut:]))
+        last.data = last.data[:-cut]
 
 
 def _is_delimitable(emphasis: Element) -> bool:
-    """Whether it is plain text among plain text, and both delimiters would flank it as CommonMark demands."""
-    parent, text = emphasis.parent, emphasis.text
-    if not isinstance(parent, Element) or parent.tag in _DELIMITED or parent.tag in DELIMITERS:
+    """Whether it touches no other emphasis, and both delimiters would flank it as CommonMark demands."""
+    if emphasis.select_one(_EMPHASES) is not None or emphasis.matches(f":is({_EMPHASES}) *"):
         return False
-    if len(emphasis) != 1 or not isinstance(emphasis[0], Text):
-        return False
-    for neighbour, edge in ((emphasis.previous_sibling, 0), (emphasis.next_sibling, -1)):
-        if isinstance(neighbour, Element) and neighbour.tag != "br":
+    for neighbour, end in ((emphasis.previous_sibling, 0), (emphasis.next_sibling, -1)):
+        inside, outside = _edge(emphasis[end], end), _edge(neighbour, -1 - end)
+        if not inside or inside.isspace() or not outside:
             return False
-        outside = (neighbour.data[-1 - edge :][:1] if isinstance(neighbour, Text) else " ") or "a"
-        is_open = outside.isspace() or unicodedata.category(outside)[0] == "P"
-        if not (text[edge].isalnum() or (is_open and unicodedata.category(text[edge])[0] == "P")):
+        if not (inside.isalnum() or outside.isspace() or unicodedata.category(outside)[0] == "P"):
             return False
     return True
+
+
+def _edge(node: Node | None, end: int) -> str:
+    """The first (0) or last (-1) character of a node's Markdown, as far as it matters to a delimiter beside it."""
+    if not isinstance(node, Element):
+        return (node.data and node.data[end]) if isinstance(node, Text) else " "
+    if node.tag in ("a", "code", "img"):
+        return " " if (node.text or "[")[end].isspace() else "["
+    return " " if node.tag == "br" else ""
 
 
 def _misplaced(inside: str, outside: str) -> int:

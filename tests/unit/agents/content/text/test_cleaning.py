@@ -52,6 +52,7 @@ def test_shadow_roots_are_read_in_place(html: str, text: str) -> None:
         ("tide<sup><a href=#n>[1]</a></sup>", "tide[1]"),
         ("in 1990.<sup>3</sup>", "in 1990.[3]"),
         ("<p>9</p><p><sup>1</sup>Measured", "91 Measured"),
+        ("Gauges<sup>New</sup>", "Gauges New"),
         ("Tidal<sup>®</sup> Gauge<sup>TM</sup>", "Tidal® Gauge(TM)"),
     ],
 )
@@ -127,3 +128,11 @@ def test_junk_goes_and_words_stay(html: str, text: str) -> None:
 )
 def test_code_has_its_lines_and_nothing_else(html: str) -> None:
     assert cleaned(html).rstrip("\n") == "if a:\n  b"
+
+
+def test_filled_slots_nest_no_deeper_than_parsed_elements() -> None:
+    html = "<x-card><template shadowrootmode=open><p><slot></slot></p></template>w" * 400
+    document = turbohtml.parse(html, allow_declarative_shadow_roots=False)
+    clean(document)
+    assert document.text.count("w") == 400
+    assert max(len(list(slot.ancestors)) for slot in document.select("slot")) < 520

@@ -69,6 +69,7 @@ def test_a_fence_names_its_language(html: str, language: str) -> None:
         ("<ol><li>a</li>b<li>c</ol>", "1. a\n\nb\n\n2. c"),
         ("a<br>b<br> <br>c<center>d</center>e", "a  \nb\n\nc\n\nd\n\ne"),
         ("<i>a</i><i>b</i> <b><b>c </b></b>d", "*ab* **c** d"),
+        ("潮は<b>重要。</b>です", "潮は**重要**。です"),
         ("これは<b>「重要」</b>です", "これは「**重要**」です"),
         ("<code><a href=#f>f</a>()</code>", f"[`f`]({BASE}#f)`()`"),
         ("<a href='https://me:pw@b.example/x y#z'>a</a>", "[a](https://b.example/x%20y#z)"),
@@ -126,3 +127,8 @@ def test_a_row_of_data_is_not_made_a_header() -> None:
 def test_odd_pages_keep_their_words_at_a_bounded_size(html: str) -> None:
     assert len(written(html)) < 5 * len(html)
     assert parsed_back(html).count("w") == html.count(">w")
+
+
+@pytest.mark.parametrize("before", ["<blockquote>b</blockquote>", "<ul><li>b</ul>", ""])
+def test_a_table_in_a_list_item_stays_a_table(before: str) -> None:
+    assert "<td>e</td>" in parsed_back(f"<ul><li>a{before}<table><tr><th>c<th>d<tr><td>e<td>f</table></ul>")
