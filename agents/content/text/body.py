@@ -17,6 +17,7 @@ from ..comparing.signature import offer_of, signature
 from ..directives import robots_directives
 from ..encodings import decode
 from ..main.main_text import main_text
+from ..metadata.describe import describe
 from .cleaning import clean
 from .credentials import hide_linked_credentials, linked_credentials
 from .language import language_of
@@ -24,8 +25,6 @@ from .link_digests import link_digests
 from .main_text import as_html, parse
 from .main_text import main_text as trafilatura_text
 from .markdown import markdown_of
-from .metadata import declared_language, describe
-from .metadata_elements import digest_of
 from .results import Asked, Content, Unread
 
 _READ = (sniffing.HTML, sniffing.XHTML, sniffing.TEXT)
@@ -87,9 +86,7 @@ def _read_page(page: LexborHTMLParser, markup: str, url: str, at: datetime, aske
     document = turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
     clean(document)
     main = main_text(document)
-    telling = digest_of(page)
-    content = describe(telling, url, at)
-    content.language = declared_language(telling)
+    content = describe(document, main, url, at)
     content.text = main.text if asked.shortcuts else trafilatura_text(whole())
     content.markdown = markdown_of(main.subtree(), document.base_url(url)) if asked.markdown else ""
     return content
