@@ -17,9 +17,11 @@ from .markdown_tables import Row, data_rows, has_header, holds_blocks
 
 _OPTIONS = Markdown(
     tables=Markdown.Tables(cell_blocks="text"),
-    converters=dict.fromkeys(
-        DELIMITERS, lambda element, text: DELIMITERS[element.tag] + text + DELIMITERS[element.tag]
-    ),
+    converters={
+        **dict.fromkeys(DELIMITERS, lambda element, text: text.join([DELIMITERS[element.tag]] * 2)),
+        # Within an item, the converter leaves out the blank line that parts a table from a quote or a list.
+        "section": lambda _, table: f"\n{table}",
+    },
 )
 _BLOCKS = frozenset(
     {"address", "article", "aside", "body", "caption", "center", "dd", "details", "dialog", "div", "dl", "dt"}
@@ -194,14 +196,20 @@ class _Copy:
         self._containers = outer
 
     def _table(self, table: Element, marks: Marks) -> None:
-        """A row with code or a heading in it is written as blocks, and the table goes on after it."""
         if not (rows := data_rows(table)):
             self.children(table, marks)
             return
-        for caption in table.children:
-            if type(caption) is Element and caption.tag == "caption":
-                self.children(caption, marks)
+        written = False
+        for part in table.children:
+            if type(part) is Element and part.tag == "caption":
+                self.children(part, marks)
                 self.end_line()
+            elif type(part) is Element and part.tag in ("thead", "tbody", "tfoot", "tr") and not written:
+                self._rows(rows, marks)
+                written = True
+
+    def _rows(self, rows: list[Row], marks: Marks) -> None:
+        """A row with code or a heading in it is written as blocks, and the table goes on after it."""
         copy = None
         for row in rows:
             if any(cell and holds_blocks(cell) for cell in row):
@@ -211,8 +219,9 @@ class _Copy:
                     self.end_line()
                 continue
             if copy is None:
-                # The wrapper earns a blank line, without which a quote or list just before would take the table in.
-                self._add(Element("div")).append(copy := Element("table"))
+                copy = self._add(Element("table"))
+                if copy.matches("li > :is(blockquote, ul, ol) + table"):
+                    copy.wrap(Element("section"))
                 if row is not rows[0] or not has_header(rows):
                     self._row(copy, [None] * len(row), marks)
             self._row(copy, row, marks)
