@@ -29,7 +29,7 @@ _BYLINE = re.compile(
     rf"(?:^|[\d|•·,—–-] |\bago |(?<=[\u2e80-\ud7ff]) |\W(?=作者))(?:{_LABEL})\s*", re.IGNORECASE
 )
 _END = re.compile(
-    r" [-–—/] |[|•·»【（〓]| \.|\s(?:on|in|at|am|le|el|for|from|is"
+    r" [-–—/] |[|•·»(【（〓]| \.|\s(?:on|in|at|am|le|el|for|from|is"
     r"|[Uu]pdated|[Pp]ublished|[Pp]osted|Last|Reviewed|Edited|Follow|View|In)\b"
     r"|\s[\d@]|\s\S+:|\s(?:来源|出自|編集)"
 )
@@ -99,7 +99,10 @@ def _after_label(bylines: Bylines, at: int) -> str:
     if not name and not label.start() and at + 1 < len(bylines.blocks):
         name = bylines.blocks[at + 1].text
     name = _cut(name)
-    return name if _is_name(name) and (bylines.is_forum or not name.islower()) else ""
+    # "By default, the ..." and a citation are sentences. Only a link or a forum has names in lower case.
+    is_sentence = sum(word.isalpha() and word.islower() for word in line.split()) > _MOST_WORDS
+    is_word = name.islower() and name.isascii() and not (bylines.is_forum or block.linked)
+    return name if _is_name(name) and not is_sentence and not is_word else ""
 
 
 def _marked_name(bylines: Bylines, at: int) -> str:

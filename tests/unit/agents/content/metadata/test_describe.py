@@ -216,6 +216,8 @@ AUTHORS = [
     ("", "<span class=author-name>Ada Marsh</span> <span class=author-role>Pilot</span>", "Ada Marsh"),
     ("", "著者：山田太郎", "山田太郎"),
     ("", "By the old sea wall", ""),
+    ("", "By default, it is on.", ""),
+    ("", "By Monday, the gauge at the end of the pier was dry.", ""),
     ("", "<span class=comment-author>Bo Reed</span>", ""),
 ]
 
