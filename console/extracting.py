@@ -11,6 +11,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ..agents.content import sniffing
 from ..agents.content.text.results import Content, Unread
 from ..agents.extract.extractor import Extractor
 from ..agents.parse.worker_messages import Body
@@ -24,6 +25,8 @@ from .shops.parser_worker import ParserWorker
 
 # The types that a server would send for these endings. Other files are sniffed.
 _TYPES = {".html": "text/html", ".htm": "text/html", ".txt": "text/plain", ".xhtml": "application/xhtml+xml"}
+_TYPES |= {".md": sniffing.MARKDOWN, ".markdown": sniffing.MARKDOWN, ".pdf": sniffing.PDF}
+_TYPES |= {".docx": sniffing.DOCX, ".pptx": sniffing.PPTX, ".xlsx": sniffing.XLSX}
 
 
 class Extracted(Struct):

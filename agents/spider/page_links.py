@@ -34,7 +34,8 @@ def read(job: Job) -> Reading:
     """Raises MessageError if the stored body is corrupt."""
     body, request = unpack(job.packed), job.request
     content_type = ", ".join(value for name, value in job.headers if name == "content-type")
-    listing = None if _OPENS_HTML.match(body) else Listing(body, content_type)
+    is_page = _OPENS_HTML.match(body) or sniffing.document_type(body, "")
+    listing = None if is_page else Listing(body, content_type)
     meant = request.purpose is Purpose.SITEMAP or not request.parent
     if listing and listing.kind and (meant or listing.kind != TEXT):
         if listing.is_large and not job.long_deadline:
@@ -63,12 +64,12 @@ def wants_sitemaps(request: Request) -> bool:
 
 
 def _read_page(job: Job, body: bytes, content_type: str) -> Reading:
-    request, declared = job.request, sniffing.declared_type(content_type)
+    request, declared = job.request, sniffing.text_type(sniffing.declared_type(content_type))
     readable = not declared or declared in (sniffing.HTML, sniffing.XHTML) or sniffing.is_xml(declared)
     if not readable or sniffing.signature_type(body):
         return Reading()
     source, encoding = decode(body, content_type, host=host_of(request.url))
-    if sniffing.sniff(source, declared) not in (sniffing.HTML, sniffing.XHTML):
+    if sniffing.sniff(source, declared, request.url) not in (sniffing.HTML, sniffing.XHTML):
         return Reading()
     tree = LexborHTMLParser(source)
     links, cut = anchors_of(tree, request.url, encoding, continued=request.next_page)

@@ -22,7 +22,7 @@ def _host(latency: float, page: Behaviour, robots: str = _ROBOTS) -> Host:
         "/moved/*": Redirect("/archive", 301),
         "/members/*": CookieGate(),
         "/app/*": ScriptOnly(),
-        "/report/*": Text("%PDF-1.7\n", content_type="application/pdf"),
+        "/report/*": Text("{}", content_type="application/json"),
     }
     return Host(latency=latency, robots=Text(robots), routes=routes, default=page)
 

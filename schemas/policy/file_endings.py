@@ -9,11 +9,9 @@ NO_TEXT = frozenset(
     | {"zip", "rar", "7z", "lzh", "tar", "tgz", "bz2", "xz", "iso", "dmg", "exe", "msi", "apk", "deb", "rpm"}
     | {"woff", "woff2", "ttf", "otf", "eot", "css"}
 )
-DOCUMENTS = frozenset(
-    {"pdf", "epub", "doc", "docx", "xls", "xlsx", "ppt", "pptx", "odt", "ods", "odp", "ics"}
-)
+_UNREAD_DOCUMENTS = frozenset({"epub", "doc", "xls", "ppt", "odt", "ods", "odp", "ics"})
 # The spider follows no link to these. Those beyond NO_TEXT are fetched if they are submitted.
-NOT_A_PAGE = NO_TEXT | DOCUMENTS | {"svg", "eps", "mpg", "mpeg", "ogv", "gz", "zst", "jar", "whl"}
+NOT_A_PAGE = NO_TEXT | _UNREAD_DOCUMENTS | {"svg", "eps", "mpg", "mpeg", "ogv", "gz", "zst", "jar", "whl"}
 
 
 def ending_of(url: str) -> str:

@@ -9,6 +9,7 @@ from hashlib import blake2b
 
 from ....schemas.urls import host_of
 from ..encodings import decode
+from ..sniffing import signature_type
 
 _ATTRIBUTES = r"""(?:[^>=]++|=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))*+"""
 _RAW_TEXT = "script|style|textarea|title|xmp|iframe|noembed|noframes"
@@ -59,7 +60,7 @@ def strict_digest(url: str, body: bytes, headers: list[tuple[str, str]]) -> byte
     """`headers` are those that stages read. In anything but HTML, every byte counts."""
     content_type = ", ".join(value for name, value in headers if name == "content-type")
     encoding = ""
-    if _HTML.fullmatch(content_type) and b"\0" not in body[:1000]:
+    if _HTML.fullmatch(content_type) and b"\0" not in body[:1000] and not signature_type(body):
         source, encoding = decode(body, content_type, host=host_of(url))
         body = _MARKUP.sub(_without_tokens, source).encode(errors="surrogatepass")
     return blake2b(repr((headers, encoding)).encode() + body, digest_size=16).digest()

@@ -16,6 +16,7 @@ from selectolax.lexbor import LexborHTMLParser
 from ....schemas.bodies import unpack
 from ....schemas.urls import host_of
 from ..encodings import decode
+from ..sniffing import signature_type
 from .body_digest import strict_digest
 from .noise import CHANGE_NOISE, digest_of
 
@@ -73,7 +74,8 @@ def essence_of(url: str, body: Body) -> Essence:
     content_type = next((value for name, value in headers if name == "content-type"), "")
     is_text = content_type.lower().startswith("text/plain")
     raw = unpack(packed)
-    if not (is_text or "html" in content_type.lower() or not content_type) or b"\0" in raw[:1000]:
+    is_binary = b"\0" in raw[:1000] or signature_type(raw)
+    if is_binary or not (is_text or "html" in content_type.lower() or not content_type):
         return Essence([], [blake2b(raw).hexdigest(), repr(headers)])
     source, _ = decode(raw, content_type, host=host_of(url), markup=not is_text)
     vital, targets = [repr(headers)], []

@@ -15,6 +15,7 @@ from ....schemas.urls import host_of
 from .. import sniffing
 from ..comparing.signature import offer_of, signature
 from ..directives import robots_directives
+from ..documents.reading import read_document, read_text
 from ..encodings import decode
 from ..main.main_text import main_text
 from ..metadata.describe import describe
@@ -27,7 +28,8 @@ from .main_text import main_text as trafilatura_text
 from .markdown import markdown_of
 from .results import Asked, Content, Unread
 
-_READ = (sniffing.HTML, sniffing.XHTML, sniffing.TEXT)
+_PLAIN = (sniffing.TEXT, sniffing.MARKDOWN)
+_READ = (sniffing.HTML, sniffing.XHTML, *_PLAIN)
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 _MAX_FIELD = 2000
 _USUAL = Asked()
@@ -38,34 +40,36 @@ def read_body(
 ) -> Content | Unread:
     body = unpack(packed)
     declared = sniffing.declared_type(content_type)
-    if declared and declared not in _READ and not sniffing.is_xml(declared):
-        return _unsupported(declared)
+    if kind := sniffing.document_type(body, declared):
+        found = read_document(body, kind, at, asked.markdown)
+        return found if isinstance(found, Unread) else _document(found, url, language, "", asked)
+    claimed = sniffing.text_type(declared)
+    if claimed and claimed not in _READ and not sniffing.is_xml(claimed):
+        return _unsupported(claimed)
     if actual := sniffing.signature_type(body):
-        return Unread("binary", f"the body is {actual}, not {declared}") if declared else _unsupported(actual)
+        return Unread("binary", f"the body is {actual}, not {claimed}") if claimed else _unsupported(actual)
 
-    source, encoding = decode(body, content_type, host=url and host_of(url), markup=declared != sniffing.TEXT)
-    kind = sniffing.sniff(source, declared)
+    source, encoding = decode(body, content_type, host=url and host_of(url), markup=declared not in _PLAIN)
+    kind = sniffing.sniff(source, declared, url)
+    if kind == sniffing.BINARY and declared in sniffing.DOCUMENTS:
+        return Unread("damaged", f"the body does not begin as {declared} does")
     if kind == sniffing.BINARY:
         return Unread("binary", "the body is binary data, not text")
     if kind not in _READ:
         return _unsupported(kind, Content(encoding=encoding))
+    if kind in _PLAIN:
+        return _document(read_text(source, kind, url, at, asked.markdown), url, language, encoding, asked)
 
-    if kind == sniffing.TEXT:
-        offer, meta, scripted = "", [], False
-        content = Content(text=re.sub(r"\r\n?|[\x0b\x0c\x85]", "\n", source))
-        content.markdown = content.text if asked.markdown else ""
-        content.link_digests = link_digests(LexborHTMLParser(""), url) if asked.link_digests else []
-    else:
-        markup = as_html(source) if kind == sniffing.XHTML else source
-        page = LexborHTMLParser(markup)
-        offer = offer_of(page)
-        meta = [(tag.attrs.sget("name"), tag.attrs.sget("content")) for tag in page.css("meta[name]")]
-        scripted = page.css_first("script:not([type*=json])") is not None
-        digests = link_digests(page, url) if asked.link_digests else []
-        secrets = linked_credentials(page)
-        content = hide_linked_credentials(_read_page(page, markup, url, at, asked), secrets)
-        content.link_digests = digests
-        language = content.language or language
+    markup = as_html(source) if kind == sniffing.XHTML else source
+    page = LexborHTMLParser(markup)
+    offer = offer_of(page)
+    meta = [(tag.attrs.sget("name"), tag.attrs.sget("content")) for tag in page.css("meta[name]")]
+    scripted = page.css_first("script:not([type*=json])") is not None
+    digests = link_digests(page, url) if asked.link_digests else []
+    secrets = linked_credentials(page)
+    content = hide_linked_credentials(_read_page(page, markup, url, at, asked), secrets)
+    content.link_digests = digests
+    language = content.language or language
     content = _tidy(content)
     content.encoding = encoding
     headers = [("x-robots-tag", value) for value in asked.robots_tags]
@@ -73,7 +77,7 @@ def read_body(
     content.language = language_of(f"{content.title}\n{content.text}", language, encoding)
     if content.text:
         content.signature = signature(content.title, content.text, offer)
-        content.html = source if asked.html and kind != sniffing.TEXT else ""
+        content.html = source if asked.html else ""
         return content
     if scripted:
         return Unread("no_text", "the page has scripts but no text: it seems to need JavaScript", content)
@@ -92,8 +96,25 @@ def _read_page(page: LexborHTMLParser, markup: str, url: str, at: datetime, aske
     return content
 
 
+def _document(content: Content, url: str, language: str, encoding: str, asked: Asked) -> Content | Unread:
+    content = _tidy(content)
+    content.encoding = encoding
+    headers = [("x-robots-tag", value) for value in asked.robots_tags]
+    content.noindex = "noindex" in robots_directives([], headers, asked.user_agent)
+    content.language = language_of(f"{content.title}\n{content.text}", content.language or language, encoding)
+    if not content.text:
+        return Unread("no_text", "the document is empty", content)
+    content.link_digests = link_digests(LexborHTMLParser(""), url) if asked.link_digests else []
+    content.signature = signature(content.title, content.text, "")
+    return content
+
+
 def _unsupported(media_type: str, known: Content | None = None) -> Unread:
-    return Unread("unsupported_type", f"{media_type} is not read, only HTML, XHTML and plain text", known)
+    return Unread(
+        "unsupported_type",
+        f"{media_type} is not read, only HTML, PDF, docx, pptx, xlsx, Markdown and text",
+        known,
+    )
 
 
 def _tidy(content: Content) -> Content:

@@ -45,7 +45,8 @@ def verdicts(*arguments, **request):
         ("<meta name=robots content=noindex><a href=/c>", {"/c": "followed"}),
         ("<meta name=otherbot content=nofollow><a href=/c>", {"/c": "followed"}),
         ("<a href=/c.JPG></a><a href='/c?f=a.jpg'>", {"/c.JPG": "not_a_page", "/c?f=a.jpg": "followed"}),
-        ("<a href=/c.pdf></a><a href=/c.eot>", {"/c.pdf": "not_a_page", "/c.eot": "not_a_page"}),
+        ("<a href=/c.doc></a><a href=/c.eot>", {"/c.doc": "not_a_page", "/c.eot": "not_a_page"}),
+        ("<a href=/c.PDF></a><a href=/c.xlsx>", {"/c.PDF": "followed", "/c.xlsx": "followed"}),
         (
             "<a href=/File%3Ac.jpg></a><a href=/Node.js>",
             {"/File%3Ac.jpg": "followed", "/Node.js": "followed"},

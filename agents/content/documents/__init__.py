@@ -1,0 +1,1 @@
+"""Reads the bodies that are not HTML: PDF, Word, PowerPoint, Excel, Markdown and plain text."""
