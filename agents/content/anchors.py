@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import ada_url
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from turbohtml import Document, Element
 
 from ...schemas.credentials import hide_credentials
 from ...schemas.links import Kind, Link, Verdict
@@ -18,7 +18,6 @@ MAX_TEXT = 200
 
 _FEEDS = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_Attributes = dict[str, str | None]
 
 
 class Anchors(NamedTuple):
@@ -26,11 +25,11 @@ class Anchors(NamedTuple):
     cut: bool
 
 
-def anchors_of(tree: LexborHTMLParser, url: str, encoding: str, *, continued: bool = False) -> Anchors:
+def anchors_of(tree: Document, url: str, encoding: str, *, continued: bool = False) -> Anchors:
     """`continued` says that the page was reached as the next page of a list or a text."""
     base = _base_of(tree, url, encoding)
     found: dict[str, Link] = {}
-    for node in tree.css("a[href], area[href], link[href], frame[src], iframe[src]"):
+    for node in tree.select("a[href], area[href], link[href], frame[src], iframe[src]"):
         if (link := _link_of(node, url, base, encoding, continued)) is None:
             continue
         if known := found.get(link.target):
@@ -50,54 +49,54 @@ def tidy(text: str) -> str:
     return " ".join(_UNPRINTABLE.sub(" ", text).split())[:MAX_TEXT]
 
 
-def _base_of(tree: LexborHTMLParser, url: str, encoding: str) -> str:
-    if node := tree.css_first("base[href]"):
+def _base_of(tree: Document, url: str, encoding: str) -> str:
+    if node := tree.select_one("base[href]"):
         with suppress(ValueError):
-            base: str = ada_url.join_url(url, with_encoded_query(node.attributes["href"] or "", encoding))
+            base: str = ada_url.join_url(url, with_encoded_query(node.attr("href") or "", encoding))
             return url if base.startswith(("data:", "javascript:")) else base
     return url
 
 
-def _link_of(node: LexborNode, url: str, base: str, encoding: str, continued: bool) -> Link | None:
-    attributes, tag = node.attributes, node.tag
-    rel = (attributes.get("rel") or "").lower().replace(",", " ").split()
+def _link_of(node: Element, url: str, base: str, encoding: str, continued: bool) -> Link | None:
+    attribute, tag = node.attr, node.tag
+    rel = (attribute("rel") or "").lower().replace(",", " ").split()
     kind = Kind.FRAME if tag in ("frame", "iframe") else Kind.LINK
     if tag == "link":
-        is_feed = "alternate" in rel and (attributes.get("type") or "").lower().startswith(_FEEDS)
+        is_feed = "alternate" in rel and (attribute("type") or "").lower().startswith(_FEEDS)
         if is_feed or "sitemap" in rel:
             kind = Kind.SITEMAP
         elif "next" not in rel:
             return None
-    href = (attributes.get("src" if kind is Kind.FRAME else "href") or "").strip(" \t\n\r\f")
+    href = (attribute("src" if kind is Kind.FRAME else "href") or "").strip(" \t\n\r\f")
     if href.startswith("#") or not href:
         return None
     target = try_normalise(with_encoded_query(href, encoding), base)
     if not target or target == url:
         return None
-    titles = [attributes.get(name) or "" for name in ("aria-label", "alt", "title")]
-    text = tidy(node.text()) if tag == "a" else ""
-    if not text and tag == "a" and (picture := node.css_first("img[alt]")):
-        text = tidy(picture.attributes["alt"] or "")
+    titles = [attribute(name) or "" for name in ("aria-label", "alt", "title")]
+    text = tidy(node.text) if tag == "a" else ""
+    if not text and tag == "a" and (picture := node.select_one("img[alt]")):
+        text = tidy(picture.attr("alt") or "")
     text = text or tidy(next(filter(None, titles), ""))
     if kind is Kind.LINK and _leads_on(node, url, target, "next" in rel, [text, *titles], continued):
         kind = Kind.NEXT
     return Link(target, text, kind, Verdict.NOFOLLOW if "nofollow" in rel else Verdict.FOLLOWED)
 
 
-def _leads_on(node: LexborNode, url: str, target: str, rel: bool, labels: list[str], continued: bool) -> bool:
-    own, around = _names(node.attributes), ""
+def _leads_on(node: Element, url: str, target: str, rel: bool, labels: list[str], continued: bool) -> bool:
+    own, around = _names(node), ""
     if not (rel or may_be_next_page(labels[0], own)):
         return False
     parent = node.parent
-    if parent and parent.tag in ("li", "span"):
-        own += " " + _names(parent.attributes)
+    if isinstance(parent, Element) and parent.tag in ("li", "span"):
+        own += " " + _names(parent)
     for _ in range(3):
-        if parent is None or not parent.is_element_node:
+        if not isinstance(parent, Element):
             break
-        around, parent = f"{around} {_names(parent.attributes)}", parent.parent
+        around, parent = f"{around} {_names(parent)}", parent.parent
     labels = [label[:MAX_TEXT] for label in labels]
     return is_next_page(url, target, rel=rel, labels=labels, own=own, around=around, continued=continued)
 
 
-def _names(attributes: _Attributes) -> str:
-    return " ".join(attributes.get(name) or "" for name in ("class", "id", "aria-label"))
+def _names(element: Element) -> str:
+    return " ".join(element.attr(name) or "" for name in ("class", "id", "aria-label"))

@@ -16,6 +16,7 @@ from ...schemas.bodies import unpack
 from ...schemas.urls import host_of, try_normalise
 from ..content import sniffing
 from ..content.encodings import UNFIT, decode
+from ..content.xhtml import as_html
 
 Element: TypeAlias = Any
 
@@ -58,7 +59,8 @@ def source_of(packed: bytes, content_type: str, url: str) -> str:
     if sniffing.signature_type(body):
         return ""
     source, _ = decode(body, content_type, host=url and host_of(url))
-    return source if sniffing.sniff(source, declared) in (sniffing.HTML, sniffing.XHTML) else ""
+    kind = sniffing.sniff(source, declared)
+    return source if kind == sniffing.HTML else as_html(source) if kind == sniffing.XHTML else ""
 
 
 class Document:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ...schemas.parsers import Field, Layout, Parser
 from ...schemas.products import STANDARD, Product
+from ..content.parsing import is_too_complex_for_lxml, parse
 from . import selecting
 from .document import Document, source_of
 from .field_values import assign
@@ -23,8 +24,12 @@ def read(body: Body, parser: bytes = b"", with_html: bool = False) -> Parsed:
     """`parser` is in JSON. Raises MessageError if the body is corrupt."""
     if not (source := source_of(body.packed, body.content_type, body.url)):
         return Parsed()
-    if not parser and is_only_an_article(source):
+    page = parse(source)
+    too_complex = is_too_complex_for_lxml(page)
+    if not parser and is_only_an_article(page):
         return Parsed()
+    if too_complex:
+        return Parsed(too_complex=True)
     document = Document(source, body.url)
     parsed = combine(
         document, automatic.read(document, whole=bool(parser)), _decoded(parser) if parser else Parser()

@@ -21,6 +21,7 @@ from ...streams.admin.topics import Topic
 from ...streams.io.codecs import encode
 from ...streams.io.outbox import Parcel
 from ..content.encodings import decode
+from ..content.parsing import MAX_LXML_ATTRIBUTES
 from .field_values import assign
 from .functions import Answer, Ask, Functions, ProductPage
 from .readers.product_signs import may_be_product
@@ -84,11 +85,11 @@ class Reader:
                 body_of(fetched), encode(parser) if parser else b"", bool(functions)
             )
         except GivenUp as error:
-            detail = f"its products were not read: {error.detail}"
-            outcome = outcome_of(
-                request, Result.UNPARSED, error.reason, detail, at=fetched.at, key=fetched.id
+            return _unparsed(fetched, error.reason, error.detail)
+        if parsed.too_complex:
+            return _unparsed(
+                fetched, "too_complex", f"an element has over {MAX_LXML_ATTRIBUTES:,} attributes"
             )
-            return Found(outcomes=[outcome])
         found = Found()
         version = parser.version if parser and parsed.by_parser else 0
         candidates = [
@@ -176,6 +177,13 @@ def question_in(request: Request) -> _Question | None:
         return replace(question, url=normalise(question.url))
     except (msgspec.MsgspecError, UrlError) as error:
         raise MessageError(f"its reply key is not the parse stage's: {error}") from None
+
+
+def _unparsed(fetched: Fetched, reason: str, cause: str) -> Found:
+    detail = f"its products were not read: {cause}"
+    return Found(
+        outcomes=[outcome_of(fetched.request, Result.UNPARSED, reason, detail, at=fetched.at, key=fetched.id)]
+    )
 
 
 def _sound_canonical(site: str, url: str) -> str:

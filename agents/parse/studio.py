@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from lxml import html
 from msgspec import Struct
 from msgspec.structs import asdict
-from selectolax.lexbor import LexborHTMLParser
 
 from ...schemas.errors import InputError
 from ...schemas.links import Kind
 from ...schemas.parsers import Field, Layout, Parser, Selector, Type, fits
 from ...schemas.products import Product
 from ..content.anchors import anchors_of
+from ..content.parsing import parse
 from . import selecting, shop_links
 from .document import Document, Element, source_of, text_of
 from .page_products import combine
@@ -178,7 +178,7 @@ def mended(name: str, old: Field | None, known: list[tuple[Body, str]]) -> tuple
 def survey(body: Body) -> Survey:
     document = _document(body)
     is_product = _reading(body).kind == automatic.PRODUCT
-    links = anchors_of(LexborHTMLParser(document.source), body.url, "utf-8").links
+    links = anchors_of(parse(document.source), body.url, "utf-8").links
     globs = shop_links.globs_of([body.url])
     if is_product:
         products = [url for url in shop_links.links_of(document) if fits(globs, url)]

@@ -22,3 +22,4 @@ class Parsed(Struct, kw_only=True):
     by_parser: bool = False
     faults: dict[str, str] = {}
     html: str = ""  # if it was asked for
+    too_complex: bool = False  # it was not read, since lxml would be slow on it

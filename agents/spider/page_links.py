@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Document
 
 from ...schemas.bodies import unpack
 from ...schemas.errors import UrlError
@@ -17,6 +17,7 @@ from ..content import sniffing
 from ..content.anchors import MAX_LINKS, anchors_of, tidy
 from ..content.directives import robots_directives
 from ..content.encodings import decode
+from ..content.parsing import parse
 from . import shops
 from .listings import TEXT, Listing
 from .traps import Traps
@@ -69,12 +70,11 @@ def _read_page(job: Job, body: bytes, content_type: str) -> Reading:
     if not readable or sniffing.signature_type(body):
         return Reading()
     source, encoding = decode(body, content_type, host=host_of(request.url))
-    if sniffing.sniff(source, declared, request.url) not in (sniffing.HTML, sniffing.XHTML):
+    if (kind := sniffing.sniff(source, declared, request.url)) not in (sniffing.HTML, sniffing.XHTML):
         return Reading()
-    tree = LexborHTMLParser(source)
+    tree = parse(source, xhtml=kind == sniffing.XHTML)
     links, cut = anchors_of(tree, request.url, encoding, continued=request.next_page)
-    tags = [tag.attributes for tag in tree.css("meta[name]")]
-    meta = [(tag["name"] or "", tag.get("content") or "") for tag in tags]
+    meta = [(tag.attr("name") or "", tag.attr("content") or "") for tag in tree.select("meta[name]")]
     nofollow = "nofollow" in robots_directives(meta, job.headers, job.user_agent)
     scope = scope_of(request)
     if request.walk and (request.walk.products or request.walk.next_css or request.walk.next_text):
@@ -114,13 +114,13 @@ def _verdict(job: Job, link: Link, scope: str, nofollow: bool) -> Verdict:
     return Verdict.FOLLOWED
 
 
-def _visible_text(tree: LexborHTMLParser) -> str:
+def _visible_text(tree: Document) -> str:
     """With its pictures, which are all that differs between the pages of a gallery."""
-    pictures = [(node.attributes["src"] or "").partition("?")[0][:300] for node in tree.css("img[src]")]
-    tree.strip_tags(["script", "style", "noscript"])
+    pictures = [(node.attr("src") or "").partition("?")[0][:300] for node in tree.select("img[src]")]
+    tree.remove("script, style, noscript")
     # Digits become letters, so that a picture's name is not taken for a token or for the page's own number.
     mark = " ".join(pictures).translate(str.maketrans("0123456789", "ghijklmnop"))
-    return f"{tree.root.text(separator=' ') if tree.root else ''} {mark}"
+    return f"{' '.join(tree.strings)} {mark}"
 
 
 def _named_sitemaps(job: Job, outlinks: list[Outlink]) -> Iterator[Outlink]:

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+from turbohtml import Document, SelectorSyntaxError
 
 from ...schemas.errors import UrlError
 from ...schemas.links import Kind, Link, Verdict
@@ -12,12 +12,12 @@ from ...schemas.urls import normalise, target_of
 from . import facets
 
 
-def mark(request: Request, walk: Walk, tree: LexborHTMLParser, links: list[Link]) -> None:
+def mark(request: Request, walk: Walk, tree: Document, links: list[Link]) -> None:
     """Sets the kind of those links."""
     onward = set()
-    with suppress(SelectolaxError, UrlError):
-        nodes = tree.css(walk.next_css) if walk.next_css else []
-        onward = {normalise(node.attributes.get("href") or "", request.url) for node in nodes}
+    with suppress(SelectorSyntaxError, UrlError):
+        nodes = tree.select(walk.next_css) if walk.next_css else []
+        onward = {normalise(node.attr("href") or "", request.url) for node in nodes}
     for link in links:
         if link.target in onward or (walk.next_text and link.text == walk.next_text):
             link.kind = Kind.NEXT

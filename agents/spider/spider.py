@@ -21,7 +21,7 @@ from ...streams.io.outbox import Parcel
 from .worker_messages import Job, Outlink, Reading
 
 # Raise the number when the same body and request would give different links.
-VERSION = "2"
+VERSION = "3"
 
 _SITEMAP_DEADLINES = 12  # deadlines, for a sitemap of up to 50 MB
 _BYTES_A_MESSAGE = 250_000

@@ -5,10 +5,10 @@ DNS prefetches, which they allow, and leaves no broken pictures.
 """
 
 from flask import Response
-from selectolax.lexbor import LexborHTMLParser
 
 from ...agents.content import sniffing
 from ...agents.content.encodings import decode
+from ...agents.content.parsing import parse
 from ...schemas.bodies import unpack
 from ...schemas.messages import Fetched
 from ...schemas.urls import host_of
@@ -44,17 +44,16 @@ def source_of(fetched: Fetched) -> tuple[str, bool]:
 
 
 def sanitise(html: str) -> str:
-    tree = LexborHTMLParser(html)
-    for node in reversed(tree.css(_REMOVED)):
-        node.decompose()
-    for node in tree.css("*"):
-        for name, value in node.attributes.items():
-            inline = name == "src" and (value or "").startswith("data:image/")
+    tree = parse(html)
+    tree.remove(_REMOVED)
+    for node in tree.select("*"):
+        for name in list(node.attrs):
+            inline = name == "src" and (node.attr(name) or "").startswith("data:image/")
             if name.startswith("on") or (name.rpartition(":")[2] in _ADDRESSES and not inline):
                 del node.attrs[name]
         if node.tag == "a":
             node.attrs["data-link"] = ""
-    return (tree.html or "") + "<style>a[data-link]{text-decoration:underline}</style>"
+    return tree.html + "<style>a[data-link]{text-decoration:underline}</style>"
 
 
 def sandboxed(text: str, *, html: bool, readable: bool = False) -> Response:

@@ -6,6 +6,7 @@ from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 
+from tidecrawl.agents.content.parsing import parse
 from tidecrawl.agents.parse.document import Document, source_of, tidy
 from tidecrawl.agents.parse.readers import automatic
 from tidecrawl.agents.parse.readers.articles import is_only_an_article
@@ -33,7 +34,7 @@ def reading_of(file: Path) -> automatic.Reading:
     document = document_at(file)
     return (
         automatic.Reading("passed over", [], {})
-        if is_only_an_article(document.source)
+        if is_only_an_article(parse(document.source))
         else automatic.read(document)
     )
 

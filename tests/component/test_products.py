@@ -9,6 +9,7 @@ import pytest
 from harness.scores import products
 from tests.support.items import item
 from tests.support.store_samples import URL, after, front, outcome, settings, store
+from tidecrawl.agents.content.parsing import parse
 from tidecrawl.agents.parse.page_products import read
 from tidecrawl.agents.parse.readers.articles import is_only_an_article
 from tidecrawl.agents.parse.readers.product_signs import may_be_product
@@ -190,5 +191,5 @@ def test_a_field_is_flagged_only_when_pages_lose_it(store):
 )
 def test_an_article_is_passed_over_unless_it_sells_something(more, passed_over):
     page = f"<h1>Linen shirt</h1><p>It costs $12.</p>{more}"
-    assert is_only_an_article(f"<meta property=og:type content=article>{page}") == passed_over
-    assert not is_only_an_article(page)
+    assert is_only_an_article(parse(f"<meta property=og:type content=article>{page}")) == passed_over
+    assert not is_only_an_article(parse(page))

@@ -11,12 +11,13 @@ from hashlib import blake2b
 from itertools import pairwise
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Document, Element, Text
 
 from ....schemas.bodies import unpack
 from ....schemas.urls import host_of
+from .. import sniffing
 from ..encodings import decode
-from ..sniffing import signature_type
+from ..parsing import parse
 from .body_digest import strict_digest
 from .noise import CHANGE_NOISE, digest_of
 
@@ -74,7 +75,7 @@ def essence_of(url: str, body: Body) -> Essence:
     content_type = next((value for name, value in headers if name == "content-type"), "")
     is_text = content_type.lower().startswith("text/plain")
     raw = unpack(packed)
-    is_binary = b"\0" in raw[:1000] or signature_type(raw)
+    is_binary = b"\0" in raw[:1000] or sniffing.signature_type(raw)
     if is_binary or not (is_text or "html" in content_type.lower() or not content_type):
         return Essence([], [blake2b(raw).hexdigest(), repr(headers)])
     source, _ = decode(raw, content_type, host=host_of(url), markup=not is_text)
@@ -82,20 +83,30 @@ def essence_of(url: str, body: Body) -> Essence:
     if is_text:
         text = source
     else:
-        tree = LexborHTMLParser(source)
+        tree = parse(source, xhtml=sniffing.declared_type(content_type) == sniffing.XHTML)
         vital += _OFFER.findall(source)
-        vital += [_without_noise(node.text(), at) for node in tree.css("title")[:1]]
-        vital += [_without_noise(node.attributes.get("content") or "", at) for node in tree.css(_VITAL_TAGS)]
-        structured = [node.text() for node in tree.css("script[type*='ld+json' i]")]
-        tree.strip_tags(["script", "style", "template"])
-        vital += [node.text(deep=False).strip() for node in tree.css(_PRICED)]
-        for node in tree.css("a[href], img[src], base[href], link[rel=canonical i], link[rel=next i]"):
-            target = node.attributes.get("href") or node.attributes.get("src") or ""
+        vital += [_without_noise(node.text, at) for node in tree.select("title")[:1]]
+        vital += [_without_noise(node.attr("content") or "", at) for node in _matches(tree, _VITAL_TAGS)]
+        structured = [node.text for node in tree.select("script[type*='ld+json' i]")]
+        tree.remove("script, style")
+        vital += [_own_text(node) for node in _matches(tree, _PRICED)]
+        for node in tree.select("a[href], img[src], base[href], link[rel=canonical i], link[rel=next i]"):
+            target = node.attr("href") or node.attr("src") or ""
             path, _, query = target.partition("?")  # in a path, what looks like a token is an id
             targets.append(path.partition(";")[0] + _without_noise(query, at))
-        text = " ".join([tree.root.text(separator=" ") if tree.root else "", *structured])
+        text = " ".join([*tree.strings, *structured])
     text = unicodedata.normalize("NFKC", " ".join(text.split()))
     return Essence([*_WORD.findall(_without_noise(text, at)), *targets], [*vital, *_AMOUNT.findall(text)])
+
+
+def _matches(tree: Document, selectors: str) -> list[Element]:
+    """An element comes once for each selector that it matches, as it does in the stored digests."""
+    each = selectors.split(", ")
+    return [node for node in tree.select(selectors) for selector in each if node.matches(selector)]
+
+
+def _own_text(element: Element) -> str:
+    return "".join(child.data for child in element.children if isinstance(child, Text)).strip()
 
 
 def share_changed(old: Essence, new: Essence) -> float:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 import re2
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from turbohtml import Document, Element
 
 from .noise import SIGNATURE_NOISE, digest_of
 
@@ -19,19 +19,24 @@ _PRICE = (
     "[itemprop=price], [property='product:price:amount'], [property='og:price:amount'], "
     "[class*=price], [class*=Price], [id*=price]"
 )
-_IMAGES = ("meta[property='og:image'][content]", "[itemprop=image]", "main img[src], article img[src]")
+# One pass over the page finds all that may be a price or the product's picture.
+_MAYBE_OFFER = "[class*=rice], [id*=price], [itemprop=price], [itemprop=image], [property$=amount]"
 
 
-def offer_of(page: LexborHTMLParser) -> str:
+def offer_of(page: Document) -> str:
     """A product's price and picture, which main text often leaves out. Only the first: the rest may rotate."""
-    structured = " ".join(script.text() for script in page.css("script[type='application/ld+json']"))
+    structured = " ".join(script.text for script in page.select("script[type='application/ld+json']"))
     found = [match[1] for field in _JSON_FIELDS if (match := field.search(structured))]
-    if price := next(filter(_is_in_content, page.css(_PRICE)), None):
-        found.append(price.attributes.get("content") or price.text()[:200])
-    for image in filter(None, map(page.css_first, _IMAGES)):
-        found.append(
-            without_cache_buster(image.attributes.get("src") or image.attributes.get("content") or "")
-        )
+    candidates = page.select(_MAYBE_OFFER)
+    if price := next((each for each in candidates if each.matches(_PRICE) and _is_in_content(each)), None):
+        found.append(price.attr("content") or price.text[:200])
+    images = (
+        page.select_one("meta[property='og:image'][content]"),
+        next((each for each in candidates if each.attr("itemprop") == "image"), None),
+        page.select_one("main img[src], article img[src]"),
+    )
+    for image in filter(None, images):
+        found.append(without_cache_buster(image.attr("src") or image.attr("content") or ""))
     return " ".join(found)
 
 
@@ -44,13 +49,9 @@ def without_noise(text: str) -> str:
     return " ".join(SIGNATURE_NOISE.sub("", text).split())
 
 
-def _is_in_content(node: LexborNode) -> bool:
-    if node.tag in ("html", "body"):
-        return False
+def _is_in_content(node: Element) -> bool:
     outer = node.parent
-    while outer is not None and outer.tag not in ("nav", "aside", "header"):
-        outer = outer.parent
-    return outer is None
+    return node.tag not in ("html", "body") and not (outer and outer.closest("nav, aside, header"))
 
 
 def signature(title: str, text: str, offer: str) -> str:

@@ -4,11 +4,9 @@ import logging
 import re
 import unicodedata
 from datetime import UTC, datetime
-from functools import cache
 
-import turbohtml
 from msgspec.structs import asdict, replace
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Document
 
 from ....schemas.bodies import pack, unpack
 from ....schemas.urls import host_of
@@ -19,12 +17,14 @@ from ..documents.reading import read_document, read_text
 from ..encodings import decode
 from ..main.main_text import main_text
 from ..metadata.describe import describe
+from ..parsing import MAX_LXML_ATTRIBUTES, is_too_complex_for_lxml, parse
+from ..xhtml import as_html
 from .cleaning import clean
 from .credentials import hide_linked_credentials, linked_credentials
 from .language import language_of
 from .link_digests import link_digests
-from .main_text import as_html, parse
 from .main_text import main_text as trafilatura_text
+from .main_text import parse as lxml_tree
 from .markdown import markdown_of
 from .results import Asked, Content, Unread
 
@@ -61,11 +61,13 @@ def read_body(
         return _document(read_text(source, kind, url, at, asked.markdown), url, language, encoding, asked)
 
     markup = as_html(source) if kind == sniffing.XHTML else source
-    page = LexborHTMLParser(markup)
+    page = parse(markup)
+    if not asked.shortcuts and is_too_complex_for_lxml(page):
+        return Unread("too_complex", f"an element has over {MAX_LXML_ATTRIBUTES:,} attributes")
     offer = offer_of(page)
-    meta = [(tag.attrs.sget("name"), tag.attrs.sget("content")) for tag in page.css("meta[name]")]
-    scripted = page.css_first("script:not([type*=json])") is not None
-    digests = link_digests(page, url) if asked.link_digests else []
+    meta = [(tag.attr("name") or "", tag.attr("content") or "") for tag in page.select("meta[name]")]
+    scripted = page.select_one("script:not([type*=json])") is not None
+    digests = link_digests(page, url, source if kind == sniffing.HTML else "") if asked.link_digests else []
     secrets = linked_credentials(page)
     content = hide_linked_credentials(_read_page(page, markup, url, at, asked), secrets)
     content.link_digests = digests
@@ -84,14 +86,13 @@ def read_body(
     return Unread("no_text", "the page has no text" if body else "the body is empty", content)
 
 
-def _read_page(page: LexborHTMLParser, markup: str, url: str, at: datetime, asked: Asked) -> Content:
+def _read_page(document: Document, markup: str, url: str, at: datetime, asked: Asked) -> Content:
     """Its language is the declared one. Changes the page."""
-    whole = cache(lambda: parse(markup))
-    document = turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
     clean(document)
     main = main_text(document)
     content = describe(document, main, url, at)
-    content.text = main.text if asked.shortcuts else trafilatura_text(whole())
+    content.page_type = main.page_type
+    content.text = main.text if asked.shortcuts else trafilatura_text(lxml_tree(markup))
     content.markdown = markdown_of(main.subtree(), document.base_url(url)) if asked.markdown else ""
     return content
 
@@ -104,7 +105,7 @@ def _document(content: Content, url: str, language: str, encoding: str, asked: A
     content.language = language_of(f"{content.title}\n{content.text}", content.language or language, encoding)
     if not content.text:
         return Unread("no_text", "the document is empty", content)
-    content.link_digests = link_digests(LexborHTMLParser(""), url) if asked.link_digests else []
+    content.link_digests = link_digests(parse(""), url) if asked.link_digests else []
     content.signature = signature(content.title, content.text, "")
     return content
 

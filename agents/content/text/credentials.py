@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from msgspec.structs import replace
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Document
 
 from .results import Content
 
@@ -16,9 +16,14 @@ _CREDENTIALS = re.compile(r"\s*(?:[a-z][a-z0-9+.-]*:)?//([^/\\?#]+@)", re.IGNORE
 _TEXTS = ("title", "text", "author", "description", "markdown")
 
 
-def linked_credentials(page: LexborHTMLParser) -> set[str]:
+def linked_credentials(page: Document) -> set[str]:
     """Each ends with its `@`."""
-    values = (value or "" for node in page.css(_WITH_AT_SIGN) for value in node.attributes.values())
+    values = (
+        value
+        for node in page.select(_WITH_AT_SIGN)
+        for value in node.attrs.values()
+        if isinstance(value, str)
+    )
     return {match[1] for value in values if (match := _CREDENTIALS.match(value))}
 
 

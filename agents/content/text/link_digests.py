@@ -8,11 +8,12 @@ from collections import Counter
 from hashlib import blake2b
 from urllib.parse import unquote_plus
 
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Document
 
 from ....schemas.policy.parameters import Names
 from ....schemas.policy.rules import SESSION_PARAMETERS, TRACKING_PARAMETERS
 from ..comparing.signature import without_cache_buster, without_noise
+from ..parsing import parse
 
 Pair = tuple[str, str]
 
@@ -36,16 +37,18 @@ _STRIPPED_BY_DEFAULT = Names((*TRACKING_PARAMETERS, *SESSION_PARAMETERS))
 _SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^/;?]*", re.IGNORECASE)
 _TOKEN = re.compile(r"(?=\D*\d)[\w-]{16,}", re.ASCII)
 _MOST_NESTED = 3
+_EMPTY_VALUE = re.compile("=(?:\"\"|'')")
+_MARK = "\ue000"
 
 
-def link_digests(page: LexborHTMLParser, url: str) -> list[str]:
+def link_digests(page: Document, url: str, html: str = "") -> list[str]:
     """Two pages with the same links and products share at least one digest.
 
     One digest is of the links as they stand. The other leaves out the parameters that they repeat from the page's own
     URL, as many sites do with a session or a referrer. Both are needed, since a fixed link may have such a parameter
-    too.
+    too. `html` is the page's source, unless that is XHTML.
     """
-    targets, facts = _targets_and_facts(page)
+    targets, facts = _targets_and_facts(page, html)
     sessions = _sessions(targets)
     digests = []
     for ignored in (sessions, sessions | set(_pairs(url))):
@@ -56,28 +59,41 @@ def link_digests(page: LexborHTMLParser, url: str) -> list[str]:
     return list(dict.fromkeys(digests))
 
 
-def _targets_and_facts(page: LexborHTMLParser) -> tuple[set[str], set[str]]:
+def _targets_and_facts(page: Document, html: str) -> tuple[set[str], set[str]]:
     targets, facts = set(), set()
-    for node in page.css(_LINKS):
-        attributes = node.attributes
-        target = (attributes.get("href") or attributes.get("src") or "").strip().partition("#")[0]
+    for node in page.select(_LINKS):
+        target = (node.attr("href") or node.attr("src") or "").strip().partition("#")[0]
         targets.add(_SESSION_IN_PATH.sub("", target))
-        facts.add(without_noise(node.text()))
-    for node in page.css(_PRODUCT_PARTS):
-        attributes = node.attributes
-        facts.update(f"{name} {attributes[name]}" for name in _PRODUCT_ATTRIBUTES if name in attributes)
+        facts.add(without_noise(node.text))
+    for node in page.select(_PRODUCT_PARTS):
+        facts.update(
+            f"{name} {value}" for name in _PRODUCT_ATTRIBUTES if (value := node.attr(name)) is not None
+        )
         if node.tag not in ("html", "body"):
-            facts.add(without_noise(node.text()[:200]))
-    for node in page.css(_PICTURES):
-        facts.add(without_cache_buster(node.attributes.get("data-src") or node.attributes.get("src") or ""))
-    for script in page.css("script"):
-        if _PRODUCT_KEY.search(text := script.text()):
+            facts.add(without_noise(node.text[:200]))
+    if html and (empty := facts & {f"{name} " for name in _PRODUCT_ATTRIBUTES}):
+        facts = (facts - empty) | _empty_attributes(html)
+    for node in page.select(_PICTURES):
+        facts.add(without_cache_buster(node.attr("data-src") or node.attr("src") or ""))
+    for script in page.select("script"):
+        if _PRODUCT_KEY.search(text := script.text):
             # The order counts, or two variants that swap their stock would look alike.
             values = [
                 f"{key}:{value}" for key, value in _JSON_VALUE.findall(text) if _PRODUCT_KEY.search(key)
             ]
             facts.update(f"{number} {value}" for number, value in enumerate(values))
     return targets, facts
+
+
+def _empty_attributes(html: str) -> set[str]:
+    """Stored digests tell a bare `disabled` from `disabled=""`, and a parsed page does not."""
+    spellings: dict[str | None, str] = {"": "None", _MARK: ""}
+    return {
+        f"{name} {spellings[value]}"
+        for node in parse(_EMPTY_VALUE.sub(f'="{_MARK}"', html)).select(_PRODUCT_PARTS)
+        for name in _PRODUCT_ATTRIBUTES
+        if (value := node.attr(name)) in spellings
+    }
 
 
 def _pairs(url: str) -> list[Pair]:

@@ -16,7 +16,6 @@ _MAX_DEPTH = 250  # libxml2 stops reading a little deeper than this
 
 _OPENING = re.compile(r"\s*<\?xml[^>]*>")
 _ENDINGS = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)
-_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)(\s[^<>]*)?/>")
 # Tags that pages leave unclosed by the hundred, with what stands in for them, least loss first.
 _FLATTENINGS = (
     (re.compile(r"</?(?:font|span|b|i|u|em|strong|small|big|nobr|wbr|a)(?:\s[^<>]*)?>", re.IGNORECASE), ""),
@@ -28,11 +27,6 @@ _BLOCKS = (
     *("h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "li", "main", "nav", "p", "pre", "section", "tr"),
 )
 _BREAK = "\u2029"
-
-
-def as_html(xhtml: str) -> str:
-    """To an HTML parser, `<script/>` opens a script that swallows the page."""
-    return _SELF_CLOSED.sub(r"<\1\2></\1>", xhtml)
 
 
 def parse(source: str) -> HtmlElement:

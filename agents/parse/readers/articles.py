@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 import re2
-from selectolax.lexbor import LexborHTMLParser
+from turbohtml import Document
 
 from ..values import SOLD_OUT
 from . import wording
@@ -22,22 +22,22 @@ _LINKED_PRODUCT = re.compile(r"Product|\"(?:sku|Vehicle|Car)\"")
 _TRADE = re2.compile(f"(?im){wording.CART.pattern}|{SOLD_OUT.pattern}".encode())
 _CART_NAME = re2.compile(f"(?i){wording.CART_NAME.pattern}".encode())
 _LONGEST_LABEL = 40
-_LINE = "\u2029"
 
 
-def is_only_an_article(source: str) -> bool:
-    page = LexborHTMLParser(source)
-    linked = " ".join(script.text() for script in page.css("script[type*='ld+json']"))
-    if page.body is None or not (page.css_first(_ARTICLE) or _LINKED_ARTICLE.search(linked)):
+def is_only_an_article(page: Document) -> bool:
+    """Changes the page."""
+    body = page.select_one("body")
+    linked = " ".join(script.text for script in page.select("script[type*='ld+json']"))
+    if body is None or not (page.select_one(_ARTICLE) or _LINKED_ARTICLE.search(linked)):
         return False
-    if _LINKED_PRODUCT.search(linked) or page.css_first(_PRODUCT):
+    if _LINKED_PRODUCT.search(linked) or page.select_one(_PRODUCT):
         return False
-    page.body.strip_tags(["script", "style", "nav", "footer"], recursive=True)
-    controls = page.css("form, button, input, a[class], a[id]")
-    if _CART_NAME.search(_lines(" ".join(filter(None, each.attributes.values())) for each in controls)):
+    body.remove("script, style, nav, footer")
+    controls = page.select("form, button, input, a[class], a[id]")
+    if _CART_NAME.search(_lines(" ".join(filter(None, map(each.attr, each.attrs))) for each in controls)):
         return False
-    labels = page.body.text(separator=_LINE, strip=True).split(_LINE)
-    labels += [each.attrs.get("value") or each.attrs.get("alt") or "" for each in page.css("input")]
+    labels = list(body.stripped_strings)
+    labels += [each.attr("value") or each.attr("alt") or "" for each in page.select("input")]
     return not _TRADE.search(_lines(label for label in labels if len(label) < _LONGEST_LABEL))
 
 

@@ -2,9 +2,9 @@
 
 import pytest
 from msgspec.structs import replace
-from selectolax.lexbor import LexborHTMLParser
 
 from tidecrawl.agents.content.comparing.signature import offer_of, signature
+from tidecrawl.agents.content.parsing import parse
 from tidecrawl.agents.sink.learn.advice import advise
 from tidecrawl.agents.sink.learn.evidence import weigh
 from tidecrawl.infra.store.reports.costs import Cost
@@ -106,7 +106,7 @@ def test_a_sample_with_only_an_old_twin_asks_for_a_new_one():
 def test_signatures_ignore_stamps_and_tokens_but_not_the_offer():
     def of(text="A bag.", price="1,200", image="a.jpg", also="900"):
         page = f'<meta property="og:image" content="{image}"><p class="price">{price}</p><p class="price">{also}</p>'
-        return signature("Bag", text, offer_of(LexborHTMLParser(page)))
+        return signature("Bag", text, offer_of(parse(page)))
 
     assert (
         of("A bag. 2026-01-02 10:11:12 " + "ab12" * 8)
@@ -118,7 +118,7 @@ def test_signatures_ignore_stamps_and_tokens_but_not_the_offer():
 
 def test_structured_prices_and_pictures_are_read_whole():
     data = '{"image": {"@type": "ImageObject", "url": "/a.jpg"}, "offers": {"price": "1,980"}}'
-    page = LexborHTMLParser(f'<script type="application/ld+json">{data}</script><p>A bag.')
+    page = parse(f'<script type="application/ld+json">{data}</script><p>A bag.')
     assert offer_of(page) == '"1,980" /a.jpg'
 
 
