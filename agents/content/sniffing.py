@@ -51,7 +51,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 _TAGS = "html|head|body|title|meta|link|script|style|iframe|h[1-6]|div|font|table|a|b|br|p|main|article|ul"
 _OPENS_HTML = re.compile(rf"\s*<(?:!doctype\s+html|!--|(?:{_TAGS})[\s/>])", re.IGNORECASE)
 _HAS_HTML = re.compile(r"<(?:!doctype\s+html|html[\s>]|head>|body[\s>])", re.IGNORECASE)
-_HEADING = re.compile(r"^#{1,6} \S.*\r?\n\r?\n", re.MULTILINE)
+_HEADING = re.compile(r"^#{1,6} \S.*\n\n", re.MULTILINE)
 _MARKDOWN_MARK = re.compile(
     r"^```|^\|? ?:?-{3,}:? ?\||\w\]\([^\s)]{1,500}\)|(?<!\S)\*\*\w|^[-*] \S", re.MULTILINE
 )
@@ -116,9 +116,12 @@ def sniff(text: str, declared: str, url: str = "") -> str:
 
 def _is_markdown(text: str, declared: str, url: str) -> bool:
     """By its URL's ending, or by a heading with one more mark. A site may serve `README.md` as a real web page."""
-    start = text[: 4 * _HEADER]
-    is_named = ending_of(url) in ("md", "markdown")
-    if declared != TEXT and _OPENS_HTML.match(start.lstrip("\ufeff")) and (declared or not is_named):
+    start, ending = re.sub(r"\r\n?", "\n", text[: 4 * _HEADER].lstrip("\ufeff")), ending_of(url)
+    is_named = ending in ("md", "markdown")
+    # In source code and configuration, a comment looks like a heading.
+    if not is_named and ending not in ("", "txt"):
+        return False
+    if declared != TEXT and _OPENS_HTML.match(start) and (declared or not is_named):
         return False
     if declared != TEXT and (
         _HAS_HTML.search(start) or (declared and "</" in start) or start.startswith("<?xml")

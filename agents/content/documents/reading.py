@@ -13,6 +13,7 @@ from .blocks import escaped
 from .results import Reading, Refused
 
 _LINE_BREAK = re.compile(r"\r\n?|[\x0b\x0c\x85]")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")
 _LINKED_CREDENTIALS = re.compile(r"(\]\(<?[a-z]+://)[^/\\?#\s)]+@")
 
 
@@ -36,7 +37,7 @@ def read_document(body: bytes, kind: str, at: datetime, markdown: bool) -> Conte
 
 def read_text(source: str, kind: str, url: str, at: datetime, markdown: bool) -> Content:
     """`kind` is Markdown or plain text."""
-    source = _LINE_BREAK.sub("\n", source.lstrip("\ufeff"))
+    source = _LINE_BREAK.sub("\n", _COLOUR_CODE.sub("", source.lstrip("\ufeff")))
     if kind == sniffing.MARKDOWN:
         from .markdown_files import read_markdown
 

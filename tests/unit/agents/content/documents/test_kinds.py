@@ -44,6 +44,12 @@ def test_markdown_is_told_by_its_marks(label):
     assert page.markdown == "# Tides\n\nSee **the** [table](https://example.com/t.html#may)."
 
 
+def test_markdown_marks_count_with_any_line_ending_but_not_in_source_code():
+    assert read("\ufeff" + NOTES.replace("\n", "\r")).text == "Tides\nSee the table."
+    source = "# Ports\n\nports:\n- Hull"
+    assert read(source, "text/plain", "https://example.com/a.yml").text == source
+
+
 def test_markdown():
     source = (
         '\ufeff---\r\ntitle: "潮: 表"\r\nauthors:\r\n  - Ada\r\n  - Bo\r\ndate: 2024-03-05\r\n---\r\n'
@@ -58,7 +64,7 @@ def test_markdown():
 
 
 def test_plain_text():
-    page = read("Tide notes\r\n5 March 2024\r\n\r\n# 1 is <b>high</b>", "text/plain")
+    page = read("\x1b[32mTide\x1b[0m notes\r\n5 March 2024\r\n\r\n# 1 is <b>high</b>", "text/plain")
     assert (page.title, page.date, page.page_type) == ("Tide notes", "2024-03-05", "document")
     assert page.text.endswith("\n\n# 1 is <b>high</b>")
     assert page.markdown.endswith("\\# 1 is \\<b>high\\</b>")
