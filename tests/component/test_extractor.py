@@ -129,7 +129,7 @@ SHELL = "<title>App</title><div id=app></div><noscript>Turn on JavaScript.</nosc
 UNREAD = {
     "empty": ("", "text/html", "no_text", "empty"),
     "blank": ("<html><body> &nbsp; </body></html>", "text/html", "no_text", "has no text"),
-    "scripts only": (SHELL, "text/html", "no_text", "JavaScript"),
+    "scripts only": (SHELL, "text/html", "needs_browser", "JavaScript"),
     "json": ("{}", "application/json", "unsupported_type", "application/json"),
     "feed": ("<?xml version='1.0'?><rss><title>A</title></rss>", "", "unsupported_type", "xml"),
     "picture sniffed": ("GIF89a text", "", "unsupported_type", "image/gif"),

@@ -207,7 +207,7 @@ def test_a_name_that_does_not_resolve_is_retried_and_named(world):
 
 
 def test_pages_that_give_no_text_say_why(world):
-    assert ("unread", "no_text") in world.story(world.url("kinds", "/app"))
+    assert ("unread", "needs_browser") in world.story(world.url("kinds", "/app"))
     assert ("unread", "damaged") in world.story(world.url("kinds", "/file"))
     [page] = [page for page in world.pages if page["url"].endswith("/sjis")]
     assert (page["encoding"], page["language"]) == ("shift_jis", "ja")

@@ -27,6 +27,7 @@ from .main_text import main_text as trafilatura_text
 from .main_text import parse as lxml_tree
 from .markdown import markdown_of
 from .results import Asked, Content, Unread
+from .shells import shell_of, without_banners
 
 _PLAIN = (sniffing.TEXT, sniffing.MARKDOWN)
 _READ = (sniffing.HTML, sniffing.XHTML, *_PLAIN)
@@ -66,10 +67,10 @@ def read_body(
         return Unread("too_complex", f"an element has over {MAX_LXML_ATTRIBUTES:,} attributes")
     offer = offer_of(page)
     meta = [(tag.attr("name") or "", tag.attr("content") or "") for tag in page.select("meta[name]")]
-    scripted = page.select_one("script:not([type*=json])") is not None
     digests = link_digests(page, url, source if kind == sniffing.HTML else "") if asked.link_digests else []
     secrets = linked_credentials(page)
-    content = hide_linked_credentials(_read_page(page, markup, url, at, asked), secrets)
+    content, shell = _read_page(page, markup, url, at, asked)
+    content = hide_linked_credentials(content, secrets)
     content.link_digests = digests
     language = content.language or language
     content = _tidy(content)
@@ -81,20 +82,24 @@ def read_body(
         content.signature = signature(content.title, content.text, offer)
         content.html = source if asked.html else ""
         return content
-    if scripted:
-        return Unread("no_text", "the page has scripts but no text: it seems to need JavaScript", content)
+    if shell:
+        return replace(shell, known=content)
     return Unread("no_text", "the page has no text" if body else "the body is empty", content)
 
 
-def _read_page(document: Document, markup: str, url: str, at: datetime, asked: Asked) -> Content:
+def _read_page(
+    document: Document, markup: str, url: str, at: datetime, asked: Asked
+) -> tuple[Content, Unread | None]:
     """Its language is the declared one. Changes the page."""
     clean(document)
-    main = main_text(document)
+    main = without_banners(main_text(document))
     content = describe(document, main, url, at)
+    if shell := shell_of(document, main):
+        return content, shell
     content.page_type = main.page_type
     content.text = main.text if asked.shortcuts else trafilatura_text(lxml_tree(markup))
     content.markdown = markdown_of(main.subtree(), document.base_url(url)) if asked.markdown else ""
-    return content
+    return content, None
 
 
 def _document(content: Content, url: str, language: str, encoding: str, asked: Asked) -> Content | Unread:
