@@ -38,7 +38,7 @@ SHAPES = {
 
 
 def _spider(packed: bytes) -> object:
-    request = Request(id="r", url=URL, submitted_url=URL, at=NOW.timestamp(), depth=1)
+    request = Request(id="r", url=URL, at=NOW.timestamp(), depth=1)
     return page_links.read(
         Job(request=request, packed=packed, headers=[], at=request.at, sitemaps=[], user_agent="")
     )

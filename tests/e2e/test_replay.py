@@ -9,10 +9,12 @@ import pytest
 
 from harness.crawls import page_hits, until
 from tests.support.retention import delete_before
+from tests.support.store_samples import page
 from tidecrawl.console.replaying import Ask, replays, run_replay
 from tidecrawl.console.runtime.services import connected
 from tidecrawl.infra.simweb import Bytes, Host, SimWeb, Status
 from tidecrawl.infra.store import open_store
+from tidecrawl.infra.store.tables import rows
 from tidecrawl.schemas.config import load_settings
 from tidecrawl.schemas.errors import InputError
 from tidecrawl.schemas.state import frontier as state
@@ -129,6 +131,15 @@ def test_a_new_analysis_reaches_every_page_and_clickhouse_is_rebuilt(crawl):
         assert [row["host"] for row in tables(crawl, "pages")[0]] == [web.host(1)] * 40
         assert "stored from `outcomes`" in crawl.run("replay", "sink").stdout
         assert tables(crawl, *COUNTED, "outcomes ORDER BY id", "pages ORDER BY url") == replayed
+
+        # An older extractor made a page of a response that gives none now.
+        [[fetch]] = tables(crawl, f"fetches WHERE url = '{urls[121]}'")
+        junk = page(fetch["id"], urls[121], host=web.host(0), site=fetch["site"])
+        with open_store(settings) as store:
+            rows.write(store, [junk], [], [])
+        done = crawl.run("replay", "extract", "--site", web.host(0), "--allow-loss")
+        assert "1  rows removed" in done.stdout
+        assert tables(crawl, f"pages WHERE url = '{urls[121]}'") == [[]]
         assert web.log() == log
 
 

@@ -10,8 +10,8 @@ from itertools import accumulate, chain, compress
 from turbohtml import Document, Element
 
 from ..main.blocks import HEADINGS, Box, Outline
-from ..main.main_text import MainText, text_of
 from ..main.consent_banners import banners_of, may_be_in_banner, speaks_of_cookies
+from ..main.main_text import MainText, text_of
 from ..main.placeholders import (
     APP_ROOTS,
     has_drawing_scripts,
