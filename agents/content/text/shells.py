@@ -49,8 +49,8 @@ def shell_of(document: Document, main: MainText) -> Unread | None:
     if Role.CONTENT in roles:
         return None
     is_shell = _is_shell(document, main.outline, roles)
-    shows_banner = Role.BANNER in roles and not (is_shell and Role.PLACEHOLDER in roles)
-    if shows_banner and (is_shell or not {Role.MENU, Role.HEADER} & set(roles)):
+    shows_more = {Role.MENU, Role.HEADER} & set(roles) or (is_shell and Role.PLACEHOLDER in roles)
+    if Role.BANNER in roles and not shows_more:
         return Unread("consent_banner", "the page shows nothing but a request for consent to cookies")
     if is_shell:
         return Unread("needs_browser", "the page has no content until its JavaScript has run")
@@ -112,6 +112,13 @@ def _roles(main: MainText) -> list[Role]:
             assign(box, Role.PLACEHOLDER)
     for box in banners_of(outline):
         assign(box, Role.HIDDEN if box.hidden and not any(main.chosen[box.start : box.end]) else Role.BANNER)
+    landmarks = outline.body.select("main, [role=main]")
+    if len(landmarks) == 1 and not landmarks[0].text.strip():
+        # The page says where its content belongs, so links and buttons elsewhere are its menus.
+        roles = [
+            Role.MENU if role is Role.CONTENT and unlinked[at + 1] - unlinked[at] < block.size / 5 else role
+            for at, (role, block) in enumerate(zip(roles, blocks, strict=True))
+        ]
     undecided = [at for at, role in enumerate(roles) if role is Role.CONTENT]
     # Among other sentences, one that says "Loading…" is quoted.
     if 0 < len(undecided) <= 4:
