@@ -62,6 +62,7 @@ async def test_a_fetch_becomes_a_page_an_outcome_or_an_error():
         description="Why boats wait.",
         canonical_url="https://www.example.jp/tides",
         encoding="utf-8",
+        page_type="article",
         meta={"k": "v"},
     )
     assert page.title.startswith("Tides")
