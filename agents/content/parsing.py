@@ -15,6 +15,7 @@ MAX_LXML_ATTRIBUTES = 1000
 _DEEPEST = "/*" * (MAX_DEPTH - 12)
 _REPEATED = 16  # times among an element's ancestors, from which a tag is the cause of its depth
 _MOST_REPAIRS = 3
+_FRAME_IN_NOSCRIPT = re.compile(r"(<noscript>\s*<iframe[^<>]*>)(?=\s*</noscript)", re.IGNORECASE)
 _TAG = re.compile(
     r"<!--.*?(?:-->|\Z)|<(script|style|textarea)[\s>].*?(?:</\1|\Z)|<(?P<end>/?)(?P<name>[a-z][^\s/<>]*)",
     re.DOTALL | re.IGNORECASE,
@@ -29,6 +30,9 @@ def parse(source: str, xhtml: bool = False) -> Document:
     """
     markup = as_html(source) if xhtml else source
     document = _parsed(markup)
+    # A browser skips `noscript`, so pages get away with an unclosed frame in one. Here it would swallow the rest.
+    if any("</noscript" in frame.text for frame in document.select("noscript iframe")):
+        document = _parsed(markup := _FRAME_IN_NOSCRIPT.sub(r"\1</iframe>", markup))
     # Past its limit the parser leaves each element empty, so a script would become text and a link lose its own.
     for _ in range(_MOST_REPAIRS):
         if not isinstance(deep := document.xpath_one(_DEEPEST), Element):
@@ -70,6 +74,6 @@ def _flattened(markup: str, tags: set[str]) -> str:
     return _TAG.sub(rewritten, markup)
 
 
-def is_too_complex_for_lxml(document: Document) -> bool:
+def is_too_complex_for_lxml(document: Document | Element) -> bool:
     """Whether lxml would take more than linear time on the same source."""
     return bool(document.xpath(f"//*/@*[{MAX_LXML_ATTRIBUTES + 1}]"))

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 from pathlib import Path
 from statistics import fmean, harmonic_mean
 from typing import Any
@@ -62,3 +63,18 @@ def snippet_f1(pairs: Iterable[tuple[str, dict[str, Any]]]) -> float:
 
 def _squeeze(text: str) -> str:
     return "".join(unicodedata.normalize("NFC", text).split())
+
+
+def word_f1(found: str, true: str) -> float:
+    """WCXB's measure: lower-case words as a multiset."""
+    return _f1(*(Counter(re.findall(r"\w+", text.lower())) for text in (found, true)))
+
+
+def character_pair_f1(found: str, true: str) -> float:
+    """For scripts that put no spaces between words."""
+    return _f1(*(Counter(pairwise(re.sub(r"\W", "", text))) for text in (found, true)))
+
+
+def _f1(found: Counter[Any], true: Counter[Any]) -> float:
+    total = found.total() + true.total()
+    return 2 * (found & true).total() / total if total else 1.0

@@ -5,7 +5,7 @@ import re
 from turbohtml import Element, Text
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
-_BLOCK_TAGS = HEADINGS | frozenset(
+BLOCK_TAGS = HEADINGS | frozenset(
     {"address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "dialog"}
     | {"div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr"}
     | {"legend", "li", "main", "menu", "nav", "ol", "p", "pre", "search", "section", "summary", "table"}
@@ -15,11 +15,21 @@ NEVER_TEXT = frozenset(
     {"script", "style", "template", "svg", "iframe", "noembed", "noframes", "select", "datalist", "textarea"}
     | {"video", "audio", "object", "canvas", "title", "rt", "rp"}
 )
-_EMPTY_TAGS = NEVER_TEXT | {"img", "input", "picture", "source", "meta", "link", "wbr"}
-_PREFORMATTED = frozenset({"pre", "xmp", "listing", "plaintext"})
-_NOT_IN_DATA = HEADINGS | _PREFORMATTED | {"table", "form"}
-_HIDDEN = re.compile(r"display: ?none|visibility: ?hidden", re.IGNORECASE)
-_FOR_SCREEN_READERS = re.compile(r"sr-only|visually-?hidden|screen-?reader", re.IGNORECASE)
+_EMPTY_TAGS = NEVER_TEXT | {"img", "input", "source", "meta", "link", "wbr"}
+PREFORMATTED = frozenset({"pre", "xmp", "listing", "plaintext"})
+_NOT_IN_DATA = HEADINGS | PREFORMATTED | {"table", "form"}
+_NAMED_FOR_SUBJECT = HEADINGS | {"dt"}
+_STYLED = frozenset({"a", "span", "button", "label", "time", "small"})
+_HIDDEN = (
+    "noscript, [hidden], [style*='display:none' i], [style*='display: none' i], [style*='visibility:hidden' i], "
+    "[style*='visibility: hidden' i], .sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text"
+)
+_PANEL = re.compile(r"accordion|answer|faq|spoiler|tab[-_]*(?:pane|content|item)|collaps", re.IGNORECASE)
+_MENU_LINKS = 5
+_MENU_LABEL = 30  # characters that a menu's links have at most, on average
+_NESTED_MENUS = (
+    3  # lists within each other that are tested for being menus, since each test reads all below it
+)
 _LONG_HIDDEN = (
     200  # characters, from which hidden text within a line may be the rest of it, behind "read more"
 )
@@ -32,10 +42,10 @@ class Box:
 
     __slots__ = ("element", "end", "hidden", "names", "start", "tag")
 
-    def __init__(self, element: Element, tag: str, names: str, hidden: bool, start: int) -> None:
+    def __init__(self, element: Element, tag: str, hidden: bool, start: int) -> None:
         self.element = element
         self.tag = tag
-        self.names = names
+        self.names = ""
         self.hidden = hidden
         self.start = self.end = start
 
@@ -47,7 +57,7 @@ class Block:
     those of them in links and in buttons or labels. `names` is the class of the inline element that it opens with.
     """
 
-    __slots__ = ("box", "controls", "linked", "names", "nodes", "size", "text")
+    __slots__ = ("box", "controls", "is_menu", "linked", "names", "nodes", "size", "text")
 
     def __init__(
         self, text: str, box: Box, nodes: list[Text], linked: int, controls: int, names: str
@@ -59,6 +69,7 @@ class Block:
         self.linked = linked
         self.controls = controls
         self.names = names
+        self.is_menu = False
 
     @property
     def element(self) -> Element:
@@ -72,7 +83,7 @@ class Block:
 class Outline:
     """Boxes come inner first, and only those with text. The parser limits the depth of the walk's recursion."""
 
-    def __init__(self, body: Element) -> None:
+    def __init__(self, body: Element, whole_menus: bool = True) -> None:
         self.body = body
         self.blocks: list[Block] = []
         self.boxes: list[Box] = []
@@ -80,59 +91,94 @@ class Outline:
         self._nodes: list[Text] = []
         self._sizes = [0, 0, 0]
         self._names = ""
-        box = Box(body, "body", "", False, 0)
+        self._tries_left = _NESTED_MENUS if whole_menus else 0
+        self._hidden = set(body.select(_HIDDEN))
+        box = Box(body, "body", False, 0)
         self._read(body, box, _PLAIN)
         self._close(box)
+        self._name_boxes()
+
+    def _name_boxes(self) -> None:
+        """The id of a heading, or of one section among others like it, names a subject and not a part of the page."""
+        sections: dict[tuple[str, str], list[tuple[Box, str]]] = {}
+        for box in self.boxes[:-1]:
+            attribute = box.element.attr
+            box.names = attribute("class") or ""
+            if (own := attribute("id")) and box.tag not in _NAMED_FOR_SUBJECT:
+                if self.blocks[box.start].tag in HEADINGS:
+                    sections.setdefault((box.tag, box.names), []).append((box, own))
+                else:
+                    box.names += f" {own}"
+            if role := attribute("role") or attribute("itemprop"):
+                box.names += f" {role}"
+        for alike in sections.values():
+            is_nested = len(alike) > 1 and alike[1][0].start <= alike[0][0].start
+            if len(alike) < 3 and not (is_nested and alike[0][0].names + alike[0][0].tag != "div"):
+                for box, own in alike:
+                    box.names += f" {own}"
 
     def _read(self, element: Element, box: Box, mode: int) -> None:
         last = ""  # the tag of the inline element just before
+        nodes = self._nodes
         for child in element.children:
             if type(child) is Text:
                 last = ""
-                if self._nodes or not child.data.isspace():
-                    self._nodes.append(child)
+                if nodes or not child.data.isspace():
+                    nodes.append(child)
                     if mode:
                         self._sizes[mode] += len(" ".join(child.data.split()).encode(errors="replace"))
                 continue
             if type(child) is not Element or (tag := child.tag) in _EMPTY_TAGS:
                 continue
             if tag == "br":
-                if self._nodes:
+                if nodes:
                     self._end_block(box)
                 continue
-            attribute = child.attr
-            names, style = attribute("class") or "", attribute("style")
-            hidden = attribute("hidden") is not None or bool(style and _HIDDEN.search(style))
-            if tag not in _BLOCK_TAGS:
-                unshown = hidden or tag == "noscript" or (names and _FOR_SCREEN_READERS.search(names))
-                if not unshown:
-                    before, start = len(self._nodes), len(self.blocks)
-                    if names and not before:
-                        self._names = names
+            hidden = child in self._hidden
+            if tag not in BLOCK_TAGS:
+                if not hidden:
+                    before, start = len(nodes), len(self.blocks)
+                    if not before:
+                        self._names = child.attr("class") or self._names
                     if tag == "a":
-                        self._read(child, box, mode if attribute("href") is None else _LINK)
+                        self._read(child, box, mode if child.attr("href") is None else _LINK)
                     else:
                         self._read(child, box, _CONTROL if tag in ("button", "label") else mode)
                     if len(self.blocks) > start:
-                        self._add_wrapper(Box(child, tag, names, False, start + bool(before)))
-                    elif last and 0 < before < len(self._nodes) and box.tag != "dt":
-                        _part_words(self._nodes[before - 1], self._nodes[before], last == tag == "a")
+                        self._add_wrapper(Box(child, tag, False, start + bool(before)))
+                    elif last and 0 < before < len(nodes) and tag in _STYLED and last in _STYLED:
+                        _part_words(nodes[before - 1], nodes[before], last == tag == "a", box)
                     last = tag
                     continue
                 if len(child.text.strip()) < _LONG_HIDDEN:
                     self.unshown.append(child)
                     continue
-            if self._nodes:
+            if nodes:
                 self._end_block(box)
-            for name in ("id", "role", "itemprop"):
-                if value := attribute(name):
-                    names = f"{names} {value}"
-            inner = Box(child, tag, names, hidden, len(self.blocks))
-            if tag in _PREFORMATTED:
+            inner = Box(child, tag, hidden and not _is_collapsed(child), len(self.blocks))
+            if tag in PREFORMATTED:
                 self._read_code(inner)
+            elif tag in ("ul", "nav") and self._tries_left:
+                self._tries_left -= 1
+                if not self._read_menu(inner):
+                    self._read(child, inner, mode)
+                self._tries_left += 1
             else:
                 self._read(child, inner, mode)
             self._close(inner)
+
+    def _read_menu(self, box: Box) -> bool:
+        """Half of a typical page is menus. Each is chosen or left as a whole, so it is one block, and not walked."""
+        links = box.element.select("a")
+        if len(links) < _MENU_LINKS:
+            return False
+        linked = len("".join("".join([link.text for link in links]).split()))
+        text = " ".join(box.element.stripped_strings)
+        if not 0 < 0.9 * (len(text) - text.count(" ")) <= linked <= _MENU_LABEL * len(links):
+            return False
+        self.blocks.append(block := Block(text, box, [], 0, 0, ""))
+        block.linked, block.is_menu = block.size, True
+        return True
 
     def _add_wrapper(self, box: Box) -> None:
         """Custom elements, links and spans wrap whole parts too."""
@@ -161,8 +207,11 @@ class Outline:
         nodes, sizes = self._nodes, self._sizes
         words = (nodes[0].data if len(nodes) == 1 else "".join([node.data for node in nodes])).split()
         if words:
-            self.blocks.append(Block(" ".join(words), box, nodes, sizes[_LINK], sizes[_CONTROL], self._names))
-        self._nodes, self._names = [], ""
+            self.blocks.append(
+                Block(" ".join(words), box, nodes[:], sizes[_LINK], sizes[_CONTROL], self._names)
+            )
+        nodes.clear()
+        self._names = ""
         sizes[_LINK] = sizes[_CONTROL] = 0
 
     def _join_cells(self, row: Box) -> None:
@@ -171,7 +220,12 @@ class Outline:
         while first and self.boxes[first - 1].start >= row.start:
             first -= 1
             inner = self.boxes[first]
-            if inner.hidden or inner.end - inner.start > 3 or inner.tag in _NOT_IN_DATA:
+            if (
+                inner.hidden
+                or self.blocks[inner.start].is_menu
+                or inner.end - inner.start > 3
+                or inner.tag in _NOT_IN_DATA
+            ):
                 return
         blocks = self.blocks[row.start :]
         cells = [
@@ -196,10 +250,23 @@ class Outline:
         del self.boxes[first:]
 
 
-def _part_words(left: Text, right: Text, are_links: bool) -> None:
-    """A style sheet often parts neighbouring elements that no space does, as in `<b>Blue</b><b>$12</b>`."""
+def _is_collapsed(element: Element) -> bool:
+    """Whether a click shows it, as it does an answer or a tab."""
+    if element.attr("hidden") == "until-found" or element.attr("role") == "tabpanel":
+        return True
+    if _PANEL.search(element.attr("class") or ""):
+        return True
+    opener = element.previous_sibling
+    opener = opener.previous_sibling if type(opener) is Text else opener
+    return type(opener) is Element and (
+        opener.tag in _NAMED_FOR_SUBJECT or opener.text.rstrip().endswith(("?", "？"))
+    )
+
+
+def _part_words(left: Text, right: Text, are_links: bool, box: Box) -> None:
+    """A style sheet often parts neighbouring elements that no space does, as in `<span>Blue</span><span>$12</span>`."""
     end, start = left.data[-1:], right.data[:1]
-    if not (end.isalnum() and end < "\u2e80" and start < "\u2e80"):
+    if box.tag == "dt" or not (end.isalnum() and end < "\u2e80" and start < "\u2e80"):
         return
     is_new_word = start in tuple("$€£¥") or (start.isupper() and not end.isupper())
     if len(left.data) > 1 and (is_new_word or (are_links and start.isalnum())):

@@ -14,8 +14,11 @@ def pruned(outline: Outline, chosen: list[bool]) -> Element:
     """The body, changed in place. Pictures stay where they stand among the chosen blocks."""
     before = [0, *accumulate(chosen)]
     holders = [box for box in outline.boxes if before[box.end] > before[box.start]]
+    unshown = list(outline.unshown)
     for block, is_chosen in zip(outline.blocks, chosen, strict=True):
-        if not is_chosen:
+        if is_chosen and block.is_menu:
+            unshown += Outline(block.element, whole_menus=False).unshown
+        elif not is_chosen:
             for node in block.nodes:
                 node.data = ""
     kept = {box.element for box in holders}
@@ -25,7 +28,7 @@ def pruned(outline: Outline, chosen: list[bool]) -> Element:
                 box.element.remove("img")
             else:
                 box.element.extract()
-    for element in outline.unshown:
+    for element in unshown:
         element.extract()
     outline.body.remove(_NEVER_TEXT)
     whole = next((box.element for box in holders if before[box.end] - before[box.start] == before[-1]), None)

@@ -17,14 +17,11 @@ from ..documents.reading import read_document, read_text
 from ..encodings import decode
 from ..main.main_text import main_text
 from ..metadata.describe import describe
-from ..parsing import MAX_LXML_ATTRIBUTES, is_too_complex_for_lxml, parse
-from ..xhtml import as_html
+from ..parsing import parse
 from .cleaning import clean
 from .credentials import hide_linked_credentials, linked_credentials
 from .language import language_of
 from .link_digests import link_digests
-from .main_text import main_text as trafilatura_text
-from .main_text import parse as lxml_tree
 from .markdown import markdown_of
 from .results import Asked, Content, Unread
 from .shells import shell_of, without_banners
@@ -61,15 +58,12 @@ def read_body(
     if kind in _PLAIN:
         return _document(read_text(source, kind, url, at, asked.markdown), url, language, encoding, asked)
 
-    markup = as_html(source) if kind == sniffing.XHTML else source
-    page = parse(markup)
-    if not asked.shortcuts and is_too_complex_for_lxml(page):
-        return Unread("too_complex", f"an element has over {MAX_LXML_ATTRIBUTES:,} attributes")
+    page = parse(source, xhtml=kind == sniffing.XHTML)
     offer = offer_of(page)
     meta = [(tag.attr("name") or "", tag.attr("content") or "") for tag in page.select("meta[name]")]
     digests = link_digests(page, url, source if kind == sniffing.HTML else "") if asked.link_digests else []
     secrets = linked_credentials(page)
-    content, shell = _read_page(page, markup, url, at, asked)
+    content, shell = _read_page(page, url, at, asked)
     content = hide_linked_credentials(content, secrets)
     content.link_digests = digests
     language = content.language or language
@@ -87,17 +81,15 @@ def read_body(
     return Unread("no_text", "the page has no text" if body else "the body is empty", content)
 
 
-def _read_page(
-    document: Document, markup: str, url: str, at: datetime, asked: Asked
-) -> tuple[Content, Unread | None]:
+def _read_page(document: Document, url: str, at: datetime, asked: Asked) -> tuple[Content, Unread | None]:
     """Its language is the declared one. Changes the page."""
     clean(document)
-    main = without_banners(main_text(document))
+    main = without_banners(main_text(document, by_trafilatura=not asked.shortcuts))
     content = describe(document, main, url, at)
     if shell := shell_of(document, main):
         return content, shell
     content.page_type = main.page_type
-    content.text = main.text if asked.shortcuts else trafilatura_text(lxml_tree(markup))
+    content.text = main.text
     content.markdown = markdown_of(main.subtree(), document.base_url(url)) if asked.markdown else ""
     return content, None
 

@@ -1,0 +1,74 @@
+"""Adds the parts that belong with the chosen text, though by themselves they look like none of it."""
+
+import numpy as np
+
+from .grams import Flags
+from .measures import GROUP_OF, Measures
+from .roles import BODY, NOTE
+
+_LONG_REPEAT = 100  # bytes
+
+
+def completed(page: Measures, chosen: Flags, kept: Flags) -> Flags:
+    """`kept` are the blocks outside menus, comments and adverts."""
+    chosen = chosen.copy()
+    paragraphs = chosen & (page.prose > 0)
+    if not paragraphs.any():
+        return chosen
+    chosen |= _other_halves(page, paragraphs) & kept & (page.linked < page.size / 2)
+    held = page.totals(page.prose * chosen)
+    # The least box with the whole text. A lone paragraph's is the one around it.
+    is_whole = (held >= 0.9 * held[-1]) & (page.end - page.start > 1)
+    region = int(is_whole.argmax()) if is_whole.any() else -1
+    inside = kept.copy()
+    inside[: page.start[region]] = inside[page.end[region] :] = False
+    chosen |= inside & (page.inside("pre") | page.within((page.role == NOTE) & (held < held[region])))
+    is_heading, is_item = page.inside("h2"), page.inside("li")
+    unlinked = page.linked < page.size / 2
+    left = np.flatnonzero(inside & ~chosen)
+    for at in left[left > 0]:
+        # A list of links is content where a sentence leads into it.
+        before = at - 1
+        leads_in = page.texts[before].endswith((":", "：")) and not is_heading[before] and unlinked[before]
+        if is_item[at] or page.group[page.owner[at]] == GROUP_OF["ul"]:
+            chosen[at] = chosen[before] and (leads_in or (is_item[before] and _in_one_list(page, before, at)))
+    opens = (is_heading & inside) | (_is_question(page) & np.append(inside[1:], False))
+    for at in np.flatnonzero(opens[:-1] & ~chosen[:-1])[::-1]:
+        # A link over anything but prose is more likely another page's title.
+        chosen[at] = chosen[at + 1] and (unlinked[at] or page.prose[at + 1] > 0)
+    return chosen
+
+
+def without_repeats(page: Measures, chosen: Flags) -> Flags:
+    """A page often has its text twice, for two widths of screen. Code and tables repeat themselves on purpose."""
+    at = np.arange(len(chosen))
+    repeats = (page.first_copy < at) & chosen[page.first_copy] & (page.size >= _LONG_REPEAT)
+    return np.asarray(chosen & ~(repeats & ~page.inside("pre", "tr")))
+
+
+def _is_question(page: Measures) -> Flags:
+    """A button that opens an answer."""
+    questions = page.controls > 0
+    questions[questions] = [page.texts[at].endswith(("?", "？")) for at in np.flatnonzero(questions)]
+    return questions
+
+
+def _other_halves(page: Measures, paragraphs: Flags) -> Flags:
+    """The other boxes of an article that adverts have split, which are named as the chosen one is."""
+    bodies = page.role == BODY
+    if bodies.sum() < 2 or page.inside("h1").sum() > 1:
+        return np.zeros(len(paragraphs), bool)
+    held = page.totals(page.prose * paragraphs) * bodies
+    halves = (page.box_name == page.box_name[held.argmax()]) & (held.max() > 0)
+    # Teasers and further stories have titles between them.
+    first, last = page.start[halves].min(initial=len(paragraphs)), page.end[halves].max(initial=0)
+    inside = page.within(halves)
+    has_titles = (page.inside("h1", "h2") & ~inside)[first:last].any()
+    return np.asarray(inside & ~has_titles)
+
+
+def _in_one_list(page: Measures, first: int, second: int) -> bool:
+    box = page.owner[first]
+    while page.end[box] <= second:
+        box = page.parent[box]
+    return bool(page.group[box] in (GROUP_OF["ul"], GROUP_OF["li"]))

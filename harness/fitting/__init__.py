@@ -1,0 +1,1 @@
+"""Fits the model that chooses a page's main text."""
