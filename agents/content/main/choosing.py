@@ -4,7 +4,7 @@ import numpy as np
 
 from .article import Article, article_of
 from .blocks import Outline
-from .completing import completed, without_repeats
+from .completing import completed, without_page_links, without_repeats
 from .grams import Flags, Floats
 from .manual import whole_content
 from .measures import GROUP_OF, Measures
@@ -13,6 +13,8 @@ from .page_types import PAGE_TYPES
 from .roles import BODY
 
 _ARTICLE = PAGE_TYPES.index("article")
+_SERVICE = PAGE_TYPES.index("service")
+_SURE = 0.7  # the chance of a type, from which it outweighs a generator
 _LITTLE = 300  # bytes, of which no line can be spared
 _FEW = 10  # links in parts that are only named as asides, past which those may be the content
 _UNSURE = 0.8  # the expected F1 under which trafilatura has a say in an article
@@ -22,6 +24,8 @@ _STORY = 0.35  # of the chosen prose that the element around the headline must h
 def choose(outline: Outline, page: Measures, model: Model, is_manual: bool) -> tuple[Flags, str]:
     """Also gives the page's type. Something is always chosen."""
     types = model.type_chances(page)
+    # A manual's generator makes the project's front page too.
+    is_manual = is_manual and bool(types[_SERVICE] < _SURE or page.inside("pre", "dd").any())
     page_type = "documentation" if is_manual else PAGE_TYPES[types.argmax()]
     article = article_of(page)
     if is_manual:
@@ -32,6 +36,7 @@ def choose(outline: Outline, page: Measures, model: Model, is_manual: bool) -> t
         chosen = completed(page, article.chosen, article.kept)
     else:
         chosen = _by_model(outline, page, article, model.block_chances(page, types, article), types)
+    chosen = without_page_links(page, chosen)
     if not chosen.any():
         shown = ~page.within(page.hidden > 0)
         chosen = shown if shown.any() else ~shown

@@ -1,5 +1,7 @@
 """Adds the parts that belong with the chosen text, though by themselves they look like none of it."""
 
+import re
+
 import numpy as np
 
 from .grams import Flags
@@ -7,6 +9,13 @@ from .measures import GROUP_OF, Measures
 from .roles import BODY, NOTE
 
 _LONG_REPEAT = 100  # bytes
+_STEP = r"(?:prev(?:ious)?|next|up|home|top|contents|index|前へ|次へ|上へ|戻る|前のページ|次のページ|ホーム|目次)"
+_PAGE_LINKS = re.compile(
+    rf"\W*(?:{_STEP}\W+)+{_STEP}\W*|(?:next|previous|up): .*(?:(?:previous|up): |\[contents\]).*"
+    r"|\W*(?:edit (?:this page|on \w+)(?: on \w+)?|view page source|このページを編集(?:する)?)\W*",
+    re.IGNORECASE,
+)
+_LONG_PAGE_LINKS = 400  # bytes
 
 
 def completed(page: Measures, chosen: Flags, kept: Flags) -> Flags:
@@ -32,7 +41,7 @@ def completed(page: Measures, chosen: Flags, kept: Flags) -> Flags:
         leads_in = page.texts[before].endswith((":", "：")) and not is_heading[before] and unlinked[before]
         if is_item[at] or page.group[page.owner[at]] == GROUP_OF["ul"]:
             chosen[at] = chosen[before] and (leads_in or (is_item[before] and _in_one_list(page, before, at)))
-    opens = (is_heading & inside) | (_is_question(page) & np.append(inside[1:], False))
+    opens = (is_heading & inside) | (is_question(page) & np.append(inside[1:], False))
     for at in np.flatnonzero(opens[:-1] & ~chosen[:-1])[::-1]:
         # A link over anything but prose is more likely another page's title.
         chosen[at] = chosen[at + 1] and (unlinked[at] or page.prose[at + 1] > 0)
@@ -46,7 +55,15 @@ def without_repeats(page: Measures, chosen: Flags) -> Flags:
     return np.asarray(chosen & ~(repeats & ~page.inside("pre", "tr")))
 
 
-def _is_question(page: Measures) -> Flags:
+def without_page_links(page: Measures, chosen: Flags) -> Flags:
+    """Leaves out lines such as "Prev Up Next" and "Edit this page", which often have no name in the markup."""
+    chosen = chosen.copy()
+    for at in np.flatnonzero(chosen & (page.linked > 0) & (page.size < _LONG_PAGE_LINKS)):
+        chosen[at] = not _PAGE_LINKS.fullmatch(page.texts[at])
+    return chosen
+
+
+def is_question(page: Measures) -> Flags:
     """A button that opens an answer."""
     questions = page.controls > 0
     questions[questions] = [page.texts[at].endswith(("?", "？")) for at in np.flatnonzero(questions)]
