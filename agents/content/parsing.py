@@ -31,7 +31,7 @@ def parse(source: str, xhtml: bool = False) -> Document:
     markup = as_html(source) if xhtml else source
     document = _parsed(markup)
     # A browser skips `noscript`, so pages get away with an unclosed frame in one. Here it would swallow the rest.
-    if any("</noscript" in frame.text for frame in document.select("noscript iframe")):
+    if any("</noscript" in frame.text for frame in document.select("iframe")):
         document = _parsed(markup := _FRAME_IN_NOSCRIPT.sub(r"\1</iframe>", markup))
     # Past its limit the parser leaves each element empty, so a script would become text and a link lose its own.
     for _ in range(_MOST_REPAIRS):

@@ -87,7 +87,9 @@ JAPANESE = Wording(
 
 
 def links(labels: list[str]) -> str:
-    return "<ul>" + "".join(f"<li><a href=/p/{at}>{each}</a></li>" for at, each in enumerate(labels)) + "</ul>"
+    return (
+        "<ul>" + "".join(f"<li><a href=/p/{at}>{each}</a></li>" for at, each in enumerate(labels)) + "</ul>"
+    )
 
 
 def framed(words: Wording, style: str, content: str, comments: int = 3, head: str = "") -> str:
@@ -105,8 +107,11 @@ def framed(words: Wording, style: str, content: str, comments: int = 3, head: st
     if style == "tags":
         page = re.sub(r" class=(?:site-\w+|menu|content|sidebar|post|entry-content)>", ">", page)
     elif style == "names":
-        page = re.sub(r"<(/?)(?:header|nav|main|aside|footer|article)(?= class=(?:site|menu|content|side|post)|>)",
-                      r"<\1div", page.replace("</aside><footer", "</div><footer").replace("</aside>", "</aside >"))
+        page = re.sub(
+            r"<(/?)(?:header|nav|main|aside|footer|article)(?= class=(?:site|menu|content|side|post)|>)",
+            r"<\1div",
+            page.replace("</aside><footer", "</div><footer").replace("</aside>", "</aside >"),
+        )
     return (
         f"<!doctype html><html lang={words.language}><head><meta charset=utf-8><title>{words.title} | Coast</title>"
         f"<script src=https://cdn.example/site.js></script>{head}</head><body>{page}</body></html>"

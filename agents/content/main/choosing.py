@@ -10,13 +10,14 @@ from .manual import whole_content
 from .measures import GROUP_OF, Measures
 from .model import Model
 from .page_types import PAGE_TYPES
-from .roles import BODY
+from .roles import BODY, TALK
 
 _ARTICLE = PAGE_TYPES.index("article")
 _SERVICE = PAGE_TYPES.index("service")
-_SURE = 0.7  # the chance of a type, from which it outweighs a generator
+_SURE = 0.7  # the chance of a type, from which it outweighs the markup
 _LITTLE = 300  # bytes, of which no line can be spared
 _FEW = 10  # links in parts that are only named as asides, past which those may be the content
+_PARAGRAPHS = 7  # from which a text is more likely an article than the first post of a thread
 _UNSURE = 0.8  # the expected F1 under which trafilatura has a say in an article
 _STORY = 0.35  # of the chosen prose that the element around the headline must have, to be the whole story
 
@@ -31,9 +32,9 @@ def choose(outline: Outline, page: Measures, model: Model, is_manual: bool) -> t
     if is_manual:
         chosen = whole_content(outline, page, article.kept & (page.linked < page.size / 2))
     elif _is_bare(page, article):
-        chosen = article.kept
+        chosen = completed(outline, page, article.kept, article.kept)
     elif _is_plain_article(page, article, types):
-        chosen = completed(page, article.chosen, article.kept)
+        chosen = completed(outline, page, article.chosen, article.kept)
     else:
         chosen = _by_model(outline, page, article, model.block_chances(page, types, article), types)
     chosen = without_page_links(page, chosen)
@@ -60,6 +61,8 @@ def _is_plain_article(page: Measures, article: Article, types: Floats) -> bool:
 
 
 def _by_model(outline: Outline, page: Measures, article: Article, chances: Floats, types: Floats) -> Flags:
+    comments = _comments(page, article, types)
+    chances = np.where(comments, chances / 100, chances)
     chosen, expected_f1 = _likeliest(chances, page.size)
     if PAGE_TYPES[types.argmax()] == "documentation":
         return chosen | whole_content(outline, page, chosen)
@@ -69,8 +72,20 @@ def _by_model(outline: Outline, page: Measures, article: Article, chances: Float
 
             both = (chances + chosen_by_trafilatura(outline)) / 2
             chosen, _ = _likeliest(both.astype(np.float32), page.size)
-        chosen = _within_story(page, chosen)
-    return completed(page, chosen, article.kept)
+        chosen = _within_story(page, chosen & ~comments)
+    return completed(outline, page, chosen, article.kept)
+
+
+def _comments(page: Measures, article: Article, types: Floats) -> Flags:
+    """What readers wrote under an article. Much of it makes the page look like a forum's, where it is content."""
+    is_body = (page.role == BODY) & (page.totals(page.prose) > 0)
+    in_body = page.within(is_body) & (is_body.sum() == 1)
+    text = (article.chosen if article.is_certain else in_body) & (page.prose > 0)
+    is_named = article.is_certain and (in_body | page.inside("article"))[text].all()
+    if text.sum() < _PARAGRAPHS or not (is_named or types[_ARTICLE] > 0.5):
+        return np.zeros(len(page.size), bool)
+    wraps = page.totals(page.within(is_body) | page.inside("h1")) > 0
+    return page.within((page.role == TALK) & ~wraps) & ~article.kept
 
 
 def _likeliest(chances: Floats, sizes: Floats) -> tuple[Flags, float]:

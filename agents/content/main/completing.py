@@ -4,27 +4,32 @@ import re
 
 import numpy as np
 
+from .blocks import Outline
 from .grams import Flags
 from .measures import GROUP_OF, Measures
-from .roles import BODY, NOTE
+from .roles import BODY, NONE, NOTE
 
 _LONG_REPEAT = 100  # bytes
-_STEP = r"(?:prev(?:ious)?|next|up|home|top|contents|index|前へ|次へ|上へ|戻る|前のページ|次のページ|ホーム|目次)"
+_STEP = (
+    r"(?:prev(?:ious)?|next|up|home|top|contents|index|前へ|次へ|上へ|戻る|前のページ|次のページ|ホーム|目次)"
+)
 _PAGE_LINKS = re.compile(
     rf"\W*(?:{_STEP}\W+)+{_STEP}\W*|(?:next|previous|up): .*(?:(?:previous|up): |\[contents\]).*"
     r"|\W*(?:edit (?:this page|on \w+)(?: on \w+)?|view page source|このページを編集(?:する)?)\W*",
     re.IGNORECASE,
 )
+_ELSEWHERE = re.compile(r"related|read |more|also|関連|あわせて|おすすめ", re.IGNORECASE)
 _LONG_PAGE_LINKS = 400  # bytes
 
 
-def completed(page: Measures, chosen: Flags, kept: Flags) -> Flags:
+def completed(outline: Outline, page: Measures, chosen: Flags, kept: Flags) -> Flags:
     """`kept` are the blocks outside menus, comments and adverts."""
     chosen = chosen.copy()
     paragraphs = chosen & (page.prose > 0)
     if not paragraphs.any():
         return chosen
     chosen |= _other_halves(page, paragraphs) & kept & (page.linked < page.size / 2)
+    chosen |= _plain_parts(outline, page, paragraphs)
     held = page.totals(page.prose * chosen)
     # The least box with the whole text. A lone paragraph's is the one around it.
     is_whole = (held >= 0.9 * held[-1]) & (page.end - page.start > 1)
@@ -68,6 +73,29 @@ def is_question(page: Measures) -> Flags:
     questions = page.controls > 0
     questions[questions] = [page.texts[at].endswith(("?", "？")) for at in np.flatnonzero(questions)]
     return questions
+
+
+def _plain_parts(outline: Outline, page: Measures, paragraphs: Flags) -> Flags:
+    """The sections and lists of links that an author wrote among the paragraphs. A template's have a class."""
+    is_beside = np.zeros(len(page.group), bool)
+    is_beside[page.parent[page.owner[paragraphs]]] = True
+    is_beside |= np.isin(
+        np.arange(len(is_beside)), page.parent[is_beside & (page.group == GROUP_OF["section"])]
+    )
+    first, last = np.flatnonzero(paragraphs)[[0, -1]]
+    parts = is_beside[page.parent] & (page.start > first) & (page.hidden == 0)
+    is_list = (page.group == GROUP_OF["ul"]) & (page.box_name == 0) & (page.end <= last)
+    parts &= is_list | ((page.role != NONE) & page.inside("h2")[page.start])
+    for at in np.flatnonzero(parts):
+        start, end, element = page.start[at], page.end[at], outline.boxes[at].element
+        if is_list[at]:
+            is_led = paragraphs[start - 1] or (page.inside("h2")[start - 1] and paragraphs[start - 2])
+            parts[at] = is_led and not _ELSEWHERE.search(page.texts[start - 1][:_LONG_REPEAT])
+        else:  # only its id, which names its subject, has a word such as `cookie`
+            is_text = 2 * page.prose[start:end].sum() > page.size[start:end].sum()
+            is_plain = not element.attr("class") and not element.select_one("div, article, form, time, img")
+            parts[at] = is_text and is_plain and not element.attr("role")
+    return page.within(parts)
 
 
 def _other_halves(page: Measures, paragraphs: Flags) -> Flags:

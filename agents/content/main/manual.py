@@ -25,7 +25,9 @@ _BESIDE = re.compile(r"sidebar|(?<![a-z])toc(?![a-z])", re.IGNORECASE)
 _CONTENTS = re.compile(r"(?:table of )?contents|on this page|目次|目录", re.IGNORECASE)
 _LINK_BAR = re.compile(r" [|>»›/·] ")
 _DATED = "meta[property='article:published_time'], time[datetime], textarea"
-_DYNAMIC = "meta[property], meta[name=generator i], script[type='application/ld+json'], script[src*='//'], time"
+_DYNAMIC = (
+    "meta[property], meta[name=generator i], script[type='application/ld+json'], script[src*='//'], time"
+)
 _MASTHEAD = 250  # bytes
 _MOST = 0.75  # of the page's prose, that its content region holds
 
@@ -55,7 +57,10 @@ def whole_content(outline: Outline, page: Measures, likely: Flags) -> Flags:
         titles = page.totals(page.inside("h1") & ~page.inside("header", "nav"))
         region = int(((held >= 0.98 * held[-1]) & (titles >= min(titles[-1], 1))).argmax())
         # A page's only section, or its only list, has its heading and its siblings further out.
-        while region != page.parent[region] and _adds_no_frame(page, region, int(page.parent[region])):
+        while region != page.parent[region] and (
+            page.end[region] - page.start[region] == 1
+            or _adds_no_frame(page, region, int(page.parent[region]))
+        ):
             region = int(page.parent[region])
     # A name is not believed of a box with code, or with much of the text.
     doubted = page.holding(region) | (page.totals(page.inside("pre")) > 0) | (held > 0.4 * held[-1])
@@ -116,7 +121,9 @@ def _contents(outline: Outline, page: Measures, chosen: Flags) -> Flags:
 
 def _trim(page: Measures, chosen: Flags) -> None:
     """Leaves out the site's name above the page's title, and the bars of links before and after the text."""
-    is_text = chosen & (((page.prose > 0) & (page.linked < page.size / 3)) | page.inside("pre", "li", "dd", "tr"))
+    is_text = chosen & (
+        ((page.prose > 0) & (page.linked < page.size / 3)) | page.inside("pre", "li", "dd", "tr")
+    )
     if not is_text.any():
         return
     first, last = np.flatnonzero(is_text)[[0, -1]]

@@ -71,7 +71,9 @@ def check(words, page, wanted=(), unwanted=()):
 @pytest.mark.parametrize("kind", PARTS)
 def test_a_part_within_an_article_is_kept(words, style, kind):
     part, wanted = filled(words, PARTS[kind])
-    check(words, framed(words, style, story(words, words.paragraphs(0, 4) + part + words.paragraphs(4))), wanted)
+    check(
+        words, framed(words, style, story(words, words.paragraphs(0, 4) + part + words.paragraphs(4))), wanted
+    )
 
 
 @pytest.mark.parametrize("kind", ENDINGS)
@@ -91,8 +93,13 @@ def test_junk_within_an_article_is_left_out(words, style, kind):
 @pytest.mark.parametrize("cut", [2, 6])
 def test_an_article_split_by_adverts_is_whole(words, style, name, cut):
     advert = f"<div class=ad-slot><span>{words.advert}</span><iframe src=/ad></iframe></div>"
-    halves = [f"<div><div{name}>{half}</div></div>" for half in (words.paragraphs(0, cut), words.paragraphs(cut))]
-    check(words, framed(words, style, f"<article class=post><h1>{words.title}</h1>{advert.join(halves)}</article>"))
+    halves = [
+        f"<div><div{name}>{half}</div></div>" for half in (words.paragraphs(0, cut), words.paragraphs(cut))
+    ]
+    check(
+        words,
+        framed(words, style, f"<article class=post><h1>{words.title}</h1>{advert.join(halves)}</article>"),
+    )
 
 
 @pytest.mark.parametrize("comments", [0, 3])
@@ -110,7 +117,10 @@ def test_comments_are_left_out_however_long(words, style):
 
 
 def test_an_article_inside_a_part_named_for_comments_is_read(words, style):
-    check(words, framed(words, style, f"<div class=page-and-comments>{story(words, words.paragraphs())}</div>", 0))
+    check(
+        words,
+        framed(words, style, f"<div class=page-and-comments>{story(words, words.paragraphs())}</div>", 0),
+    )
 
 
 @pytest.mark.parametrize("names", ["has-comments tag-menu", "entry comments-open", "a\0b &#0; ｎａｖ"])
@@ -137,7 +147,10 @@ def test_a_self_closed_iframe_in_noscript_does_not_swallow_the_page(words, place
     [
         ("<div><a href=a>Prev</a> <a href=b>Up</a> <a href=c>Next</a></div>", "Prev"),
         ("<table><tr><td><a href=a>Prev</a><td><a href=b>Up</a><td><a href=c>Next</a></table>", "Prev"),
-        ("<p>Next: <a href=a>Fares</a>, Previous: <a href=b>Quays</a>, Up: <a href=c>Ferries</a></p>", "Quays"),
+        (
+            "<p>Next: <a href=a>Fares</a>, Previous: <a href=b>Quays</a>, Up: <a href=c>Ferries</a></p>",
+            "Quays",
+        ),
         ("<p><a href=a>前へ</a> | <a href=b>上へ</a> | <a href=c>次へ</a></p>", "前へ"),
         ("<p><a href=/edit>Edit this page</a></p>", "Edit"),
     ],
