@@ -25,8 +25,7 @@ _STORY = 0.35  # of the chosen prose that the element around the headline must h
 def choose(outline: Outline, page: Measures, model: Model, is_manual: bool) -> tuple[Flags, str]:
     """Also gives the page's type. Something is always chosen."""
     types = model.type_chances(page)
-    # A manual's generator makes the project's front page too.
-    is_manual = is_manual and bool(types[_SERVICE] < _SURE or page.inside("pre", "dd").any())
+    is_manual = is_manual and not _is_no_manual(page, types)
     page_type = "documentation" if is_manual else PAGE_TYPES[types.argmax()]
     article = article_of(page)
     if is_manual:
@@ -42,6 +41,13 @@ def choose(outline: Outline, page: Measures, model: Model, is_manual: bool) -> t
         shown = ~page.within(page.hidden > 0)
         chosen = shown if shown.any() else ~shown
     return (chosen if page_type == "documentation" else without_repeats(page, chosen)), page_type
+
+
+def _is_no_manual(page: Measures, types: Floats) -> bool:
+    """A manual's generator makes the project's front page too, and a forum's posts may be full of code."""
+    if PAGE_TYPES[types.argmax()] == "forum":
+        return bool(((page.role == BODY) | (page.role == TALK)).sum() > 1)
+    return bool(types[_SERVICE] > _SURE and not page.inside("pre", "dd").any())
 
 
 def _is_bare(page: Measures, article: Article) -> bool:

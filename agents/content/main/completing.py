@@ -83,13 +83,14 @@ def _plain_parts(outline: Outline, page: Measures, paragraphs: Flags) -> Flags:
         np.arange(len(is_beside)), page.parent[is_beside & (page.group == GROUP_OF["section"])]
     )
     first, last = np.flatnonzero(paragraphs)[[0, -1]]
+    is_heading = page.inside("h2")
     parts = is_beside[page.parent] & (page.start > first) & (page.hidden == 0)
     is_list = (page.group == GROUP_OF["ul"]) & (page.box_name == 0) & (page.end <= last)
-    parts &= is_list | ((page.role != NONE) & page.inside("h2")[page.start])
+    parts &= is_list | ((page.role != NONE) & is_heading[page.start])
     for at in np.flatnonzero(parts):
         start, end, element = page.start[at], page.end[at], outline.boxes[at].element
         if is_list[at]:
-            is_led = paragraphs[start - 1] or (page.inside("h2")[start - 1] and paragraphs[start - 2])
+            is_led = paragraphs[start - 1] or (is_heading[start - 1] and paragraphs[start - 2])
             parts[at] = is_led and not _ELSEWHERE.search(page.texts[start - 1][:_LONG_REPEAT])
         else:  # only its id, which names its subject, has a word such as `cookie`
             is_text = 2 * page.prose[start:end].sum() > page.size[start:end].sum()

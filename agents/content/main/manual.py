@@ -8,7 +8,7 @@ from turbohtml import Document
 from .blocks import Box, Outline
 from .completing import is_question
 from .grams import Flags
-from .measures import GROUP_OF, Measures
+from .measures import GROUP_OF, PROSE, Measures
 from .roles import MAIN, NAVIGATION, NOTE, TALK, roles_of
 
 _GENERATORS = re.compile(
@@ -25,9 +25,7 @@ _BESIDE = re.compile(r"sidebar|(?<![a-z])toc(?![a-z])", re.IGNORECASE)
 _CONTENTS = re.compile(r"(?:table of )?contents|on this page|目次|目录", re.IGNORECASE)
 _LINK_BAR = re.compile(r" [|>»›/·] ")
 _DATED = "meta[property='article:published_time'], time[datetime], textarea"
-_DYNAMIC = (
-    "meta[property], meta[name=generator i], script[type='application/ld+json'], script[src*='//'], time"
-)
+_PUBLISHED = "meta[property], script[type='application/ld+json'], time, textarea"
 _MASTHEAD = 250  # bytes
 _MOST = 0.75  # of the page's prose, that its content region holds
 
@@ -37,12 +35,16 @@ def is_made_as_manual(document: Document) -> bool:
     generators = [tag.attr("content") or "" for tag in document.select("meta[name=generator i]")]
     if any(map(_GENERATORS.search, generators)):
         return not document.select_one("meta[property='article:published_time']")
-    if document.select_one("a.headerlink"):
+    if document.select_one("a.headerlink") or (not generators and document.select_one("a[accesskey=u i]")):
         return not document.select_one(_DATED)
-    if document.select_one(_DYNAMIC) or document.select_one("textarea"):
+    if generators or document.select_one(_PUBLISHED):
         return False
-    has_code = document.select_one("pre") is not None or len(document.select("code, tt")) > 2
-    return has_code or document.select_one("link[rel=up], a[rel=up], a[accesskey=u i]") is not None
+    blocks, spans = len(document.select("pre")), len(document.select("code, tt"))
+    if document.select_one(
+        "script[src*='//']"
+    ):  # a blog has adverts or counters more often than a manual does
+        return blocks > 1 or spans > 9
+    return blocks > 0 or spans > 2 or document.select_one("link[rel=up], a[rel=up]") is not None
 
 
 def whole_content(outline: Outline, page: Measures, likely: Flags) -> Flags:
@@ -84,8 +86,9 @@ def _frame(outline: Outline, page: Measures) -> Flags:
         named[at] = not _is_named_for_subject(boxes[at])
     beside = np.array([bool(box.names and _BESIDE.search(box.names)) for box in boxes])
     beside |= page.group == GROUP_OF["aside"]
+    own = size - linked
     # On a page with no other text, the table of contents is the content.
-    beside &= ((prose == 0) | (2 * linked > size)) & (linked > 0) & (prose < prose[-1])
+    beside &= ((prose == 0) | (2 * linked > size)) & (linked > 0) & (own[-1] - own >= PROSE)
     tagged = np.isin(page.group, [GROUP_OF[tag] for tag in ("nav", "footer", "form", "dialog", "noscript")])
     return np.asarray(named | (page.hidden > 0) | ((tagged | beside) & (role != NOTE)))
 

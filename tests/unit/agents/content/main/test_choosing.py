@@ -18,7 +18,8 @@ PARTS = {
     "hidden answer": "<h3>{question}</h3><div hidden><p>{extra}</p></div>",
     "accordion": "<div class=accordion><button aria-expanded=false>{question}</button>"
     "<div class=accordion-panel style='display:none'><p>{extra}</p></div></div>",
-    "tabs": "<div class=tabs><div role=tabpanel><p>{note}</p></div><div role=tabpanel hidden><p>{extra}</p></div></div>",
+    "tabs": "<div class=tabs><div role=tabpanel><p>{note}</p></div>"
+    "<div role=tabpanel hidden><p>{extra}</p></div></div>",
     "links after a colon": "<p>{heading}:</p>{links}",
     "links under a heading": "<h2>{heading}</h2>{links}",
     "links after a sentence": "<p>{extra}</p>{links}",

@@ -16,11 +16,13 @@ DATED = "<meta property=article:published_time content=2024-03-01>"
     [
         (GENERATOR, True),
         (CODE, True),
+        ("<script src=https://counter.example/a.js></script>" + CODE * 2, True),
         ("<script src=static/search.js></script>" + CODE, True),
         ("<a accesskey=U href=ch1.html>Up</a>", True),
         ("<meta property=og:title content=Fares><h1>Fares<a class=headerlink href=#f>¶</a></h1>", True),
         ("<h1>Fares</h1><p>Two pounds.</p>", False),
         (GENERATOR + DATED, False),
+        ("<meta name=generator content=Wiki><a accesskey=u href=/upload>Upload</a>", False),
         ("<meta name=generator content='WordPress 6'>" + CODE, False),
         ("<script src=https://ads.example/a.js></script>" + CODE, False),
         ("<time>1 March</time>" + CODE, False),
