@@ -1,71 +1,113 @@
-"""Quality and cost of extraction on the public test data, beside plain trafilatura with `fast=True`.
+"""Quality and cost of extraction on the public test data, beside the last release.
 
-Run as `python -m benchmarks.extraction [FOLDER]`, where FOLDER holds `articles` and `pages`.
+Run as `python -m benchmarks.extraction [--cost] [FOLDER]`, where FOLDER holds `page-types`, `articles` and `pages`.
+Quality takes five fits, each scored on the fifth of the sites that it did not see. `--cost` leaves it out.
 """
 
+import argparse
+import os
+import pickle
+import subprocess
 import sys
-import time
-from collections.abc import Callable
-from datetime import UTC, datetime
-from functools import partial
+from collections import Counter
+from contextlib import ExitStack
 from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
 
-from harness.scores.extraction import DATA, article_f1, articles, decoded_right, pages, snippet_f1
+from harness.fitting.examples import example_of
+from harness.fitting.fit import fit
+from harness.release import RELEASE, check_out_release
+from harness.scores.extraction import DATA, decoded_right, pages
+from harness.scores.labelled_pages import FOLDS, LabelledPage, labelled_pages, scores
+from tidecrawl.agents.content.encodings import decode
+from tidecrawl.agents.content.main.main_text import MainText, main_text
+from tidecrawl.agents.content.parsing import parse
+from tidecrawl.agents.content.text.cleaning import clean
+from tidecrawl.agents.content.text.shells import shell_of, without_banners
 from tidecrawl.schemas.bodies import pack
 
+# Set up as the extract stage's workers are. It answers each body with its text and the CPU time spent.
+_WORKER = """
+import gc, importlib, pickle, sys, time
+from datetime import UTC, datetime
+reader = importlib.import_module(sys.argv[1])
+reader.warm_up()
+gc.freeze()
+gc.set_threshold(5000)
+while body := pickle.load(sys.stdin.buffer):
+    start = time.process_time()
+    content = reader.read_body(body, datetime.now(UTC), "", "text/html", "")
+    pickle.dump((getattr(content, "text", ""), time.process_time() - start), sys.stdout.buffer)
+    sys.stdout.flush()
+"""
 
-def main(data: Path) -> None:
-    import trafilatura
 
-    from tidecrawl.agents.content.text.body import read_body, warm_up
-    from tidecrawl.agents.content.text.results import Asked, Content
-
-    def ours(shortcuts: bool, body: bytes) -> str:
-        content = read_body(pack(body), datetime.now(UTC), "", "text/html", "", Asked(shortcuts=shortcuts))
-        return content.text if isinstance(content, Content) else ""
-
-    def plain(body: bytes) -> str:
-        found = trafilatura.bare_extraction(body, fast=True, include_comments=False, with_metadata=True)
-        return getattr(found, "text", None) or ""
-
-    warm_up()
-    documents = pages(data)
-    right = sum(decoded_right(body, entry) for body, entry in documents)
-    print(f"decoded right: {right} of {len(documents)} ({right / len(documents):.1%})")
-
-    news, others = articles(data), pages(data, "trafilatura/")
-    readers: dict[str, Callable[[bytes], str]] = {
-        "tidecrawl": partial(ours, True),
-        "always trafilatura": partial(ours, False),
-        "trafilatura": plain,
+def cost(labelled: list[LabelledPage], release: Path) -> list[str]:
+    """Gives the release's texts. Page by page in turn, so that a change in the machine's load falls on both."""
+    readers = {
+        "today": ("tidecrawl.agents.content.text.body", {}),
+        RELEASE: ("tidecrawl.agents.extract.reading", {"PYTHONPATH": str(release)}),
     }
-    texts: dict[str, list[str]] = {name: [] for name in readers}
-    spent = dict.fromkeys(readers, 0.0)
-    plain(news[0][0])
-    # Page by page in turn, so that a change in the machine's load falls on both.
-    for body, _ in news + others:
-        for name, read in readers.items():
-            start = time.process_time()
-            texts[name].append(read(body))
-            spent[name] += time.process_time() - start
+    spent, texts = Counter[tuple[str, str]](), []
+    with ExitStack() as stack:
+        workers = {}
+        for name, (module, variables) in readers.items():
+            command = [sys.executable, "-W", "ignore", "-c", _WORKER, module]
+            environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"} | variables
+            worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+            workers[name] = stack.enter_context(worker)
+            stack.callback(pickle.dump, b"", worker.stdin)
+        for page in labelled:
+            for name, worker in workers.items():
+                pickle.dump(pack(page.body), worker.stdin)
+                worker.stdin.flush()
+                text, seconds = pickle.load(worker.stdout)
+                spent[name, page.group] += seconds
+            texts.append(text)
+    print(f"{'CPU-ms a page':14} {'today':>8} {RELEASE:>8} {'ratio':>6}")
+    for group, count in Counter(page.group for page in labelled).items():
+        new, old = (1000 * spent[name, group] / count for name in readers)
+        print(f"{group:14} {new:8.1f} {old:8.1f} {new / old:6.2f}")
+    return texts
 
-    labelled = [entry["file"] for _, entry in documents if not entry["file"].startswith("charsets")]
-    held_out = set(labelled[(len(news) + 1) % 2 :: 2])  # numbered on from the articles
-    print(f"{len(news)} articles and {len(others)} pages with snippets; all read metadata too")
-    print("The rules were written against the even-numbered pages. In brackets: the others alone.")
-    print(f"{'':18} {'article F1':>14} {'snippet F1':>14} {'CPU ms a page':>14} {'ratio':>6}")
-    for name, found in texts.items():
-        bodies = list(zip(found[: len(news)], (entry["articleBody"] for _, entry in news), strict=True))
-        snippets = list(zip(found[len(news) :], (entry for _, entry in others), strict=True))
-        unseen = [pair for pair in snippets if pair[1]["file"] in held_out]
-        article = f"{article_f1(bodies):.3f} ({article_f1(bodies[1::2]):.3f})"
-        snippet = f"{snippet_f1(snippets):.3f} ({snippet_f1(unseen):.3f})"
-        cost, ratio = 1000 * spent[name] / len(found), spent[name] / spent["trafilatura"]
-        print(f"{name:18} {article:>14} {snippet:>14} {cost:14.1f} {ratio:6.2f}")
+
+def quality(labelled: list[LabelledPage], released: list[str]) -> None:
+    examples = [example for example in map(example_of, labelled) if example]
+    models = [fit([each for each in examples if each.page.fold != fold]) for fold in range(FOLDS)]
+
+    def read(page: LabelledPage) -> MainText:
+        clean(document := parse(decode(page.body).text))
+        main = without_banners(main_text(document, model=models[page.fold]))
+        return main._replace(text="") if shell_of(document, main) else main
+
+    found = [(main.text, main.page_type) for main in map(read, labelled)]
+    new, old = scores(labelled, [text for text, _ in found]), scores(labelled, released)
+    print(f"{'F1':14} {'today':>8} {RELEASE:>8}")
+    for name in new:
+        print(f"{name:14} {new[name]:8.3f} {old[name]:8.3f}")
+    pairs = zip(found, labelled, strict=True)
+    right = fmean(kind == page.page_type for (_, kind), page in pairs if page.group == "page-types")
+    print(f"page_type is right on {right:.1%} of page-types")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=DATA)
+    parser.add_argument("--cost", action="store_true")
+    arguments = parser.parse_args()
+    if not (arguments.folder / "page-types").is_dir():
+        sys.exit(f"{arguments.folder} does not hold the public test data; give its folder as the argument")
+    documents = pages(arguments.folder)
+    print(f"decoded right: {sum(decoded_right(*each) for each in documents)} of {len(documents)}")
+    labelled = labelled_pages(arguments.folder)
+    with TemporaryDirectory() as release:
+        if not check_out_release(Path(release)):
+            sys.exit(f"this clone's history lacks commit {RELEASE}")
+        released = cost(labelled, Path(release))
+    if not arguments.cost:
+        quality(labelled, released)
 
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[1]) if len(sys.argv) > 1 else DATA
-    if not (folder / "pages" / "index.json").is_file():
-        sys.exit(f"{folder} does not hold the public test data; give its folder as the argument")
-    main(folder)
+    main()

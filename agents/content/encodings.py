@@ -109,14 +109,14 @@ def _labels_in(body: bytes) -> Iterator[str]:
 
 def _choose(body: bytes, names: list[str], host: str) -> str:
     """The first label that the bytes do not contradict, else the detector's guess."""
-    evidence = len(body.translate(None, _ASCII))
+    evidence = len(high := body.translate(None, _ASCII))
     if (not evidence or "iso-2022-jp" in names) and _JIS_KANJI.search(body):
         return "iso-2022-jp"
     if not evidence:
         return names[0] if names else "utf-8"
     if _is_utf_8(body):
         # A few characters of a double-byte encoding can pass for two-byte or damaged UTF-8 by chance.
-        doubtful = evidence < _EVIDENCE and (max(body) < 0xE0 or not _fits(body, "utf-8"))
+        doubtful = evidence < _EVIDENCE and (max(high) < 0xE0 or not _fits(body, "utf-8"))
         double_byte = names and names[0] in _MULTI_BYTE
         return names[0] if doubtful and double_byte and _fits(body, names[0]) else "utf-8"
     sample = _sample(body)

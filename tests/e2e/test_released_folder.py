@@ -1,35 +1,21 @@
 """A data folder that the last release made and left unfinished opens whole in today's code."""
 
-import io
 import json
-import subprocess
-import tarfile
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
 from harness.crawls import Crawl, page_hits, until
+from harness.release import RELEASE, check_out_release
 from tidecrawl.infra.simweb import Hang, Host, SimWeb, Text
-
-RELEASE = "148d802"
-PACKAGES = ("agents", "console", "infra", "schemas", "streams")
 
 
 class ReleasedCrawl(Crawl):
     """Runs the release's own source, taken from git's history, on the installed libraries."""
 
     def check_out(self):
-        repository = Path(__file__).parents[2]
-        archive = subprocess.run(
-            ["git", "-C", repository, "archive", RELEASE, *PACKAGES], capture_output=True
-        )
-        if archive.returncode:
+        if not check_out_release(self.folder / "source"):
             pytest.skip(f"this clone's history lacks commit {RELEASE}")
-        package = self.folder / "source" / "tidecrawl"
-        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-            files.extractall(package)
-        (package / "__init__.py").touch()
 
     def environment(self):
         return super().environment() | {"PYTHONPATH": str(self.folder / "source")}

@@ -2,6 +2,7 @@
 
 import re
 
+from msgspec import Struct
 from turbohtml import Element, Text
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
@@ -15,7 +16,7 @@ NEVER_TEXT = frozenset(
     {"script", "style", "template", "svg", "iframe", "noembed", "noframes", "select", "datalist", "textarea"}
     | {"video", "audio", "object", "canvas", "title", "rt", "rp"}
 )
-_EMPTY_TAGS = NEVER_TEXT | {"img", "input", "source", "meta", "link", "wbr"}
+_NO_CONTENT = NEVER_TEXT | {"br", "hr", "img", "input", "source", "meta", "link", "wbr"}
 PREFORMATTED = frozenset({"pre", "xmp", "listing", "plaintext"})
 _NOT_IN_DATA = HEADINGS | PREFORMATTED | {"table", "form"}
 _NAMED_FOR_SUBJECT = HEADINGS | {"dt"}
@@ -25,6 +26,8 @@ _HIDDEN = (
     "[style*='visibility: hidden' i], .sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text"
 )
 _PANEL = re.compile(r"accordion|answer|faq|spoiler|tab[-_]*(?:pane|content|item)|collaps", re.IGNORECASE)
+_READ_APART = PREFORMATTED | {"ul", "nav", "footer"}
+_BESIDE_MENU = 400  # characters outside links that a `nav` or a `footer` may have
 _MENU_LINKS = 5
 _MENU_LABEL = 30  # characters that a menu's links have at most, on average
 _NESTED_MENUS = (
@@ -37,39 +40,32 @@ _SHORT_ROW = 600  # bytes, up to which a row is data even if its cells have seve
 _PLAIN, _LINK, _CONTROL = range(3)
 
 
-class Box:
+class Box(Struct, eq=False, gc=False):
     """An element, which holds the blocks from `start` up to `end`. `names` are its class, id and roles."""
 
-    __slots__ = ("element", "end", "hidden", "names", "start", "tag")
-
-    def __init__(self, element: Element, tag: str, hidden: bool, start: int) -> None:
-        self.element = element
-        self.tag = tag
-        self.names = ""
-        self.hidden = hidden
-        self.start = self.end = start
+    element: Element
+    tag: str
+    hidden: bool
+    start: int
+    end: int = 0
+    names: str = ""
 
 
-class Block:
-    """A paragraph, a line, a table's row or a piece of code.
+class Block(Struct, eq=False, gc=False):
+    """A paragraph, a line, a table's row, a piece of code or a whole menu.
 
     `size` counts bytes of UTF-8, by which a sentence is about as long in any script. `linked` and `controls` count
     those of them in links and in buttons or labels. `names` is the class of the inline element that it opens with.
     """
 
-    __slots__ = ("box", "controls", "is_menu", "linked", "names", "nodes", "size", "text")
-
-    def __init__(
-        self, text: str, box: Box, nodes: list[Text], linked: int, controls: int, names: str
-    ) -> None:
-        self.text = text
-        self.size = len(text) if text.isascii() else len(text.encode(errors="replace"))
-        self.box = box
-        self.nodes = nodes
-        self.linked = linked
-        self.controls = controls
-        self.names = names
-        self.is_menu = False
+    text: str
+    size: int
+    box: Box
+    nodes: tuple[Text, ...] = ()
+    linked: int = 0
+    controls: int = 0
+    names: str = ""
+    is_menu: bool = False
 
     @property
     def element(self) -> Element:
@@ -89,13 +85,16 @@ class Outline:
         self.boxes: list[Box] = []
         self.unshown: list[Element] = []  # hidden parts of lines, which are in no block
         self._nodes: list[Text] = []
-        self._sizes = [0, 0, 0]
+        self._marked: tuple[list[str], ...] = ([], [], [])  # the open block's texts, by mode
         self._names = ""
         self._tries_left = _NESTED_MENUS if whole_menus else 0
         self._hidden = set(body.select(_HIDDEN))
         box = Box(body, "body", False, 0)
         self._read(body, box, _PLAIN)
-        self._close(box)
+        if self._nodes:
+            self._end_block(box)
+        box.end = len(self.blocks)
+        self.boxes += [box] if self.blocks else []
         self._name_boxes()
 
     def _name_boxes(self) -> None:
@@ -118,33 +117,34 @@ class Outline:
                     box.names += f" {own}"
 
     def _read(self, element: Element, box: Box, mode: int) -> None:
+        """This loop is a quarter of a page's cost, so it makes as few calls as it can."""
         last = ""  # the tag of the inline element just before
-        nodes = self._nodes
-        for child in element.children:
+        nodes, blocks, hiding = self._nodes, self.blocks, self._hidden
+        for child in element:
             if type(child) is Text:
                 last = ""
                 if nodes or not child.data.isspace():
                     nodes.append(child)
                     if mode:
-                        self._sizes[mode] += len(" ".join(child.data.split()).encode(errors="replace"))
+                        self._marked[mode].append(child.data)
                 continue
-            if type(child) is not Element or (tag := child.tag) in _EMPTY_TAGS:
+            if type(child) is not Element:
                 continue
-            if tag == "br":
-                if nodes:
+            if (tag := child.tag) in _NO_CONTENT:
+                if nodes and tag in ("br", "hr"):
                     self._end_block(box)
                 continue
-            hidden = child in self._hidden
+            hidden = child in hiding
             if tag not in BLOCK_TAGS:
                 if not hidden:
-                    before, start = len(nodes), len(self.blocks)
+                    before, start = len(nodes), len(blocks)
                     if not before:
                         self._names = child.attr("class") or self._names
                     if tag == "a":
                         self._read(child, box, mode if child.attr("href") is None else _LINK)
                     else:
                         self._read(child, box, _CONTROL if tag in ("button", "label") else mode)
-                    if len(self.blocks) > start:
+                    if len(blocks) > start:
                         self._add_wrapper(Box(child, tag, False, start + bool(before)))
                     elif last and 0 < before < len(nodes) and tag in _STYLED and last in _STYLED:
                         _part_words(nodes[before - 1], nodes[before], last == tag == "a", box)
@@ -155,29 +155,41 @@ class Outline:
                     continue
             if nodes:
                 self._end_block(box)
-            inner = Box(child, tag, hidden and not _is_collapsed(child), len(self.blocks))
-            if tag in PREFORMATTED:
+            inner = Box(child, tag, hidden and not _is_collapsed(child), start := len(blocks))
+            if tag not in _READ_APART:
+                self._read(child, inner, mode)
+            elif tag in PREFORMATTED:
                 self._read_code(inner)
-            elif tag in ("ul", "nav") and self._tries_left:
+            else:
                 self._tries_left -= 1
-                if not self._read_menu(inner):
+                if self._tries_left < 0 or not self._read_menu(inner):
                     self._read(child, inner, mode)
                 self._tries_left += 1
-            else:
-                self._read(child, inner, mode)
-            self._close(inner)
+            if nodes:
+                self._end_block(inner)
+            if len(blocks) > start:
+                if tag == "tr":
+                    self._join_cells(inner)
+                inner.end = len(blocks)
+                self.boxes.append(inner)
+            self._names = ""
 
     def _read_menu(self, box: Box) -> bool:
         """Half of a typical page is menus. Each is chosen or left as a whole, so it is one block, and not walked."""
-        links = box.element.select("a")
+        element = box.element
+        links = element.select("a")
         if len(links) < _MENU_LINKS:
             return False
-        linked = len("".join("".join([link.text for link in links]).split()))
-        text = " ".join(box.element.stripped_strings)
-        if not 0 < 0.9 * (len(text) - text.count(" ")) <= linked <= _MENU_LABEL * len(links):
+        linked = len(" ".join(" ".join([link.text for link in links]).split()))
+        text = " ".join(" ".join(element.stripped_strings).split())
+        if box.tag == "ul":
+            is_menu = 0.9 * len(text) <= linked <= _MENU_LABEL * len(links)
+        else:  # an element whose end tag is missing holds the page's content too
+            is_menu = len(text) - linked < _BESIDE_MENU and element.select_one("h1, main, article") is None
+        if not (is_menu and text):
             return False
-        self.blocks.append(block := Block(text, box, [], 0, 0, ""))
-        block.linked, block.is_menu = block.size, True
+        size = _size(text)
+        self.blocks.append(Block(text, size, box, linked=min(size, size * linked // len(text)), is_menu=True))
         return True
 
     def _add_wrapper(self, box: Box) -> None:
@@ -191,28 +203,25 @@ class Outline:
         for line_break in box.element.select("br"):
             line_break.replace_with(Text("\n"))
         if text := box.element.text.strip("\n").rstrip():
-            self.blocks.append(Block(text, box, [], 0, 0, ""))
-
-    def _close(self, box: Box) -> None:
-        if self._nodes:
-            self._end_block(box)
-        self._names = ""
-        if len(self.blocks) > box.start:
-            if box.tag == "tr":
-                self._join_cells(box)
-            box.end = len(self.blocks)
-            self.boxes.append(box)
+            self.blocks.append(Block(text, _size(text), box))
 
     def _end_block(self, box: Box) -> None:
-        nodes, sizes = self._nodes, self._sizes
-        words = (nodes[0].data if len(nodes) == 1 else "".join([node.data for node in nodes])).split()
-        if words:
-            self.blocks.append(
-                Block(" ".join(words), box, nodes[:], sizes[_LINK], sizes[_CONTROL], self._names)
-            )
+        nodes, (_, links, controls) = self._nodes, self._marked
+        text = " ".join(
+            (nodes[0].data if len(nodes) == 1 else "".join([node.data for node in nodes])).split()
+        )
+        if text:
+            size = len(text) if text.isascii() else _size(text)
+            block = Block(text, size, box, tuple(nodes), 0, 0, self._names)
+            if links:
+                block.linked = size if len(links) == len(nodes) else _size(" ".join("".join(links).split()))
+            if controls:
+                block.controls = _size(" ".join("".join(controls).split()))
+            self.blocks.append(block)
         nodes.clear()
+        links.clear()
+        controls.clear()
         self._names = ""
-        sizes[_LINK] = sizes[_CONTROL] = 0
 
     def _join_cells(self, row: Box) -> None:
         """A row of data becomes one block. A row that arranges a page keeps the blocks of its cells."""
@@ -243,11 +252,15 @@ class Outline:
             each for each in row.element.children if type(each) is Element and each.tag in ("td", "th")
         ]
         text = " | ".join(next(texts) if column in filled else "" for column in columns)
-        nodes = [node for block in blocks for node in block.nodes]
+        nodes = tuple(node for block in blocks for node in block.nodes)
         linked, controls = sum(block.linked for block in blocks), sum(block.controls for block in blocks)
-        self.blocks[row.start :] = [Block(f"| {text} |", row, nodes, linked, controls, "")]
-        self.blocks[-1].size -= 3 * len(columns) + 1
+        size = sum(block.size for block in blocks)
+        self.blocks[row.start :] = [Block(f"| {text} |", size, row, nodes, linked, controls)]
         del self.boxes[first:]
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
 
 
 def _is_collapsed(element: Element) -> bool:

@@ -81,17 +81,17 @@ class Measures:
         in_title = [len(text) / len(title) if text in title else 0 for text in texts]
         self.in_title: Floats = np.array(in_title, np.float32)
 
-        self.start: Ints = np.array([box.start for box in boxes])
+        self.start: Ints = np.array(starts := [box.start for box in boxes])
         self.end: Ints = np.array([box.end for box in boxes])
         self.group: Ints = np.array([GROUP_OF.get(box.tag, _OTHER) for box in boxes])
         self.hidden: Floats = np.array([box.hidden for box in boxes], np.float32)
-        self.parent: Ints = _parents(outline)
+        self.parent: Ints = _parents(starts)
         self.tags = self._ancestor_tags()
 
         names: dict[str, int] = {"": 0}
         self.box_name: Ints = np.array([names.setdefault(box.names, len(names)) for box in boxes])
         self.block_name: Ints = np.array([names.setdefault(block.names, len(names)) for block in blocks])
-        self.names = Grams([name[:200] for name in names], NAMES)
+        self.names = Grams([name[:_OPENING] for name in names], NAMES)
         self.role: Ints = roles_of(list(names))[self.box_name]
         tag = document.select_one("meta[name=description], meta[property='og:description']")
         self.description = ((tag and tag.attr("content")) or "")[:500]
@@ -128,7 +128,8 @@ class Measures:
     def box_sums(self, values: Floats) -> Floats:
         """Rows of a value for each block, to rows of their total for each box."""
         before = np.zeros((len(values), len(self.size) + 1))
-        values.cumsum(axis=1, out=before[:, 1:], dtype=np.float64)
+        before[:, 1:] = values
+        before = before.cumsum(axis=1)
         return (before.take(self.end, axis=1) - before.take(self.start, axis=1)).astype(np.float32)
 
     def ancestor_sums(self, values: NDArray[Any]) -> Floats:
@@ -147,13 +148,20 @@ class Measures:
         return steps.reshape(-1, count)[:, :-1].cumsum(axis=1, dtype=np.float32)
 
     def inside(self, *tags: str) -> Flags:
-        return np.asarray(self.tags[[GROUP_OF[tag] for tag in tags]].any(axis=0))
+        return np.asarray(sum(self.tags[GROUP_OF[tag]] for tag in tags) > 0)
 
     def within(self, boxes: Flags) -> Flags:
-        return self.ancestor_sums(boxes.astype(np.float32)) > 0
+        count = len(self.size) + 1
+        steps = np.bincount(self.start[boxes], minlength=count) - np.bincount(
+            self.end[boxes], minlength=count
+        )
+        return np.asarray(steps[:-1].cumsum() > 0)
 
     def totals(self, values: Floats | Flags) -> Floats:
-        return np.asarray(self.box_sums(values.astype(np.float32)[None])[0])
+        before = np.zeros(len(values) + 1)
+        before[1:] = values
+        before = before.cumsum()
+        return np.asarray(before[self.end] - before[self.start], np.float32)
 
     def holding(self, box: int) -> Flags:
         return np.asarray((self.start <= self.start[box]) & (self.end >= self.end[box]))
@@ -162,15 +170,16 @@ class Measures:
         return np.asarray((self.start >= self.start[box]) & (self.end <= self.end[box]))
 
 
-def _parents(outline: Outline) -> Ints:
-    boxes = outline.boxes
-    parents = [len(boxes) - 1] * len(boxes)
-    waiting: list[int] = []
-    for number, box in enumerate(boxes):
-        while waiting and boxes[waiting[-1]].start >= box.start:
-            parents[waiting.pop()] = number
-        waiting.append(number)
-    return np.array(parents)
+def _parents(starts: list[int]) -> Ints:
+    """Read backwards, the boxes come outer first, and each lies in the nearest one that starts no later."""
+    parents = []
+    around = [len(starts) - 1]
+    for number in range(len(starts) - 1, -1, -1):
+        while starts[around[-1]] > starts[number]:
+            around.pop()
+        parents.append(around[-1])
+        around.append(number)
+    return np.array(parents[::-1])
 
 
 def _declared(document: Document) -> Floats:

@@ -41,7 +41,7 @@ def shape_of(page: Measures) -> Floats:
 def type_chances(page: Measures, weights: Floats) -> Floats:
     """`weights` has a row for each name bucket, then for each measure of the shape, then the intercepts."""
     buckets = name_buckets(page)
-    scores = weights[buckets].sum(axis=0) / np.sqrt(len(buckets))
+    scores = np.ones(len(buckets), np.float32) @ weights.take(buckets, axis=0) / np.sqrt(len(buckets))
     scores = scores + shape_of(page) @ weights[NAME_BUCKETS:-1] + weights[-1]
     odds = np.exp(scores - scores.max())
     return np.asarray(odds / odds.sum(), np.float32)

@@ -48,24 +48,36 @@ _WORDS = {
     | {"paywall", "subscription", "dialog"},
 }
 _ORDER = (TALK, NAVIGATION, ASIDE, NOTE, MAYBE_ASIDE)
-_ANY_WORD = frozenset().union(*_WORDS.values())
-_HUMP = re.compile(r"(?=[A-Z])(?:(?<=[a-z])|(?=.[a-z]))")
+_BETWEEN = " \0 "
+_RANKS = {word.encode(): rank for rank, role in enumerate(_ORDER) for word in _WORDS[role]}
 # These say what a part has, not what it is.
 _ABOUT = re.compile(
-    r"\b(?:tag|category|has|no|with)-[^\s\0]*|\bcomments?[-_](?:open|closed|enabled|disabled)\b"
+    rb" (?:(?:tag|category|has|no|with)-[^ ]*|comments?[-_](?:open|closed|enabled|disabled)\b)"
 )
 _BODY = re.compile(r"(?:article|entry|post|story|news|blog)[-_]{0,2}(?:body|content|text)(?![-_\w])", re.I)
+_IN_BODY = frozenset({b"article", b"entry", b"post", b"story", b"news", b"blog", b"main"})
+_IN_BODY |= {first + last for first in _IN_BODY for last in (b"body", b"content", b"text")}
+_TELLING = _IN_BODY | frozenset(_RANKS)
 
 
 def roles_of(names: list[str]) -> Ints:
     """All in one text, which is several times quicker than one by one. No attribute holds a NUL."""
-    text = _HUMP.sub(" ", _ABOUT.sub("", " \0".join(names))).encode("ascii", "replace").translate(NAMES)
-    roles = []
-    for name, words in zip(names, map(str.split, text.decode().split("\0")), strict=True):
-        role = NONE
-        if not _ANY_WORD.isdisjoint(words):
-            role = next(role for role in _ORDER if not _WORDS[role].isdisjoint(words))
-        if role in (NONE, MAYBE_ASIDE, NOTE) and words:
-            role = BODY if _BODY.search(name) else MAIN if name.endswith(" main") else role
-        roles.append(role)
-    return np.array(roles)
+    text = _ABOUT.sub(b"", f" {_BETWEEN.join(names)} ".encode("ascii", "replace"))
+    roles = np.zeros(len(names), np.intp)
+    for at, words in enumerate(map(bytes.split, _part_humps(text).translate(NAMES).split(b"\0"))):
+        if _TELLING.isdisjoint(words):
+            continue
+        ranks = [_RANKS[word] for word in words if word in _RANKS]
+        role = _ORDER[min(ranks)] if ranks else NONE
+        if role in (NONE, MAYBE_ASIDE, NOTE):
+            role = BODY if _BODY.search(names[at]) else MAIN if names[at].endswith(" main") else role
+        roles[at] = role
+    return roles
+
+
+def _part_humps(text: bytes) -> bytes:
+    """Puts a space before each capital that begins a word, as in `relatedPosts`."""
+    codes = np.frombuffer(text, np.uint8)
+    is_lower = codes >= ord("a")
+    humps = (codes[1:-1] >= ord("A")) & (codes[1:-1] <= ord("Z")) & (is_lower[:-2] | is_lower[2:])
+    return np.insert(codes, np.flatnonzero(humps) + 1, ord(" ")).tobytes() if humps.any() else text
