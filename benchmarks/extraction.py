@@ -24,7 +24,7 @@ from tidecrawl.agents.content.encodings import decode
 from tidecrawl.agents.content.main.main_text import MainText, main_text
 from tidecrawl.agents.content.parsing import parse
 from tidecrawl.agents.content.text.cleaning import clean
-from tidecrawl.agents.content.text.shells import shell_of, without_banners
+from tidecrawl.agents.content.text.shells import page_or_shell
 from tidecrawl.schemas.bodies import pack
 
 # Set up as the extract stage's workers are. It answers each body with its text and the CPU time spent.
@@ -78,8 +78,10 @@ def quality(labelled: list[LabelledPage], released: list[str]) -> None:
 
     def read(page: LabelledPage) -> MainText:
         clean(document := parse(decode(page.body).text))
-        main = without_banners(main_text(document, model=models[page.fold]))
-        return main._replace(text="") if shell_of(document, main) else main
+        main = main_text(document, model=models[page.fold])
+        return (
+            found if isinstance(found := page_or_shell(document, main), MainText) else main._replace(text="")
+        )
 
     found = [(main.text, main.page_type) for main in map(read, labelled)]
     new, old = scores(labelled, [text for text, _ in found]), scores(labelled, released)

@@ -57,9 +57,13 @@ def _is_in_content(node: Element) -> bool:
 def signature(title: str, text: str, offer: str) -> str:
     """Tokens are forgiven in the text only. In a title or a picture's name, one is more likely an id."""
     text = unicodedata.normalize("NFKC", text)
-    if _MAYBE_NOISE.search(text.encode(errors="replace")):
+    encoded = text.encode(errors="replace")
+    noisy, at = set(), 0
+    while match := _MAYBE_NOISE.search(encoded, at):
+        at = encoded.find(b"\n", match.start()) % (len(encoded) + 1)
+        noisy.add(encoded[encoded.rfind(b"\n", 0, match.start()) + 1 : at].decode())
+    if noisy:
         text = "\n".join(
-            SIGNATURE_NOISE.sub("", line) if _MAYBE_NOISE.search(line.encode(errors="replace")) else line
-            for line in text.split("\n")
+            SIGNATURE_NOISE.sub("", line) if line in noisy else line for line in text.split("\n")
         )
     return digest_of(f"{title} \0 {text} \0 {offer}".split()).hex()

@@ -26,9 +26,10 @@ _HIDDEN = (
     "[style*='visibility: hidden' i], .sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text"
 )
 _PANEL = re.compile(r"accordion|answer|faq|spoiler|tab[-_]*(?:pane|content|item)|collaps", re.IGNORECASE)
-_READ_APART = PREFORMATTED | {"ul", "nav", "footer"}
-_BESIDE_MENU = 400  # characters outside links that a `nav` or a `footer` may have
-_MENU_LINKS = 5
+# The links from which each of these may be a menu. An article's own header has a few, beside its byline.
+_MENU_LINKS = {"ul": 3, "nav": 3, "footer": 5, "header": 15}
+_READ_APART = PREFORMATTED | _MENU_LINKS.keys()
+_BESIDE_MENU = 400  # characters outside links that any but a list may have
 _MENU_LABEL = 30  # characters that a menu's links have at most, on average
 _NESTED_MENUS = (
     3  # lists within each other that are tested for being menus, since each test reads all below it
@@ -178,7 +179,7 @@ class Outline:
         """Half of a typical page is menus. Each is chosen or left as a whole, so it is one block, and not walked."""
         element = box.element
         links = element.select("a")
-        if len(links) < _MENU_LINKS:
+        if len(links) < _MENU_LINKS[box.tag]:
             return False
         linked = len(" ".join(" ".join([link.text for link in links]).split()))
         text = " ".join(" ".join(element.stripped_strings).split())

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from turbohtml import Document
 
 from .blocks import HEADINGS, Outline
-from .grams import BUCKETS, NAMES, WORDING, Flags, Floats, Grams, Ints
+from .grams import NAMES, WORDING, Flags, Floats, Grams, Ints
 from .roles import roles_of
 
 PROSE = 60  # bytes outside links, from which a block is prose
+_TOPIC_BUCKETS = 1 << 14
 _OPENING = 100  # characters of a block whose wording is weighed
 
 TAG_GROUPS = (
@@ -103,14 +104,12 @@ class Measures:
 
     def topic(self) -> Floats:
         """The share of each block's wording that the title has too, and that the description has."""
-        rows = []
+        rows, buckets = [], self.wording.buckets & (_TOPIC_BUCKETS - 1)
         for text in (self.title, self.description):
-            present = np.zeros(BUCKETS, np.float32)
-            present[Grams([text], WORDING).buckets] = 1
+            present = np.zeros(_TOPIC_BUCKETS, np.float32)
+            present[Grams([text], WORDING).buckets % _TOPIC_BUCKETS] = 1
             present[0] = 0
-            rows.append(
-                np.add.reduceat(present[self.wording.buckets], self.wording.starts) / self.wording.counts
-            )
+            rows.append(np.add.reduceat(present.take(buckets), self.wording.starts) / self.wording.counts)
         return np.array(rows, np.float32)
 
     def _count_characters(self, texts: list[str]) -> None:

@@ -24,7 +24,7 @@ from .language import language_of
 from .link_digests import link_digests
 from .markdown import markdown_of
 from .results import Asked, Content, Unread
-from .shells import shell_of, without_banners
+from .shells import page_or_shell
 
 _PLAIN = (sniffing.TEXT, sniffing.MARKDOWN)
 _READ = (sniffing.HTML, sniffing.XHTML, *_PLAIN)
@@ -62,9 +62,7 @@ def read_body(
     offer = offer_of(page)
     meta = [(tag.attr("name") or "", tag.attr("content") or "") for tag in page.select("meta[name]")]
     digests = link_digests(page, url, source if kind == sniffing.HTML else "") if asked.link_digests else []
-    secrets = linked_credentials(page)
     content, shell = _read_page(page, url, at, asked)
-    content = hide_linked_credentials(content, secrets)
     content.link_digests = digests
     language = content.language or language
     content = _tidy(content)
@@ -84,14 +82,17 @@ def read_body(
 def _read_page(document: Document, url: str, at: datetime, asked: Asked) -> tuple[Content, Unread | None]:
     """Its language is the declared one. Changes the page."""
     clean(document)
-    main = without_banners(main_text(document, by_trafilatura=not asked.shortcuts))
+    main = main_text(document, by_trafilatura=not asked.shortcuts)
+    found = page_or_shell(document, main)
+    main, shell = (main, found) if isinstance(found, Unread) else (found, None)
     content = describe(document, main, url, at)
-    if shell := shell_of(document, main):
-        return content, shell
-    content.page_type = main.page_type
-    content.text = main.text
-    content.markdown = markdown_of(main.subtree(), document.base_url(url)) if asked.markdown else ""
-    return content, None
+    if not shell:
+        content.page_type, content.text = main.page_type, main.text
+    may_leak = asked.markdown or "@" in f"{content.text}{content.title}{content.author}{content.description}"
+    secrets = linked_credentials(document) if may_leak else set()
+    if asked.markdown and not shell:
+        content.markdown = markdown_of(main.subtree(), document.base_url(url))
+    return hide_linked_credentials(content, secrets), shell
 
 
 def _document(content: Content, url: str, language: str, encoding: str, asked: Asked) -> Content | Unread:

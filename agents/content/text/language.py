@@ -9,6 +9,7 @@ _SLICE = 400
 _GLANCE = 60
 _LIKELY = 0.4  # names the language of a page that declares none
 _CERTAIN = 0.95  # overrules a declaration
+_ENGLISH = 150  # characters to each `the` or `and`; English prose has about 70
 _ENOUGH = 60  # bytes of letters, without which nothing overrules one
 
 _TAG = re.compile(r"\s*([a-z]{2,3})(?![a-z])")
@@ -35,6 +36,9 @@ def language_of(text: str, declared: str, encoding: str) -> str:
     tag = _TAG.match(declared.lower())
     code = _MEANT.get(tag[1], tag[1]) if tag else ""
     code = code if len(code) == 2 else ""
+    # Most pages say English and are. No other language has these words so often.
+    if code == "en" and text.count(" the ") + text.count(" and ") > max(3, len(text) / _ENGLISH):
+        return code
     # The detector's cost grows with the text, and a glance mostly settles it.
     if len(text) > 6 * _GLANCE:
         glanced = _language_in(_sample(text, _GLANCE), "", encoding, _LIKELY if code else _CERTAIN)

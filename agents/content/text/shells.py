@@ -42,19 +42,20 @@ class Role(Enum):
     BANNER = auto()
 
 
-def shell_of(document: Document, main: MainText) -> Unread | None:
+def page_or_shell(document: Document, main: MainText) -> MainText | Unread:
+    """The main text without any banner, or why it is no page."""
     if _is_ordinary(main):
-        return None
+        return main
     roles = _roles(main)
     if Role.CONTENT in roles:
-        return None
+        return _without_banners(main, roles)
     is_shell = _is_shell(document, main.outline, roles)
     shows_more = {Role.MENU, Role.HEADER} & set(roles) or (is_shell and Role.PLACEHOLDER in roles)
     if Role.BANNER in roles and not shows_more:
         return Unread("consent_banner", "the page shows nothing but a request for consent to cookies")
     if is_shell:
         return Unread("needs_browser", "the page has no content until its JavaScript has run")
-    return None
+    return _without_banners(main, roles)
 
 
 def needs_browser(document: Document, main: MainText) -> bool:
@@ -65,11 +66,8 @@ def needs_browser(document: Document, main: MainText) -> bool:
     return Role.CONTENT not in roles and _is_shell(document, main.outline, roles)
 
 
-def without_banners(main: MainText) -> MainText:
+def _without_banners(main: MainText, roles: list[Role]) -> MainText:
     """On a short page a banner or a spinner's label can outweigh the content, and be chosen in its place."""
-    if _is_ordinary(main, _IN_HEADER):
-        return main
-    roles = _roles(main)
     chosen = [
         is_chosen and role is not Role.BANNER for is_chosen, role in zip(main.chosen, roles, strict=True)
     ]
@@ -81,15 +79,15 @@ def without_banners(main: MainText) -> MainText:
     return main if chosen == main.chosen else main._replace(text=text_of(main.outline, chosen), chosen=chosen)
 
 
-def _is_ordinary(main: MainText, least: int = _IN_FOOTER + _IN_HEADER) -> bool:
-    """Whether the main text has `least` bytes outside links, and is unlikely to be a banner's."""
+def _is_ordinary(main: MainText) -> bool:
+    """Whether the main text has more text than a header and a footer, and is unlikely to be a banner's."""
     size, blocks = 0, compress(main.blocks, main.chosen)
     if (first := next(blocks, None)) is None:
         return False
     for block in chain([first], blocks):
         if (size := size + block.size - block.linked) >= _LONGEST_WALL:
             return not (may_be_in_banner(first.element) and may_be_in_banner(block.element))
-    if size < least or speaks_of_cookies(main.text):
+    if size < _IN_FOOTER + _IN_HEADER or speaks_of_cookies(main.text):
         return False
     return not (may_be_in_banner(first.element) or may_be_in_banner(block.element))
 
