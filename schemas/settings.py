@@ -136,7 +136,7 @@ class Extract(Section, frozen=True):
     workers: Annotated[int, count(least=0)] = 0
     """Parsing processes. 0 is one a core."""
     method: Literal["auto", "trafilatura"] = "auto"
-    """`auto` reads a page directly where its structure is plain. `trafilatura` never does, at more CPU."""
+    """What chooses the main text: tidecrawl's own reader (`auto`), or `trafilatura`, at more CPU."""
     markdown: bool = False
     """Also give each page's main text as Markdown."""
     analyses: tuple[str, ...] = ()
