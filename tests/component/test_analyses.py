@@ -151,7 +151,7 @@ def test_markdown_keeps_the_structure_and_makes_links_absolute():
     for part in (
         "## Tides",
         "**new**",
-        "[table](https://www.example.jp/table%281%29)",
+        "[table](https://www.example.jp/table(1))",
         "- High water\n- Low",
     ):
         assert part in markdown

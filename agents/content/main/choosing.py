@@ -25,7 +25,7 @@ _STORY = 0.35  # of the chosen prose that the element around the headline must h
 def choose(outline: Outline, page: Measures, model: Model, is_manual: bool) -> tuple[Flags, str]:
     """Also gives the page's type. Something is always chosen."""
     types = model.type_chances(page)
-    is_manual = is_manual and not _is_no_manual(page, types)
+    is_manual = (is_manual and not _is_no_manual(page, types)) or _is_reference(page, types)
     page_type = "documentation" if is_manual else PAGE_TYPES[types.argmax()]
     article = article_of(page)
     if is_manual:
@@ -41,6 +41,12 @@ def choose(outline: Outline, page: Measures, model: Model, is_manual: bool) -> t
         shown = ~page.within(page.hidden > 0)
         chosen = shown if shown.any() else ~shown
     return (chosen if page_type == "documentation" else without_repeats(page, chosen)), page_type
+
+
+def _is_reference(page: Measures, types: Floats) -> bool:
+    """The model takes a short manual page for an article, but an article seldom has both code and definitions."""
+    is_between = types.argmax() == _ARTICLE and types[PAGE_TYPES.index("documentation")] > 0.1
+    return bool(is_between and page.inside("pre").any() and page.inside("dd").any())
 
 
 def _is_no_manual(page: Measures, types: Floats) -> bool:

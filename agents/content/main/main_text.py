@@ -38,7 +38,8 @@ def main_text(document: Document, by_trafilatura: bool = False, model: Model | N
     if by_trafilatura:
         from .trafilatura_blocks import chosen_by_trafilatura
 
-        flags = found if (found := chosen_by_trafilatura(outline)).any() else flags
+        found = chosen_by_trafilatura(outline) & ~page.inside("nav")  # it takes all of a very short page
+        flags = found if found.any() else flags
     chosen = flags.tolist()
     return MainText(text_of(outline, chosen), page_type, outline, chosen)
 

@@ -3,13 +3,15 @@ from datetime import UTC, datetime
 import pytest
 
 from tidecrawl.agents.content.anchors import anchors_of
+from tidecrawl.agents.content.main.blocks import Outline
+from tidecrawl.agents.content.main.trafilatura_blocks import chosen_by_trafilatura
 from tidecrawl.agents.content.parsing import MAX_DEPTH, parse
 from tidecrawl.agents.content.text.body import read_body
 from tidecrawl.agents.content.text.link_digests import link_digests
 from tidecrawl.agents.content.text.results import Asked
 from tidecrawl.agents.parse.page_products import read
 from tidecrawl.agents.parse.worker_messages import Body
-from tidecrawl.schemas.bodies import pack
+from tidecrawl.schemas.bodies import pack, unpack
 
 URL = "https://example.com/"
 MATHML = "http://www.w3.org/1998/Math/MathML"
@@ -75,6 +77,6 @@ def test_only_lxml_is_spared_an_element_with_many_attributes(count, refused):
         read_body(packed, datetime.now(UTC), URL, "text/html", "", Asked(shortcuts=each))
         for each in (True, False)
     )
-    assert usual.text == "High water at noon."
-    assert (getattr(by_lxml, "reason", "") == "too_complex") == refused
+    assert usual.text == by_lxml.text == "High water at noon."
+    assert chosen_by_trafilatura(Outline(parse(unpack(packed).decode()).select_one("body"))).any() != refused
     assert read(Body(URL, "text/html", packed)).too_complex == refused
