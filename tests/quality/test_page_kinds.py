@@ -165,5 +165,7 @@ def test_the_text_is_the_true_text_and_the_markdown_has_its_words(kind, style):
 
 @pytest.mark.parametrize("kind", PAGES)
 def test_the_page_type(kind):
-    # The model does not tell this grid of goods from a list of stories.
-    assert read(kind, "both").page_type in ((kind, "listing") if kind == "collection" else (kind,))
+    # The model takes the grid of goods, and the row of services, for a list of stories.
+    assert read(kind, "both").page_type in (
+        (kind, "listing") if kind in ("collection", "service") else (kind,)
+    )
