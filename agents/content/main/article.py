@@ -14,6 +14,7 @@ _PURITY = 0.3  # of the element's text that must be prose
 _NEARLY = 0.9  # of the best element's score, from which an element inside it is preferred
 _NEARLY_MARKED = 0.8  # the same for one that is marked as an article's body
 _RIVAL = 0.6  # of the element's prose, that a part which is marked as the article must have
+_DISHES = 4  # lines that a restaurant's menu has at least
 _MOST_ASIDE = 0.4  # of the page's prose, past which a part's name is not believed
 
 
@@ -93,7 +94,10 @@ def _without_asides(page: Measures) -> tuple[Flags, Flags]:
     role = page.role
     chrome = (_CHROME[page.group] & (role != NOTE)) | (page.hidden > 0)
     kept = ~page.within(chrome) & (2 * page.controls < page.size)
-    titles = kept & page.inside("h1")
+    in_title = page.inside("h1")
+    if page.linked[0] == page.size[0] and not in_title[0] and (page.start[role == NAVIGATION] == 1).any():
+        kept[0] = False  # the site's name, before its menu
+    titles = kept & in_title
     has_title, prose = page.box_sums(
         np.array([titles & (titles.cumsum() <= 3), page.prose * kept], np.float32)
     )
@@ -104,7 +108,11 @@ def _without_asides(page: Measures) -> tuple[Flags, Flags]:
             doubts = talk & (page.start <= page.start[marked].min()) & (page.end >= page.end[marked].max())
         kept &= ~page.within(talk & ~doubts)
         prose = page.totals(page.prose * kept)
-    named = (role == ASIDE) | (role == NAVIGATION)
+    named = role == ASIDE
+    if (
+        menus := role == NAVIGATION
+    ).any():  # one of several lines, without links or buttons, is a restaurant's
+        named |= menus & ((page.totals(page.linked + page.controls) > 0) | (page.end - page.start < _DISHES))
     asides = (
         named | ((role == MAYBE_ASIDE) & (has_title == 0)) | (role == TALK) | _BESIDE[page.group]
     ) & ~talk

@@ -38,6 +38,7 @@ _LONG_HIDDEN = (
     200  # characters, from which hidden text within a line may be the rest of it, behind "read more"
 )
 _SHORT_ROW = 600  # bytes, up to which a row is data even if its cells have several lines
+_CELL_LINES = 3  # that a cell of data has at most, unless a `th` labels its row
 _PLAIN, _LINK, _CONTROL = range(3)
 
 
@@ -148,7 +149,7 @@ class Outline:
                     if len(blocks) > start:
                         self._add_wrapper(Box(child, tag, False, start + bool(before)))
                     elif last and 0 < before < len(nodes) and tag in _STYLED and last in _STYLED:
-                        _part_words(nodes[before - 1], nodes[before], last == tag == "a", box)
+                        _part_words(nodes[before - 1], nodes[before], last, tag, box)
                     last = tag
                     continue
                 if len(child.text.strip()) < _LONG_HIDDEN:
@@ -227,13 +228,14 @@ class Outline:
     def _join_cells(self, row: Box) -> None:
         """A row of data becomes one block. A row that arranges a page keeps the blocks of its cells."""
         first = len(self.boxes)
+        is_labelled = self.blocks[row.start].tag == "th"
         while first and self.boxes[first - 1].start >= row.start:
             first -= 1
             inner = self.boxes[first]
             if (
                 inner.hidden
                 or self.blocks[inner.start].is_menu
-                or inner.end - inner.start > 3
+                or (inner.end - inner.start > _CELL_LINES and not is_labelled)
                 or inner.tag in _NOT_IN_DATA
             ):
                 return
@@ -245,7 +247,9 @@ class Outline:
         ]
         if len(cells) < 2 or sum(map(len, cells)) != len(blocks):
             return
-        if len(blocks) > len(cells) and sum(block.size for block in blocks) > _SHORT_ROW:
+        if len(blocks) > len(cells) and (
+            sum(block.size for block in blocks) > _SHORT_ROW or _is_beside_menu(cells)
+        ):
             return
         texts = iter(" ".join(block.text for block in cell) for cell in cells)
         filled = {box.element for box in self.boxes[first:]}
@@ -258,6 +262,16 @@ class Outline:
         size = sum(block.size for block in blocks)
         self.blocks[row.start :] = [Block(f"| {text} |", size, row, nodes, linked, controls)]
         del self.boxes[first:]
+
+
+def _is_beside_menu(cells: list[list[Block]]) -> bool:
+    """Whether a column of links opens the row, and lines of text stand beside it."""
+    menu, text = cells[0], cells[-1]
+    return (
+        len(menu) >= _MENU_LINKS["ul"]
+        and all(line.linked == line.size for line in menu)
+        and not all(line.linked for line in text)
+    )
 
 
 def _size(text: str) -> int:
@@ -277,9 +291,15 @@ def _is_collapsed(element: Element) -> bool:
     )
 
 
-def _part_words(left: Text, right: Text, are_links: bool, box: Box) -> None:
+def _part_words(left: Text, right: Text, left_tag: str, right_tag: str, box: Box) -> None:
     """A style sheet often parts neighbouring elements that no space does, as in `<span>Blue</span><span>$12</span>`."""
     end, start = left.data[-1:], right.data[:1]
+    are_links = left_tag == right_tag == "a"
+    # A counter has an element for each digit, and those are one number.
+    are_numbers = end.isdigit() and start.isdigit() and len(left.data) > 1 and len(right.data) > 1
+    if are_numbers or (left_tag == "time" and end.isalnum() and start.isalnum()):
+        right.data = f" {right.data}"
+        return
     if box.tag == "dt" or not (end.isalnum() and end < "\u2e80" and start < "\u2e80"):
         return
     is_new_word = start in tuple("$€£¥") or (start.isupper() and not end.isupper())

@@ -24,11 +24,12 @@ _BUSY_NAME = re.compile(
 )
 _NO_SCRIPT_NAME = re.compile(r"no-?js|no-?script|(?:js|javascript)[-_]?(?:disabled|required|warning|off)")
 _LOADING = re.compile(
-    r"(?:(?:page|app|content) (?:is )?)?loading|please wait|(?:just a|one) moment|redirecting|wird geladen|lädt|laden"
-    r"|bitte warten|chargement(?: en cours)?|veuillez patienter|cargando|carregando|a carregar"
+    r"(?:(?:page|app|content) (?:is )?|now )?loading|please wait|(?:just a|one) moment|redirecting"
+    r"|wird geladen|lädt|laden|bitte warten|chargement(?: en cours)?|veuillez patienter|cargando|carregando|a carregar"
     r"|caricamento(?: in corso)?"
     r"|laddar|laster|indlæser|ladataan|ładowanie|načítání|betöltés|se încarcă|yükleniyor|memuat|đang tải|загрузка"
-    r"|подождите|завантаження|φόρτωση|読み込み中|読込中|ロード中|お待ちください"
+    r"|подождите|завантаження|φόρτωση|(?:しばらく|少々|そのまま)?お待ち(?:ください|下さい)"
+    r"|(?:ただいま|只今)?(?:(?:データ|ページ|コンテンツ)を?)?(?:(?:読み?込み?|ロード)中(?:です)?|読み込んでいます)"
     r"|(?:正在)?加[载載]中?|載入中|请稍[候等]|로딩 ?중|불러오는 중"
     r"|กำลังโหลด|लोड हो रहा है|جار[ٍي]? التحميل|در حال بارگذاری|טוען",
     re.IGNORECASE,

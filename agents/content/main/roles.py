@@ -22,7 +22,8 @@ _WORDS = {
         "pagination",
         "pager",
     }
-    | {"navheader", "navfooter", "navlinks", "topnav", "subnav"},
+    | {"navheader", "navfooter", "navlinks", "topnav", "subnav"}
+    | {"gnav", "gnavi", "globalnav", "globalnavi", "pankuzu", "topicpath"},
     # Warnings, footnotes and the like, which belong to the text even in an `aside`.
     NOTE: {"admonition", "callout", "note", "warning", "caution", "tip", "important", "danger", "footnote"}
     | {"footnotes", "endnotes", "sidenote", "topic"},

@@ -31,7 +31,7 @@ _BYLINE = re.compile(
 _END = re.compile(
     r" [-–—/] |[|•·»(【（〓]| \.|\s(?:on|in|at|am|le|el|for|from|is"
     r"|[Uu]pdated|[Pp]ublished|[Pp]osted|Last|Reviewed|Edited|Follow|View|In)\b"
-    r"|\s[\d@]|\s\S+:|\s(?:来源|出自|編集)"
+    r"|\s[\d@]|\s\S+:|\s(?:来源|出自|編集)|・[^・]*(?:教授|講師|研究員|記者|委員|編集長|部長|社長|代表|弁護士)$"
 )
 _AND = re.compile(r" (?:and|&|und|et) |;")
 _NO_NAME = re.compile(
@@ -49,7 +49,8 @@ _MARKED_IN_FORUM = (
     f"{_MARKED}, [itemprop~=author], [class*=username], [class*=user-name], [class*=poster], "
     "a[href*='/member'], a[href*='/user/']"
 )
-_NOT_THE_NAME = re.compile(r"date|time|desc|role|job|position|label|avatar|social|badge|categor")
+_LINKED = "a[rel~=author], .author.vcard > .fn"
+_NOT_THE_NAME = re.compile(r"date|time|desc|role|job|position|belong|label|avatar|social|badge|categor")
 _MOST_WORDS = 6
 
 
@@ -78,7 +79,7 @@ def _candidates(document: Document, declared: Declared, bylines: Bylines) -> Ite
         yield [_after_label(bylines, at) or _marked_name(bylines, at)]
     if not bylines.is_signed:
         return
-    for element in document.select("[itemprop~=author]")[:5] + document.select("a[rel~=author]")[:5]:
+    for element in document.select("[itemprop~=author]")[:5] + document.select(_LINKED)[:5]:
         if not bylines.is_foreign(element):
             named = element.select_one("[itemprop~=name]") or element
             yield [_cut(plain(named.attr("content") or named.text))]

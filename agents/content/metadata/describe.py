@@ -1,5 +1,6 @@
 """Gathers a page's metadata from its document and its blocks."""
 
+import re
 from datetime import datetime, timedelta
 
 from turbohtml import Document
@@ -13,6 +14,7 @@ from .bylines import Bylines
 from .declared import Declared
 from .published import days_of
 from .title import title_of
+from .written_dates import Order
 
 _DESCRIPTIONS = (
     "og:description",
@@ -23,6 +25,7 @@ _DESCRIPTIONS = (
     "dcterms.abstract",
 )
 _EARLIEST = "1995-01-01"
+_EAST_ASIAN = re.compile("[\u3040-\u9fff\uac00-\ud7a3]")
 
 
 def describe(document: Document, main: MainText, url: str, at: datetime) -> Content:
@@ -37,8 +40,7 @@ def describe(document: Document, main: MainText, url: str, at: datetime) -> Cont
     bylines = Bylines(main, heading)
     # The page's own calendar may be a day ahead of ours.
     latest = (at + timedelta(days=2)).strftime("%Y-%m-%d")
-    month_first = language.lower().replace("_", "-") in ("", "en", "en-us")
-    days = days_of(document, declared, bylines, url or canonical_url, month_first)
+    days = days_of(document, declared, bylines, url or canonical_url, _order(language, title))
     return Content(
         title=title,
         date=next((day for day in days if _EARLIEST <= day <= latest), ""),
@@ -47,6 +49,13 @@ def describe(document: Document, main: MainText, url: str, at: datetime) -> Cont
         canonical_url=canonical_url,
         language=language,
     )
+
+
+def _order(language: str, title: str) -> Order:
+    language = language.lower().replace("_", "-")
+    if language.partition("-")[0] in ("ja", "zh", "ko") or (not language and _EAST_ASIAN.search(title)):
+        return Order.YEAR_FIRST
+    return Order.MONTH_FIRST if language in ("", "en", "en-us") else Order.DAY_FIRST
 
 
 def _canonical_url(document: Document, declared: Declared, url: str) -> str:

@@ -8,7 +8,7 @@ from turbohtml import Document
 from .bylines import Bylines
 from .declared import Declared
 from .shown_dates import ShownDates, value_of
-from .written_dates import date_in
+from .written_dates import Order, date_in
 
 _PUBLISHED_TAG = re.compile(
     r"publi(?:sh|cation)[\w.:-]*(?:date|time|_at)|published$|pub[_-]?date|issued|created|creation"
@@ -21,14 +21,12 @@ _LONGEST_TAG = 50  # characters of a meta tag's name
 
 
 def days_of(
-    document: Document, declared: Declared, bylines: Bylines, url: str, month_first: bool
+    document: Document, declared: Declared, bylines: Bylines, url: str, order: Order
 ) -> Iterator[str]:
     """The days that the page gives for itself, the surest first. The day of an update comes after the others."""
 
     def read(values: list[str]) -> list[str]:
-        return [
-            found.day for value in values[:_MOST] if value and (found := date_in(value[:100], month_first))
-        ]
+        return [found.day for value in values[:_MOST] if value and (found := date_in(value[:100], order))]
 
     yield from read([declared.meta("article:published_time")])
     yield from read(declared.linked("datePublished"))
@@ -44,7 +42,7 @@ def days_of(
     if bylines.is_forum or len(set(days)) == 1:
         yield from days
 
-    shown = ShownDates(bylines, url, month_first)
+    shown = ShownDates(bylines, url, order)
     near = shown.among(bylines.near)
     yield from (each.day for each in near if not each.updated)
     if match := _IN_PATH.search(url.partition("?")[0]):

@@ -8,7 +8,7 @@ from turbohtml import Element
 
 from ..main.blocks import Block
 from .bylines import Bylines, line_of, names_of
-from .written_dates import MAY_HOLD_DATE, date_in
+from .written_dates import MAY_HOLD_DATE, Order, date_in
 
 _PUBLISHED = re.compile(
     r"publi|posted|written|created|asked|started|submitted|\bdate\b|datum|\bam $|veröffentlich|erstellt"
@@ -53,10 +53,10 @@ class Shown(NamedTuple):
 
 
 class ShownDates:
-    def __init__(self, bylines: Bylines, url: str, month_first: bool) -> None:
+    def __init__(self, bylines: Bylines, url: str, order: Order) -> None:
         self._bylines = bylines
         self._url = url
-        self._month_first = month_first
+        self._order = order
 
     def among(self, places: list[int]) -> list[Shown]:
         found = islice(filter(None, map(self._of_line, places)), 6)
@@ -110,8 +110,14 @@ class ShownDates:
     def _parts(self, block: Block, stamp: Element | None) -> tuple[str, str, str, Element] | None:
         """The text before the line's first date, the date, the text after it, and the element that holds it."""
         line = line_of(block)
-        stated = stamp and date_in(value_of(stamp)[:100], self._month_first)
-        if written := date_in(line, self._month_first):
+        stated = stamp and date_in(value_of(stamp)[:100], self._order)
+        written = date_in(line, self._order)
+        if written and not stamp and _UPDATED.search(line[: written.start].lower()):
+            # The day of publication may follow that of the update on one line.
+            rest = line[written.end :]
+            if (second := date_in(rest, self._order)) and _PUBLISHED.search(rest[: second.start].lower()):
+                line, written = rest, second
+        if written:
             number = max(re.findall(r"\d+", line[written.start : written.end]), key=len)
             parent = next((node for node in block.nodes if number in node.data), block.nodes[0]).parent
             element = parent if isinstance(parent, Element) else block.element
@@ -154,7 +160,7 @@ class ShownDates:
     def _is_like(self, item: Element, other: Element, day: str) -> bool:
         """Whether `other` is about as long as `item`, and holds another date that is not an update's."""
         text = " ".join(other.text[:3000].split())[:600]
-        found = date_in(text, self._month_first) if MAY_HOLD_DATE.search(text) else None
+        found = date_in(text, self._order) if MAY_HOLD_DATE.search(text) else None
         if not found and (stamp := other.select_one("time[datetime]")):
             found = date_in(value_of(stamp)[:100])
         if not found or found.day == day or _UPDATED.search(text[: found.start][-30:].lower()):

@@ -50,9 +50,19 @@ def title_of(document: Document, main: MainText, declared: Declared, url: str) -
         and not _is_logo(box)
         and (not _is_site_part(text, own) or box.element.closest("article, main"))
     ]
-    if heading := _agreeing(first, titles, wholes):
+    heading = _agreeing(first, titles, wholes)
+    if heading and heading.text in (short, *stated):
         return heading
     lower = [(_text_of(box, main), box.start) for box in boxes if box.tag != "h1"][:12]
+    opening, *later = map(_letters, _SEPARATOR.split(own)[::2])
+    # In "Page | Section | Site", the section often has the `h1`, and the page a lower heading after it.
+    if not heading or _letters(heading.text) in later:
+        top = (heading and heading.at) or 0
+        named = [Title(text, at) for text, at in lower if text and at >= top and _letters(text) == opening]
+        if later and opening not in sites and any(main.chosen[at or 0] for _, at in named):
+            return named[0]
+    if heading:
+        return heading
     for text, at in lower:
         if text and _letters(text) in wholes - sites:
             return Title(text, at)

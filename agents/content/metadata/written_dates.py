@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from enum import Enum, auto
 from typing import NamedTuple
 
 # English, German, French, Spanish, Portuguese, Italian, Dutch, Nordic, Polish, Czech, Turkish, Indonesian, Russian.
@@ -33,12 +34,20 @@ _FORMS = [
         rf"\b{_NAME}\.? ?{_DAY} ?(?:st|nd|rd|th)?(?: ?, ?| ){_YEAR}(?!\d)",
         rf"(?<![\d.]){_DAY}(?P<mark>[./-]) ?(?P<month>\d\d?)(?P=mark) ?{_YEAR}(?!\d)",
         # With so short a year, only two digits each tell a date from a version number.
-        r"(?<![\d./-])(?P<day>\d\d)(?P<mark>[./-])(?P<month>\d\d)(?P=mark)(?P<year>[012]\d)(?![\d./-])",
+        r"(?<![\d./-])(?P<day>\d\d)(?P<mark>[./-])(?P<month>\d\d)(?P=mark)(?P<year>[012]\d|3[01])(?![\d./-])",
         r"^(?P<year>199\d|20\d\d)(?P<month>\d\d)(?P<day>\d\d)(?:T?\d{4,6}Z?)?$",
     )
 ]
 # A quick test that spares most lines the forms above.
 MAY_HOLD_DATE = re.compile(r"\d(?:\d\d\d|\d[./-]\d\d[./-]\d|年)|元年")
+
+
+class Order(Enum):
+    """How to read 03/05/24."""
+
+    DAY_FIRST = auto()
+    MONTH_FIRST = auto()
+    YEAR_FIRST = auto()
 
 
 class Written(NamedTuple):
@@ -47,14 +56,14 @@ class Written(NamedTuple):
     end: int
 
 
-def date_in(text: str, month_first: bool = False) -> Written | None:
-    """The first date in the text. `month_first` says how to read 03/05/2024."""
+def date_in(text: str, order: Order = Order.DAY_FIRST) -> Written | None:
+    """The first date in the text."""
     first = None
     for form in _FORMS:
         for match in form.finditer(text):
             if first and match.start() >= first.start:
                 break
-            if day := _day_of(match.groupdict(""), month_first):
+            if day := _day_of(match.groupdict(""), order):
                 first = Written(day, *match.span())
                 break
         if first and not first.start:
@@ -62,11 +71,14 @@ def date_in(text: str, month_first: bool = False) -> Written | None:
     return first
 
 
-def _day_of(parts: dict[str, str], month_first: bool) -> str:
+def _day_of(parts: dict[str, str], order: Order) -> str:
     year = int(parts["year"]) if parts["year"] else _ERAS[parts["era"]] + int(parts["nth"].replace("元", "1"))
     month = MONTHS.get(parts["name"].lower(), 0) if "name" in parts else int(parts["month"])
     day = int(parts["day"])
-    if "mark" in parts and day <= 12 and (month > 12 or (month_first and parts["mark"] != ".")):
+    month_first = order is not Order.DAY_FIRST
+    if order is Order.YEAR_FIRST and year <= 99:
+        year, day = day, year
+    elif "mark" in parts and day <= 12 and (month > 12 or (month_first and parts["mark"] != ".")):
         month, day = day, month
     try:
         return date(year if year > 99 else 2000 + year, month, day).isoformat()

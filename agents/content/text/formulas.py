@@ -106,6 +106,10 @@ def write_scripts(body: Element) -> None:
         if not any(map(str.isalnum, label)) or label[0] == "[":
             continue
         before = _beside(mark, forward=False)
+        if label.isdigit() and _is_in_fraction(mark):
+            if before[-1:].isdigit():  # a whole number stands before it
+                mark.insert(0, Text(" "))
+            continue
         if digits := _small_digits(mark, label, before):
             mark.text = digits
             continue
@@ -117,6 +121,16 @@ def write_scripts(body: Element) -> None:
             mark.insert(0, Text(opening))
         if closing:
             mark.append(Text(closing))
+
+
+def _is_in_fraction(mark: Element) -> bool:
+    """As in `<sup>1</sup>/<sub>2</sub>`."""
+    is_upper = mark.tag == "sup"
+    slash = mark.next_sibling if is_upper else mark.previous_sibling
+    if not isinstance(slash, Text) or slash.data.strip() not in ("/", "\u2044"):
+        return False
+    other = slash.next_sibling if is_upper else slash.previous_sibling
+    return isinstance(other, Element) and other.tag == ("sub" if is_upper else "sup")
 
 
 def _small_digits(mark: Element, label: str, before: str) -> str:

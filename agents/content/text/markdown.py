@@ -107,8 +107,10 @@ class _Copy:
         if self._line is None:
             self._line = Line(self._add(Element(self._line_tag)))
             self._line_tag = "p"
+            content = _unindented(content)
         elif self._breaks:
             self._line.part(marks, hard=not self._one_line)
+            content = _unindented(content)
         self._breaks = 0
         self._line.write(content, marks)
 
@@ -235,6 +237,11 @@ class _Copy:
                 self.children(cell, marks)
                 self._one_line = False
                 self.end_line()
+
+
+def _unindented(content: str | Element) -> str | Element:
+    """Japanese and Chinese paragraphs open with a wide space, which the converter would write as `&#12288;`."""
+    return content.lstrip() if isinstance(content, str) else content
 
 
 def _number(element: Element, attribute: str, default: int) -> int:

@@ -12,6 +12,7 @@ DELIMITERS = {"b": "**", "i": "*", "s": "~~"}
 
 _DELIMITED = {"strong": "b", "em": "i", "del": "s"}
 _EMPHASES = ", ".join([*_DELIMITED, *DELIMITERS])
+_BRACKETED = re.compile("[「『【（“][^「『【（“]*[」』】）”]")
 _NO_BREAK_SPACES = re.compile("[\xa0\u2000-\u200a\u202f]")
 
 
@@ -44,6 +45,13 @@ class Line:
         self._open[-1].append(Element("br") if hard else Text(" "))
 
     def finish(self) -> None:
+        line = self._open[0]
+        # The converter would write a wide space at the end as `&#12288;`.
+        while len(line) and isinstance(last := line[len(line) - 1], Text):
+            last.data = last.data.rstrip()
+            if last.data:
+                break
+            last.extract()
         for emphasis in reversed(self._emphases):
             _move_punctuation_out(emphasis)
         for emphasis in self._emphases:
@@ -64,10 +72,13 @@ def _move_punctuation_out(emphasis: Element) -> None:
     if not any(map(str.isalnum, emphasis.text)) and emphasis.select_one("img") is None:
         emphasis.unwrap()
         return
-    if isinstance(first, Text) and (cut := _misplaced(first.data, _edge(before, -1))):
+    ends = _edge(before, -1), _edge(after, 0)
+    if any(map(str.isalnum, ends)) and _BRACKETED.fullmatch(emphasis.text):  # both brackets move, or neither
+        ends = "a", "a"
+    if isinstance(first, Text) and (cut := _misplaced(first.data, ends[0])):
         emphasis.insert_before(Text(first.data[:cut]))
         first.data = first.data[cut:]
-    if isinstance(last, Text) and (cut := _misplaced(last.data[::-1], _edge(after, 0))):
+    if isinstance(last, Text) and (cut := _misplaced(last.data[::-1], ends[1])):
         emphasis.insert_after(Text(last.data[-cut:]))
         last.data = last.data[:-cut]
 

@@ -28,7 +28,9 @@ def data_rows(table: Element) -> list[Row]:
     if len(rows) < 2:
         return []
     cells = [cell for row in rows for cell in row if cell]
-    if not any(cell.tag == "th" for cell in cells) and (holds_blocks(table) or any(map(_is_column, cells))):
+    if not any(cell.tag == "th" for cell in cells) and (
+        holds_blocks(table) or any(map(_is_column, cells)) or _has_side_menu(rows)
+    ):
         return []
     if not any(sum(1 for cell in row if cell and any(cell.stripped_strings)) > 1 for row in rows):
         return []
@@ -47,6 +49,15 @@ def _is_bold(cell: Element) -> bool:
 
 def _is_column(cell: Element) -> bool:
     return len(cell.text) > _LONG_CELL and len(cell.select("p, div, li, br")) > 2
+
+
+def _has_side_menu(rows: list[Row]) -> bool:
+    """Whether only one row has several cells, and opens with a column of links."""
+    split = [row[0] for row in rows if len(row) > 1]
+    if len(split) != 1 or (cell := split[0]) is None:
+        return False
+    links = cell.select("a[href]")
+    return len(links) > 2 and 2 * sum(len(link.text) for link in links) > len("".join(cell.text.split()))
 
 
 def _children(parent: Element, *tags: str) -> list[Element]:

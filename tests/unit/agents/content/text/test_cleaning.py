@@ -39,6 +39,7 @@ def test_shadow_roots_are_read_in_place(html: str, text: str) -> None:
     [
         ("10<sup>6</sup> litres", "10^6 litres"),
         ("<b>10</b><span><sup>-3</sup></span>", "10^-3"),
+        ("1<sup>1</sup>/<sub>2</sub> or <sup>3</sup>/<sub>4</sub> cup", "1 1/2 or 3/4 cup"),
         ("2<sup>n+1</sup>", "2^(n+1)"),
         ("2<sup>2<sup>n</sup></sup>", "2^(2^n)"),
         ("40 m<sup>2</sup>", "40 m²"),

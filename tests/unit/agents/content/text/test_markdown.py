@@ -69,6 +69,12 @@ def test_a_fence_names_its_language(html: str, language: str) -> None:
         ("<ol><li>a</li>b<li>c</ol>", "1. a\n\nb\n\n2. c"),
         ("a<br>b<br> <br>c<center>d</center>e", "a  \nb\n\nc\n\nd\n\ne"),
         ("<i>a</i><i>b</i> <b><b>c </b></b>d", "*ab* **c** d"),
+        ("<p>\u3000満潮<br>\u3000干潮\u3000<h2>\u3000潮</h2>", "満潮  \n干潮\n\n## 潮"),
+        ("<b>「重要」</b>です", "「**重要**」です"),
+        (
+            "<table><tr><td colspan=2>a<tr><td><a href=#>b</a><br><a href=#>c</a><br><a href=#>d</a><td>e</table>",
+            f"a\n\n[b]({BASE})  \n[c]({BASE})  \n[d]({BASE})\n\ne",
+        ),
         ("潮は<b>重要。</b>です", "潮は**重要**。です"),
         ("これは<b>「重要」</b>です", "これは「**重要**」です"),
         ("<code><a href=#f>f</a>()</code>", f"[`f`]({BASE}#f)`()`"),
