@@ -57,6 +57,7 @@ def cost(labelled: list[LabelledPage], release: Path) -> list[str]:
             environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"} | variables
             worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
             workers[name] = stack.enter_context(worker)
+            os.sched_setaffinity(worker.pid, {min(os.sched_getaffinity(0))})  # cores may differ in speed
             stack.callback(pickle.dump, b"", worker.stdin)
         for page in labelled:
             for name, worker in workers.items():

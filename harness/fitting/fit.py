@@ -28,7 +28,7 @@ _PARTS = 4
 _FEWEST_SITES = 4  # that must share a run of bytes for it to get a weight, so that none is a site's own
 _PRIOR_SITES = 5
 # Trees, their learning rate, and the weight under which blocks are sampled.
-_FIRST, _SECOND = (30, 0.2, 0.04), (140, 0.07, 0.006)
+_FIRST, _SECOND = (30, 0.2, 0.04), (110, 0.085, 0.006)
 
 
 def fit(examples: Sequence[Example]) -> Model:

@@ -10,6 +10,7 @@ from .measures import GROUP_OF, Measures
 from .roles import BODY, NONE, NOTE
 
 _LONG_REPEAT = 100  # bytes
+_NEAR_TITLE = 8  # blocks
 _STEP = (
     r"(?:prev(?:ious)?|next|up|home|top|contents|index|前へ|次へ|上へ|戻る|前のページ|次のページ|ホーム|目次)"
 )
@@ -39,6 +40,9 @@ def completed(outline: Outline, page: Measures, chosen: Flags, kept: Flags) -> F
     chosen |= inside & (page.inside("pre") | page.within((page.role == NOTE) & (held < held[region])))
     is_heading, is_item = page.inside("h2"), page.inside("li")
     unlinked = page.linked < page.size / 2
+    # Specifications and programmes are rows of short cells, which look like no prose.
+    chosen |= inside & unlinked & (page.group[page.owner] == GROUP_OF["tr"])
+    chosen |= _first_price(page, inside & unlinked)
     left = np.flatnonzero(inside & ~chosen)
     for at in left[left > 0]:
         # A list of links is content where a sentence leads into it.
@@ -51,6 +55,13 @@ def completed(outline: Outline, page: Measures, chosen: Flags, kept: Flags) -> F
         # A link over anything but prose is more likely another page's title.
         chosen[at] = chosen[at + 1] and (unlinked[at] or page.prose[at + 1] > 0)
     return chosen
+
+
+def _first_price(page: Measures, candidates: Flags) -> Flags:
+    """The price just under a product's name."""
+    at = np.arange(len(candidates)) - page.inside("h1").argmax()
+    prices = candidates & page.prices & (at > 0) & (at <= _NEAR_TITLE) & page.inside("h1").any()
+    return np.asarray(prices & (prices.cumsum() == 1))
 
 
 def without_repeats(page: Measures, chosen: Flags) -> Flags:

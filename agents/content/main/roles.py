@@ -26,7 +26,7 @@ _WORDS = {
     | {"gnav", "gnavi", "globalnav", "globalnavi", "pankuzu", "topicpath"},
     # Warnings, footnotes and the like, which belong to the text even in an `aside`.
     NOTE: {"admonition", "callout", "note", "warning", "caution", "tip", "important", "danger", "footnote"}
-    | {"footnotes", "endnotes", "sidenote", "topic"},
+    | {"footnotes", "fn", "ftn", "endnotes", "sidenote", "topic"},
     ASIDE: {"footer", "contentinfo", "complementary", "copyright", "disclaimer", "sharedaddy", "related"}
     | {"relatedposts", "recommended", "recommend", "teaser", "popular", "trending", "ranking", "outbrain"}
     | {"taboola", "promo", "banner", "advert", "advertisement", "sponsored", "newsletter", "subscribe"}
@@ -56,6 +56,8 @@ _ABOUT = re.compile(
     rb" (?:(?:tag|category|has|no|with)-[^ ]*|comments?[-_](?:open|closed|enabled|disabled)\b)"
 )
 _BODY = re.compile(r"(?:article|entry|post|story|news|blog)[-_]{0,2}(?:body|content|text)(?![-_\w])", re.I)
+# In Japanese shops, a product's "comment" is its description.
+_SELLERS_COMMENT = re.compile(r"(?:item|goods|product|main|shop|staff)[-_]?comment\b", re.IGNORECASE)
 _IN_BODY = frozenset({b"article", b"entry", b"post", b"story", b"news", b"blog", b"main"})
 _IN_BODY |= {first + last for first in _IN_BODY for last in (b"body", b"content", b"text")}
 _TELLING = _IN_BODY | frozenset(_RANKS)
@@ -70,6 +72,8 @@ def roles_of(names: list[str]) -> Ints:
             continue
         ranks = [_RANKS[word] for word in words if word in _RANKS]
         role = _ORDER[min(ranks)] if ranks else NONE
+        if role == TALK and _SELLERS_COMMENT.search(names[at]):
+            role = NONE
         if role in (NONE, MAYBE_ASIDE, NOTE):
             role = BODY if _BODY.search(names[at]) else MAIN if names[at].endswith(" main") else role
         roles[at] = role

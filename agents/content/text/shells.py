@@ -85,7 +85,9 @@ def _is_ordinary(main: MainText) -> bool:
     if (first := next(blocks, None)) is None:
         return False
     for block in chain([first], blocks):
-        if (size := size + block.size - block.linked) >= _LONGEST_WALL:
+        # A listing is mostly links, which count for a little, unless they are a menu's.
+        size += block.size - block.linked + (0 if block.is_menu else block.linked // 3)
+        if size >= _LONGEST_WALL:
             return not (may_be_in_banner(first.element) and may_be_in_banner(block.element))
     if size < _IN_FOOTER + _IN_HEADER or speaks_of_cookies(main.text):
         return False

@@ -2,7 +2,7 @@
 
 Refreshes follow the HTML Standard's "shared declarative refresh steps". This runs on the event loop for every
 response, so one search rules out most pages, and the rest are only tokenized. Building a tree is too slow
-there: lexbor took 13 s on 64 KiB of misnested tags, which turbohtml tokenizes in 2 ms.
+there.
 """
 
 import re
