@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+from hashlib import blake2b
 
 import re2
 from turbohtml import Document, Element
 
-from .noise import SIGNATURE_NOISE, digest_of
+from .noise import SIGNATURE_NOISE
 
 _MAYBE_NOISE = re2.compile(r"\d[:時]\d\d[:分]\d|[\w-]{24}".encode())  # far quicker to look for
 _CACHE_BUSTER = re.compile(r"[?&](?:t|ts|v|_|time|token)?=?\d{10,13}\b")
@@ -66,4 +67,5 @@ def signature(title: str, text: str, offer: str) -> str:
         text = "\n".join(
             SIGNATURE_NOISE.sub("", line) if line in noisy else line for line in text.split("\n")
         )
-    return digest_of(f"{title} \0 {text} \0 {offer}".split()).hex()
+    words = f"{title} \0 {text} \0 {offer}".encode(errors="replace").split()
+    return blake2b(b" ".join(words), digest_size=12).hexdigest()

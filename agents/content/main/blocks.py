@@ -23,11 +23,12 @@ _NAMED_FOR_SUBJECT = HEADINGS | {"dt"}
 _STYLED = frozenset({"a", "span", "button", "label", "time", "small"})
 _HIDDEN = (
     "noscript, [hidden], [style*='display:none' i], [style*='display: none' i], [style*='visibility:hidden' i], "
-    "[style*='visibility: hidden' i], .sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text"
+    "[style*='visibility: hidden' i], .sr-only, .visually-hidden, .screen-reader-text"
 )
 _PANEL = re.compile(r"accordion|answer|faq|spoiler|tab[-_]*(?:pane|content|item)|collaps", re.IGNORECASE)
 # The links from which each of these may be a menu. An article's own header has a few, beside its byline.
 _MENU_LINKS = {"ul": 3, "nav": 3, "footer": 5, "header": 15}
+_HIDDEN_MENU_LINKS = 10
 _READ_APART = PREFORMATTED | _MENU_LINKS.keys()
 _BESIDE_MENU = 400  # characters outside links that any but a list may have
 _MENU_LABEL = 30  # characters that a menu's links have at most, on average
@@ -158,7 +159,7 @@ class Outline:
             if nodes:
                 self._end_block(box)
             inner = Box(child, tag, hidden and not _is_collapsed(child), start := len(blocks))
-            if tag not in _READ_APART:
+            if tag not in _READ_APART and not inner.hidden:
                 self._read(child, inner, mode)
             elif tag in PREFORMATTED:
                 self._read_code(inner)
@@ -180,10 +181,10 @@ class Outline:
         """Half of a typical page is menus. Each is chosen or left as a whole, so it is one block, and not walked."""
         element = box.element
         links = element.select("a")
-        if len(links) < _MENU_LINKS[box.tag]:
+        if len(links) < _MENU_LINKS.get(box.tag, _HIDDEN_MENU_LINKS):
             return False
         linked = len(" ".join(" ".join([link.text for link in links]).split()))
-        text = " ".join(" ".join(element.stripped_strings).split())
+        text = " ".join(" ".join(element.strings).split())
         if box.tag == "ul":
             is_menu = 0.9 * len(text) <= linked <= _MENU_LABEL * len(links)
         else:  # an element whose end tag is missing holds the page's content too

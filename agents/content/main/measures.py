@@ -1,7 +1,6 @@
 """An outline as arrays: what can be counted of its blocks and boxes without a model."""
 
 import re
-from collections import Counter
 from functools import cached_property
 from typing import Any
 
@@ -74,19 +73,18 @@ class Measures:
         self.prose: Floats = own * ((own >= PROSE) & (own > self.linked))
         self._count_characters(texts)
 
-        repeats = Counter(texts)
-        self.repeats: Floats = np.array([repeats[text] for text in texts], np.float32)
         first_at = dict(zip(reversed(texts), range(len(texts) - 1, -1, -1), strict=True))
         self.first_copy: Ints = np.array([first_at[text] for text in texts])
+        self.repeats: Ints = np.bincount(self.first_copy)[self.first_copy]
         self.title = title = " ".join(tag.text[:300].split()) if (tag := document.select_one("title")) else ""
-        in_title = [len(text) / len(title) if text in title else 0 for text in texts]
-        self.in_title: Floats = np.array(in_title, np.float32)
+        in_title = np.fromiter(map(title.__contains__, texts), bool)
+        self.in_title: Floats = (in_title * self.length / max(len(title), 1)).astype(np.float32)
 
-        self.start: Ints = np.array(starts := [box.start for box in boxes])
+        self.start: Ints = np.array([box.start for box in boxes])
         self.end: Ints = np.array([box.end for box in boxes])
         self.group: Ints = np.array([GROUP_OF.get(box.tag, _OTHER) for box in boxes])
         self.hidden: Floats = np.array([box.hidden for box in boxes], np.float32)
-        self.parent: Ints = _parents(starts)
+        self.parent: Ints = _parents(self.start, self.end)
         self.tags = self._ancestor_tags()
 
         names: dict[str, int] = {"": 0}
@@ -169,16 +167,15 @@ class Measures:
         return np.asarray((self.start >= self.start[box]) & (self.end <= self.end[box]))
 
 
-def _parents(starts: list[int]) -> Ints:
-    """Read backwards, the boxes come outer first, and each lies in the nearest one that starts no later."""
-    parents = []
-    around = [len(starts) - 1]
-    for number in range(len(starts) - 1, -1, -1):
-        while starts[around[-1]] > starts[number]:
-            around.pop()
-        parents.append(around[-1])
-        around.append(number)
-    return np.array(parents[::-1])
+def _parents(start: Ints, end: Ints) -> Ints:
+    """Boxes come inner first, so a box's parent is the next one that is a level higher."""
+    count = len(start)
+    own = np.arange(count)
+    first_inside = end.searchsorted(start, "right")
+    depth = (np.bincount(first_inside, minlength=count) - 1).cumsum()
+    keys = np.sort(depth * count + own)
+    parents = keys[keys.searchsorted((depth - 1) * count + own)] % count
+    return np.asarray(parents)
 
 
 def _declared(document: Document) -> Floats:
