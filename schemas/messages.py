@@ -6,7 +6,7 @@ default is no new version. Removing a field or changing its meaning is, and old 
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
@@ -35,6 +35,15 @@ class Purpose(StrEnum):
     SITEMAP = "sitemap"
     IMAGE = "image"
     API = "api"
+    ASSET = "asset"  # a script, a style sheet or data, for a page in the browser
+
+
+class Call(Struct, kw_only=True, frozen=True, omit_defaults=True):
+    """What a page's script asks of a URL, beyond a plain GET."""
+
+    method: Literal["GET", "POST"] = "GET"
+    headers: dict[str, str] = {}
+    body: bytes = b""
 
 
 class Cookie(Struct, frozen=True, omit_defaults=True):
@@ -84,6 +93,7 @@ class Lineage(Struct, kw_only=True, omit_defaults=True):
     login: str = ""
     next_page: bool = False
     probe: bool = False
+    call: Call | None = None
 
     def __post_init__(self) -> None:
         self.probe |= labels.is_probe(self.id)
@@ -144,6 +154,7 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     next_page: bool = False  # its parent links to it as the next page of the same list or text
     probe: bool = False  # the learner asks for it, to test a parameter, so nothing learned is stripped
     scheduled: bool = False  # its recrawl schedule asks for it
+    call: Call | None = None  # for an asset
 
     def __post_init__(self) -> None:
         self.probe |= labels.is_probe(self.id)
@@ -205,6 +216,23 @@ class Gap(Struct, kw_only=True, frozen=True):
     end: int  # the first that was not deleted
 
 
+class Copy(Struct, kw_only=True, frozen=True):
+    """Where a response stands in `fetched`."""
+
+    fetch_id: str
+    at: datetime  # of the fetch
+    partition: int
+    offset: int
+
+
+class Rendered(Struct, kw_only=True, frozen=True):
+    """A URL's response was rendered, so its content can change while its bytes do not."""
+
+    url: str
+    plain_id: str
+    copy: Copy  # of the rendered document
+
+
 class Admitted(Struct, kw_only=True):
     """On `admitted`: work for the owner of one partition."""
 
@@ -216,6 +244,7 @@ class Admitted(Struct, kw_only=True):
     logins: list[Login] = []
     lost: list[Gap] = []  # URLs whose copies stood there are fetched again
     wake: dict[str, float] = {}  # hosts whose waits the operator has ended, and when
+    rendered: list[Rendered] = []
 
 
 class Fetched(Struct, kw_only=True):
@@ -230,6 +259,7 @@ class Fetched(Struct, kw_only=True):
     body: bytes  # with its Content-Encoding undone, then compressed by `bodies.pack`
     sitemaps: list[str] = []  # those that robots.txt names, for a seed
     imported: bool = False  # it came from a WARC file, and took no request
+    rendered_from: str = ""  # the id of the fetch that a browser made this document of
 
     def __post_init__(self) -> None:
         # This also runs when a message is decoded, so a copy that was stored with its secrets gives none out.
@@ -238,23 +268,6 @@ class Fetched(Struct, kw_only=True):
 
     def header(self, name: str) -> str:
         return next((value for key, value in self.headers if key == name), "")
-
-
-class Copy(Struct, kw_only=True, frozen=True):
-    """Where a response stands in `fetched`."""
-
-    fetch_id: str
-    at: datetime  # of the fetch
-    partition: int
-    offset: int
-
-
-class Retraction(Struct, kw_only=True, frozen=True):
-    """A stored page whose response gave none when a replay read it again."""
-
-    fetch_id: str
-    fetched_at: datetime
-    extracted_at: datetime  # by the replay
 
 
 class Revisit(Struct, kw_only=True):

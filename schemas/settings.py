@@ -169,6 +169,23 @@ class Judge(Section, frozen=True):
     """A verdict less sure than this goes to review."""
 
 
+class Render(Section, frozen=True):
+    mode: Literal["auto", "always", "never"] = "auto"
+    """Which pages go to the browser. `auto` sends those that seem to need it. A rule can set it for a place."""
+    browser: str = ""
+    """Chromium's program. By default it is looked for on the PATH, and then in Playwright's folder."""
+    deadline: Annotated[float, seconds(least=0.5)] = 20.0
+    """The longest that a page may take, without its waits for the frontier."""
+    max_requests: Count = 150
+    """The most requests that one page may make. Later ones fail."""
+    max_bytes: Annotated[int, size(least=1)] = 50 * MIB
+    """The most that one page's requests may bring. Later ones fail."""
+    max_memory: Annotated[int, size(least=64 * MIB)] = GIB
+    """A page whose process grows past this is given up."""
+    cpu: Annotated[float, Meta(gt=0, le=1)] = 0.25
+    """The share of this machine's CPU that the browser may use while others want it. More slows the other hosts."""
+
+
 class Spider(Section, frozen=True):
     graph: Literal["walked", "all", "none"] = "walked"
     """Whose links go to the `links` table: pages of a crawl that follows links, all, or none."""
@@ -311,6 +328,7 @@ class Settings(Section, frozen=True):
     extract: Extract = field(default_factory=Extract)
     parse: Parse = field(default_factory=Parse)
     judge: Judge = field(default_factory=Judge)
+    render: Render = field(default_factory=Render)
     spider: Spider = field(default_factory=Spider)
     search: Search = field(default_factory=Search)
     cache: Cache = field(default_factory=Cache)

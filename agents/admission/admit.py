@@ -212,6 +212,7 @@ def _inherit(request: Request, lineage: Lineage) -> None:
     request.next_page = lineage.next_page
     request.hops = lineage.hops
     request.reply = lineage.reply
+    request.call = lineage.call
     request.walk = lineage.walk
     request.since = min(lineage.since, request.at)
     request.trail = lineage.trail

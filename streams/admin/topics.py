@@ -32,6 +32,7 @@ class Topic(StrEnum):
     FRONTIER_STATE = "frontier-state"
     FETCHED = "fetched"
     REVISITS = "revisits"
+    RENDERS = "renders"
     LINKS = "links"
     TALLIES = "tallies"
     HOSTS = "hosts"

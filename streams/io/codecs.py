@@ -7,10 +7,11 @@ import msgspec
 
 from ...schemas.errors import MessageError
 from ...schemas.messages import FORMAT, Admitted, Fetched, Revisit
+from ...schemas.rendering import RenderJob
 
 M = TypeVar("M", bound=msgspec.Struct)
 
-_BINARY = (Admitted, Fetched, Revisit)
+_BINARY = (Admitted, Fetched, Revisit, RenderJob)
 _json = msgspec.json.Encoder()
 _msgpack = msgspec.msgpack.Encoder()
 

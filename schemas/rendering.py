@@ -1,0 +1,23 @@
+"""What the render stage is asked to do."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from .messages import FORMAT, Fetched
+
+
+class Why(StrEnum):
+    SHELL = "shell"  # it gave no page
+    SUSPECT = "suspect"  # its page seems to lack content
+    FORCED = "forced"  # by a rule or `render.mode`
+    REPLAY = "replay"
+
+
+class RenderJob(Struct, kw_only=True):
+    """On `renders`: a response for the browser. It travels whole, so the cache's limits cannot lose it."""
+
+    v: int = FORMAT
+    fetched: Fetched
+    why: Why
+    has_page: bool = False  # the plain response gave one, so a failure to render leaves it a page
