@@ -270,6 +270,14 @@ class Fetched(Struct, kw_only=True):
         return next((value for key, value in self.headers if key == name), "")
 
 
+class Retraction(Struct, kw_only=True, frozen=True):
+    """A stored page whose response gave none when a replay read it again."""
+
+    fetch_id: str
+    fetched_at: datetime
+    extracted_at: datetime  # by the replay
+
+
 class Revisit(Struct, kw_only=True):
     """On `revisits`: a request whose links are to be followed from the cached copy. A repeat has the same ids."""
 
