@@ -172,6 +172,11 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     def ignores_seen(self) -> bool:
         return self.force or self.refresh
 
+    @property
+    def is_awaited(self) -> bool:
+        """Whether a stage waits for its outcome, which then carries its `reply`."""
+        return bool(self.reply) and self.purpose in (Purpose.IMAGE, Purpose.ASSET)
+
     def ignores_copy(self, stored_at: datetime) -> bool:
         """A forced walk stores each of its pages anew, once."""
         return self.force or bool(self.walk and self.walk.forced and stored_at.timestamp() < self.walk.since)
@@ -354,7 +359,7 @@ class Outcome(Struct, kw_only=True):
     submitted_with: str = ""  # if `again` is empty: its submission's other fields, as JSON
     rules_as_of: float = 0  # a release of one of its `rules` that is later than this submits it again
     replayed: str = ""  # the version of what made it, if a replay did
-    reply: str = ""  # the request's `reply`, if it is for a picture
+    reply: str = ""  # the request's `reply`, if it is for a picture or an asset
     withdrawn: Copy | None = None  # a stored response that seems to have been an interstitial
     retracted: Retraction | None = None  # set if it takes a stored page out of `pages`
     probe: bool = False  # the learner asked for it

@@ -26,7 +26,8 @@ def outcome_of(
     key: str = "",
 ) -> Outcome:
     """`key` tells apart outcomes of one kind that a request can have more than once without a fetch."""
-    host, extras = host_of(request.url), submitted_with(request)
+    # An asset is never resent, and its call may hold secrets.
+    host, extras = host_of(request.url), "" if request.purpose is Purpose.ASSET else submitted_with(request)
     is_often_resent = result is Result.FAILED or not LOSSLESS.issuperset(request.rules)
     return Outcome(
         id=fetch.id if fetch else f"{request.id}:{result}{key and ':'}{key}",
@@ -45,7 +46,7 @@ def outcome_of(
         depth=request.depth,
         meta=request.meta,
         fetch=fetch,
-        reply=request.reply if request.purpose is Purpose.IMAGE else "",
+        reply=request.reply if request.is_awaited else "",
         probe=request.probe,
         rules=request.rules,
         unstripped_url=request.unstripped,

@@ -22,6 +22,7 @@ from ...schemas.messages import (
     Walk,
 )
 from ...schemas.outcomes import moment, outcome_of
+from ...schemas.policy.calls import checked_call
 from ...schemas.policy.walks import checked_scope, is_within, scope_of
 from ...schemas.urls import credentials_of, login_name, normalise, try_normalise
 from .submissions import parse_json, to_submission
@@ -30,6 +31,7 @@ MAX_LINEAGE_BYTES = 512 * 1024
 MAX_CHAIN = 128
 MAX_ID_LENGTH = 1024
 MAX_SHOWN_LENGTH = 2048
+MAX_REPLY_LENGTH = 16_384
 
 # Reasons for a drop that are the producer's mistake, and so also go to `dead`.
 _BAD_URL = frozenset({"invalid_url", "unsupported_scheme", "url_too_long"})
@@ -62,6 +64,19 @@ def read_message(value: bytes, place: str, at: float) -> Iterator[Line]:
 
 def admit(submission: Submission, id: str, at: float) -> Request | Outcome:
     """The request to queue, or the outcome that says why there is none."""
+    decision, lineage = _decide(submission, id, at), submission.tidecrawl
+    if lineage and isinstance(decision, Outcome):
+        _address(decision, lineage.purpose, lineage.reply)
+    return decision
+
+
+def _address(refusal: Outcome, purpose: object, reply: object) -> None:
+    """A browser waits for each of its assets, however wrong the submission was."""
+    if purpose == Purpose.ASSET and isinstance(reply, str):
+        refusal.purpose, refusal.reply = Purpose.ASSET, reply[:MAX_REPLY_LENGTH]
+
+
+def _decide(submission: Submission, id: str, at: float) -> Request | Outcome:
     if submission.meta and len(msgspec.json.encode(submission.meta)) > MAX_META_BYTES:
         detail = f"meta is larger than {MAX_META_BYTES:,} bytes: send a key to the data instead"
         return _refused(submission.url, id, at, "meta_too_large", detail)
@@ -97,10 +112,21 @@ def admit(submission: Submission, id: str, at: float) -> Request | Outcome:
     if request.login and not request.submitted and credentials_of(submitted):
         submitted = url  # they are spelt in a way that only the URL parser understands
     request.url, request.submitted = url, "" if submitted == url else submitted
+    if request.purpose is Purpose.ASSET:
+        return _admit_asset(request)
     is_redirected_link = request.chain and request.parent and request.purpose is Purpose.PAGE
     if is_redirected_link and not is_within(scope_of(request), url):
         detail = f"a link redirects here, out of {request.scope}"
         return outcome_of(request, Result.DROPPED, "out_of_scope", detail, at=moment(at))
+    return request
+
+
+def _admit_asset(request: Request) -> Request | Outcome:
+    try:
+        request.call = checked_call(request)
+    except MessageError as error:
+        return outcome_of(request, Result.DROPPED, "call_refused", str(error), at=moment(request.at))
+    request.depth, request.walk, request.recrawl, request.replayed = 0, None, None, False
     return request
 
 
@@ -155,7 +181,13 @@ def _read_line(line: bytes, id: str, at: float) -> Iterator[Line]:
                 yield from _bad(line, _url_in(text), id, at, "invalid_json", str(error))
             else:
                 url = document.get("url") if isinstance(document, dict) else None
-                yield from _bad(line, url if isinstance(url, str) else "", id, at, "wrong_field", str(error))
+                lineage = document.get("tidecrawl") if isinstance(document, dict) else None
+                for each in _bad(
+                    line, url if isinstance(url, str) else "", id, at, "wrong_field", str(error)
+                ):
+                    if isinstance(each, Outcome) and isinstance(lineage, dict):
+                        _address(each, lineage.get("purpose"), lineage.get("reply"))
+                    yield each
             return
     else:
         submission = Submission(url=text.strip())
@@ -164,7 +196,7 @@ def _read_line(line: bytes, id: str, at: float) -> Iterator[Line]:
         # A redirect to mailto: is the server's doing, not a fault in the message.
         if decision.reason in _BAD_FIELD or (decision.reason in _BAD_URL and submission.tidecrawl is None):
             yield BadLine(id, line, decision.detail)
-        if not decision.submitted_url:
+        if not (decision.submitted_url or decision.reply):
             return
     elif credentials := credentials_of(submission.url):
         yield Login(name=decision.login, credentials=credentials)
@@ -189,6 +221,8 @@ def _inherit(request: Request, lineage: Lineage) -> None:
     """Any producer can write a lineage, so later stages get only what tidecrawl itself could have sent."""
     if lineage.purpose is Purpose.ROBOTS:
         raise MessageError("robots.txt is fetched by the frontier alone")
+    if lineage.call and lineage.purpose is not Purpose.ASSET:
+        raise MessageError("only an asset has a call")
     if max(len(lineage.id), len(lineage.login)) > MAX_ID_LENGTH:
         raise MessageError(f"its id is longer than {MAX_ID_LENGTH:,} characters")
     if any(not -(2**63) <= number < 2**64 for number in lineage.trail):

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ...schemas.errors import MessageError, ServiceError
-from ...schemas.messages import Outcome, Request, Result, Submission
+from ...schemas.messages import Outcome, Purpose, Request, Result, Submission
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.policy.resubmission import Asked, onward, resubmission
 from ...schemas.policy.rulebook import Rulebook, stripped
@@ -29,7 +29,7 @@ async def drop_or_forward(outbox: Outbox, name: str, ruled: list[tuple[Request, 
     """Delivers the requests that are forwarded, and gives the outcomes of all. `name` is this crawl's."""
     parcels = {rule.forward: outbox.parcel() for _, rule in ruled if rule.forward}
     for request, rule in ruled:
-        if rule.forward:
+        if _forwards(rule, request):
             value = encode(_forwarded(request, name))
             parcels[rule.forward].send_bytes(f"{rule.forward}.{Topic.URLS}", request.url.encode(), value)
     refusals = {}
@@ -41,17 +41,22 @@ async def drop_or_forward(outbox: Outbox, name: str, ruled: list[tuple[Request, 
             refusals[target] = str(error)
     return [
         outcome_of(request, Result.FAILED, "forward_refused", refusals[rule.forward], at=moment(request.at))
-        if rule.forward in refusals
+        if rule.forward in refusals and _forwards(rule, request)
         else ruled_out(request, rule)
         for request, rule in ruled
     ]
 
 
+def _forwards(rule: Rule, request: Request) -> bool:
+    """An asset is dropped instead, since another crawl's answer could not reach its page."""
+    return bool(rule.forward) and request.purpose is not Purpose.ASSET
+
+
 def ruled_out(request: Request, rule: Rule) -> Outcome:
-    what = f"sends it to the crawl {rule.forward}" if rule.forward else "drops it"
+    what = f"sends it to the crawl {rule.forward}" if _forwards(rule, request) else "drops it"
     detail = f"the rule {rule.id} {what}{rule.note and ': '}{rule.note}"
     request = replace(request, rules=[*request.rules, rule.id])
-    reason = "forwarded" if rule.forward else "rule"
+    reason = "forwarded" if _forwards(rule, request) else "rule"
     return outcome_of(request, Result.DROPPED, reason, detail, at=moment(request.at))
 
 

@@ -147,7 +147,7 @@ class Worker:
             frontier = partition.frontier
             await partition.refetch_lost({gap for _, admitted in batch for gap in admitted.lost})
             for message, admitted in batch:
-                taken = frontier.take_in(admitted, time.time())
+                taken = frontier.take_in(admitted, time.time(), self._shared.cache.holds)
                 counted += taken.counted
                 parcel.send_outcomes(taken.outcomes)
                 if repeated := taken.repeated_links:

@@ -57,6 +57,7 @@ class Exchange:
     host: str
     target: str
     exempt: bool = False  # from the address guard
+    post: bytes | None = None  # the body, if it is a POST
     protocol: "LenientProtocol | None" = None
     head: Head | None = None
     error: FetchError | None = None  # the true cause, where aiohttp reports another or none
@@ -73,7 +74,9 @@ class ExactRequest(ClientRequest):
             raise ConnectionResetError
         # httpx lowers the names, and some servers and firewalls know only the usual spelling.
         fields = "".join(f"{name.title()}: {value}\r\n" for name, value in self.headers.items())
-        conn.transport.write(f"GET {EXCHANGE.get().target} HTTP/1.1\r\n{fields}\r\n".encode("latin-1"))
+        exchange = EXCHANGE.get()
+        head = f"{'GET' if exchange.post is None else 'POST'} {exchange.target} HTTP/1.1\r\n{fields}\r\n"
+        conn.transport.write(head.encode("latin-1") + (exchange.post or b""))
         self.response = ClientResponse(
             self.method,
             self.original_url,

@@ -1,4 +1,4 @@
-"""Sends one GET and reads its response, within a deadline and a size cap.
+"""Sends one request and reads its response, within a deadline and a size cap.
 
 httpx's transport is called directly. Its client would copy a cookie jar for every request, and would
 parse `Location` even when told not to follow it.
@@ -60,6 +60,7 @@ class Fetcher:
         url: str,
         *,
         headers: Mapping[str, str] = MappingProxyType({}),
+        post: bytes | None = None,
         max_bytes: int | None = None,
         truncate: bool = False,
         timeout: float | None = None,
@@ -67,6 +68,7 @@ class Fetcher:
     ) -> Response:
         """Sends at most one request for a normalised URL, and raises nothing but cancellation.
 
+        It is a GET, unless `post` gives a body.
         Header values hold their bytes as Latin-1. With `truncate`, a body over `max_bytes` is cut there
         and is no failure. With `exempt`, the address need not be public. A connection that is given up is
         closed before this returns.
@@ -74,7 +76,7 @@ class Fetcher:
         limit = self._settings.max_bytes if max_bytes is None else max_bytes
         seconds = self._settings.timeout if timeout is None else timeout
         response = Response()
-        exchange = Exchange(host="", target="", exempt=exempt)
+        exchange = Exchange(host="", target="", exempt=exempt, post=post)
         token = EXCHANGE.set(exchange)
         deadline = asyncio.timeout(seconds)
         try:
@@ -116,6 +118,8 @@ class Fetcher:
             replaced = {name.lower() for name in extra}
             fields = {name: value for name, value in fields.items() if name.lower() not in replaced}
             fields.update((name, value) for name, value in extra.items() if value)
+        if exchange.post is not None:
+            fields["Content-Length"] = str(len(exchange.post))
         for name, value in fields.items():
             if not (_HEADER_NAME.fullmatch(name) and _HEADER_VALUE.fullmatch(value)):
                 raise FetchError(
@@ -124,7 +128,7 @@ class Fetcher:
 
         # httpx sees only the origin, as it would re-quote the rest. Given a stream, it leaves the host alone.
         request = httpx.Request(
-            "GET",
+            "GET",  # `ExactRequest` writes the true method, and the body
             origin,
             headers=httpx.Headers(fields, encoding="latin-1"),
             stream=httpx.ByteStream(b""),

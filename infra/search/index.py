@@ -45,7 +45,11 @@ def write(store: Store, pages: list[Page], outcomes: list[Outcome], *, enabled: 
     entries = [_of_page(page, enabled) for page in pages]
     for each in outcomes:
         moved = each.fetch and each.fetch.status in _MOVED and url_key(each.final_url) != url_key(each.url)
-        if each.fetch and (moved or each.fetch.status in _GONE) and each.purpose != Purpose.ROBOTS:
+        if (
+            each.fetch
+            and (moved or each.fetch.status in _GONE)
+            and each.purpose not in (Purpose.ROBOTS, Purpose.ASSET)
+        ):
             at = time_text(each.fetch.at)
             entries.append(
                 _Entry(valid_text(each.site), url_key(each.url), _micros(at) << 65 | 1, at, "gone")

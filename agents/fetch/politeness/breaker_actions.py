@@ -4,7 +4,7 @@ import random
 
 from msgspec.structs import replace
 
-from ....schemas.messages import Outcome, Request, Result
+from ....schemas.messages import Outcome, Purpose, Request, Result
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.settings import Breaker
 from ....schemas.state.frontier import Step
@@ -12,7 +12,7 @@ from ....schemas.units import show_seconds
 from ....schemas.urls import origin_of
 from ..queue.skips import Skip
 from ..queue.state import State
-from ..visit.disposition import Disposition
+from ..visit.disposition import Disposition, is_strained
 from . import breaker, robots
 from .host_delays import HostDelays, health_of
 from .interstitials import REPEATED_PAGE, Attempt, Interstitials
@@ -51,6 +51,9 @@ class BreakerActions:
         if disposition.reason == _EXPIRED:  # each of the other overdue URLs gets a last try too, slowly
             self._delays.slow_to_longest_delay(host, "breaker: last tries", now)
             return []
+        is_asset = record.request.purpose is Purpose.ASSET
+        if is_asset and response.status >= 400 and not is_strained(response):
+            return []  # Scripts ask for much that is missing or needs a login, which says nothing of the pages.
         health, blamed = health_of(host), []
         url, onward = record.request.url, disposition.onward.url if disposition.onward else ""
         held = None if health.open_since else breaker.hold_over(health, url)
@@ -58,12 +61,13 @@ class BreakerActions:
             blamed = breaker.trip(health, [key], now) if disposition.pauses else []
         elif response.status in (401, 403) and held and held[1].forbidden:
             breaker.note_answer(health, url, now, self._settings, miss=True, forbidden=True)
-        elif not breaker.is_refusal(response):
+        elif (is_asset and 0 < response.status < 400) or not breaker.is_refusal(response):
             if health.open_since:
                 self._forget_blocked_robots(origin_of(url))
             freed = [self._free(each) for each in breaker.note_success(health, key)]
             miss = breaker.is_miss(url, response.status, onward)
-            breaker.note_answer(health, url, now, self._settings, miss=miss)
+            if not is_asset:
+                breaker.note_answer(health, url, now, self._settings, miss=miss)
             if len(failed := list(filter(None, freed))) > breaker.TRIP // 2:
                 breaker.hold_common(health, failed, url, now, self._settings)
         elif health.open_since or record.excused < breaker.MOST_EXCUSES:
@@ -89,7 +93,7 @@ class BreakerActions:
         outcomes, due = [], now + 3 * (host.not_before - now)
         is_probe = len(keys) == 1
         for key in keys:
-            if record := self._state.url(key):
+            if (record := self._state.url(key)) and record.request.purpose is not Purpose.ASSET:
                 excused, order = record.excused + (not is_probe), self._state.next_order()
                 aside = replace(record, step=Step.RETRYING, held=True, due=due, order=order, seen_at=0)
                 self._state.put_url(key, replace(aside, tries=0, excused=excused))
@@ -112,7 +116,7 @@ class BreakerActions:
             detail = f"the robots.txt of {host.name} could not be read for longer than breaker.max_age"
             return Skip(key, request, outcome_of(request, Result.FAILED, _EXPIRED, detail, at=moment(now)))
         prefix, hold = breaker.hold_over(host.health, request.url) or ("", None)
-        if hold is None or hold.until <= now:
+        if hold is None or hold.until <= now or request.purpose is Purpose.ASSET:
             return None
         if hold.forbidden:
             detail = f"many URLs in a row under {prefix} were refused"

@@ -1,6 +1,6 @@
 """What becomes of a request, given the record of its URL. Pure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from ....schemas.messages import Purpose, Request
 from ....schemas.settings import DAY
 from ....schemas.state.frontier import Step, UrlRecord
 from ....schemas.urls import dedup_key, fingerprint
+from . import assets
 from .followed_links import covers, goes_further, reach_of
 from .recrawl import changes_schedule
 
@@ -30,12 +31,12 @@ def key_of(request: Request) -> bytes:
         return blake2b(name.encode(), digest_size=16, person=b"robots").digest()
     if request.purpose is Purpose.API and request.reply:  # Each asker needs its own reply.
         return blake2b(f"{request.reply} {request.url}".encode(), digest_size=16, person=b"api").digest()
-    return fingerprint(request.url)
+    return assets.key_of(request) if request.purpose is Purpose.ASSET else fingerprint(request.url)
 
 
 def needs_own_turn(request: Request) -> bool:
     """A request is not merged with another if it carries cookies, or if a stage waits for its reply."""
-    return bool(request.cookies) or (request.purpose is Purpose.IMAGE and bool(request.reply))
+    return bool(request.cookies) or request.is_awaited
 
 
 def spare_key_of(request: Request) -> bytes:
@@ -162,6 +163,14 @@ def finish(record: UrlRecord, *, now: float, ttl: float, order: int, retention: 
         until = max(until, record.cached.copy.at.timestamp() + retention)
     request = replace(record.request, cookies=[])
     return replace(record, request=request, step=Step.DONE, due=max(until, now + _SHORTEST_MEMORY))
+
+
+def without_served(record: UrlRecord, ids: Set[str]) -> UrlRecord:
+    """The record without the requests behind it that have shared its answer."""
+    for request in record.behind:
+        if request.id in ids:
+            record = _remember(record, request)
+    return replace(record, behind=[request for request in record.behind if request.id not in ids])
 
 
 def _queued(record: UrlRecord, request: Request, order: int) -> UrlRecord:

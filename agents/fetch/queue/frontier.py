@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -26,7 +26,7 @@ from ..politeness.breaker_actions import BreakerActions
 from ..politeness.host_delays import HostDelays
 from ..politeness.scheduler import Host, Scheduler
 from ..politeness.waits import Waits
-from . import dedup
+from . import assets, dedup
 from .caps import Caps
 from .floods import Floods
 from .followed_links import goes_further
@@ -104,14 +104,16 @@ class Frontier:
     def rules_changed(self, scopes: set[str]) -> None:
         self._sweep.start(scopes)
 
-    def take_in(self, admitted: Admitted, now: float) -> Taken:
-        """Raises MessageError."""
+    def take_in(
+        self, admitted: Admitted, now: float, holds: Callable[[Copy], bool] = lambda copy: True
+    ) -> Taken:
+        """`holds` says whether a copy is still in the cache. Raises MessageError."""
         check(admitted)
         state = self._state
         counted, refused = count_pages(state, admitted.uncounted, now)
         for login in admitted.logins:
             keep_login(state, login, now)
-        outcomes, repeated_links = self._intake.store(admitted.requests, now)
+        outcomes, repeated_links = self._intake.store(admitted.requests, now, holds)
         for answer in admitted.robots:
             host = self._scheduler.host(host_of(answer.origin))
             if not self.learn_robots(host, answer):
@@ -238,7 +240,10 @@ class Frontier:
             reason = "cached" if goes_further(shared, request) else "seen"
             return Skip(key, request, duplicate_of(request, reason, shared, ruling), seen=shared)
         wait = wait_by_rule(self._state, host, key, request, ruling, now)
-        if wait := wait or self._breaker.skip_for(host, key, request, now):
+        wait = wait or self._breaker.skip_for(host, key, request, now)
+        if request.purpose is Purpose.ASSET:
+            wait = assets.given_up(key, request, wait, host.reason, now) or wait
+        if wait:
             return wait
         if start > now:
             return start
@@ -273,10 +278,17 @@ class Frontier:
         self._in_flight.update(skip.key for skip in skips)
         return Visit(Host(host_of(skips[0].request.url)), skips, cut=True)
 
-    def finish(self, key: bytes, now: float, result: Result = Result.FETCHED, **changes: Any) -> None:
-        """Ends the request for a URL. `changes` are new values for fields of its record."""
+    def finish(
+        self,
+        key: bytes,
+        now: float,
+        result: Result = Result.FETCHED,
+        served: Set[str] = frozenset(),
+        **changes: Any,
+    ) -> None:
+        """Ends the request for a URL, and those behind it that it `served`. `changes` are for its record's fields."""
         if record := self._state.url(key):  # read again: more may have been asked of it meanwhile
-            record = replace(record, **changes)
+            record = replace(dedup.without_served(record, served) if served else record, **changes)
             record.schedule = schedule_after(record, result, now, self._settings.recrawl)
             order, retention = self._state.next_order(), self._settings.cache.retention
             self._state.put_url(

@@ -1,13 +1,13 @@
 """Takes requests into one partition's queues, and makes the outcomes of those that end without a fetch."""
 
-from collections.abc import Set
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from hashlib import blake2b
 
 from msgspec.structs import replace
 
 from ....schemas.errors import MessageError
-from ....schemas.messages import MAX_PRIORITY, Admitted, Outcome, Purpose, Request, Result
+from ....schemas.messages import MAX_PRIORITY, Admitted, Copy, Outcome, Purpose, Request, Result
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.policy.exemptions import Exemptions
 from ....schemas.policy.rulebook import Rulebook, Ruling
@@ -33,7 +33,9 @@ class Intake:
     _book: Rulebook
     _exemptions: Exemptions
 
-    def store(self, requests: list[Request], now: float) -> tuple[list[Outcome], int]:
+    def store(
+        self, requests: list[Request], now: float, holds: Callable[[Copy], bool] = lambda copy: True
+    ) -> tuple[list[Outcome], int]:
         """Returns the outcomes of the requests that end here, and the number of duplicate links, which get none."""
         state, outcomes, arrivals, repeated_links = self._state, [], [], 0
         for request in requests:
@@ -41,6 +43,8 @@ class Intake:
                 continue  # a redelivery
             key = dedup.key_of(request)
             known = state.url(key)
+            if request.purpose is Purpose.ASSET and known and known.cached and not holds(known.cached.copy):
+                known = replace(known, seen_at=0, cached=None)
             ruling = self._book.ruling(request) if self._book.rules else Ruling(request.url)
             record, duplicate = dedup.consider(
                 known,
@@ -63,7 +67,7 @@ class Intake:
             if record:
                 record.priority = priority_of(record.request, ruling)
                 state.put_url(key, record)
-                if known is None or known.step is Step.DONE:
+                if (known is None or known.step is Step.DONE) and request.purpose is not Purpose.ASSET:
                     arrivals.append(request)
             if duplicate and known and not for_robots:
                 if outcome := duplicate_of(request, duplicate, known, ruling):

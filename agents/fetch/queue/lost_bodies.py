@@ -18,7 +18,8 @@ _RECORDS_A_TURN = 1000
 
 def after_loss(record: UrlRecord, gaps: set[Gap], now: float, order: int) -> UrlRecord | None:
     """The record that fetches its URL again, if its copy stood in one of the gaps."""
-    if record.cached is None or record.cached.purpose is Purpose.IMAGE:  # No stage waits for a picture there.
+    # No stage waits there for a picture or an asset.
+    if record.cached is None or record.cached.purpose in (Purpose.IMAGE, Purpose.ASSET):
         return None
     copy = record.cached.copy
     if not any(gap.partition == copy.partition and gap.start <= copy.offset < gap.end for gap in gaps):

@@ -90,6 +90,7 @@ def _entries(key: bytes, value: bytes | None, aged: bool) -> tuple[bytes, ...]:
         entry = _timer(RETRIES, record.due, key)
     else:
         rank = 0 if for_robots else 1 + MAX_PRIORITY - (request.priority or record.priority or 0)
+        rank = 1 if request.purpose is Purpose.ASSET else rank  # A browser is waiting for it.
         entry = b"Q%b\0%b%b" % (host_of(request.url).encode(), _PLACE.pack(rank, record.order), key[1:])
     return (entry, _timer(AGES, request.at, key)) if aged and not for_robots else (entry,)
 

@@ -15,6 +15,7 @@ from ....infra.processes.workers import GivenUp, LazyPool, cores
 from ....schemas import bodies
 from ....schemas.errors import MessageError, ServiceError
 from ....schemas.messages import Copy, Fetch, Fetched, Purpose, Request
+from ....schemas.policy.calls import is_post
 from ....schemas.settings import Settings
 from ....schemas.state.frontier import Cached, UrlRecord
 from ....streams.admin.offsets import Offsets, Place
@@ -154,6 +155,8 @@ class Cache:
             return None
         if cached.purpose is not request.purpose or not self.holds(cached.copy):
             return None
+        if is_post(request):  # Validators would make it fail with 412.
+            return replace(cached, etag="", last_modified="")
         if cached.essence and not cached.digest:
             # It has only been compared loosely, so its validators and checksum may be those of a changed body
             # that was discarded.
@@ -245,7 +248,7 @@ class Cache:
         fetched = Fetched(
             id=fetch.id,
             at=fetch.at,
-            request=replace(request, cookies=[]),
+            request=replace(request, cookies=[], call=None),
             status=response.status,
             headers=response.headers,
             body=bodies.pack(response.body),

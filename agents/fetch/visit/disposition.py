@@ -7,15 +7,18 @@ from typing import NamedTuple
 from ....infra.http import cookies_after
 from ....infra.http.response import PASSING, Response
 from ....schemas.messages import Purpose, Request, Result, Submission
+from ....schemas.policy.calls import is_post, redirected_call
 from ....schemas.policy.resubmission import onward
 from ....schemas.policy.walks import MAX_SITEMAP_BYTES, follows_links
 from ....schemas.settings import Fetch
 from ....schemas.urls import MAX_URL_LENGTH, target_of, try_normalise
 from ..politeness.challenges import is_challenge
 from ..politeness.short_pages import short_page
+from ..queue.assets import tries_of
 from .redirects import redirect_target
 
 GONE = (404, 410)
+_WHOLE = range(200, 206)
 _SLOW_DOWN = (429, 503)
 _LONGEST_NOTICE = 1024
 _CONTENT_RANGE = re.compile(r"bytes[ =]0-(\d{1,18})/(\d{1,18})", re.IGNORECASE)
@@ -63,11 +66,13 @@ def is_incomplete(response: Response) -> bool:
 def judge(
     request: Request, response: Response, attempt: int, settings: Fetch, *, conditional: bool = False
 ) -> Disposition:
-    status = response.status
+    status, tries = response.status, tries_of(request, settings.tries)
     # A redirect or an error is told by its head, whatever became of its body.
     if response.failure and status < 300:
         reason, detail = str(response.failure), response.detail
-    elif is_challenge(response):
+    elif request.purpose is Purpose.ASSET and status in _WHOLE:  # The tests below are for pages.
+        return Disposition(Result.FETCHED, seen=True)
+    elif request.purpose is not Purpose.ASSET and is_challenge(response):
         reason, detail = "challenge", "the server sent a bot check in place of the page"
         response = Response(status=503)
     elif target := redirect_target(request.url, response):
@@ -82,10 +87,8 @@ def judge(
         response = Response(status=status)
     if not is_passing(response):
         return Disposition(Result.FAILED, reason, detail, seen=response.failure is None)
-    if attempt < settings.tries:
-        return Disposition(
-            Result.WAITING, reason, f"{detail} (try {attempt} of {settings.tries})", cause=detail
-        )
+    if attempt < tries:
+        return Disposition(Result.WAITING, reason, f"{detail} (try {attempt} of {tries})", cause=detail)
     return Disposition(Result.FAILED, reason, f"{detail} (gave up after try {attempt})", cause=detail)
 
 
@@ -99,12 +102,14 @@ def _redirect(request: Request, response: Response, target: str, settings: Fetch
     # A target that is no URL goes on too, so that the gate gives it its outcome.
     target = try_normalise(target) or target[: MAX_URL_LENGTH + 1]
     # Coming back once is how a server checks a cookie. Without a cookie, or a second time, it is a loop.
-    if chain.count(target) > bool(cookies):
+    if chain.count(target) > (bool(cookies) or is_post(request)):
         return Disposition(Result.FAILED, "redirect_loop", f"it redirects back to {target}")
     if len(chain) > settings.max_redirects:
         detail = f"more than fetch.max_redirects ({settings.max_redirects}), the last to {target}"
         return Disposition(Result.FAILED, "too_many_redirects", detail)
     id = f"{request.id.partition('>')[0]}>{len(chain)}"
     reason = f"http_{response.status}" if response.status >= 300 else "refresh"
-    line = onward(request, target, id=id, chain=chain, cookies=cookies)
-    return Disposition(Result.REDIRECTED, reason, seen=True, onward=line)
+    call = redirected_call(request, response.status, target)
+    line = onward(request, target, id=id, chain=chain, cookies=cookies, call=call)
+    # A known target does not say whether a POST goes on as one, so its next asker is redirected anew.
+    return Disposition(Result.REDIRECTED, reason, seen=not is_post(request), onward=line)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ....infra.http import Fetcher, cookie_header
 from ....infra.http.response import Failure, Response
-from ....schemas.messages import Purpose, Request
+from ....schemas.messages import Call, Purpose, Request
 from ....schemas.policy.exemptions import Exemptions
 from ....schemas.settings import Settings
 from ..politeness.host_delays import HostDelays
@@ -49,11 +49,14 @@ class Requester:
         headers = (headers or {}) | authorization(self._state, request, time.time())
         if request.cookies and (cookie := cookie_header(request.cookies, request.url)):
             headers["cookie"] = cookie
+        if request.call:
+            headers = _with_scripts_headers(headers, request.call)
         for_robots = request.purpose is Purpose.ROBOTS
         start = time.time()
         response = await self._fetcher.get(
             request.url,
             headers=headers,
+            post=request.call.body if request.call and request.call.method == "POST" else None,
             max_bytes=MAX_ROBOTS_BYTES if for_robots else size_limit(request, self._settings.fetch.max_bytes),
             truncate=for_robots,
             timeout=(host.slow and self._settings.lanes.slow_timeout) or None,
@@ -67,3 +70,11 @@ class Requester:
         route = await self._batcher.join()
         await self._still_ours()
         return Exchange(response, start, end, retry_after, route)
+
+
+def _with_scripts_headers(own: dict[str, str], call: Call) -> dict[str, str]:
+    """tidecrawl's own headers, such as the operator's credentials, come before a script's. Cookies are joined."""
+    headers = {"accept": "*/*"} | call.headers | {name.lower(): value for name, value in own.items()}
+    if (cookie := call.headers.get("cookie")) and headers["cookie"] != cookie:
+        headers["cookie"] += f"; {cookie}"
+    return headers

@@ -30,6 +30,7 @@ from ..politeness import pacing
 from ..politeness.breaker_actions import BreakerActions
 from ..politeness.host_delays import HostDelays
 from ..politeness.interstitials import Attempt
+from ..queue import assets
 from ..queue.dedup import needs_login
 from ..queue.followed_links import goes_further, with_reach
 from ..queue.frontier import Frontier, Visit
@@ -171,7 +172,12 @@ class Visitor:
         disposition, withdrawals = breaker.review(tried, disposition)
         if withdrawals:  # a crash must not leave a page withdrawn and its URL not queued again
             await self._state.log.sync()
-        if blamed := breaker.note(tried, disposition):
+        blamed, is_asset = breaker.note(tried, disposition), request.purpose is Purpose.ASSET
+        if blamed and is_asset:  # Its page cannot outwait the pause.
+            disposition = Disposition(
+                Result.FAILED, disposition.reason, disposition.cause or disposition.detail
+            )
+        elif blamed:
             detail = f"{disposition.cause or disposition.detail}; {breaker.detail(visit.host, exchange.end)}"
             disposition = Disposition(Result.WAITING, disposition.reason, detail)
         sent = own and response.failure not in (Failure.ADDRESS_REFUSED, Failure.BAD_REQUEST)
@@ -182,6 +188,8 @@ class Visitor:
         cached = None if disposition.onward or (own and response.status in GONE) else record.cached
         if fetch and disposition.result is Result.FETCHED:
             disposition, cached = await self._keep(parcel, record, fetch, exchange)
+        if is_asset and disposition.result is Result.FAILED:
+            cached = None  # or its askers would take the old copy for the answer
         outcome = outcome_of(
             request,
             disposition.result,
@@ -192,28 +200,35 @@ class Visitor:
             final_url=disposition.onward.url if disposition.onward else "",
             key=uuid.uuid4().hex if blamed else f"{attempt}.{record.excused}".removesuffix(".0"),
         )
-        if cached and (disposition.result is Result.FETCHED or outcome.reply):
+        is_pending = is_asset and disposition.result is Result.WAITING
+        if cached and (disposition.result is Result.FETCHED or outcome.reply) and not is_pending:
             outcome.copy = cached.copy
         parcel.send(Topic.OUTCOMES, outcome.url, outcome, exchange.route.get(Topic.OUTCOMES, -1))
         if blamed:
             for excuse in breaker.excuse(visit.host, blamed, exchange.end):
                 if excuse.request_id != request.id:
                     parcel.send(Topic.OUTCOMES, excuse.url, excuse)
-            await parcel.delivered()
-            return
+            if not is_asset:
+                await parcel.delivered()
+                return
+        latest = self._state.url(key) if is_asset else None
+        shared = assets.shared_outcomes(request, outcome, latest.behind, exchange.start) if latest else []
+        parcel.send_outcomes(shared)
         if disposition.onward:
             parcel.send(Topic.URLS, disposition.onward.url, disposition.onward)
         elif disposition.result is Result.FAILED and not disposition.seen:
             _forget_chain(parcel, request)
         await parcel.delivered()
         if disposition.result is Result.WAITING:
-            wait = max(pacing.backoff(self._settings.fetch.retry_delay, attempt), exchange.retry_after)
+            backoff = pacing.backoff(self._settings.fetch.retry_delay, attempt)
+            wait = max(min(backoff, assets.RETRY_DELAY) if is_asset else backoff, exchange.retry_after)
             self.frontier.retry(key, exchange.end + wait)
         else:
             self.frontier.finish(
                 key,
                 time.time(),
                 disposition.result,
+                served={each.request_id for each in shared},
                 seen_at=exchange.end if disposition.seen else 0,
                 redirected=disposition.onward is not None,
                 target=disposition.onward.url if disposition.onward else "",
@@ -251,6 +266,8 @@ def _send_revisit(parcel: Parcel, request: Request, cached: Cached, sitemaps: li
 
 def _forget_chain(parcel: Parcel, request: Request) -> None:
     """The URLs that redirected to a failure stop counting as seen."""
+    if request.purpose is Purpose.ASSET:  # Those URLs' own records are of pages.
+        return
     for url in dict.fromkeys(request.chain):
         send_to_owner(parcel, url, Admitted(forget=[url]))
 

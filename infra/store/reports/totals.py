@@ -47,7 +47,7 @@ def totals(store: Store, since: datetime) -> Totals:
         SELECT * FROM (
             SELECT 'outcomes' AS source, toString(outcome) AS kind, toString(reason) AS why,
                 count() AS number, 0 AS size
-            FROM outcomes WHERE at >= {_SINCE} AND purpose != 'robots' AND replayed = ''
+            FROM outcomes WHERE at >= {_SINCE} AND purpose NOT IN ('robots', 'asset') AND replayed = ''
             GROUP BY outcome, reason
             UNION ALL SELECT 'requests', '', '', count(), sum(bytes) FROM fetches WHERE fetched_at >= {_SINCE}
             UNION ALL SELECT 'pages', '', '', count(), 0

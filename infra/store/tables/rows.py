@@ -32,6 +32,8 @@ def write(store: Store, pages: list[Page], outcomes: list[Outcome], dead: list[D
         "fetch_rows",
         [_fetch(each, each.fetch) for each in outcomes if each.fetch and each.purpose != Purpose.ROBOTS],
     )
+    # An asset is not its URL's copy: it may answer a POST, and it is never exported, replayed or restored.
+    outcomes = [each for each in outcomes if each.purpose != Purpose.ASSET]
     store.insert("copy_rows", [_copy(each, each.copy) for each in outcomes if each.copy])
     store.insert("page_rows", [page_row(page) for page in pages])
     store.insert("dead_rows", [_dead(letter) for letter in dead])
