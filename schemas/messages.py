@@ -387,6 +387,8 @@ class Page(Struct, kw_only=True):
     extractor: str  # the version of what made it
     replayed: bool = False
     imported: bool = False  # from a WARC file, where `fetched_at` is the time of its capture
+    rendered: bool = False  # read from the document that a browser made of the response
+    document: Copy | None = None  # where that document stands
     url: str
     submitted_url: str
     host: str

@@ -1,10 +1,17 @@
 """What the render stage is asked to do."""
 
+from datetime import timedelta
 from enum import StrEnum
 
 from msgspec import Struct
 
 from .messages import FORMAT, Fetched
+
+RENDERED_MARK = "r"
+"""A rendered document's id is its response's with this ending."""
+
+RENDERED_AFTER = timedelta(milliseconds=1)
+"""It is dated this much after its response, so its rows replace the response's in any order of arrival."""
 
 
 class Why(StrEnum):

@@ -1,18 +1,22 @@
-"""The extract stage: `fetched` in; `pages` out, or an outcome that says why a response gave none."""
+"""The extract stage: `fetched` in; `pages` out, or a job for the browser, or an outcome that says why neither."""
 
+import asyncio
 from itertools import starmap
 from pathlib import Path
 
 from ...schemas.errors import MessageError
 from ...schemas.messages import Fetched, Outcome, Page, Purpose, Result
 from ...schemas.outcomes import outcome_of
+from ...schemas.rendering import RenderJob
 from ...schemas.settings import Settings
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode
+from ...streams.io.control import Control
 from ...streams.io.outbox import Outbox
 from ...streams.runner.concurrency import together
 from ...streams.runner.stage import Message, Stage
-from .extractor import Extractor
+from .extractor import Extractor, Reading, place_of
+from .render_jobs import send_job, why_render
 
 _LONGEST_HELD = 100_000  # characters of a page that waits for the rest of its batch
 
@@ -34,27 +38,45 @@ async def publish(outbox: Outbox, fetched: Fetched, page: Page) -> Outcome | Non
 
 
 async def run(stage: Stage, folder: Path) -> None:
-    async def send(fetched: Fetched, result: Page | Outcome) -> None:
-        if outcome := await publish(stage.outbox, fetched, result) if isinstance(result, Page) else result:
+    async def report(outcome: Outcome | None) -> None:
+        if outcome:
             parcel = stage.outbox.parcel()
             parcel.send(Topic.OUTCOMES, outcome.url, outcome)
             await parcel.delivered()
 
+    async def send(fetched: Fetched, reading: Reading) -> None:
+        result, why = reading.result, why_render(fetched, reading.need, stage.settings, control.book)
+        has_page = False
+        if isinstance(result, Page):
+            if (
+                why
+            ):  # two such pages can be alike until their scripts have run, which would mislead the learner
+                result.link_digests = []
+            refusal = await publish(stage.outbox, fetched, result)
+            has_page = refusal is None
+            await report(refusal)
+        elif not why:  # otherwise the render stage says how it ends
+            await report(result)
+        if why:
+            await report(await send_job(stage.outbox, RenderJob(fetched=fetched, why=why, has_page=has_page)))
+
     async def handle(messages: list[Message]) -> None:
-        responses = [decode(Fetched, message.value) for message in messages]
-        pages = [fetched for fetched in responses if fetched.request.purpose is Purpose.PAGE]
-        held: list[tuple[Fetched, Page | Outcome]] = []
+        responses = [(decode(Fetched, message.value), message) for message in messages]
+        pages = [pair for pair in responses if pair[0].request.purpose is Purpose.PAGE]
+        held: list[tuple[Fetched, Reading]] = []
 
-        async def read(fetched: Fetched) -> None:
-            result = await extractor.read(fetched)
-            if isinstance(result, Page) and len(result.text) > _LONGEST_HELD:
-                await send(fetched, result)
+        async def read(fetched: Fetched, message: Message) -> None:
+            reading = await extractor.reading(fetched, place_of(fetched, message))
+            if isinstance(reading.result, Page) and len(reading.result.text) > _LONGEST_HELD:
+                await send(fetched, reading)
             else:
-                held.append((fetched, result))
+                held.append((fetched, reading))
 
-        await together(map(read, pages))
+        await together(starmap(read, pages))
         # All at once, since the broker's cost is by the request more than by the byte.
         await together(starmap(send, held))
 
+    control = await asyncio.to_thread(Control(stage.settings).load)
+    stage.spawn(control.follow())
     async with Extractor(stage.settings) as extractor:
         await stage.run(handle)

@@ -5,16 +5,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Self
+from typing import NamedTuple, Self
 
 from msgspec.structs import asdict, replace
 
 from ...infra.processes.workers import GivenUp, WorkerPool
-from ...schemas.messages import Fetched, Outcome, Page, Request, Result
+from ...schemas.messages import Copy, Fetched, Outcome, Page, Request, Result
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.settings import Settings
 from ...schemas.urls import host_of, site_of
-from ..content.text.results import Asked, Content, Unread
+from ...streams.io.message import Message
+from ..content.text.results import Asked, Content, Need, Unread
 from .analyses import AnalysedPage, Analyses
 
 # Raise the number when the same body would give a different page.
@@ -33,6 +34,15 @@ def _is_evidence(request: Request) -> bool:
     A page behind a login is left out, since a probe has no login and would be shown something else.
     """
     return ("?" in request.url or bool(request.unstripped) or request.force) and not request.own_login
+
+
+def place_of(fetched: Fetched, message: Message) -> Copy:
+    return Copy(fetch_id=fetched.id, at=fetched.at, partition=message.partition, offset=message.offset)
+
+
+class Reading(NamedTuple):
+    result: Page | Outcome
+    need: Need
 
 
 class Extractor:
@@ -72,6 +82,9 @@ class Extractor:
         await self._stack.aclose()
 
     async def read(self, fetched: Fetched) -> Page | Outcome:
+        return (await self.reading(fetched)).result
+
+    async def reading(self, fetched: Fetched, place: Copy | None = None) -> Reading:
         """Raises MessageError if the body is corrupt, and ServiceError if no worker can be started."""
         request = fetched.request
         content = await self.read_body(
@@ -81,24 +94,29 @@ class Extractor:
             headers=fetched.headers,
             meta=request.meta,
             link_digests=self._learns and _is_evidence(request),
+            rendered=bool(fetched.rendered_from),
         )
         if isinstance(content, Unread):
-            return unread(fetched, content.reason, content.detail)
+            need = content.known.need if content.known else Need.NOT_HTML
+            return Reading(unread(fetched, content.reason, content.detail), need)
         host = host_of(request.url)
-        return Page(
+        page = Page(
             fetch_id=fetched.id,
             fetched_at=fetched.at,
             extracted_at=datetime.now(UTC),
             extractor=self.version,
             imported=fetched.imported,
+            rendered=bool(fetched.rendered_from),
+            document=place if fetched.rendered_from else None,
             url=request.url,
             submitted_url=request.submitted_url,
             host=host,
             site=site_of(host),
             depth=request.hops,
             meta=request.meta,
-            **{name: value for name, value in asdict(content).items() if name != "html"},
+            **{name: value for name, value in asdict(content).items() if name not in ("html", "need")},
         )
+        return Reading(page, content.need)
 
     async def read_body(
         self,
@@ -109,12 +127,15 @@ class Extractor:
         headers: Sequence[tuple[str, str]] = (),
         meta: Mapping[str, str] | None = None,
         link_digests: bool = False,
+        rendered: bool = False,
     ) -> Content | Unread:
         def values(wanted: str) -> tuple[str, ...]:
             return tuple(value for name, value in headers if name == wanted)
 
         content_type, language = ", ".join(values("content-type")), "".join(values("content-language")[:1])
-        asked = replace(self._asked, robots_tags=values("x-robots-tag"), link_digests=link_digests)
+        asked = replace(
+            self._asked, robots_tags=values("x-robots-tag"), link_digests=link_digests, rendered=rendered
+        )
         async with self._turns:
             try:
                 content: Content | Unread = await self._pool.call(
@@ -133,6 +154,10 @@ class Extractor:
                 fetched_at=at,
                 headers={name: ", ".join(values(name)) for name in dict(headers)},
                 meta=dict(meta or {}),
-                **{name: value for name, value in asdict(content).items() if name != "link_digests"},
+                **{
+                    name: value
+                    for name, value in asdict(content).items()
+                    if name not in ("link_digests", "need")
+                },
             )
             return replace(content, html="", fields=await self._analyses.fields_of(page))

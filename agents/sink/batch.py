@@ -14,6 +14,7 @@ from ...schemas.links import Links
 from ...schemas.messages import Outcome, Page, Tally
 from ...schemas.parsers import Parser
 from ...schemas.products import Candidate, Item
+from ...schemas.rendering import RENDERED_AFTER
 from ...schemas.settings import Settings
 from ...schemas.state.hosts import Hosts
 from ...streams.admin.topics import Topic
@@ -70,7 +71,8 @@ class Batch(Struct, kw_only=True):
         rollups.touch(store, self._times())
 
     def _times(self) -> Iterator[datetime]:
-        yield from (page.fetched_at for page in self.pages if not (page.imported or page.replayed))
+        live = [page for page in self.pages if not (page.imported or page.replayed)]
+        yield from (page.fetched_at - RENDERED_AFTER * page.rendered for page in live)
         yield from (each.at for each in self.outcomes if not each.replayed)
         yield from (each.fetch.at for each in self.outcomes if each.fetch)
         yield from (item.fetched_at for item in self.items if not item.replayed)
@@ -106,8 +108,9 @@ def _withdraw_pages(store: Store, outcomes: list[Outcome]) -> None:
     blanks = []
     for each in outcomes:
         if copy := each.withdrawn:
-            # It is just newer than the fetch, so it outranks that page whenever it is extracted, and no later one.
-            blanks.append(_blank_page(each, copy.fetch_id, copy.at + timedelta(microseconds=1), each.at))
+            # It is just newer than the fetch and its rendered document, so it outranks their pages, and no later one.
+            after = copy.at + RENDERED_AFTER + timedelta(microseconds=1)
+            blanks.append(_blank_page(each, copy.fetch_id, after, each.at))
         if old := each.retracted:
             # It has the time of the fetch, so a later replay can bring the page back.
             blanks.append(_blank_page(each, old.fetch_id, old.fetched_at, old.extracted_at))

@@ -225,6 +225,10 @@ class Rulebook:
             found += scope.matching(url, head)
         return found
 
+    def render_mode(self, url: str) -> str:
+        """Empty if no rule sets one."""
+        return next((rule.render for rule in self.matching(url) if rule.render), "")
+
     def ruling(self, request: Request) -> Ruling:
         url = request.url
         ruling, rules = Ruling(url, as_of=self.as_of), self.matching(url)

@@ -37,7 +37,19 @@ MOST_SEGMENTS = 64
 _Text = Annotated[str, Meta(max_length=2000)]
 _Names = Annotated[tuple[_Text, ...], Meta(max_length=1000)]
 PLACES = ("site", "host", "path", "glob", "pattern")
-_EFFECTS = ("action", "strip", "keep", "ttl", "delay", "priority", "pages_a_day", "pause", "lane", "forward")
+_EFFECTS = (
+    "action",
+    "strip",
+    "keep",
+    "ttl",
+    "delay",
+    "priority",
+    "pages_a_day",
+    "pause",
+    "lane",
+    "forward",
+    "render",
+)
 _CONTENT_ID = re.compile(r"[0-9a-f]{12}")
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
@@ -62,6 +74,7 @@ class Rule(Struct, frozen=True, kw_only=True, omit_defaults=True):
     pause: bool = False
     lane: Literal["", "fast", "slow"] = ""
     forward: str = ""  # another crawl's name
+    render: Literal["", "auto", "always", "never"] = ""
     note: _Text = ""
     source: str = ""  # `config` or `advice`; empty for the command line
     v: int = FORMAT

@@ -23,7 +23,7 @@ from .credentials import hide_linked_credentials, linked_credentials
 from .language import language_of
 from .link_digests import link_digests
 from .markdown import markdown_of
-from .results import Asked, Content, Unread
+from .results import Asked, Content, Need, Unread
 from .shells import page_or_shell
 
 _PLAIN = (sniffing.TEXT, sniffing.MARKDOWN)
@@ -76,16 +76,24 @@ def read_body(
         return content
     if shell:
         return replace(shell, known=content)
+    if asked.rendered:
+        return Unread("no_text", "the page was rendered in the browser, and has no text", content)
     return Unread("no_text", "the page has no text" if body else "the body is empty", content)
 
 
 def _read_page(document: Document, url: str, at: datetime, asked: Asked) -> tuple[Content, Unread | None]:
     """Its language is the declared one. Changes the page."""
+    if asked.rendered:
+        document.remove("noscript")
     clean(document)
     main = main_text(document, by_trafilatura=not asked.shortcuts)
     found = page_or_shell(document, main)
     main, shell = (main, found) if isinstance(found, Unread) else (found, None)
+    is_shell = shell is not None and shell.reason == "needs_browser"
+    if is_shell and asked.rendered:
+        shell = Unread("no_text", "the page was rendered in the browser, and still has no content")
     content = describe(document, main, url, at)
+    content.need = Need.SHELL if is_shell else Need.NONE
     if not shell:
         content.page_type, content.text = main.page_type, main.text
     may_leak = asked.markdown or "@" in f"{content.text}{content.title}{content.author}{content.description}"

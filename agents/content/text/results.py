@@ -1,6 +1,17 @@
 """What a worker answers. It stands apart so that the parent can read it without importing the parsers."""
 
+from enum import Enum, auto
+
 from msgspec import Struct
+
+
+class Need(Enum):
+    """How much a body seems to need a browser."""
+
+    NOT_HTML = auto()
+    NONE = auto()
+    SUSPECT = auto()  # it has text, but scripts seem yet to draw its content
+    SHELL = auto()
 
 
 class Content(Struct, kw_only=True):
@@ -19,6 +30,7 @@ class Content(Struct, kw_only=True):
     markdown: str = ""
     html: str = ""  # the decoded source, only on its way to the analyses
     fields: dict[str, str] = {}
+    need: Need = Need.NOT_HTML
 
 
 class Asked(Struct, kw_only=True, frozen=True):
@@ -28,6 +40,7 @@ class Asked(Struct, kw_only=True, frozen=True):
     markdown: bool = False
     html: bool = False
     link_digests: bool = False
+    rendered: bool = False  # a browser has run its scripts
     user_agent: str = ""
     robots_tags: tuple[str, ...] = ()  # the X-Robots-Tag headers
 

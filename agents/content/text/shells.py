@@ -51,7 +51,7 @@ def page_or_shell(document: Document, main: MainText) -> MainText | Unread:
         return _without_banners(main, roles)
     is_shell = _is_shell(document, main.outline, roles)
     shows_more = {Role.MENU, Role.HEADER} & set(roles) or (is_shell and Role.PLACEHOLDER in roles)
-    if Role.BANNER in roles and not shows_more:
+    if Role.BANNER in roles and not (shows_more or (is_shell and _has_empty_root(main.outline, roles))):
         return Unread("consent_banner", "the page shows nothing but a request for consent to cookies")
     if is_shell:
         return Unread("needs_browser", "the page has no content until its JavaScript has run")

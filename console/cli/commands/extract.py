@@ -48,6 +48,7 @@ def _fields(result: Extracted) -> dict[str, object]:
     content = result.content
     known = content if isinstance(content, Content) else content.known or Content()
     fields = {"file": result.file, **asdict(known), "product": result.product}
+    del fields["need"]
     if result.product_error:
         fields["product_error"] = result.product_error
     if isinstance(content, Unread):

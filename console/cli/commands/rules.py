@@ -71,6 +71,7 @@ def add(
     pause: Annotated[bool, _flag("--pause", "Keep the URLs queued.")] = False,
     lane: Annotated[str | None, _text("fast|slow", "Whatever the host's latency.")] = None,
     forward: Annotated[str | None, _text("CRAWL", "Send the URLs to another crawl.")] = None,
+    render: Annotated[str | None, _text("auto|always|never", "Which pages go to the browser.")] = None,
     id: Annotated[str | None, _text("TEXT", "A name; it replaces a rule of that name.")] = None,
     note: Annotated[str | None, _text("TEXT", "Why, for lists and outcomes.")] = None,
 ) -> None:
@@ -79,6 +80,7 @@ def add(
     fields |= {"drop": drop, "allow": allow, "overrule": overrule, "pause": pause, "forward": forward}
     fields |= {"strip": strip and ",".join(strip), "keep": keep and ",".join(keep), "id": id, "note": note}
     fields |= {"ttl": ttl, "delay": delay, "priority": priority, "pages_a_day": pages_a_day, "lane": lane}
+    fields |= {"render": render}
     rule = read_rule({name: value for name, value in fields.items() if value is not None}, "rules add")
     with editing_rules(settings, create=True) as editor:
         change = editor.change([rule])

@@ -17,7 +17,7 @@ from ..backend import backend
 from ..responses import field, handle_post, integer, show
 
 _SHOWN = 200
-_EFFECTS = ("action", "strip", "keep", "ttl", "delay", "lane", "forward")
+_EFFECTS = ("action", "strip", "keep", "ttl", "delay", "lane", "forward", "render")
 _NUMBERS = {"priority": (-MAX_PRIORITY, MAX_PRIORITY), "pages_a_day": (0, 10**12)}
 _ADVICE_OVER = timedelta(days=30)
 

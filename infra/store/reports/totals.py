@@ -103,7 +103,7 @@ def outcomes_about(store: Store, urls: list[str], limit: int) -> list[dict[str, 
 
 def page_at(store: Store, url: str, site: str) -> dict[str, Any] | None:
     rows = store.rows(
-        "SELECT url, title, language, page_type, lengthUTF8(text) AS characters, fetch_id, fetched_at "
+        "SELECT url, title, language, page_type, lengthUTF8(text) AS characters, fetch_id, fetched_at, rendered "
         "FROM page_rows FINAL WHERE site = {site:String} AND url_key = {key:UUID} AND NOT withdrawn",
         site=site,
         key=url_key(url),

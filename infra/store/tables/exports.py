@@ -23,7 +23,7 @@ _TEXTS = (
     "markdown",
     "page_type",
 )
-_PLAIN = ("depth", "fetched_at", "noindex")
+_PLAIN = ("depth", "fetched_at", "noindex", "rendered")
 _MAPS = ("meta", "fields")
 _OF_ITEMS = (
     (

@@ -9,6 +9,7 @@ from ....schemas.dead_letters import Dead
 from ....schemas.messages import Copy, Fetch, Outcome, Page, Purpose, Result, Tally
 from ....schemas.policy.parameters import shape_of
 from ....schemas.policy.rules import LOSSLESS, is_refuted
+from ....schemas.rendering import RENDERED_AFTER, RENDERED_MARK
 from ..engines.statement import time_text, url_key, valid_text
 from ..store import Store
 from ..values import Row, fields_of, signed, slices, unsigned
@@ -146,7 +147,9 @@ def _copy(outcome: Outcome, copy: Copy) -> Row:
 
 
 def page_row(page: Page) -> Row:
-    return fields_of(page, "v", "link_digests") | {
+    return fields_of(page, "v", "link_digests", "document") | {
+        "rendered_partition": signed(page.document.partition, 32) if page.document else -1,
+        "rendered_offset": signed(page.document.offset, 64) if page.document else -1,
         "url_key": url_key(page.url),
         "depth": unsigned(page.depth, 32),
         "fetched_at": time_text(page.fetched_at),
@@ -154,8 +157,16 @@ def page_row(page: Page) -> Row:
     }
 
 
+def _fetch_of(page: Page) -> Row:
+    """A rendered page took no request of its own, so in the history it takes the place of the plain one."""
+    id, at = page.fetch_id, page.fetched_at
+    if page.rendered:
+        id, at = id.removesuffix(RENDERED_MARK), at - RENDERED_AFTER
+    return {"fetch_id": id, "fetched_at": time_text(at)}
+
+
 def _extraction(page: Page) -> Row:
-    return {"fetch_id": page.fetch_id, "site": page.site, "fetched_at": time_text(page.fetched_at)}
+    return _fetch_of(page) | {"site": page.site}
 
 
 def _place(url: str) -> Row:
@@ -166,8 +177,7 @@ def _content(page: Page) -> Row:
     return _place(page.url) | {
         "host": page.host,
         "site": page.site,
-        "fetch_id": page.fetch_id,
-        "fetched_at": time_text(page.fetched_at),
+        **_fetch_of(page),
         "signature": page.signature or _digest(page.title + page.text),
         "title": page.title[:200],
         "canonical_url": page.canonical_url,

@@ -41,12 +41,13 @@ SHELLS = {
     "menu and footer in the root": f"<div id=app>{MENU}<main></main>{FOOTER}</div>{APP}",
     "a root of any name": f"<a href=#shop>Skip</a>{MENU}<div id=shop></div>{FOOTER}{APP}",
     "links around an empty main": f"<div><a href=/in>Sign in</a></div><main></main><button>Top</button>{APP}",
+    "a banner beside an empty root": ROOT + BANNER + APP,
     "a menu and a banner": MENU + ROOT + BANNER + APP,
     "a banner and a spinner": f"<div id=app>Loading…</div>{BANNER}{APP}",
 }
 BANNERS = {
     "alone": BANNER,
-    "beside an empty root": ROOT + BANNER + APP,
+    "with its script": BANNER + APP,
     "by its name": f"<div id=gdprConsentBar><p>{AMHARIC}</p><button>እሺ</button></div>",
     "by its buttons": f"<div role=dialog><h1>ግላዊነት</h1><p>{AMHARIC} cookie</p><button id=accept-all>እሺ</button></div>",
     "by its words": "<div class=x1><p>当サイトはクッキーを使用します。</p><button>同意する</button></div>",
