@@ -19,6 +19,7 @@ from ..admission.sending import send_admitted
 from .partition.dispatch import Dispatcher
 from .partition.partition import Partition, Shared
 from .politeness.pressure import BackPressure
+from .politeness.render_lag import RenderLag
 from .politeness.robots import RulesCache
 from .visit.cache import Cache
 from .visit.write_batching import WriteBatcher
@@ -40,6 +41,7 @@ async def run(stage: Stage, folder: Path) -> None:
     cache = Cache(settings, admin)
     pressure = BackPressure(settings, cache.space.is_full)
     dispatcher = Dispatcher(settings, pressure)
+    render_lag = RenderLag()
     worker = Worker(
         Shared(
             stage,
@@ -50,6 +52,7 @@ async def run(stage: Stage, folder: Path) -> None:
             RulesCache(settings.fetch.user_agent),
             control.book,
             control.exemptions,
+            render_lag,
             folder,
             dispatcher.nudge,
             dispatcher.limit,
@@ -69,6 +72,7 @@ async def run(stage: Stage, folder: Path) -> None:
     stage.spawn(cache.keep_checking())
     cache.space.share = lambda: worker.count_owned() / settings.kafka.partitions
     stage.spawn(pressure.watch(admin, cache.space.share))
+    stage.spawn(render_lag.watch(admin, settings))
     stage.spawn(dispatcher.run(partitions))
     stage.spawn(worker.tick_forever())
     try:
@@ -148,6 +152,8 @@ class Worker:
             await partition.refetch_lost({gap for _, admitted in batch for gap in admitted.lost})
             for message, admitted in batch:
                 taken = frontier.take_in(admitted, time.time(), self._shared.cache.holds)
+                for news in admitted.rendered:
+                    partition.note_rendered(parcel, news, time.time())
                 counted += taken.counted
                 parcel.send_outcomes(taken.outcomes)
                 if repeated := taken.repeated_links:

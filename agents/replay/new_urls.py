@@ -13,7 +13,7 @@ from ...infra.store.disk_set import DiskSet
 from ...infra.store.engines.statement import url_key
 from ...infra.store.reports import stored_rows
 from ...schemas.errors import InputError, MessageError
-from ...schemas.messages import Admitted, Request, Walk
+from ...schemas.messages import Admitted, Purpose, Request, Walk
 from ...schemas.policy.rulebook import Rulebook
 from ...schemas.state.frontier import URL, Step, UrlRecord, decode_record
 from ...schemas.urls import fingerprint
@@ -82,7 +82,7 @@ class NewUrls:
     def _load(self) -> None:
         """Reads the topics, then the frontier, then ClickHouse, so that a URL that moves on meanwhile is still seen."""
         context, settings = self._context, self._context.settings
-        self._known.update(fingerprint(request.url) for request in self._in_topics())
+        self._known.update(fingerprint(request.url) for request in self._in_topics() if request.purpose is not Purpose.ASSET)
         for partition in range(settings.kafka.partitions):
             with Follower(settings, Topic.FRONTIER_STATE, partition) as follower:
                 for chunk in follower.catch_up():

@@ -5,10 +5,12 @@ import time
 from ...schemas.errors import InputError, ServiceError
 from ...schemas.settings import Settings
 from ...schemas.state.frontier import HOST, URL, HostRecord, Step, UrlRecord, decode_record
+from ...schemas.state.status import Backlog
 from ...schemas.units import show_seconds
 from ...schemas.urls import domain_of, fingerprint, host_of, normalise
 from ...streams.admin.offsets import Offsets
 from ...streams.admin.topics import Topic, partition_of
+from ...streams.io.codecs import decode
 from ...streams.io.follow import read_to_end
 from ..runtime.services import connected
 
@@ -47,4 +49,12 @@ def _in_frontier(settings: Settings, url: str) -> str:
         sentence = f"Waiting: {url} is in the queue of {host}, with priority {record.request.priority}."
     if (value := found.get(host_key)) and (held := decode_record(HostRecord, value)).not_before > now:
         sentence += f" The host is left alone for {show_seconds(held.not_before - now)} ({held.reason or 'its delay'})."
+    if host in _behind_rendering(settings, partition):
+        sentence += " The host's pages wait for the render stage to catch up."
     return sentence
+
+
+def _behind_rendering(settings: Settings, partition: int) -> list[str]:
+    reports = {key: value for _, key, value in read_to_end(settings, Topic.STATUS)}
+    report = reports.get(f"frontier/{partition}".encode())
+    return decode(Backlog, report).behind_rendering if report else []

@@ -44,6 +44,14 @@ class Cached(Struct, kw_only=True, omit_defaults=True):
     minor: bool = False  # the copy differs from the one before it too little to be recrawled sooner
 
 
+class RenderedCopy(Struct, kw_only=True, omit_defaults=True):
+    """A URL's latest rendered document in `fetched`."""
+
+    plain_id: str  # of the fetch that it was made from
+    copy: Copy
+    misses: int = 0  # copies that have been stored since
+
+
 class Reach(Struct, frozen=True, array_like=True):
     """How a page's links have been followed."""
 
@@ -74,6 +82,8 @@ class UrlRecord(Struct, kw_only=True, omit_defaults=True):
     earlier: list[str] = []  # ids of the latest requests before this one, to recognise a redelivery
     target: str = ""  # where it redirected
     cached: Cached | None = None
+    rendered: RenderedCopy | None = None  # apart from `cached`, since it can be reported before that is written
+    early_walks: list[Request] = []  # they followed the links of `cached` before it was rendered
     followed: list[Reach] = []  # since its last answer
     schedule: Schedule | None = None  # while it has one, the record is not deleted
     answered_login: str = ""  # the login that its last answer was given to

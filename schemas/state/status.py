@@ -39,6 +39,7 @@ class Backlog(Struct, kw_only=True):
     limit: str = ""  # what holds its worker back, if hosts are due: `pressure`, `slots`, `rate` or `cpu`
     parked: list[ParkedHost] = []  # the largest few
     flooded: list[FloodedHost] = []  # the largest few
+    behind_rendering: list[str] = []  # hosts whose pages wait for the render stage to catch up
 
 
 class Span(Struct, kw_only=True):

@@ -7,6 +7,7 @@ import pytest
 
 from tidecrawl.agents.fetch.politeness import robots
 from tidecrawl.agents.fetch.politeness.host_delays import HostDelays
+from tidecrawl.agents.fetch.politeness.render_lag import RenderLag
 from tidecrawl.agents.fetch.queue.frontier import Frontier
 from tidecrawl.agents.fetch.queue.state import State
 from tidecrawl.agents.fetch.visit.cache import Cache
@@ -38,15 +39,16 @@ class OpenFrontier(Frontier):
 
     def __init__(self, settings, state, quiet_at, doubt_at, book):
         self.state, self.delays = state, HostDelays(settings, state, quiet_at, doubt_at, book)
-        super().__init__(settings, state, self.delays, book, robots.RulesCache("tidecrawl"), Exemptions())
+        self.render_lag = RenderLag()
+        super().__init__(settings, state, self.delays, book, robots.RulesCache("tidecrawl"), Exemptions(), self.render_lag)
         self.scheduler, self.breaker = self._scheduler, self._breaker
 
-    def visitor(self, fetcher=None):
+    def visitor(self, fetcher=None, cache=None):
         settings, state, delays = self._settings, self.state, self.delays
         requester = Requester(
             settings, state, delays, Exemptions(), fetcher, WriteBatcher(settings, {}), permitted
         )
-        cache, outbox = Cache(settings, None), Outbox(settings)
+        cache, outbox = cache or Cache(settings, None), Outbox(settings)
         return Visitor(settings, self, state, delays, self._book, requester, cache, outbox, permitted)
 
 

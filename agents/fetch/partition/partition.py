@@ -12,21 +12,24 @@ from confluent_kafka.admin import AdminClient
 from msgspec.structs import replace
 
 from ....infra.http import Fetcher
-from ....schemas.messages import Gap
+from ....schemas.messages import Gap, Rendered
 from ....schemas.policy.exemptions import Exemptions
 from ....schemas.policy.rulebook import Rulebook
 from ....schemas.state.status import Backlog
+from ....schemas.urls import host_of
 from ....streams.admin.topics import Topic
 from ....streams.io.outbox import Parcel
 from ....streams.io.statelog import StateLog
 from ....streams.runner.stage import Stage
 from ..politeness.host_delays import HostDelays
+from ..politeness.render_lag import RenderLag
 from ..politeness.robots import RulesCache
 from ..queue import host_reports
 from ..queue.frontier import Frontier, Visit
 from ..queue.lost_bodies import refetch_lost
 from ..queue.state import State
 from ..visit.cache import Cache
+from ..visit.rendered_copies import note_rendered
 from ..visit.requester import Requester
 from ..visit.visitor import Visitor
 from ..visit.write_batching import WriteBatcher
@@ -49,6 +52,7 @@ class Shared(NamedTuple):
     robots_cache: RulesCache
     book: Rulebook
     exemptions: Exemptions
+    render_lag: RenderLag
     folder: Path
     nudge: Callable[[], None]  # something may have become due
     limit: Callable[[], str]  # what holds the worker back
@@ -160,7 +164,7 @@ class Partition:
     def _assemble(self, quiet_at: float) -> Visitor:
         settings, state, shared, book = self._settings, self._state, self._shared, self._shared.book
         delays = HostDelays(settings, state, quiet_at, self._me.doubt_at, book)
-        frontier = Frontier(settings, state, delays, book, shared.robots_cache, shared.exemptions)
+        frontier = Frontier(settings, state, delays, book, shared.robots_cache, shared.exemptions, shared.render_lag)
         requester = Requester(
             settings, state, delays, shared.exemptions, shared.fetcher, shared.batcher, self.still_ours
         )
@@ -178,6 +182,11 @@ class Partition:
 
     async def refetch_lost(self, gaps: set[Gap]) -> None:
         await refetch_lost(self._state, self._shared.book, gaps)
+
+    def note_rendered(self, parcel: Parcel, news: Rendered, now: float) -> None:
+        self._shared.render_lag.note_rendered(host_of(news.url), now)
+        for revisit in note_rendered(self._state, news):
+            parcel.send(Topic.REVISITS, news.url, revisit)
 
     async def sync(self) -> None:
         """Returns when all changes to the frontier so far are durable."""

@@ -48,6 +48,11 @@ class Interstitials:
             health = health_of(host)
             repeated_pages.note_other_answer(health, key, sighting.signature if sighting else b"")
             if sighting:
+                repeat = health.repeats.get(sighting.signature)
+                if repeat and not (repeat.accepted or sighting.reads_as_refusal):
+                    # One shell stands for all the pages of an app, and a browser has made a page of this one.
+                    records = (record, *map(self._state.url, repeat.keys))
+                    repeat.accepted = any(each and each.rendered for each in records)
                 control = self._control(host, sighting.signature)
                 # The upper half of a checksum is the body's length.
                 stored_size = record.cached.checksum >> 32 if record.cached else 0

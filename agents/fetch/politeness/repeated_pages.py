@@ -35,6 +35,10 @@ _VISIT = re.compile(
     r"|queries|detect\w*|block\w*|denied|forbidden|not (?:allowed|permitted|welcome)|verif\w*"
     r"|bot (?:check|protection))\b"
 )
+_PLACEHOLDER = re.compile(
+    r"\W*(?:(?:now |app |page )?loading|wird geladen|l[aä]de?[nt]|chargement|cargando|carregando|caricamento"
+    r"|загрузка|読み?込み?中|加载中|載入中|로딩)(?: \w+){0,2}\W*"
+)
 _WITH_A_DIGIT = re.compile(r"(?<![a-z0-9_-])[a-z_-]*+\d[a-z0-9_-]*+")
 _ID_OR_TIME = re.compile(r"(?<![a-z0-9-])(?=[a-z-]*+\d)[a-z0-9-]{12,}+|\d\d:\d\d:\d\d")
 _REFERENCE = re.compile(r"<(?:a|img|iframe|frame)\s[^<>]*?(?:href|src)=[\"']?([^\"'\s>?#]*)")
@@ -64,7 +68,7 @@ def sighting_of(url: str, response: Response) -> Sighting | None:
         for spelling in (target, unquote(target), target.partition("?")[0]):
             words = words.replace(spelling, "/")
         words = _WITH_A_DIGIT.sub("", words)
-    elif page.text:
+    elif page.text and not ("<script" in page.markup and _PLACEHOLDER.fullmatch(page.text)):
         unseen = [*_REFERENCE.findall(page.markup), *_DECLARED_DATA.findall(page.markup)]
         words = " ".join([_ID_OR_TIME.sub("", words), *unseen])
     else:
@@ -105,7 +109,7 @@ def note_sighting(
     repeat.streak = min(repeat.streak + 1, MANY)
     repeat.keys = [each for each in repeat.keys if each != key]
     doubted = []
-    if not repeat.noticed_at:
+    if not (repeat.noticed_at or repeat.accepted):
         if len(repeat.keys) + 1 < MANY:
             repeat.keys.append(key)
             return Action.STORE, []

@@ -24,6 +24,7 @@ from ....schemas.urls import fingerprint, host_of, origin_of
 from ..politeness import robots
 from ..politeness.breaker_actions import BreakerActions
 from ..politeness.host_delays import HostDelays
+from ..politeness.render_lag import RenderLag
 from ..politeness.scheduler import Host, Scheduler
 from ..politeness.waits import Waits
 from . import assets, dedup
@@ -77,6 +78,7 @@ class Frontier:
     _book: Rulebook
     _robots_cache: robots.RulesCache
     _exemptions: Exemptions
+    _render_lag: RenderLag
 
     def __post_init__(self) -> None:
         settings, state, delays, book = self._settings, self._state, self._delays, self._book
@@ -243,7 +245,7 @@ class Frontier:
         wait = wait or self._breaker.skip_for(host, key, request, now)
         if request.purpose is Purpose.ASSET:
             wait = assets.given_up(key, request, wait, host.reason, now) or wait
-        if wait:
+        if wait := wait or self._render_lag.wait_for(host, request, record.priority, now):
             return wait
         if start > now:
             return start
@@ -385,4 +387,5 @@ class Frontier:
             next_recrawl=self._state.next_timer(RECRAWLS),
             parked=sorted(parked, key=lambda host: -host.urls)[:10],
             flooded=self._floods.flooded,
+            behind_rendering=[name for name in self._render_lag.held_hosts(now) if self._state.length(name)][:500],
         )

@@ -120,6 +120,7 @@ def _quota_name(walk: str, url: str) -> bytes:
 def check(admitted: Admitted) -> None:
     """Refuses what could not be indexed or visited. Once in the log, it would stop every later owner too."""
     urls = [answer.origin for answer in admitted.robots]
+    urls += [each.url for each in admitted.rendered]
     times = [answer.at for answer in admitted.robots]
     for request in (*admitted.requests, *admitted.uncounted):
         if abs(request.priority) > MAX_PRIORITY:

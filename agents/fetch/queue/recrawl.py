@@ -22,8 +22,8 @@ def changes_schedule(record: UrlRecord, request: Request) -> bool:
 
 
 def _factor(record: UrlRecord, result: Result) -> float:
-    if result is Result.FETCHED and record.request.force:
-        return 1  # a forced response is not compared, so it says nothing about how often the page changes
+    if result is Result.FETCHED and (record.request.force or record.rendered):
+        return 1  # such a response is not compared, so it says nothing about how often the page changes
     if result is Result.FETCHED and record.cached and record.cached.minor:
         return _FACTORS[Result.UNCHANGED]
     return _FACTORS.get(result, 1)

@@ -153,6 +153,8 @@ class Cache:
         cached, request = record.cached, record.request
         if cached is None or request.ignores_copy(cached.copy.at) or request.probe:
             return None
+        if record.rendered:  # Its data may have changed while its bytes have not.
+            return None
         if cached.purpose is not request.purpose or not self.holds(cached.copy):
             return None
         if is_post(request):  # Validators would make it fail with 412.

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from ....infra.http.response import Failure, Response
 from ....schemas.errors import MessageError, ServiceError
-from ....schemas.messages import Admitted, Fetch, Purpose, Request, Result, Revisit
+from ....schemas.messages import Admitted, Copy, Fetch, Purpose, Request, Result, Revisit
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.policy.rulebook import Rulebook
 from ....schemas.policy.walks import follows_links
@@ -36,9 +36,11 @@ from ..queue.followed_links import goes_further, with_reach
 from ..queue.frontier import Frontier, Visit
 from ..queue.intake import failure_of
 from ..queue.logins import with_login_kept
+from ..queue.skips import Skip
 from ..queue.state import State
 from .cache import Cache, CopyGone, Unchanged, validators
 from .disposition import GONE, Disposition, judge
+from .rendered_copies import after_storing, early_walks, rendered_copy
 from .requester import Exchange, Requester
 from .robots_visits import RobotsVisits, send_to_owner
 
@@ -140,8 +142,7 @@ class Visitor:
             if skip.key in uncached:
                 frontier.refetch(skip.key)
             elif skip.seen:
-                followed = with_reach(skip.seen.followed, skip.request)
-                frontier.finish(skip.key, time.time(), Result.DUPLICATE, followed=followed)
+                self._finish_duplicate(skip, skip.seen)
             elif not skip.until:
                 result = skip.outcome.outcome if skip.outcome else Result.DROPPED
                 frontier.finish(skip.key, time.time(), result, seen_at=0)
@@ -150,12 +151,25 @@ class Visitor:
             else:  # the rule that held it may be gone
                 frontier.put_back(skip.key)
 
+    def _finish_duplicate(self, skip: Skip, seen: UrlRecord) -> None:
+        now, latest = time.time(), self._state.url(skip.key) or seen
+        walks = latest.early_walks
+        if goes_further(seen, skip.request):
+            if rendered_copy(latest) and not rendered_copy(seen):  # It has been rendered during this turn.
+                self.frontier.put_back(skip.key)
+                return
+            walks = early_walks(latest, skip.request, now) if self._settings.render.mode != "never" else []
+        followed = with_reach(seen.followed, skip.request)
+        self.frontier.finish(skip.key, now, Result.DUPLICATE, followed=followed, early_walks=walks)
+
     def _go_on_from(self, parcel: Parcel, seen: UrlRecord, request: Request) -> None:
         """Follows the links or the redirect of a URL's last response, as a new fetch would have."""
         if not goes_further(seen, request):
             return
         if seen.cached:
-            _send_revisit(parcel, request, seen.cached, self.frontier.sitemaps_for(request))
+            _send_revisit(parcel, request, seen.cached.copy, self.frontier.sitemaps_for(request))
+            if rendered := rendered_copy(seen):
+                _send_revisit(parcel, request, rendered, [])
         else:
             answer = Response(status=302, headers=[("location", seen.target)])
             if onward := judge(request, answer, 1, self._settings.fetch).onward:
@@ -188,8 +202,6 @@ class Visitor:
         cached = None if disposition.onward or (own and response.status in GONE) else record.cached
         if fetch and disposition.result is Result.FETCHED:
             disposition, cached = await self._keep(parcel, record, fetch, exchange)
-        if is_asset and disposition.result is Result.FAILED:
-            cached = None  # or its askers would take the old copy for the answer
         outcome = outcome_of(
             request,
             disposition.result,
@@ -200,8 +212,8 @@ class Visitor:
             final_url=disposition.onward.url if disposition.onward else "",
             key=uuid.uuid4().hex if blamed else f"{attempt}.{record.excused}".removesuffix(".0"),
         )
-        is_pending = is_asset and disposition.result is Result.WAITING
-        if cached and (disposition.result is Result.FETCHED or outcome.reply) and not is_pending:
+        is_stale = is_asset and disposition.result in (Result.WAITING, Result.FAILED)
+        if cached and (disposition.result is Result.FETCHED or outcome.reply) and not is_stale:
             outcome.copy = cached.copy
         parcel.send(Topic.OUTCOMES, outcome.url, outcome, exchange.route.get(Topic.OUTCOMES, -1))
         if blamed:
@@ -224,15 +236,23 @@ class Visitor:
             wait = max(min(backoff, assets.RETRY_DELAY) if is_asset else backoff, exchange.retry_after)
             self.frontier.retry(key, exchange.end + wait)
         else:
+            latest = self._state.url(key) or record
+            rendered, walks = latest.rendered, latest.early_walks
+            if cached and disposition.result is Result.FETCHED:
+                rendered, walks = after_storing(rendered, cached), []
+            # The next asker of an asset that failed needs the server's own answer, which is not kept.
+            is_seen = disposition.seen and not (is_asset and disposition.result is Result.FAILED)
             self.frontier.finish(
                 key,
                 time.time(),
                 disposition.result,
                 served={each.request_id for each in shared},
-                seen_at=exchange.end if disposition.seen else 0,
+                seen_at=exchange.end if is_seen else 0,
                 redirected=disposition.onward is not None,
                 target=disposition.onward.url if disposition.onward else "",
                 cached=cached,
+                rendered=rendered,
+                early_walks=walks,
                 followed=with_reach([], request),
                 answered_login=request.own_login,
             )
@@ -250,7 +270,7 @@ class Visitor:
             return Disposition(Result.WAITING, "copy_gone", detail), None
         if isinstance(found, Unchanged):
             if follows_links(request) and not request.scheduled:
-                _send_revisit(parcel, request, found.cached, sitemaps)
+                _send_revisit(parcel, request, found.cached.copy, sitemaps)
             return Disposition(Result.UNCHANGED, found.reason, seen=True), found.cached
         try:
             stored = await self._cache.store_changed(self._outbox, request, fetch, found, sitemaps, partition)
@@ -259,8 +279,8 @@ class Visitor:
         return Disposition(Result.FETCHED, seen=True), stored
 
 
-def _send_revisit(parcel: Parcel, request: Request, cached: Cached, sitemaps: list[str]) -> None:
-    revisit = Revisit(request=replace(request, cookies=[]), copy=cached.copy, sitemaps=sitemaps)
+def _send_revisit(parcel: Parcel, request: Request, copy: Copy, sitemaps: list[str]) -> None:
+    revisit = Revisit(request=replace(request, cookies=[]), copy=copy, sitemaps=sitemaps)
     parcel.send(Topic.REVISITS, request.url, revisit)
 
 

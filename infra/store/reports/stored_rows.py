@@ -15,7 +15,7 @@ _KEYS = "url_key IN {keys:Array(UUID)}"
 _SITES = "site IN {sites:Array(String)}"
 # A URL that only waited, or was a duplicate of a queued one, may have been dropped without a request.
 _TRIED = (
-    "outcome != 'dropped' AND (outcome, reason) != ('duplicate', 'queued') "
+    "purpose != 'asset' AND outcome != 'dropped' AND (outcome, reason) != ('duplicate', 'queued') "
     "AND NOT startsWith(id, request_id || ':waiting')"
 )
 

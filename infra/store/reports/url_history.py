@@ -86,6 +86,8 @@ def _gather(store: Store, urls: list[str], story: Story) -> list[Event]:
         rows = [
             row for row in outcomes_about(store, urls, PER_KIND) if not hop or url_key(row["url"]) in keys
         ]
+        # What a script asked of a page's URL says nothing about the page.
+        rows = [row for row in rows if row["purpose"] != "asset"] or rows
         story.truncated |= PER_KIND in Counter(row["outcome"] for row in rows).values()
         found |= {row["id"]: msgspec.convert(row, Event) for row in rows}
         targets = {row["final_url"] for row in rows if row["outcome"] == "redirected"}
