@@ -82,7 +82,9 @@ class NewUrls:
     def _load(self) -> None:
         """Reads the topics, then the frontier, then ClickHouse, so that a URL that moves on meanwhile is still seen."""
         context, settings = self._context, self._context.settings
-        self._known.update(fingerprint(request.url) for request in self._in_topics() if request.purpose is not Purpose.ASSET)
+        self._known.update(
+            fingerprint(request.url) for request in self._in_topics() if request.purpose is not Purpose.ASSET
+        )
         for partition in range(settings.kafka.partitions):
             with Follower(settings, Topic.FRONTIER_STATE, partition) as follower:
                 for chunk in follower.catch_up():

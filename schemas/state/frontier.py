@@ -82,7 +82,9 @@ class UrlRecord(Struct, kw_only=True, omit_defaults=True):
     earlier: list[str] = []  # ids of the latest requests before this one, to recognise a redelivery
     target: str = ""  # where it redirected
     cached: Cached | None = None
-    rendered: RenderedCopy | None = None  # apart from `cached`, since it can be reported before that is written
+    rendered: RenderedCopy | None = (
+        None  # apart from `cached`, since it can be reported before that is written
+    )
     early_walks: list[Request] = []  # they followed the links of `cached` before it was rendered
     followed: list[Reach] = []  # since its last answer
     schedule: Schedule | None = None  # while it has one, the record is not deleted

@@ -40,7 +40,9 @@ class OpenFrontier(Frontier):
     def __init__(self, settings, state, quiet_at, doubt_at, book):
         self.state, self.delays = state, HostDelays(settings, state, quiet_at, doubt_at, book)
         self.render_lag = RenderLag()
-        super().__init__(settings, state, self.delays, book, robots.RulesCache("tidecrawl"), Exemptions(), self.render_lag)
+        super().__init__(
+            settings, state, self.delays, book, robots.RulesCache("tidecrawl"), Exemptions(), self.render_lag
+        )
         self.scheduler, self.breaker = self._scheduler, self._breaker
 
     def visitor(self, fetcher=None, cache=None):

@@ -164,7 +164,9 @@ class Partition:
     def _assemble(self, quiet_at: float) -> Visitor:
         settings, state, shared, book = self._settings, self._state, self._shared, self._shared.book
         delays = HostDelays(settings, state, quiet_at, self._me.doubt_at, book)
-        frontier = Frontier(settings, state, delays, book, shared.robots_cache, shared.exemptions, shared.render_lag)
+        frontier = Frontier(
+            settings, state, delays, book, shared.robots_cache, shared.exemptions, shared.render_lag
+        )
         requester = Requester(
             settings, state, delays, shared.exemptions, shared.fetcher, shared.batcher, self.still_ours
         )

@@ -39,6 +39,7 @@ _PLACEHOLDER = re.compile(
     r"\W*(?:(?:now |app |page )?loading|wird geladen|l[aä]de?[nt]|chargement|cargando|carregando|caricamento"
     r"|загрузка|読み?込み?中|加载中|載入中|로딩)(?: \w+){0,2}\W*"
 )
+_SCRIPT_FILE = re.compile(r"<script\s[^<>]{0,500}src=")
 _WITH_A_DIGIT = re.compile(r"(?<![a-z0-9_-])[a-z_-]*+\d[a-z0-9_-]*+")
 _ID_OR_TIME = re.compile(r"(?<![a-z0-9-])(?=[a-z-]*+\d)[a-z0-9-]{12,}+|\d\d:\d\d:\d\d")
 _REFERENCE = re.compile(r"<(?:a|img|iframe|frame)\s[^<>]*?(?:href|src)=[\"']?([^\"'\s>?#]*)")
@@ -68,7 +69,7 @@ def sighting_of(url: str, response: Response) -> Sighting | None:
         for spelling in (target, unquote(target), target.partition("?")[0]):
             words = words.replace(spelling, "/")
         words = _WITH_A_DIGIT.sub("", words)
-    elif page.text and not ("<script" in page.markup and _PLACEHOLDER.fullmatch(page.text)):
+    elif page.text and not (_PLACEHOLDER.fullmatch(page.text) and _SCRIPT_FILE.search(page.markup)):
         unseen = [*_REFERENCE.findall(page.markup), *_DECLARED_DATA.findall(page.markup)]
         words = " ".join([_ID_OR_TIME.sub("", words), *unseen])
     else:

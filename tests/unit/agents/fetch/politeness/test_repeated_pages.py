@@ -42,6 +42,8 @@ def test_which_pages_are_the_same(first, second, same):
 
 def test_shells_and_long_pages_are_left_alone():
     assert sighting("/", "<title>App</title><noscript>Enable scripts</noscript><div id=root></div>") is None
+    assert sighting("/", "<div id=root>Loading…</div><script src=/app.js></script>") is None
+    assert sighting("/", "<p>Loading is not allowed from your network<script src=/app.js></script>")
     assert sighting("/", "<p>word " * 300) is None
 
 
