@@ -1,0 +1,99 @@
+"""One attempt at a page in a tab, under its deadline."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from lxml import etree
+
+from tidecrawl.schemas.settings import Settings
+
+from .chromium import Chromium
+from .messages import Answer, Drawn, RenderError
+from .requests import Requests
+from .tab import Tab
+
+_TICK = 0.2
+_SLOWDOWN = 10
+"""The deadline counts CPU time, which a busy machine does not add to. A page that hangs without using any is
+given up after this many deadlines of real time, without its waits for answers."""
+_RESCUE_SECONDS = 20
+
+
+class Attempt:
+    def __init__(self, chromium: Chromium, tab: Tab, requests: Requests, settings: Settings) -> None:
+        self._chromium, self._tab, self._requests, self._settings = chromium, tab, requests, settings
+        self._cpu_seconds = 0.0
+        self._last_reading: float | None = None
+        self.reusable = False
+        """Whether the page ended by itself, so that its tab can show another."""
+
+    async def run(self, document: Answer) -> Drawn:
+        await self._read_cpu()
+        work, meter = asyncio.create_task(self._draw(document)), asyncio.create_task(self._meter())
+        try:
+            in_time = await self._watch(work)
+        finally:
+            work.cancel()
+            meter.cancel()
+            await asyncio.gather(work, meter, return_exceptions=True)
+        html = work.result() if in_time else await self._rescue(document)
+        self.reusable = in_time
+        redirect = self._tab.redirect
+        return Drawn("" if redirect else html, redirect, self._requests.count, self._cpu_seconds)
+
+    async def _draw(self, document: Answer) -> str:
+        await self._tab.draw(document, self._requests)
+        html = "" if self._tab.redirect else await self._tab.html(self._settings.fetch.max_bytes)
+        await self._read_cpu()
+        return html
+
+    async def _watch(self, work: asyncio.Task[str]) -> bool:
+        """Waits for the work, and says whether it ended before the deadline."""
+        deadline, elapsed = self._settings.render.deadline, 0.0
+        while self._cpu_seconds < deadline and elapsed < deadline * _SLOWDOWN:
+            started = time.monotonic()
+            await asyncio.wait([work], timeout=_TICK)
+            if self._requests.error:
+                raise self._requests.error
+            if work.done():
+                return True
+            if self._tab.crashed or not self._chromium.alive:
+                raise RenderError("render_crashed", "Chromium crashed")
+            if not self._requests.waiting:
+                elapsed += time.monotonic() - started
+        return False
+
+    async def _meter(self) -> None:
+        while True:
+            await asyncio.sleep(2 * _TICK)
+            # A reading fails while the page reloads, and after a crash, which the watch notices.
+            with suppress(Exception):
+                await self._read_cpu()
+
+    async def _read_cpu(self) -> None:
+        reading = await self._tab.cpu_seconds()
+        if self._last_reading is not None:
+            self._cpu_seconds += max(0.0, reading - self._last_reading)
+        self._last_reading = reading
+
+    async def _rescue(self, document: Answer) -> str:
+        """The document as it stands at the deadline, if scripts have added to its text."""
+        with suppress(Exception):
+            async with asyncio.timeout(_RESCUE_SECONDS):
+                await self._tab.stop_scripts()
+                html = await self._tab.html(self._settings.fetch.max_bytes)
+            if _text_length(html.encode()) > _text_length(document.body):
+                return html
+        if self._tab.redirect:
+            return ""
+        deadline = self._settings.render.deadline
+        raise RenderError("render_deadline", f"the page drew nothing in {deadline:g} s (render.deadline)")
+
+
+def _text_length(html: bytes) -> int:
+    root = etree.fromstring(html, etree.HTMLParser(encoding="utf-8"))
+    if root is None:
+        return 0
+    etree.strip_elements(root, "head", "script", "style", "noscript", with_tail=False)
+    return len("".join(etree.tostring(root, method="text", encoding="unicode").split()))
