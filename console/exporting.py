@@ -4,11 +4,12 @@ import gzip
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 
 from ..infra.formats.warc.writing import warc_of
 from ..infra.store import open_store
-from ..infra.store.tables.copies import cached_responses
+from ..infra.store.tables.copies import cached_responses, rendered_documents
 from ..infra.store.tables.exports import export_rows
 from ..schemas.errors import InputError, ServiceError
 from ..schemas.messages import Fetched
@@ -52,9 +53,9 @@ def export_table(
 def export_warc(
     settings: Settings, out: Destination, *, site: str | None = None, since: str | None = None
 ) -> tuple[int, int]:
-    """Writes the cached responses, gzipped unless the file's name ends in .warc.
+    """Writes the cached responses and their rendered documents, gzipped unless the file's name ends in .warc.
 
-    Returns how many were written, and how many more had left the cache.
+    Returns how many responses were written, and how many more had left the cache.
     """
     host, start = parse_site(site), parse_since(settings, since)
     written = gone = 0
@@ -70,9 +71,10 @@ def export_warc(
         connected(settings) as services,
         open_store(settings) as store,
         closing(cached_responses(store, services.settings, host, start)) as responses,
+        closing(rendered_documents(store, services.settings, host, start)) as documents,
     ):
         compressed = not isinstance(out, Path) or out.suffix.lower() != ".warc"
-        records = warc_of(present(responses), crawl=settings.name, compressed=compressed)
+        records = warc_of(chain(present(responses), documents), crawl=settings.name, compressed=compressed)
         if isinstance(out, Path):
             save(records, out, compress=False)
         else:

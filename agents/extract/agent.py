@@ -9,14 +9,15 @@ from ...schemas.messages import Fetched, Outcome, Page, Purpose, Result
 from ...schemas.outcomes import outcome_of
 from ...schemas.rendering import RenderJob
 from ...schemas.settings import Settings
+from ...schemas.urls import host_of
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode
 from ...streams.io.control import Control
 from ...streams.io.outbox import Outbox
 from ...streams.runner.concurrency import together
 from ...streams.runner.stage import Message, Stage
-from .extractor import Extractor, Reading, place_of
-from .render_jobs import send_job, why_render
+from ..content.render_choice import why_render
+from .extractor import Extractor, Reading, place_of, unread
 
 _LONGEST_HELD = 100_000  # characters of a page that waits for the rest of its batch
 
@@ -34,6 +35,17 @@ async def publish(outbox: Outbox, fetched: Fetched, page: Page) -> Outcome | Non
     except MessageError as error:
         reason, detail = "too_large_for_kafka", f"its text does not fit: {error}"
         return outcome_of(fetched.request, Result.UNREAD, reason, detail, at=fetched.at, key=fetched.id)
+    return None
+
+
+async def send_job(outbox: Outbox, job: RenderJob) -> Outcome | None:
+    """Delivers the job, or gives the outcome that says why Kafka cannot hold it."""
+    parcel = outbox.parcel()
+    parcel.send(Topic.RENDERS, host_of(job.fetched.request.url), job)
+    try:
+        await parcel.delivered()
+    except MessageError as error:
+        return unread(job.fetched, "too_large_for_kafka", f"it cannot be sent to the browser: {error}")
     return None
 
 

@@ -3,20 +3,22 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import starmap
 from typing import Any
 
 from msgspec.structs import replace
 
-from ...infra.store.engines.statement import url_key
+from ...infra.store.engines.statement import time_text, url_key
 from ...infra.store.reports import stored_rows
 from ...schemas.messages import Fetched, Outcome, Page, Purpose, Retraction
+from ...schemas.rendering import RENDERED_AFTER
 from ...schemas.urls import host_of
 from ...streams.io.codecs import decode
 from ...streams.runner.stage import Message
 from ..replay.comparing import check_pages
 from ..replay.context import Difference, Findings, ReplayContext
 from .agent import publish
-from .extractor import Extractor
+from .extractor import Extractor, place_of
 
 _COMPARED = (
     *("title", "text", "language", "date", "author", "description"),
@@ -33,17 +35,29 @@ class ExtractReplay:
         self._extractor = context.enter(Extractor(context.settings))
         self.version = self._extractor.version
 
-    def _responses(self, messages: list[Message]) -> list[Fetched]:
-        return [
-            fetched
-            for fetched in (decode(Fetched, message.value) for message in messages)
+    def _read(self, messages: list[Message]) -> tuple[list[Fetched], list[Page | Outcome]]:
+        """A shell that was rendered is left out, since its rendered document is read in its place."""
+        chosen = [
+            (fetched, place_of(fetched, message))
+            for fetched, message in ((decode(Fetched, message.value), message) for message in messages)
             if fetched.request.purpose is Purpose.PAGE and self._context.selects(host_of(fetched.request.url))
         ]
+        readings = self._context.gather(starmap(self._extractor.reading, chosen))
+        pairs = [(fetched, each.result) for (fetched, _), each in zip(chosen, readings, strict=True)]
+        unread = [result for _, result in pairs if isinstance(result, Outcome)]
+        rows = self._context.ask(lambda store: stored_rows.stored_pages(store, unread, ["rendered"]))
+        rendered = {(key, row["fetched_at"]) for key, row in rows.items() if row["rendered"]}
+        pairs = [
+            (fetched, result)
+            for fetched, result in pairs
+            if isinstance(result, Page)
+            or (url_key(result.url), time_text(fetched.at + RENDERED_AFTER)) not in rendered
+        ]
+        return [fetched for fetched, _ in pairs], [result for _, result in pairs]
 
     def replay(self, messages: list[Message]) -> Counter[str]:
         context = self._context
-        responses = self._responses(messages)
-        results = context.gather(map(self._extractor.read, responses))
+        responses, results = self._read(messages)
         check_pages(context, [each for each in results if isinstance(each, Page)])
         results = context.gather(map(self._publish, responses, results))
         pages = [each for each in results if isinstance(each, Page)]
@@ -81,7 +95,8 @@ class ExtractReplay:
                 marked.retracted = Retraction(
                     fetch_id=fetched.id, fetched_at=fetched.at, extracted_at=datetime.now(UTC)
                 )
-            if marked.retracted or outcome.reason != reasons.get(marked.id, reasons.get(outcome.id)):
+            stored = reasons.get(marked.id, reasons.get(outcome.id))
+            if marked.retracted or (outcome.reason != stored and not _was_left_to_browser(outcome, stored)):
                 news.append(marked)
         return news
 
@@ -93,8 +108,7 @@ class ExtractReplay:
         return replace(unread, id=f"{unread.id}:replayed", replayed=self.version, unstripped_url="", rules=[])
 
     def compare(self, messages: list[Message]) -> Findings:
-        responses = self._responses(messages)
-        results = self._context.gather(map(self._extractor.read, responses))
+        responses, results = self._read(messages)
         pages = [each for each in results if isinstance(each, Page)]
         rows = self._context.ask(
             lambda store: stored_rows.stored_pages(store, pages, [*_COMPARED, "withdrawn"])
@@ -122,6 +136,16 @@ class ExtractReplay:
             else:
                 counts["same"] += 1
         return Findings(counts, differences)
+
+
+def _was_left_to_browser(outcome: Outcome, stored: str | None) -> bool:
+    """A response that was sent to the browser has the render stage's outcome, or none of its own."""
+    if stored is None:
+        return outcome.reason == "needs_browser"
+    return stored.startswith("render_") or (stored, outcome.reason) == (
+        "too_large_for_kafka",
+        "needs_browser",
+    )
 
 
 def changes(row: dict[str, Any], page: Page) -> Iterator[str]:

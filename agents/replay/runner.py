@@ -43,7 +43,7 @@ class Kind(NamedTuple):
     admits: bool = False  # it queues URLs, so it leaves alone what the live stage has yet to read
     replaces: bool = False  # its rows take the place of stored ones, so it checks what made those
     through: tuple[str, ...] = ("sink",)  # the stages that take its results to ClickHouse
-    only: tuple[Topic, ...] = ()  # of the stage's topics
+    only: tuple[Topic, ...] = ()  # the topics to read, if not all of the stage's
 
 
 class Order(NamedTuple):
@@ -68,7 +68,7 @@ class Runner:
         self.replay = self.earlier if self.earlier and self._can_resume(self.earlier) else self._plan(order)
 
     def _can_resume(self, earlier: Replay) -> bool:
-        ends = self._context.offsets.ends(READS[earlier.stage])
+        ends = self._context.offsets.ends(self._kind.only or READS[earlier.stage])
         same_topics = all(span.end <= ends.get(place_of(span), 0) for span in earlier.spans)
         return same_topics and earlier.version == self._replayer.version
 

@@ -27,7 +27,7 @@ PANELS = {
         "the cached responses as WARC.",
     },
     "Operate": {
-        "replay": "Do a stage's work again from the topics, with today's code and settings. It fetches nothing.",
+        "replay": "Do a stage's work again from the topics, with today's code and settings. It fetches no page.",
         "advise": "Show each site's cost against its yield, and the rules that would save the most requests.",
         "dead": "List the messages that a stage could not use, or send them again.",
         "failed": "List the URLs whose latest outcome is a failure, or submit them again.",

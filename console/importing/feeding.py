@@ -47,6 +47,8 @@ class Feeder:
                 except MessageError:
                     self._too_large(file, fetched.request.url)
                 else:
+                    if fetched.rendered_from:  # its response has the outcome, and stays the URL's copy
+                        continue
                     outcomes.send(Topic.OUTCOMES, fetched.request.url, _outcome(fetched, file, parcel))
                     self.stored += 1
             outcomes.wait()

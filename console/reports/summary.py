@@ -32,6 +32,8 @@ def results(totals: Totals, seconds: float) -> Iterator[str]:
         f"{counted(totals.pages, 'page')}{items} from {counted(totals.requests, 'request')} "
         f"({show_bytes(totals.bytes)}) in {show_seconds(seconds)}"
     )
+    if totals.rendered:
+        yield f"  {totals.rendered:,} rendered in the browser"
     for kind in _KINDS:
         reasons = [f"{n:,} {reason}" for (outcome, reason), n in totals.outcomes.items() if outcome == kind]
         if reasons:

@@ -12,7 +12,7 @@ from ...agents.parse.worker_messages import Body, body_of
 from ...infra.store import Store
 from ...infra.store.reports.url_history import story_of
 from ...infra.store.tables import shops
-from ...infra.store.tables.copies import Located, NotCached, copy_at, locate, read_copy
+from ...infra.store.tables.copies import Located, NotCached, as_rendered, copy_at, locate, read_copy
 from ...schemas.bodies import unpack
 from ...schemas.errors import InputError
 from ...schemas.messages import Copy, Submission
@@ -55,7 +55,7 @@ class Samples:
     def page(self, url: str, store: Store | None = None) -> Body:
         """Give `store` if the database is open already. Raises NotCached."""
         with nullcontext(store) if store else self._store() as opened:
-            return self._read(*locate(opened, self._settings, url)[:2])
+            return self._read(*as_rendered(opened, locate(opened, self._settings, url))[:2])
 
     def picture(self, url: str) -> bytes:
         """Raises NotCached."""
@@ -87,6 +87,11 @@ class Samples:
                 pages[url] = self.page(url)
             return url in pages
 
+        def is_read(url: str) -> bool:
+            """A shell is cached before it is rendered, and is of no use until then."""
+            with self._store() as store:
+                return story_of(store, url).state not in ("unknown", "pending", "waiting", "fetched")
+
         waiting = [url for url in urls if not is_cached(url)]
         with Submitter(self._settings) as submitter:
             for url in waiting:
@@ -97,7 +102,8 @@ class Samples:
                 f"{waiting[0]} was not fetched within {_FETCH_TIMEOUT:.0f} s. "
                 "See whether the crawl runs, and try again."
             )
-            if not is_cached(waiting[0]):
+            has_ended = is_read(waiting[0])
+            if not (is_cached(waiting[0]) and has_ended):
                 with self._store() as store:
                     story = story_of(store, waiting[0])
                 if story.state not in ("failed", "dropped", "disallowed") or story.events[-1].at < began:

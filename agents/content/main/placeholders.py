@@ -55,6 +55,10 @@ def has_drawing_scripts(document: Document) -> bool:
     return False
 
 
+def asks_for_javascript(text: str) -> bool:
+    return "javascript" in text.lower() and _TURN_ON.search(text) is not None
+
+
 def is_placeholder_box(box: Box, blocks: list[Block]) -> bool:
     """By its markup, whatever the language. A page's wrapper may be marked as busy too, so it must hold little."""
     if box.tag == "body" or box.end - box.start > 6:

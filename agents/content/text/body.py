@@ -25,6 +25,7 @@ from .link_digests import link_digests
 from .markdown import markdown_of
 from .results import Asked, Content, Need, Unread
 from .shells import page_or_shell
+from .undrawn import seems_undrawn
 
 _PLAIN = (sniffing.TEXT, sniffing.MARKDOWN)
 _READ = (sniffing.HTML, sniffing.XHTML, *_PLAIN)
@@ -90,10 +91,13 @@ def _read_page(document: Document, url: str, at: datetime, asked: Asked) -> tupl
     found = page_or_shell(document, main)
     main, shell = (main, found) if isinstance(found, Unread) else (found, None)
     is_shell = shell is not None and shell.reason == "needs_browser"
+    need = Need.SHELL if is_shell else Need.NONE
+    if not (is_shell or asked.rendered) and seems_undrawn(document, main):
+        need = Need.SUSPECT
     if is_shell and asked.rendered:
         shell = Unread("no_text", "the page was rendered in the browser, and still has no content")
     content = describe(document, main, url, at)
-    content.need = Need.SHELL if is_shell else Need.NONE
+    content.need = need
     if not shell:
         content.page_type, content.text = main.page_type, main.text
     may_leak = asked.markdown or "@" in f"{content.text}{content.title}{content.author}{content.description}"

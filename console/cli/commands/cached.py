@@ -24,10 +24,13 @@ def cached(
     settings: Settings,
     url: Annotated[str, typer.Argument(metavar="URL", help="In any spelling; the scheme may be left out.")],
     headers: Annotated[bool, flag("--headers", "Print the status and headers instead of the body.")] = False,
+    plain: Annotated[bool, flag("--plain", "The server's response, even if it was rendered.")] = False,
 ) -> None:
-    fetched, note = cached_response(settings, url)
+    fetched, note = cached_response(settings, url, plain=plain or headers)
     when = show_moment(fetched.at, report_zone(settings))
     how = f"captured {when} and imported" if fetched.imported else f"fetched {when}"
+    if fetched.rendered_from:
+        how += ", as the browser rendered it; --plain gives the server's response"
     say(one_line(f"{fetched.request.url}, {how}. {note}".strip()))
     if headers:
         lines = [f"HTTP {fetched.status}", *(f"{name}: {value}" for name, value in fetched.headers), ""]

@@ -29,6 +29,9 @@ _LABELS = {
     "to_remove": "rows would be removed from `pages`",
     "analysis_failed": "on which an analysis failed; their `fields` say why",
     "responses": "responses read",
+    "sent_to_browser": "sent to the browser",
+    "to_render": "would go to the browser",
+    "too_large": "too large for Kafka to take to the browser",
     "products": "products written",
     "known": "already requested or waiting",
     "ruled_out": "dropped or forwarded by today's rules",
@@ -41,7 +44,7 @@ _LABELS = {
 def replay(
     settings: Settings,
     stage: Annotated[
-        str, typer.Argument(metavar="STAGE", help="gate, spider, extract, parse, judge or sink.")
+        str, typer.Argument(metavar="STAGE", help="gate, spider, extract, render, parse, judge or sink.")
     ],
     since: Annotated[
         str | None, option("TIME", "Only what was stored since a date, a time, or 12h ago.")
@@ -66,6 +69,8 @@ def replay(
             "stopped" if dry else "stopped before the end; the same command resumes"
         ) from None
     print_lines(_summary(result, admits))
+    if result.counts.get("sent_to_browser"):
+        say("A running crawl follows the links of the rendered pages. Otherwise `tidecrawl crawl` does.")
     if result.counts.get("admitted"):
         say("A running crawl fetches them. Otherwise `tidecrawl crawl` does.")
 

@@ -45,6 +45,8 @@ def _lines(story: Story, zone: tzinfo) -> Iterator[str]:
         yield f"Page: {page['url']}, fetched {page['fetched_at'].astimezone(zone):%Y-%m-%d %H:%M:%S %Z}"
         facts = [page["title"] or "(no title)", f"{page['characters']:,} characters", page["language"]]
         yield "    " + " | ".join(filter(None, [*facts, page["page_type"]]))
+        if page["rendered"]:
+            yield "    It was rendered in the browser, and read from the document that its scripts drew."
 
 
 def _describe(event: Event) -> str:

@@ -9,6 +9,7 @@ from ....schemas.messages import MAX_META_BYTES, Depth, Purpose, Request
 from ....schemas.urls import MAX_URL_LENGTH
 
 FIELD = "Tidecrawl-Request"
+RENDERED = "Tidecrawl-Rendered"  # marks the `conversion` record of a rendered document
 
 
 class _Provenance(msgspec.Struct, omit_defaults=True):

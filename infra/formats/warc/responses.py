@@ -7,6 +7,7 @@ from hashlib import blake2b
 from ....schemas import bodies
 from ....schemas.errors import UrlError
 from ....schemas.messages import Fetched, Request
+from ....schemas.rendering import RENDERED_MARK
 from ....schemas.urls import normalise
 from ...http.chunks import ChunkReader
 from ...http.codings import Decoder, wire_limit
@@ -58,14 +59,15 @@ def fetched_of(record: Record, limit: int, now: float) -> Fetched | None:
         return None
     if kind == "continuation" or "warc-segment-number" in fields:
         raise Skipped("segmented")
-    if kind not in ("response", "resource"):
+    is_rendered = kind == "conversion" and provenance.RENDERED.lower() in fields
+    if kind not in ("response", "resource") and not is_rendered:
         raise Skipped(kind if kind in ("revisit", "conversion") else "unknown_type")
     url, at = _url(fields.get("warc-target-uri", "")), _date(fields.get("warc-date", ""), now)
     if "warc-truncated" in fields:
         raise Skipped("truncated")
     if block is None:
         raise Skipped("too_large")
-    if kind == "resource":
+    if kind != "response":
         status, body = 200, block
         headers = [("content-type", fields.get("content-type", "").encode().decode("latin-1"))]
     else:
@@ -75,9 +77,12 @@ def fetched_of(record: Record, limit: int, now: float) -> Fetched | None:
     # Not the record's own id: some writers repeat it, and a capture that is copied between files gets another.
     id = "warc-" + blake2b(f"{url} {at.isoformat()} ".encode() + body, digest_size=16).hexdigest()
     request = provenance.from_field(Request(id=id, url=url, at=now), fields.get(provenance.FIELD.lower(), ""))
-    return Fetched(
+    fetched = Fetched(
         id=id, at=at, request=request, status=status, headers=headers, body=bodies.pack(body), imported=True
     )
+    if is_rendered:
+        fetched.id, fetched.rendered_from = id + RENDERED_MARK, id
+    return fetched
 
 
 def _url(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import re
+import uuid
 from collections.abc import Iterable, Iterator
 from datetime import UTC
 from http import client
@@ -28,7 +29,7 @@ class _RawHeaders(StatusAndHeaders):  # type: ignore[misc]
 
 
 def warc_of(responses: Iterable[Fetched], *, crawl: str, compressed: bool) -> Iterator[bytes]:
-    """A `warcinfo` record, and then one for each response. Raises MessageError if a body is corrupt."""
+    """A `warcinfo` record, then one for each response or rendered document. Raises MessageError on a corrupt body."""
     writer = WARCWriter(buffer := io.BytesIO(), gzip=compressed, warc_version="1.1")
 
     def written(record: Any) -> bytes:
@@ -45,20 +46,32 @@ def warc_of(responses: Iterable[Fetched], *, crawl: str, compressed: bool) -> It
     }
     info = writer.create_warcinfo_record("", about)
     yield written(info)
+    namespace = uuid.uuid4()
+
+    def record_id(fetch_id: str, url: str) -> str:
+        return f"<urn:uuid:{uuid.uuid5(namespace, ascii((fetch_id, url)))}>"
+
     for fetched in responses:
         body = bodies.unpack(fetched.body)
+        url, is_rendered = fetched.request.url, bool(fetched.rendered_from)
         fields = {
+            "WARC-Record-ID": record_id(fetched.id, url),
+            "WARC-Refers-To": record_id(fetched.rendered_from, url)
+            if is_rendered and not fetched.imported
+            else "",
+            provenance.RENDERED: "true" if is_rendered else "",
             "WARC-Date": fetched.at.astimezone(UTC).isoformat().replace("+00:00", "Z"),
             "WARC-Warcinfo-ID": info.rec_headers.get_header("WARC-Record-ID"),
             provenance.FIELD: provenance.to_field(fetched.request),
         }
         record = writer.create_warc_record(
-            _BREAKS.sub(" ", fetched.request.url),
-            "response",
+            _BREAKS.sub(" ", url),
+            "conversion" if is_rendered else "response",
             payload=io.BytesIO(body),
             length=len(body),
             warc_headers_dict={name: value for name, value in fields.items() if value},
-            http_headers=_http_headers(fetched, len(body)),
+            warc_content_type=fetched.header("content-type") if is_rendered else "",
+            http_headers=None if is_rendered else _http_headers(fetched, len(body)),
         )
         yield written(record)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from ....schemas.messages import Outcome, Page
+from ....schemas.messages import Fetched, Outcome, Page
 from ....schemas.urls import host_of, site_of
 from ..engines.statement import time_text, url_key, valid_text
 from ..store import Store
@@ -53,6 +53,22 @@ def stored_pages(
             sites=list({page.site for page in some}),
         )
     }
+
+
+def newest_unrendered(store: Store, responses: Sequence[Fetched]) -> list[Fetched]:
+    """Those that no later response, rendered page or withdrawal of the same URL has superseded."""
+    found = []
+    for some in slices(responses, _AT_ONCE):
+        rows = store.rows(
+            "SELECT url_key, max(fetched_at) AS latest FROM ("
+            f"SELECT url_key, fetched_at FROM copy_rows WHERE {_SITES} AND {_KEYS} UNION ALL "
+            f"SELECT url_key, fetched_at FROM page_rows WHERE {_SITES} AND {_KEYS}) GROUP BY url_key",
+            keys=[url_key(each.request.url) for each in some],
+            sites=list({site_of(host_of(each.request.url)) for each in some}),
+        )
+        latest = {row["url_key"]: row["latest"] for row in rows}
+        found += [each for each in some if time_text(each.at) >= latest.get(url_key(each.request.url), "")]
+    return found
 
 
 def would_replace(page: Page, row: dict[str, Any]) -> bool:

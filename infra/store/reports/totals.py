@@ -30,6 +30,7 @@ _SINCE = "{since:DateTime64(6, 'UTC')}"
 
 class Totals(Struct, frozen=True, kw_only=True):
     pages: int = 0  # fetches that gave a page
+    rendered: int = 0  # of those, how many were read from the browser's document
     items: int = 0
     requests: int = 0
     bytes: int = 0
@@ -52,6 +53,8 @@ def totals(store: Store, since: datetime) -> Totals:
             UNION ALL SELECT 'requests', '', '', count(), sum(bytes) FROM fetches WHERE fetched_at >= {_SINCE}
             UNION ALL SELECT 'pages', '', '', count(), 0
             FROM extraction_rows FINAL WHERE fetched_at >= {_SINCE}
+            UNION ALL SELECT 'rendered', '', '', uniqExact(fetch_id), 0 FROM page_rows
+            WHERE rendered AND NOT imported AND fetched_at >= {_SINCE}
             UNION ALL SELECT 'items', '', '', count(), 0 FROM items WHERE fetched_at >= {_SINCE}
         ) ORDER BY number DESC, kind, why
         """,
@@ -103,8 +106,8 @@ def outcomes_about(store: Store, urls: list[str], limit: int) -> list[dict[str, 
 
 def page_at(store: Store, url: str, site: str) -> dict[str, Any] | None:
     rows = store.rows(
-        "SELECT url, title, language, page_type, lengthUTF8(text) AS characters, fetch_id, fetched_at, rendered "
-        "FROM page_rows FINAL WHERE site = {site:String} AND url_key = {key:UUID} AND NOT withdrawn",
+        "SELECT url, title, language, page_type, lengthUTF8(text) AS characters, fetch_id, fetched_at, "
+        "rendered, imported FROM page_rows FINAL WHERE site = {site:String} AND url_key = {key:UUID} AND NOT withdrawn",
         site=site,
         key=url_key(url),
     )

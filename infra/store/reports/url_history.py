@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from ....schemas.rendering import RENDERED_MARK
 from ....schemas.urls import try_normalise, with_scheme
 from ..engines.statement import url_key, valid_text
 from ..store import Store
@@ -123,7 +124,14 @@ def _conclude(store: Store, story: Story, keys: set[str]) -> None:
     story.final_url, story.reason, story.detail = last.url, last.reason, last.detail
     story.page = page_at(store, last.url, last.site)
     has_page = story.page is not None and last.outcome in ("fetched", "imported", "unchanged", "duplicate")
-    if story.page and last.outcome == "unread" and story.page["fetch_id"] in last.id:
-        # A replay has since read the response that this outcome is about.
+    if story.page and last.outcome == "unread" and _is_page_of(story.page, last):
         has_page, story.reason, story.detail = True, "", ""
     story.state = "page" if has_page else last.outcome
+
+
+def _is_page_of(page: dict[str, Any], unread: Event) -> bool:
+    """Whether a replay or the browser has made a page of the response that this outcome is about."""
+    if page["rendered"] and page["imported"]:  # its response has an unrelated id
+        return unread.reason == "needs_browser" and ":warc-" in unread.id
+    id: str = page["fetch_id"]
+    return (id.removesuffix(RENDERED_MARK) if page["rendered"] else id) in unread.id

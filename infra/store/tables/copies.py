@@ -10,6 +10,7 @@ import msgspec
 from ....schemas.errors import TidecrawlError, UrlError
 from ....schemas.messages import Copy, Fetched, Request
 from ....schemas.policy.rulebook import stripped
+from ....schemas.rendering import RENDERED_AFTER
 from ....schemas.settings import Settings
 from ....schemas.urls import host_of, normalise, site_of, try_normalise
 from ....streams.io.lookup import Copies, scan_copies
@@ -21,6 +22,11 @@ from ..values import time_of
 from .exports import selection
 
 _COLUMNS = "p.fetch_id AS fetch_id, p.fetched_at AS at, p.partition AS partition, p.offset AS offset"
+_RENDERED_COLUMNS = "fetch_id, p.fetched_at AS at, rendered_partition AS partition, rendered_offset AS offset"
+_IN_ORDER = (
+    "ORDER BY partition, offset "
+    "SETTINGS output_format_json_quote_64bit_integers = 0, max_bytes_before_external_sort = 268435456"
+)
 _HOST = "trimRight(extract(p.url, '^https?://(?:[^/]*@)?([^:/]*)'), '.')"
 
 
@@ -35,8 +41,8 @@ class Located(NamedTuple):
 
 
 def cached_copy(store: Store, copies: Copies, settings: Settings, url: str) -> Fetched:
-    """The stored response for any spelling of a URL, after its recorded redirects. Raises NotCached."""
-    return read_copy(copies, locate(store, settings, url))
+    """The rendered document or else the response, for any spelling of a URL, after redirects. Raises NotCached."""
+    return read_copy(copies, as_rendered(store, locate(store, settings, url)))
 
 
 def cached_responses(
@@ -45,6 +51,32 @@ def cached_responses(
     """Each URL's newest response, in the order of `fetched`. None stands for one that retention has deleted."""
     with closing(_copies(store, host, since)) as wanted:
         yield from scan_copies(settings, wanted)
+
+
+def rendered_documents(
+    store: Store, settings: Settings, host: str = "", since: datetime | None = None
+) -> Generator[Fetched, None, None]:
+    """Those that the cache still holds of each URL's newest response."""
+    condition, parameters = selection("p.host", host, since)
+    query = (
+        f"SELECT {_RENDERED_COLUMNS} FROM page_rows AS p FINAL WHERE p.rendered AND {condition} "
+        "AND (p.url_key, toUnixTimestamp64Micro(p.fetched_at) - {after:Int64}) IN "
+        f"(SELECT url_key, toUnixTimestamp64Micro(fetched_at) FROM copy_rows FINAL) {_IN_ORDER}"
+    )
+    with closing(store.stream_rows(query, after=RENDERED_AFTER.microseconds, **parameters)) as rows:
+        yield from filter(None, scan_copies(settings, map(_copy, rows)))
+
+
+def as_rendered(store: Store, located: Located) -> Located:
+    """The document that the browser made of that response, if the URL's page was read from one."""
+    rows = store.rows(
+        f"SELECT {_RENDERED_COLUMNS} FROM page_rows AS p FINAL WHERE site = {{site:String}} "
+        "AND url_key = {key:UUID} AND rendered AND fetched_at = {at:DateTime64(6, 'UTC')}",
+        site=site_of(host_of(normalise(located.url))),
+        key=url_key(located.url),
+        at=located.copy.at + RENDERED_AFTER,
+    )
+    return located._replace(copy=_copy(rows[0])) if rows else located
 
 
 def locate(store: Store, settings: Settings, text: str) -> Located:
@@ -82,6 +114,7 @@ def import_results(store: Store, began: datetime) -> tuple[int, dict[str, int]]:
     """How many responses were new to the import that began then, and how many of those gave no page, by reason."""
     rows = store.rows(
         "SELECT outcome, reason, count() AS number FROM outcomes WHERE at = {at:DateTime64(6, 'UTC')} "
+        "AND NOT (reason = 'needs_browser' AND url IN (SELECT url FROM page_rows WHERE rendered AND imported)) "
         "GROUP BY outcome, reason ORDER BY number DESC, reason",
         at=began,
     )
@@ -121,10 +154,7 @@ def copy_at(store: Store, url: str) -> Copy | None:
 
 def _copies(store: Store, host: str, since: datetime | None) -> Generator[Copy, None, None]:
     condition, parameters = selection(_HOST, host, since)
-    query = (
-        f"SELECT {_COLUMNS} FROM copy_rows AS p FINAL WHERE {condition} ORDER BY partition, offset "
-        "SETTINGS output_format_json_quote_64bit_integers = 0, max_bytes_before_external_sort = 268435456"
-    )
+    query = f"SELECT {_COLUMNS} FROM copy_rows AS p FINAL WHERE {condition} {_IN_ORDER}"
     with closing(store.stream_rows(query, **parameters)) as rows:
         yield from map(_copy, rows)
 

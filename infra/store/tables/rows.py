@@ -35,7 +35,9 @@ def write(store: Store, pages: list[Page], outcomes: list[Outcome], dead: list[D
     )
     # An asset is not its URL's copy: it may answer a POST, and it is never exported, replayed or restored.
     outcomes = [each for each in outcomes if each.purpose != Purpose.ASSET]
-    store.insert("copy_rows", [_copy(each, each.copy) for each in outcomes if each.copy])
+    # A script may ask for a page's own URL, and the answer to that is not the page's copy.
+    copies = [_copy(each, each.copy) for each in outcomes if each.copy and each.purpose != Purpose.ASSET]
+    store.insert("copy_rows", copies)
     store.insert("page_rows", [page_row(page) for page in pages])
     store.insert("dead_rows", [_dead(letter) for letter in dead])
     _write_history(
