@@ -35,14 +35,14 @@ SUSPECTS = {
     "skeletons": f"<h1>Jackets</h1>{BLURB}{'<div class=Skeleton-card></div>' * 4}",
     "a product area": f"<h1>Jackets</h1>{BLURB}<div id=product-detail></div>",
     "a template": BLURB + "<h2>{{ item.name }}</h2><p>Only {{ item.price }} while stocks last.</p>",
-    "a plea": PLEA + BLURB,
+    "a plea": BLURB + PLEA,
     "docsify": BLURB + "<script>window.$docsify = {name: 'Tides'}</script>",
 }
 DRAWN = {
     "a short page": BLURB,
     "a drawn app": f"<div id=root><main>{BLURB}</main></div>",
     "a story beside a widget's root": f"{STORY}<div id=app></div>{PLEA}",
-    "a story in a wrapper named as a dialog": f"<div class=dialog-canvas><main><div id=content></div>{STORY}</main></div>",
+    "a wrapper named as a dialog": f"<div class=dialog-canvas><main><div id=content></div>{STORY}</main></div>",
     "a picture": f"<main><img src=/chart.png></main>{BLURB}",
     "a manual of templates": BLURB + "<p>Write <code>{{ item.name }}</code> for its name.</p>",
 }
@@ -71,7 +71,7 @@ def test_nothing_is_drawn_without_a_script():
 def test_a_rendered_document_loses_its_plea_and_says_so_if_it_is_still_a_shell():
     assert (
         "JavaScript"
-        not in read(f"<noscript>{BLURB} Enable JavaScript.</noscript><p>Shut.", rendered=True).text
+        not in read(f"<body><noscript>{BLURB} Enable JavaScript.</noscript><p>Shut.", rendered=True).text
     )
     found = read(f"{PLEA}<div id=root></div>{APP}", rendered=True)
     assert found.reason == "no_text" and "was rendered" in found.detail
