@@ -58,7 +58,10 @@ def supervised(
     if "sink" in stages:
         binding.check(services.settings)
     _prepare_kafka(services, stages)
-    with Supervisor(services.broker, stages, f"{__package__}.worker", share=share) as supervisor:
+    # Most crawls never need the browser, so the whole crawl's command starts its stage at the first job.
+    dormant = [stage for stage in stages if stage == "render" and share]
+    awake, module = [stage for stage in stages if stage not in dormant], f"{__package__}.worker"
+    with Supervisor(services.broker, awake, module, share=share, dormant=dormant) as supervisor:
         if borrowed := supervisor.borrowed():
             tell(
                 f"Another command runs {', '.join(borrowed)} in {services.settings.folder}, with its own settings. "

@@ -36,6 +36,15 @@ services:
   extract:
     <<: *stage
     command: [run, extract]
+  render:
+    <<: *stage
+    command: [run, render]
+    build:
+      context: ../..
+      dockerfile: infra/deploy/Dockerfile
+      args: {BROWSER: "1"}
+    # Docker's default profile forbids the namespaces that Chromium's own sandbox is made of.
+    security_opt: ["seccomp=unconfined"]
   parse:
     <<: *stage
     command: [run, parse]

@@ -23,7 +23,7 @@ from ...schemas.errors import SettingError
 from ...schemas.settings import Monitor
 
 # Scrape configs hold these numbers: a new stage goes at the end.
-STAGES = ("gate", "fetch", "extract", "sink", "bridge", "spider", "parse", "judge")
+STAGES = ("gate", "fetch", "extract", "sink", "bridge", "spider", "parse", "judge", "render")
 PORTS_PER_SLOT = 10
 LOOP_TIMEOUT = 5.0
 

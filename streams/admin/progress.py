@@ -54,6 +54,10 @@ class Progress(AbstractContextManager["Progress"]):
             (host for each in self.backlogs.values() for host in each.flooded), key=lambda h: -h.urls
         )
 
+    def has_unread(self, stage: str) -> bool:
+        ends = self.offsets.ends(READS[stage])
+        return any(ends.values()) and any(at < ends[place] for place, at in self.offsets.committed(stage).items())
+
     def _nothing_due(self) -> bool:
         self.refresh()
         due = self.next_due()

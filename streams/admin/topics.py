@@ -54,6 +54,7 @@ READS = {
     "fetch": (Topic.ADMITTED,),
     "spider": (Topic.FETCHED, Topic.REVISITS),
     "extract": (Topic.FETCHED,),
+    "render": (Topic.RENDERS,),
     "parse": (Topic.FETCHED,),
     "judge": (Topic.CANDIDATES, Topic.OUTCOMES),
     "sink": (

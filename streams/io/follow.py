@@ -1,4 +1,4 @@
-"""Reading one partition from outside any group: state logs, `control` and `status`."""
+"""Reading from outside any group: state logs, `control`, `status`, and the replies in `outcomes`."""
 
 import time
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from confluent_kafka import KafkaError, TopicPartition
 
 from ...schemas.errors import ServiceError
 from ...schemas.settings import Settings
+from ..admin.offsets import Offsets
 from ..admin.topics import Topic
 from . import clients
 
@@ -72,6 +73,28 @@ class Follower(AbstractContextManager["Follower"]):
                 progress = time.monotonic()
             elif time.monotonic() - progress > 2 * clients.TIMEOUT:
                 raise ServiceError(f"cannot read {self._place.topic}: Kafka sends nothing")
+
+
+class Tail:
+    """All of a topic's partitions, from their present ends on. Blocking, and for one thread at a time."""
+
+    def __init__(self, settings: Settings, topic: Topic) -> None:
+        self._name = topic.of(settings)
+        ends = Offsets(clients.connect(settings), settings).ends([topic])
+        self._consumer = clients.reader(settings, **{"enable.partition.eof": False, "fetch.wait.max.ms": 500})
+        self._consumer.assign([TopicPartition(self._name, number, end) for (_, number), end in ends.items()])
+
+    def close(self) -> None:
+        self._consumer.close()
+
+    def poll(self, timeout: float) -> list[bytes]:
+        """The values that have come, waiting up to `timeout` for the first."""
+        first = self._consumer.poll(timeout)
+        messages = [] if first is None else [first, *self._consumer.consume(_CHUNK, 0)]
+        for error in filter(None, (message.error() for message in messages)):
+            if error.fatal() or error.code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
+                raise ServiceError(f"cannot read {self._name}: {error.str()}")
+        return [message.value() or b"" for message in messages if message.error() is None]
 
 
 def read_to_end(settings: Settings, topic: Topic, offset: int = 0, *, partition: int = 0) -> Iterator[Entry]:

@@ -15,11 +15,11 @@ from ..io.message import Message
 from ..io.outbox import Outbox
 from .app import make_app
 from .batches import Batches, Handler
-from .checkpoints import Checkpoints
+from .checkpoints import Checkpoints, Release
 from .dead_letters import DeadLetters
 from .faust_internals import Poll, PollConsumer
 
-__all__ = ["Handler", "Message", "Stage"]
+__all__ = ["Handler", "Message", "Release", "Stage"]
 
 _STOP_WAIT = 10.0
 
@@ -44,6 +44,7 @@ class Stage:
         self.instance = instance
         self.outbox = Outbox(settings)
         self.on_revoked: Callable[[], None] = lambda: None
+        self.on_rewound: Callable[[], None] = lambda: None  # all that is uncommitted is about to come again
         self.on_assigned: Callable[[set[int]], None] = lambda partitions: None
         self.on_stop: Callable[[], Awaitable[None]] | None = None
         self.counts: Counter[str] = Counter()  # since the process began, for /metrics
@@ -63,6 +64,10 @@ class Stage:
     def holds_lease(self) -> bool:
         """True while no other worker can have been given this one's partitions."""
         return self._assigned and self._consumer.silence() < self.settings.kafka.session_timeout * 2 / 3
+
+    def hold(self, message: Message) -> Release:
+        """For work that outlasts the handler. The message comes again after a restart, unless it was released."""
+        return self._checkpoints.hold(TP(message.topic.of(self.settings), message.partition), message.offset)
 
     def stop(self) -> None:
         self._stopping.set()
@@ -92,6 +97,8 @@ class Stage:
             async for poll in polls:
                 poll.taken = True
                 if poll.epoch == self._consumer.epoch and not self._stopping.is_set():
+                    if poll.marks:
+                        self.on_rewound()
                     self._handling = self.spawn(batches.take(poll))
                     await asyncio.wait([self._handling])
                     if self._handling.cancelled():

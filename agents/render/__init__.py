@@ -1,0 +1,1 @@
+"""Runs pages in a browser whose every request goes through the frontier."""

@@ -1,0 +1,148 @@
+"""Answers the browser's requests from memory, or else from the frontier, which paces, guards and caches them."""
+
+import asyncio
+import time
+import uuid
+from contextlib import ExitStack
+from typing import NamedTuple, Self
+
+from cachetools import LRUCache
+
+from ...infra.browser.messages import Answer, Ask, RenderError
+from ...schemas.bodies import unpack
+from ...schemas.messages import MAX_PRIORITY, Call, Lineage, Outcome, Purpose, Request, Submission
+from ...schemas.settings import DAY, MIB, Settings
+from ...schemas.urls import host_of, site_of, try_normalise
+from ...streams.admin.topics import Topic
+from ...streams.io.lookup import Copies
+from ...streams.io.outbox import Outbox
+from .replies import PREFIX, Replies
+
+# How old an answer may be. Data is the page's content, and a script seldom changes under one URL.
+_FRESH_CODE, _FRESH_DATA = DAY, 600.0
+_FRESH_FAILURE = 60.0
+_LONGEST_WAIT = 600.0
+_MOST_DETOURS = 6
+_REMEMBERED = 64 * MIB
+
+
+class _Key(NamedTuple):
+    site: str  # of the page, so that nothing passes between sites
+    login: str
+    url: str
+    method: str
+    headers: tuple[tuple[str, str], ...]
+    body: bytes
+
+
+class _Known(NamedTuple):
+    at: float
+    answer: Answer | None
+
+
+class _Pending(NamedTuple):
+    at: float
+    task: asyncio.Task[_Known]
+
+
+class Stalled(Exception):
+    """A request has waited longer than its page may keep a tab."""
+
+    def __init__(self, task: asyncio.Task[_Known]) -> None:
+        self._task = task
+
+    async def until_answered(self) -> None:
+        await asyncio.shield(self._task)
+
+
+class Assets:
+    def __init__(self, settings: Settings, outbox: Outbox) -> None:
+        self._outbox = outbox
+        self._stack = ExitStack()
+        self._copies = self._stack.enter_context(Copies(settings))
+        self._replies = Replies(settings)
+        self._pending: dict[_Key, _Pending] = {}
+        self._known = LRUCache[_Key, _Known](_REMEMBERED, getsizeof=_size_of)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for pending in self._pending.values():
+            pending.task.cancel()
+        await self._replies.aclose()
+        self._stack.close()
+
+    async def answer(self, page: Request, patience: float, ask: Ask) -> Answer | None:
+        """None if the request fails. Raises Stalled after `patience` seconds, and leaves the request on its way."""
+        if not (url := try_normalise(ask.url)):
+            return None
+        headers = tuple(sorted(ask.headers.items()))
+        key = _Key(site_of(host_of(page.url)), page.login, url, ask.method, headers, ask.body)
+        ttl, since = _freshness(page, ask)
+        if known := self._known.get(key):
+            is_good = known.answer is not None and known.answer.status < 400
+            if known.at >= max(since, time.time() - (ttl if is_good else _FRESH_FAILURE)):
+                return known.answer
+        if key not in self._pending:
+            task = asyncio.create_task(self._fetch(key, page, ttl, since))
+            self._pending[key] = _Pending(time.monotonic(), task)
+            task.add_done_callback(lambda ended: self._ended(key, ended))
+        began, task = self._pending[key]
+        if not (await asyncio.wait([task], timeout=max(0, began + patience - time.monotonic())))[0]:
+            raise Stalled(task)
+        return task.result().answer
+
+    def _ended(self, key: _Key, task: asyncio.Task[_Known]) -> None:
+        del self._pending[key]
+        if not task.cancelled() and not task.exception() and _size_of(task.result()) <= _REMEMBERED:
+            self._known[key] = task.result()
+
+    async def _fetch(self, key: _Key, page: Request, ttl: float, since: float) -> _Known:
+        is_plain = key.method == "GET" and not key.headers
+        call = Call(method="POST" if key.method == "POST" else "GET", headers=dict(key.headers), body=key.body)
+        lineage = Lineage(
+            purpose=Purpose.ASSET, parent=page.url, login=page.login, since=since, call=None if is_plain else call
+        )
+        priority = min(page.priority + 1, MAX_PRIORITY)
+        line = Submission(url=key.url, priority=priority, ttl=ttl, tidecrawl=lineage)
+        for _ in range(_MOST_DETOURS):
+            outcome = await self._ask_frontier(line, lineage)
+            if outcome.copy and (stored := await asyncio.to_thread(self._copies.read, outcome.copy)):
+                body = await asyncio.to_thread(unpack, stored.body)
+                at = time.time() if outcome.fetch else stored.at.timestamp()
+                return _Known(at, Answer(stored.status, stored.headers, body, outcome.url))
+            if outcome.copy:  # it has left the cache
+                line.force = True
+            elif outcome.final_url != outcome.url:  # it is known to redirect
+                lineage.chain, lineage.call, line.url = [*lineage.chain, line.url], None, outcome.final_url
+            else:
+                break
+        status = outcome.fetch.status if outcome.fetch else 0
+        return _Known(time.time(), Answer(status, [], b"", outcome.url) if status >= 400 else None)
+
+    async def _ask_frontier(self, line: Submission, lineage: Lineage) -> Outcome:
+        # The frontier answers an id once, and that answer may have gone to a process that has ended.
+        lineage.id = uuid.uuid4().hex
+        lineage.reply = PREFIX + lineage.id
+        async with self._replies.expecting(lineage.reply) as reply:
+            parcel = self._outbox.parcel()
+            parcel.send(Topic.URLS, line.url, line)
+            await parcel.delivered()
+            try:
+                return await asyncio.wait_for(reply, _LONGEST_WAIT)
+            except TimeoutError:
+                detail = f"{line.url[:200]} was not fetched in {_LONGEST_WAIT / 60:.0f} minutes"
+                raise RenderError("render_waited", f"{detail}; `tidecrawl replay render` tries again") from None
+
+
+def _freshness(page: Request, ask: Ask) -> tuple[float, float]:
+    """The greatest age of an answer, and the time before which none counts. Asking anew for a page asks anew for these."""
+    is_code = ask.kind in ("script", "stylesheet")
+    is_renewed = page.ignores_seen or ask.method == "POST" or (page.scheduled and not is_code)
+    since = max(page.at * is_renewed, page.since, page.walk.since if page.walk else 0)
+    return _FRESH_CODE if is_code else min(_FRESH_DATA, _FRESH_DATA if page.ttl is None else page.ttl), since
+
+
+def _size_of(known: _Known) -> int:
+    return 2000 + (len(known.answer.body) if known.answer else 0)

@@ -1,0 +1,71 @@
+"""Delivers what came of a job. Ids follow from the plain response's, so a repeat counts once."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from msgspec.structs import replace
+
+from ...schemas.errors import MessageError
+from ...schemas.messages import Admitted, Copy, Rendered, Result
+from ...schemas.outcomes import outcome_of
+from ...schemas.policy.resubmission import onward
+from ...schemas.rendering import RenderJob, Why
+from ...schemas.settings import Settings
+from ...schemas.urls import domain_of, host_of, try_normalise
+from ...streams.admin.topics import Topic
+from ...streams.io.outbox import Outbox
+
+_OF_THE_BYTES = ("content-type", "content-length", "content-encoding", "etag", "last-modified", "refresh")
+_LATER = timedelta(milliseconds=1)  # so that its rows replace the plain response's
+
+
+@dataclass
+class Results:
+    _settings: Settings
+    _outbox: Outbox
+
+    async def store(self, job: RenderJob, packed: bytes) -> None:
+        plain, url = job.fetched, job.fetched.request.url
+        headers = [header for header in plain.headers if header[0] not in _OF_THE_BYTES]
+        headers.append(("content-type", "text/html; charset=utf-8"))
+        document = replace(
+            plain, id=f"{plain.id}r", at=plain.at + _LATER, headers=headers, body=packed, rendered_from=plain.id
+        )
+        parcel = self._outbox.parcel()
+        parcel.send(Topic.FETCHED, url, document)
+        try:
+            await parcel.delivered()
+        except MessageError as error:
+            await self.give_up(job, "too_large_for_kafka", f"its rendered document does not fit: {error}")
+            return
+        copy = Copy(fetch_id=document.id, at=document.at, partition=parcel.partitions[0], offset=parcel.offsets[0])
+        news = Admitted(rendered=[Rendered(url=url, plain_id=plain.id, copy=copy)])
+        parcel.send(Topic.ADMITTED, domain_of(host_of(url)), news)
+        await parcel.delivered()
+
+    async def redirect(self, job: RenderJob, written: str) -> None:
+        """A page with text of its own stays, as where a script sends some visitors elsewhere."""
+        fetched, request = job.fetched, job.fetched.request
+        chain, target = [*request.chain, request.url], try_normalise(written)
+        if job.has_page:
+            return
+        if not target or target in chain or len(chain) > self._settings.fetch.max_redirects:
+            await self.give_up(job, "render_failed", f"its script leads in a circle, or to no URL: {written[:200]}")
+            return
+        line = onward(request, target, id=f"{request.id.partition('>')[0]}>{len(chain)}", chain=chain)
+        at = fetched.at + _LATER
+        parcel = self._outbox.parcel()
+        parcel.send(Topic.URLS, target, line)
+        parcel.send_outcomes([outcome_of(request, Result.REDIRECTED, "script", at=at, final_url=target, key=fetched.id)])
+        await parcel.delivered()
+
+    async def give_up(self, job: RenderJob, reason: str, detail: str) -> None:
+        """A page that only seemed to lack something has its row, and needs no outcome if nothing went wrong."""
+        if job.why is Why.SUSPECT and reason in ("needs_browser", "render_skipped"):
+            return
+        if job.has_page:
+            detail = f"it was read without its scripts: {detail}"
+        fetched, key = job.fetched, job.fetched.id + f":{reason}" * (job.why is Why.REPLAY)
+        parcel = self._outbox.parcel()
+        parcel.send_outcomes([outcome_of(fetched.request, Result.UNREAD, reason, detail[:1000], at=fetched.at, key=key)])
+        await parcel.delivered()
