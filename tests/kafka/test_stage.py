@@ -43,6 +43,24 @@ async def test_nothing_is_committed_past_a_message_in_hand(rig):
     assert rig.seen == numbered(8)
 
 
+async def test_a_held_message_stops_commits_but_not_the_handler_and_comes_again(rig):
+    stage, releases = rig.stage(batch=2), {}
+
+    async def handle(messages):
+        releases.update({each.value: stage.hold(each) for each in messages if each.value in (b"2", b"5")})
+        await rig.record(messages)
+
+    rig.send(numbered(8))
+    async with rig.running(handle, stage):
+        await eventually(lambda: len(rig.seen) == 8)
+        await eventually(lambda: rig.committed() == 2)
+        await releases[b"2"]()
+        assert rig.committed() == 5
+    async with rig.running():
+        await rig.drained()
+    assert rig.seen == numbered(8) + numbered(8)[5:]
+
+
 async def test_a_stage_joins_though_the_first_answer_lists_no_broker(rig, monkeypatch):
     update = ClusterMetadata.update_metadata
 
