@@ -52,7 +52,9 @@ def _plain_rate(folder: Path, drawn: int) -> float:
 
 def share(folder: Path) -> None:
     mixed, plain = (_plain_rate(folder / str(drawn), drawn) for drawn in (_HOSTS // 20, 0))
-    print(f"plain pages a second: {mixed:.1f} beside drawn hosts, {plain:.1f} without; ratio {mixed / plain:.2f}")
+    print(
+        f"plain pages a second: {mixed:.1f} beside drawn hosts, {plain:.1f} without; ratio {mixed / plain:.2f}"
+    )
 
 
 if __name__ == "__main__":

@@ -41,7 +41,12 @@ def drawn_site(pages: int, *, price: int = 1000, pries_at: str = "", latency: fl
         "/app.css": Text("main {margin: auto}", content_type="text/css"),
     }
     for number in range(pages):
-        item = {"name": f"港の品 {number}", "sku": f"M-{number}", "price": price + number, "text": text_of(number)}
+        item = {
+            "name": f"港の品 {number}",
+            "sku": f"M-{number}",
+            "price": price + number,
+            "text": text_of(number),
+        }
         item["others"] = [other for other in range(3 * number + 1, 3 * number + 4) if other < pages]
         routes[f"/api/{number}.json"] = Text(json.dumps(item), content_type="application/json")
     return Host(

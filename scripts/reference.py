@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from tidecrawl.infra.store.reports import panels
-from tidecrawl.schemas import links, messages, parsers, products
+from tidecrawl.schemas import links, messages, parsers, products, rendering
 from tidecrawl.schemas.config import Setting, catalogue
 from tidecrawl.schemas.policy import exemptions, rules
 from tidecrawl.schemas.settings import Settings
@@ -81,7 +81,20 @@ def _files() -> Iterator[tuple[Path, str]]:
         DOCS.parent / "infra/deploy/grafana/dashboards/tidecrawl.json",
         json.dumps(panels.grafana(), indent=1) + "\n",
     )
-    for module in (messages, binding, exemptions, hosts, links, parsers, products, rules, frontier, status):
+    formats = (
+        messages,
+        rendering,
+        binding,
+        exemptions,
+        hosts,
+        links,
+        parsers,
+        products,
+        rules,
+        frontier,
+        status,
+    )
+    for module in formats:
         for name, kind in vars(module).items():
             if "v" in getattr(kind, "__struct_fields__", ()) and kind.__module__ == module.__name__:
                 schema = {

@@ -100,9 +100,15 @@ class Assets:
 
     async def _fetch(self, key: _Key, page: Request, ttl: float, since: float) -> _Known:
         is_plain = key.method == "GET" and not key.headers
-        call = Call(method="POST" if key.method == "POST" else "GET", headers=dict(key.headers), body=key.body)
+        call = Call(
+            method="POST" if key.method == "POST" else "GET", headers=dict(key.headers), body=key.body
+        )
         lineage = Lineage(
-            purpose=Purpose.ASSET, parent=page.url, login=page.login, since=since, call=None if is_plain else call
+            purpose=Purpose.ASSET,
+            parent=page.url,
+            login=page.login,
+            since=since,
+            call=None if is_plain else call,
         )
         priority = min(page.priority + 1, MAX_PRIORITY)
         line = Submission(url=key.url, priority=priority, ttl=ttl, tidecrawl=lineage)
@@ -133,11 +139,13 @@ class Assets:
                 return await asyncio.wait_for(reply, _LONGEST_WAIT)
             except TimeoutError:
                 detail = f"{line.url[:200]} was not fetched in {_LONGEST_WAIT / 60:.0f} minutes"
-                raise RenderError("render_waited", f"{detail}; `tidecrawl replay render` tries again") from None
+                raise RenderError(
+                    "render_waited", f"{detail}; `tidecrawl replay render` tries again"
+                ) from None
 
 
 def _freshness(page: Request, ask: Ask) -> tuple[float, float]:
-    """The greatest age of an answer, and the time before which none counts. Asking anew for a page asks anew for these."""
+    """The greatest age of an answer, and the time before which none counts."""
     is_code = ask.kind in ("script", "stylesheet")
     is_renewed = page.ignores_seen or ask.method == "POST" or (page.scheduled and not is_code)
     since = max(page.at * is_renewed, page.since, page.walk.since if page.walk else 0)

@@ -37,7 +37,9 @@ class Renderer:
         self._results = Results(settings, outbox)
         self._gains = Gains()
         self._comparing = LazyPool(
-            "tidecrawl.agents.content.text.render_gain:adds_content", size=1, deadline=settings.extract.deadline
+            "tidecrawl.agents.content.text.render_gain:adds_content",
+            size=1,
+            deadline=settings.extract.deadline,
         )
         self._tabs = asyncio.Semaphore(_TABS)
         self._tabs_of_hosts = WeakValueDictionary[str, asyncio.Semaphore]()
@@ -103,6 +105,8 @@ class Renderer:
 
     async def _adds_content(self, job: RenderJob, rendered: bytes) -> bool:
         try:
-            return bool(await self._comparing.call(job.fetched.body, job.fetched.header("content-type"), rendered))
+            return bool(
+                await self._comparing.call(job.fetched.body, job.fetched.header("content-type"), rendered)
+            )
         except GivenUp:
             return True

@@ -29,7 +29,12 @@ class Results:
         headers = [header for header in plain.headers if header[0] not in _OF_THE_BYTES]
         headers.append(("content-type", "text/html; charset=utf-8"))
         document = replace(
-            plain, id=f"{plain.id}r", at=plain.at + _LATER, headers=headers, body=packed, rendered_from=plain.id
+            plain,
+            id=f"{plain.id}r",
+            at=plain.at + _LATER,
+            headers=headers,
+            body=packed,
+            rendered_from=plain.id,
         )
         parcel = self._outbox.parcel()
         parcel.send(Topic.FETCHED, url, document)
@@ -38,7 +43,9 @@ class Results:
         except MessageError as error:
             await self.give_up(job, "too_large_for_kafka", f"its rendered document does not fit: {error}")
             return
-        copy = Copy(fetch_id=document.id, at=document.at, partition=parcel.partitions[0], offset=parcel.offsets[0])
+        copy = Copy(
+            fetch_id=document.id, at=document.at, partition=parcel.partitions[0], offset=parcel.offsets[0]
+        )
         news = Admitted(rendered=[Rendered(url=url, plain_id=plain.id, copy=copy)])
         parcel.send(Topic.ADMITTED, domain_of(host_of(url)), news)
         await parcel.delivered()
@@ -50,13 +57,17 @@ class Results:
         if job.has_page:
             return
         if not target or target in chain or len(chain) > self._settings.fetch.max_redirects:
-            await self.give_up(job, "render_failed", f"its script leads in a circle, or to no URL: {written[:200]}")
+            await self.give_up(
+                job, "render_failed", f"its script leads in a circle, or to no URL: {written[:200]}"
+            )
             return
         line = onward(request, target, id=f"{request.id.partition('>')[0]}>{len(chain)}", chain=chain)
         at = fetched.at + _LATER
         parcel = self._outbox.parcel()
         parcel.send(Topic.URLS, target, line)
-        parcel.send_outcomes([outcome_of(request, Result.REDIRECTED, "script", at=at, final_url=target, key=fetched.id)])
+        parcel.send_outcomes(
+            [outcome_of(request, Result.REDIRECTED, "script", at=at, final_url=target, key=fetched.id)]
+        )
         await parcel.delivered()
 
     async def give_up(self, job: RenderJob, reason: str, detail: str) -> None:
@@ -67,5 +78,7 @@ class Results:
             detail = f"it was read without its scripts: {detail}"
         fetched, key = job.fetched, job.fetched.id + f":{reason}" * (job.why is Why.REPLAY)
         parcel = self._outbox.parcel()
-        parcel.send_outcomes([outcome_of(fetched.request, Result.UNREAD, reason, detail[:1000], at=fetched.at, key=key)])
+        parcel.send_outcomes(
+            [outcome_of(fetched.request, Result.UNREAD, reason, detail[:1000], at=fetched.at, key=key)]
+        )
         await parcel.delivered()

@@ -49,7 +49,9 @@ class _Worker:
 
 
 class Supervisor:
-    def __init__(self, broker: Broker, stages: Iterable[str], module: str, *, share: bool, dormant: Iterable[str] = ()) -> None:
+    def __init__(
+        self, broker: Broker, stages: Iterable[str], module: str, *, share: bool, dormant: Iterable[str] = ()
+    ) -> None:
         """With `share`, a stage that another command runs in this folder is left to it while it lasts.
 
         A `dormant` stage is started only by `wake`.

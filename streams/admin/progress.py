@@ -56,7 +56,9 @@ class Progress(AbstractContextManager["Progress"]):
 
     def has_unread(self, stage: str) -> bool:
         ends = self.offsets.ends(READS[stage])
-        return any(ends.values()) and any(at < ends[place] for place, at in self.offsets.committed(stage).items())
+        return any(ends.values()) and any(
+            at < ends[place] for place, at in self.offsets.committed(stage).items()
+        )
 
     def _nothing_due(self) -> bool:
         self.refresh()

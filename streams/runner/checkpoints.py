@@ -10,7 +10,6 @@ from faust.types import TP
 from .aiokafka_internals import Mark
 from .faust_internals import PollConsumer
 
-
 Release = Callable[[], Awaitable[None]]
 
 

@@ -12,7 +12,9 @@ from tidecrawl.infra.simweb import Host, SimWeb, violations
 PAGES = 13
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium on the PATH: apt-get install chromium")
+@pytest.mark.skipif(
+    not shutil.which("chromium"), reason="needs Chromium on the PATH: apt-get install chromium"
+)
 def test_a_drawn_shop_is_crawled_whole_politely_and_through_a_crash(crawl):
     with SimWeb([Host(), Host()]) as web:
         web.replace(0, drawn_site(PAGES, pries_at=web.url(1, "/secret")))
