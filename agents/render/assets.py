@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from cachetools import LRUCache
 
-from ...infra.browser.messages import Answer, Ask, RenderError
+from ...infra.browser.messages import Answer, Ask
 from ...schemas.bodies import unpack
 from ...schemas.messages import MAX_PRIORITY, Call, Lineage, Outcome, Purpose, Request, Submission
 from ...schemas.settings import DAY, MIB, Settings
@@ -17,6 +17,7 @@ from ...streams.admin.topics import Topic
 from ...streams.io.lookup import Copies
 from ...streams.io.outbox import Outbox
 from .replies import PREFIX, Replies
+from .results import NotRendered
 
 # How old an answer may be. Data is the page's content, and a script seldom changes under one URL.
 _FRESH_CODE, _FRESH_DATA = DAY, 600.0
@@ -139,7 +140,7 @@ class Assets:
                 return await asyncio.wait_for(reply, _LONGEST_WAIT)
             except TimeoutError:
                 detail = f"{line.url[:200]} was not fetched in {_LONGEST_WAIT / 60:.0f} minutes"
-                raise RenderError(
+                raise NotRendered(
                     "render_waited", f"{detail}; `tidecrawl replay render` tries again"
                 ) from None
 

@@ -19,7 +19,7 @@ from ...streams.io.outbox import Outbox
 from ..content.encodings import decode
 from .assets import Assets, Stalled
 from .gains import Gains
-from .results import Results
+from .results import NotRendered, Results
 
 if TYPE_CHECKING:
     from ...infra.browser.pool import Browser
@@ -63,7 +63,7 @@ class Renderer:
         """Raises only for an outage, which is no fault of the page's."""
         try:
             await self._render(job)
-        except RenderError as error:
+        except (RenderError, NotRendered) as error:
             await self._results.give_up(job, error.reason, error.detail)
         except MessageError as error:
             await self._results.give_up(job, "render_failed", str(error))
@@ -75,7 +75,7 @@ class Renderer:
 
     async def _render(self, job: RenderJob) -> None:
         if self._browser is None:
-            raise RenderError("needs_browser", f"the page needs JavaScript. {self._no_browser}")
+            raise NotRendered("needs_browser", f"the page needs JavaScript. {self._no_browser}")
         drawn = await self._draw(self._browser, job)
         if drawn.redirect:
             await self._results.redirect(job, drawn.redirect)
@@ -95,7 +95,7 @@ class Renderer:
             try:
                 async with tabs_of_host, self._tabs:
                     if patience == _PATIENCE and not self._gains.is_worth_trying(url, job.why):
-                        raise RenderError("render_skipped", "rendering added nothing to the pages like it")
+                        raise NotRendered("render_skipped", "rendering added nothing to the pages like it")
                     html = decode(unpack(fetched.body), fetched.header("content-type"), host=host).text
                     answer = partial(self._assets.answer, fetched.request, patience)
                     return await browser.render(url, html, fetched.headers, answer)

@@ -19,6 +19,14 @@ _OF_THE_BYTES = ("content-type", "content-length", "content-encoding", "etag", "
 _LATER = timedelta(milliseconds=1)  # so that its rows replace the plain response's
 
 
+class NotRendered(Exception):
+    """The browser was not given the page, or not to its end. The reason is that of its outcome."""
+
+    def __init__(self, reason: str, detail: str) -> None:
+        super().__init__(reason, detail)
+        self.reason, self.detail = reason, detail
+
+
 @dataclass
 class Results:
     _settings: Settings
