@@ -7,7 +7,7 @@ import pytest
 from tests.support.store_samples import NOON, URL, after, dead, front, outcome, page, settings, store
 from tidecrawl.infra.store.reports.totals import COUNTERS, Totals, minutes, totals
 from tidecrawl.infra.store.tables.rows import write
-from tidecrawl.schemas.messages import Fetch, Purpose
+from tidecrawl.schemas.messages import Copy, Fetch, Purpose
 
 PUBLIC = {
     "pages": "url host title text language depth fetched_at meta",
@@ -137,3 +137,22 @@ def test_a_recent_range_does_not_read_all_history(store):
         plan = store.rows(f"EXPLAIN ESTIMATE {query}")
         assert len(plan) == 3
         assert all(step["rows"] < 20_000 for step in plan)
+
+
+def test_an_asset_counts_as_a_request_and_is_never_taken_for_its_urls_page(store):
+    copy = Copy(fetch_id="a", at=NOON, partition=0, offset=0)
+    assets = [
+        outcome("a", status=200, purpose=Purpose.ASSET, copy=copy),
+        outcome("b", "failed", at=after(2), status=404, purpose=Purpose.ASSET),
+        outcome("c", "dropped", at=after(3), purpose=Purpose.ASSET, rules=["mine"]),
+    ]
+    write(store, [page("f")], [outcome("f", status=200), *assets], [])
+    counted = totals(store, NOON)
+    assert (counted.requests, counted.outcomes) == (3, {("fetched", ""): 1})
+    assert store.rows("SELECT requests, failed, dropped FROM stats_per_minute") == [
+        {"requests": 3, "failed": 0, "dropped": 0}
+    ]
+    sizes = [
+        column(store, f"SELECT count() FROM {table}") for table in ("copy_rows", "rule_rows", "fetch_yield")
+    ]
+    assert sizes == [[0], [0], [1]]

@@ -8,12 +8,14 @@ from msgspec.structs import replace
 from tests.support.frontiers import T, entries, fetch, give, request, turn
 from tests.support.raw_servers import ok, rig_fixture  # noqa: F401
 from tidecrawl.agents.fetch.politeness.render_lag import MAX_LAG, REASON, RECENT
+from tidecrawl.agents.fetch.queue.lost_bodies import after_loss
 from tidecrawl.agents.fetch.visit.cache import Cache
 from tidecrawl.agents.fetch.visit.rendered_copies import note_rendered
 from tidecrawl.schemas import bodies
 from tidecrawl.schemas.messages import (
     Admitted,
     Call,
+    Gap,
     Outcome,
     Purpose,
     Rendered,
@@ -57,7 +59,7 @@ class Site:
         return taken.outcomes
 
     def rendered(self, plain, path=""):
-        copy = replace(plain, fetch_id=f"{plain.fetch_id}r")
+        copy = replace(plain, fetch_id=f"{plain.fetch_id}r", offset=1000)
         news = Rendered(url=self.server.url + path, plain_id=plain.fetch_id, copy=copy)
         return note_rendered(self.frontier.state, news)
 
@@ -117,6 +119,9 @@ async def test_walks_follow_the_rendered_copy_and_a_refetch_is_stored(site):
     await site.crawl(site.page("late", depth=2))
     walked = {each.copy.fetch_id for each in site.read(Topic.REVISITS, Revisit) if each.request.id == "late"}
     assert walked == {plain.fetch_id, f"{plain.fetch_id}r"}
+
+    gap = Gap(partition=plain.partition, start=1000, end=1001)
+    assert after_loss(site.record(), {gap}, T, 1).request.force
 
     copies = {plain}
     for number in range(4):

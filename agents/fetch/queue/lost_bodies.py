@@ -17,12 +17,17 @@ _RECORDS_A_TURN = 1000
 
 
 def after_loss(record: UrlRecord, gaps: set[Gap], now: float, order: int) -> UrlRecord | None:
-    """The record that fetches its URL again, if its copy stood in one of the gaps."""
+    """The record that fetches its URL again, if its copy or its rendered document stood in one of the gaps."""
     # No stage waits there for a picture or an asset.
     if record.cached is None or record.cached.purpose in (Purpose.IMAGE, Purpose.ASSET):
         return None
-    copy = record.cached.copy
-    if not any(gap.partition == copy.partition and gap.start <= copy.offset < gap.end for gap in gaps):
+    copy, rendered = record.cached.copy, record.rendered
+    copies = (copy, rendered.copy) if rendered and rendered.plain_id == copy.fetch_id else (copy,)
+    if not any(
+        gap.partition == each.partition and gap.start <= each.offset < gap.end
+        for gap in gaps
+        for each in copies
+    ):
         return None
     request = replace(record.request, force=True)
     if record.step is not Step.DONE:
