@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from ..agents.bridge.url_finder import Reader
+from ..agents.fetch.credentials.secrets import secrets_of
 from ..infra.store.reports.totals import Totals
 from ..schemas.errors import InputError
 from ..schemas.outcomes import moment
@@ -61,6 +62,7 @@ def crawl(
         Progress(services.admin, services.settings) as progress,
     ):
         grant_exemptions(services.settings, seeds.typed_urls())
+        seeds.save_headers(settings)
         submitter = Submitter(services.settings)
         with (
             supervised(services, stages_of(settings), share=True, tell=tell) as supervisor,
@@ -113,5 +115,8 @@ def _check_settings(settings: Settings, stages: list[str]) -> None:
     """Reports mistakes before Kafka is started."""
     if BRIDGE in stages:
         Reader(settings)  # Making the bridge's reader raises on a mistake in the `source` settings.
+    if "fetch" in stages:
+        for credential in settings.credential:
+            secrets_of(credential)  # This raises on a variable that is not set, or a wrong cookie file.
     if "sink" in stages:
         check_clickhouse(settings)

@@ -17,7 +17,13 @@ def submit(settings: Settings, seeds: Seeds) -> None:
     """Produces the seeds to `urls`, for a crawl that runs now or later. They keep count of what was sent."""
     if not seeds.given:
         raise InputError("give URLs, --from FILE, or - to read standard input")
+    if seeds.headers and settings.kafka.servers:
+        raise InputError(
+            "--header is kept in the data folder, which the workers of another Kafka may not share: "
+            "put it under [[credential]] in their config file"
+        )
     with connected(settings, create=True) as services, Submitter(services.settings) as submitter:
+        seeds.save_headers(settings)
         for submission in seeds:
             submitter.submit(submission)
 

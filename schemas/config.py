@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from .errors import SettingError
+from .policy.credential_scopes import read_credentials
 from .policy.rules import Rule, read_rule
 from .settings import Section, Settings
 from .units import parse_bytes, parse_seconds
@@ -39,7 +40,7 @@ def catalogue() -> dict[str, Setting]:
         for field in msgspec.structs.fields(section):
             if isinstance(field.type, type) and issubclass(field.type, Section):
                 yield from walk(field.type, f"{field.name}.")
-            elif field.name not in ("rule", "given"):
+            elif field.name not in ("rule", "credential", "given"):
                 kind, extra = field.type, dict[str, str]()
                 if get_origin(kind) is Annotated:
                     kind, meta = get_args(kind)
@@ -62,8 +63,12 @@ def load_settings(
         *_from_environment(environment or {}),
         *_from_flags(assignments),
     ):
-        is_rules = key == "rule" and source == str(file)
-        values[key] = _rules(source, value) if is_rules else _convert(source, key, value)
+        if key == "rule" and source == str(file):
+            values[key] = _rules(source, value)
+        elif key == "credential" and source == str(file):
+            values[key] = read_credentials(Path(source), value)
+        else:
+            values[key] = _convert(source, key, value)
     if networks:
         added = _convert("--allow-network", "fetch.allow_networks", ",".join(networks))
         values["fetch.allow_networks"] = (*values.get("fetch.allow_networks", ()), *added)
@@ -94,7 +99,7 @@ def _from_file(file: Path | None) -> Iterator[tuple[str, str, Any]]:
     except tomllib.TOMLDecodeError as error:
         raise SettingError(f"{file} is not valid TOML: {error}") from None
     for name, value in document.items():
-        if isinstance(value, dict) and name != "rule":
+        if isinstance(value, dict) and name not in ("rule", "credential"):
             yield from ((str(file), f"{name}.{key}", inner) for key, inner in value.items())
         else:
             yield str(file), name, value
@@ -139,6 +144,10 @@ def _convert(source: str, key: str, value: Any) -> Any:
         if key == "rules":
             raise SettingError(
                 f"{source}: write each rule under [[rule]]; [rules] holds the settings for all of them"
+            )
+        if key.startswith("credential") or key.rpartition(".")[2] in ("headers", "cookies"):
+            raise SettingError(
+                f"{source}: headers, cookies and logins go under [[credential]] in the config file"
             )
         nearest = _nearest(key)
         if source.startswith(_PREFIX):

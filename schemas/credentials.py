@@ -10,9 +10,10 @@ _IN_TEXT = re.compile(
     r"""(:(?:\\?/){2})(?:[^\s/\\?#"<>]*@|[^\s/\\?#"<>:@\[]*:(?!\d*(?:[\s/\\?#"'<>,;]|$))[^@"\n]{0,200}@)"""
 )
 _WITHOUT_SCHEME = re.compile(r"""(?<![^\s"'])(?!(?:mailto|sips?|xmpp):)[\w.%+-]+:[^\s/"]+@(?=[\w\[])""")
-# Where the field of a login, of a chain's cookies or of a script's call begins, in MessagePack or in JSON.
+# Where the field of a login, of headers, of cookies or of a script's call begins, in MessagePack or in JSON.
 _SECRET_FIELD = re.compile(
     rb'\xabcredentials|\xa7cookies(?!\x90)|"cookies"\s*:(?!\s*\[\])|\xa4call[\x81-\x83]|"call"\s*:\s*\{'
+    rb"|(?i:[\"']headers?[\"']\s*:|[\"']cookies?[\"']\s*:(?!\s*\[\]))"
 )
 # A part of the name is enough, so that X-CSRF-Token and an archive's X-Archive-Orig-Set-Cookie match too.
 _SECRET_HEADER = re.compile(

@@ -55,6 +55,7 @@ class Cookie(Struct, frozen=True, omit_defaults=True):
     path: str = "/"
     host_only: bool = True
     secure: bool = False
+    expires: float = 0  # in Unix seconds; 0 if it lasts as long as its session
 
 
 class Walk(Struct, kw_only=True, frozen=True, omit_defaults=True):
@@ -117,6 +118,7 @@ class Submission(Struct, kw_only=True, omit_defaults=True):
     languages: Annotated[Words, Meta(description="Follow links only from pages in one of these.")] = ()
     sitemaps: Annotated[bool, Meta(description="Whether to read its sitemaps and feeds.")] | None = None
     recrawl: Annotated[Seconds, Meta(description="Seconds to its first recrawl. 0 stops them.")] | None = None
+    ticket: Annotated[str, Meta(pattern="^[0-9a-f]{0,32}$", description="Set by `--header`.")] = ""
     tidecrawl: Lineage | None = None
     v: int = FORMAT
 
@@ -151,6 +153,7 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     recrawl: float | None = None  # its first interval, in seconds; 0 ends a recrawl
     replayed: bool = False  # a replay sent it, so it gets no outcome if the URL is known
     login: str = ""  # the name under which the frontier keeps the credentials that its seed came with
+    credential: str = ""  # the name of the [[credential]] that the frontier sends it with
     next_page: bool = False  # its parent links to it as the next page of the same list or text
     probe: bool = False  # the learner asks for it, to test a parameter, so nothing learned is stripped
     scheduled: bool = False  # its recrawl schedule asks for it
@@ -183,8 +186,20 @@ class Request(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def own_login(self) -> str:
-        """Its walk's login, if that is for this URL's origin."""
-        return self.login if self.login and self.url.startswith(self.login.rpartition("/")[0] + "/") else ""
+        """Its walk's login, if that is for this URL's origin, and for that of the page that embeds it."""
+        if not self.login:
+            return ""
+        urls = (self.url, self.parent, *self.chain) if self.is_embedded else (self.url,)
+        return self.login if all(url.startswith(self.login.rpartition("/")[0] + "/") for url in urls) else ""
+
+    @property
+    def is_embedded(self) -> bool:
+        return self.purpose in (Purpose.ASSET, Purpose.IMAGE, Purpose.API)
+
+    @property
+    def identity(self) -> str:
+        """Names all the credentials that it is sent with. Empty if it has none."""
+        return self.own_login + self.credential
 
     def without_credentials(self) -> "Request":
         """Older stored requests have credentials in their URLs."""

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from .policy.credential_scopes import Credential
 from .policy.rules import Rule
 
 DAY = 86_400.0
@@ -341,6 +342,7 @@ class Settings(Section, frozen=True):
     clickhouse: ClickHouse = field(default_factory=ClickHouse)
     stats: Stats = field(default_factory=Stats)
     rule: tuple[Rule, ...] | None = None  # the config file's [[rule]] tables; None if it does not mention any
+    credential: tuple[Credential, ...] = ()  # the config file's [[credential]] tables
     given: frozenset[str] = frozenset()  # the dotted names that were set explicitly, even to their defaults
 
     @property

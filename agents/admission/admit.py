@@ -24,7 +24,7 @@ from ...schemas.messages import (
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.policy.calls import checked_call
 from ...schemas.policy.walks import checked_scope, is_within, scope_of
-from ...schemas.urls import credentials_of, login_name, normalise, try_normalise
+from ...schemas.urls import credentials_of, login_name, normalise, origin_of, try_normalise
 from .submissions import parse_json, to_submission
 
 MAX_LINEAGE_BYTES = 512 * 1024
@@ -108,6 +108,8 @@ def _decide(submission: Submission, id: str, at: float) -> Request | Outcome:
         return _dropped(request, error.reason, str(error))
     if credentials_of(submission.url):
         request.login = login_name(url, request.id)
+    if submission.ticket:
+        request.login = f"{request.login or origin_of(url) + '/'}~{submission.ticket}"
     submitted = without_credentials(request.submitted_url)
     if request.login and not request.submitted and credentials_of(submitted):
         submitted = url  # they are spelt in a way that only the URL parser understands

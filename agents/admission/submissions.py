@@ -1,5 +1,7 @@
 """Turns JSON, as any producer or file may spell it, into a Submission."""
 
+import logging
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -9,6 +11,23 @@ from ...schemas.messages import FORMAT, Submission
 
 # Fractions stay as written, so that a price of 1.10 in `meta` does not become 1.1.
 _DECODER = msgspec.json.Decoder(float_hook=str)
+
+log = logging.getLogger(__name__)
+
+
+def is_secret_field(name: str) -> bool:
+    """Whether a line's field holds headers or cookies, which are ignored. The first such field is warned of."""
+    if is_secret := name.lower() in ("headers", "cookies"):
+        _warn_of_secret_fields()
+    return is_secret
+
+
+@cache
+def _warn_of_secret_fields() -> None:
+    log.warning(
+        "a URL came with `headers` or `cookies`, which are ignored: "
+        "put them under [[credential]] in the config file, or use --header"
+    )
 
 
 def parse_json(text: str | bytes) -> Any:
@@ -33,7 +52,9 @@ def to_submission(document: Any) -> Submission:
         return Submission(url=document)
     if not isinstance(document, dict):
         raise MessageError('neither a URL nor an object: write {"url": "https://…"}')
-    fields = {name: value for name, value in document.items() if value is not None}
+    fields = {
+        name: value for name, value in document.items() if value is not None and not is_secret_field(name)
+    }
     # Checked first, since a newer format may give the other fields other types.
     if isinstance(version := fields.get("v"), int) and version > FORMAT:
         raise MessageError(f"format {version} is newer than this tidecrawl reads ({FORMAT}): upgrade it")

@@ -31,9 +31,9 @@ def unread(fetched: Fetched, reason: str, detail: str) -> Outcome:
 def _is_evidence(request: Request) -> bool:
     """Whether the learner may compare this page: it has parameters, has lost some, or was forced, as a probe is.
 
-    A page behind a login is left out, since a probe has no login and would be shown something else.
+    A page behind a login is left out, since a probe may have none, or an expired one, and be shown something else.
     """
-    return ("?" in request.url or bool(request.unstripped) or request.force) and not request.own_login
+    return ("?" in request.url or bool(request.unstripped) or request.force) and not request.identity
 
 
 def place_of(fetched: Fetched, message: Message) -> Copy:

@@ -7,9 +7,11 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from ...agents.admission.admit import admit
+from ...agents.fetch.credentials.command_headers import CommandHeaders
 from ...schemas.credentials import hide_credentials
 from ...schemas.errors import InputError
 from ...schemas.messages import Outcome, Submission
+from ...schemas.settings import Settings
 from ...schemas.urls import normalise, with_scheme
 from ..reports.summary import counted
 from ..reports.text import one_line
@@ -35,11 +37,17 @@ class Seeds:
         choices: Submission,
         tell: Callable[[str], None],
         encoding: str | None = None,
+        headers: list[str] | None = None,
     ) -> None:
         """`choices` applies to every URL, except where a file's own columns set a value. `tell` gets bad lines."""
         if "-" in urls and source is None:
             urls, source = [url for url in urls if url != "-"], "-"
         self.given = bool(urls or source)
+        if headers and not self.given:
+            raise InputError(
+                "--header serves the URLs of its own command: give some, or use a [[credential]]"
+            )
+        self.headers = CommandHeaders.parse(headers) if headers else None
         self.good = self.bad = 0
         self.started = self.finished = False
         self._tell = tell
@@ -56,6 +64,11 @@ class Seeds:
         if source and source != "-" and not self._typed and not self._first:
             raise InputError(f"{source} has no URL that can be crawled")
 
+    def save_headers(self, settings: Settings) -> None:
+        """Leaves `--header` where the fetch stage finds it, whichever command runs that stage."""
+        if self.headers:
+            self.headers.save(settings)
+
     def typed_urls(self) -> list[str]:
         return [submission.url for submission in self._typed]
 
@@ -63,7 +76,8 @@ class Seeds:
         self.started = True
         for each in itertools.chain(self._typed, self._first, self._rest):
             unset = (name for name in self._choices if getattr(each, name) == getattr(_DEFAULTS, name))
-            yield replace(each, **{name: self._choices[name] for name in unset})
+            ticket = self.headers.ticket(normalise(each.url)) if self.headers else ""
+            yield replace(each, ticket=ticket, **{name: self._choices[name] for name in unset})
             self.good += 1
         self.finished = True
         if self.bad and not self.good:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ...agents.admission.submissions import meta_text, parse_json, to_submission
+from ...agents.admission.submissions import is_secret_field, meta_text, parse_json, to_submission
 from ...infra.formats.sources import ZIP, Chunks, name_of, open_source
 from ...infra.formats.tables import (
     SAMPLE_ROWS,
@@ -241,7 +241,7 @@ def _entry(
         document |= {name: fields.pop(name) for name in _JSON_OPTIONS if name in fields}
     try:
         for name, value in fields.items():
-            if value is None or not (written := trim(_as_text(value))):
+            if value is None or not (written := trim(_as_text(value))) or is_secret_field(name):
                 continue
             if (option := name.lower()) in _OPTIONS:
                 document[option] = _option(option, written)

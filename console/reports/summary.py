@@ -44,6 +44,13 @@ def results(totals: Totals, seconds: float) -> Iterator[str]:
         yield f"{counted(seen, 'URL')} {were} already seen and not fetched again; --refresh asks for {them} again."
     if totals.outcomes.get(("failed", "address_refused")):
         yield "Addresses that are not public are refused; --allow-network CIDR lets a range through."
+    if any(reason == "login_expired" for _, reason in totals.outcomes):
+        yield (
+            "A login has expired or was refused. Renew its [[credential]], then run `tidecrawl failed --reason "
+            "login_expired --resend` and `tidecrawl crawl`; or crawl the same URLs with a new --header."
+        )
+    if totals.outcomes.get(("waiting", "login_expired")):
+        yield "Its host is paused after so many refusals; `tidecrawl wake HOST` ends the pause."
     if totals.lost:
         yield lost(totals.lost)
 

@@ -1,10 +1,10 @@
-"""Cookies for the length of one redirect chain (RFC 6265, sections 5.2 to 5.4).
-
-A chain is short, so a cookie's lifetime matters only when it is already over: that deletes it.
-"""
+"""Cookies of a redirect chain, or of a session with credentials (RFC 6265, sections 5.2 to 5.4)."""
 
 import re
+import time
 from datetime import UTC, datetime
+
+from msgspec.structs import replace
 
 from ...schemas.messages import Cookie
 from ...schemas.urls import host_of, is_address, site_of, target_of
@@ -46,8 +46,12 @@ def cookies_after(cookies: list[Cookie], url: str, response: Response) -> list[C
 
 def cookie_header(cookies: list[Cookie], url: str) -> str:
     """The value of the Cookie header for `url`, its bytes as Latin-1. Empty if there is none to send."""
-    if not cookies:
-        return ""
+    matching = cookies_for(cookies, url) if cookies else []
+    return "; ".join(f"{cookie.name}={cookie.value}" if cookie.name else cookie.value for cookie in matching)
+
+
+def cookies_for(cookies: list[Cookie], url: str) -> list[Cookie]:
+    """Those that a browser would send to `url`, in its order."""
     host, path, secure = host_of(url), _path_of(url), url.startswith("https:")
     matching = [
         cookie
@@ -55,10 +59,10 @@ def cookie_header(cookies: list[Cookie], url: str) -> str:
         if (host == cookie.domain if cookie.host_only else _within(host, cookie.domain))
         and (path == cookie.path or path.startswith(cookie.path.removesuffix("/") + "/"))
         and (secure or not cookie.secure)
+        and not 0 < cookie.expires <= time.time()
         and _SENDABLE.fullmatch(cookie.name + cookie.value)  # any producer can put a jar in a message
     ]
-    matching.sort(key=lambda cookie: -len(cookie.path))
-    return "; ".join(f"{cookie.name}={cookie.value}" if cookie.name else cookie.value for cookie in matching)
+    return sorted(matching, key=lambda cookie: -len(cookie.path))
 
 
 def _identity(cookie: Cookie) -> tuple[str, str, str]:
@@ -104,9 +108,10 @@ def _parse(line: str, url: str) -> tuple[Cookie, bool] | None:
         secure="secure" in attributes,
     )
     if _MAX_AGE.fullmatch(max_age := attributes.get("max-age", "")):
-        return cookie, int(max_age) <= 0
-    expires = _date(attributes.get("expires", ""))
-    return cookie, expires is not None and expires <= datetime.now(UTC)
+        return replace(cookie, expires=time.time() + min(float(max_age), 4e9)), int(max_age) <= 0
+    if expires := _date(attributes.get("expires", "")):
+        return replace(cookie, expires=expires.timestamp()), expires <= datetime.now(UTC)
+    return cookie, False
 
 
 def _date(text: str) -> datetime | None:

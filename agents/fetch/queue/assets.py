@@ -29,7 +29,7 @@ def key_of(request: Request) -> bytes:
     is_own = bool(parent) and all(
         server_of(url) == server_of(parent) for url in (request.url, *request.chain)
     )
-    asked = (parent_site(request), is_own, request.own_login, request.url, call.method, headers, call.body)
+    asked = (parent_site(request), is_own, request.identity, request.url, call.method, headers, call.body)
     return blake2b(repr(asked).encode(), digest_size=16, person=b"asset").digest()
 
 

@@ -31,12 +31,21 @@ def key_of(request: Request) -> bytes:
         return blake2b(name.encode(), digest_size=16, person=b"robots").digest()
     if request.purpose is Purpose.API and request.reply:  # Each asker needs its own reply.
         return blake2b(f"{request.reply} {request.url}".encode(), digest_size=16, person=b"api").digest()
+    if request.is_embedded and request.identity and request.purpose is not Purpose.ASSET:
+        return blake2b(
+            f"{request.identity} {request.url}".encode(), digest_size=16, person=b"private"
+        ).digest()
     return assets.key_of(request) if request.purpose is Purpose.ASSET else fingerprint(request.url)
 
 
 def needs_own_turn(request: Request) -> bool:
-    """A request is not merged with another if it carries cookies, or if a stage waits for its reply."""
-    return bool(request.cookies) or request.is_awaited
+    """A request is not merged with another if it follows a redirect with cookies, or if a stage waits for its reply."""
+    return _has_cookies(request) or request.is_awaited
+
+
+def _has_cookies(request: Request) -> bool:
+    """With credentials, a redirect's cookies are in their session, and not in the request."""
+    return bool(request.cookies or (request.chain and request.identity))
 
 
 def spare_key_of(request: Request) -> bytes:
@@ -55,14 +64,16 @@ def ttl_of(request: Request, ttl: float) -> float:
 
 def needs_login(record: UrlRecord, request: Request) -> bool:
     """Whether the request's credentials may get a new answer: the last request had none, or others that failed."""
-    login = request.own_login
+    login = request.identity
+    if request.is_embedded and record.answered_login and not login:
+        return True  # A stranger's page must not be given what was fetched with credentials.
     return bool(login) and login != record.answered_login and not (record.answered_login and record.cached)
 
 
 def is_seen(record: UrlRecord, request: Request, now: float, ttl: float) -> bool:
     if request.ignores_seen or not record.seen_at or _comes_back(request):
         return False
-    if request.cookies and record.redirected:
+    if _has_cookies(request) and record.redirected:
         return False  # with this chain's cookies it may lead somewhere else
     if record.seen_at < request.since or needs_login(record, request):
         return False
@@ -130,6 +141,8 @@ def _joined(waiting: Request, request: Request) -> Request:
     )
     if request.depth <= waiting.depth or bool(request.parent) != bool(waiting.parent):
         return joined
+    if request.login != waiting.login:  # A login serves its own walk alone.
+        return joined
     deeper = replace(joined, **{name: getattr(request, name) for name in _WALK_FIELDS})
     return deeper if covers(reach_of(deeper), reach_of(waiting)) else joined
 
@@ -138,7 +151,7 @@ def _serves(other: Request, request: Request) -> bool:
     """Whether fetching for `other` does all that `request` asks for."""
     if request.purpose is Purpose.PAGE and other.purpose is not Purpose.PAGE:
         return False
-    if request.own_login and request.login != other.login:
+    if request.identity and request.identity != other.identity:
         return False
     return covers(reach_of(other), reach_of(request)) and request.recrawl in (None, other.recrawl)
 

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ....schemas.errors import MessageError
 from ....schemas.messages import MAX_PRIORITY, Admitted, Copy, Outcome, Purpose, Request, Result
 from ....schemas.outcomes import moment, outcome_of
+from ....schemas.policy.credential_scopes import with_credential
 from ....schemas.policy.exemptions import Exemptions
 from ....schemas.policy.rulebook import Rulebook, Ruling
 from ....schemas.policy.rules import LOSSLESS
@@ -38,7 +39,8 @@ class Intake:
     ) -> tuple[list[Outcome], int]:
         """Returns the outcomes of the requests that end here, and the number of duplicate links, which get none."""
         state, outcomes, arrivals, repeated_links = self._state, [], [], 0
-        for request in requests:
+        for arrived in requests:
+            request = with_credential(self._settings.credential, arrived)
             if dedup.needs_own_turn(request) and state.url(dedup.spare_key_of(request)):
                 continue  # a redelivery
             key = dedup.key_of(request)

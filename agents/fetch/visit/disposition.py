@@ -102,7 +102,7 @@ def _redirect(request: Request, response: Response, target: str, settings: Fetch
     # A target that is no URL goes on too, so that the gate gives it its outcome.
     target = try_normalise(target) or target[: MAX_URL_LENGTH + 1]
     # Coming back once is how a server checks a cookie. Without a cookie, or a second time, it is a loop.
-    if chain.count(target) > (bool(cookies) or is_post(request)):
+    if chain.count(target) > (bool(cookies or request.identity) or is_post(request)):
         return Disposition(Result.FAILED, "redirect_loop", f"it redirects back to {target}")
     if len(chain) > settings.max_redirects:
         detail = f"more than fetch.max_redirects ({settings.max_redirects}), the last to {target}"

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from ....infra.http import Fetcher, cookie_header
 from ....infra.http.response import Failure, Response
+from ....schemas.errors import SettingError
 from ....schemas.messages import Call, Purpose, Request
 from ....schemas.policy.exemptions import Exemptions
 from ....schemas.settings import Settings
+from ..credentials.keyring import Keyring
 from ..politeness.host_delays import HostDelays
 from ..politeness.robots_rules import MAX_ROBOTS_BYTES
 from ..politeness.scheduler import Host
@@ -25,6 +27,7 @@ class Exchange(NamedTuple):
     end: float
     retry_after: float
     route: Route
+    login_demand: str = ""  # how the server asked for a login, although the request had one
 
 
 @dataclass
@@ -37,6 +40,9 @@ class Requester:
     _batcher: WriteBatcher
     _still_ours: Callable[[], Awaitable[None]]
 
+    def __post_init__(self) -> None:
+        self._keyring = Keyring(self._settings)
+
     async def get(
         self,
         host: Host,
@@ -46,8 +52,15 @@ class Requester:
         on_behalf_of: Request | None = None,
     ) -> Exchange:
         """A request for robots.txt has the exemption of the request that it is made `on_behalf_of`."""
-        headers = (headers or {}) | authorization(self._state, request, time.time())
-        if request.cookies and (cookie := cookie_header(request.cookies, request.url)):
+        try:
+            session = self._keyring.session(request, authorization(self._state, request, time.time()))
+        except SettingError as lack:  # Without its credentials, it would be given another page.
+            refusal, now = Response(failure=Failure.BAD_REQUEST, detail=str(lack)), time.time()
+            return Exchange(refusal, now, now, 0.0, await self._batcher.join())
+        headers = dict(headers or {})
+        if session:
+            headers |= session.headers(request)
+        elif request.cookies and (cookie := cookie_header(request.cookies, request.url)):
             headers["cookie"] = cookie
         if request.call:
             headers = _with_scripts_headers(headers, request.call)
@@ -63,13 +76,17 @@ class Requester:
             exempt=self._exemptions.covers(on_behalf_of or request),
         )
         end = time.time()
+        if session:
+            response, demand = session.receive(request, response)
+        else:
+            demand = self._keyring.demand_elsewhere(request, response)
         retry_after = 0.0
         if response.failure is not Failure.ADDRESS_REFUSED:  # A refused address reached no server.
             error = response.failure is not None or response.status >= 400
             retry_after = self._delays.after_response(host, response, end - start, end, error=error)
         route = await self._batcher.join()
         await self._still_ours()
-        return Exchange(response, start, end, retry_after, route)
+        return Exchange(response, start, end, retry_after, route, demand)
 
 
 def _with_scripts_headers(own: dict[str, str], call: Call) -> dict[str, str]:

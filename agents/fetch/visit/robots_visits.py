@@ -42,7 +42,8 @@ class RobotsVisits:
             at=time.time(),
             purpose=Purpose.ROBOTS,
             reply=origin,
-            login=with_login_kept(self._state, request, time.time()).login,
+            login=with_login_kept(self._state, request, time.time()).own_login,
+            credential=request.credential,
         )
         exchange = await self._requester.get(host, robots_request, on_behalf_of=request)
         parcel = self._outbox.parcel()
@@ -98,7 +99,7 @@ def _redirected(robots_request: Request, response: Response) -> Request | None:
         return None
     chain = [*robots_request.chain, robots_request.url]
     cookies = cookies_after(robots_request.cookies, robots_request.url, response)
-    if chain.count(target) > bool(cookies):
+    if chain.count(target) > bool(cookies or robots_request.identity):
         return None
     return replace(robots_request, url=target, chain=chain, cookies=cookies)
 

@@ -19,6 +19,7 @@ from ....infra.http.response import Failure, Response
 from ....schemas.errors import MessageError, ServiceError
 from ....schemas.messages import Admitted, Copy, Fetch, Purpose, Request, Result, Revisit
 from ....schemas.outcomes import moment, outcome_of
+from ....schemas.policy.credential_scopes import with_credential
 from ....schemas.policy.rulebook import Rulebook
 from ....schemas.policy.walks import follows_links
 from ....schemas.settings import Settings
@@ -26,6 +27,7 @@ from ....schemas.state.frontier import Cached, UrlRecord
 from ....streams.admin.topics import Topic
 from ....streams.io.outbox import Outbox, Parcel
 from ...admission.screen import drop_or_forward
+from ..credentials.expiry import LOGIN_EXPIRED
 from ..politeness import pacing
 from ..politeness.breaker_actions import BreakerActions
 from ..politeness.host_delays import HostDelays
@@ -102,13 +104,15 @@ class Visitor:
         if visit.record is None:
             await self._skip(visit)
         elif visit.robots_first:
-            if failure := await self._robots.ask(visit.host, visit.record.request):
+            asker = with_credential(self._settings.credential, visit.record.request)
+            if failure := await self._robots.ask(visit.host, asker):
                 await self._settle(visit, visit.record, failure, own=False)
         elif visit.record.request.purpose is Purpose.ROBOTS:
             await self._robots.follow_redirect(visit.host, visit.record.request)
             self._state.put_url(visit.key, None)
         else:
             request = with_login_kept(self._state, visit.record.request, time.time())
+            request = with_credential(self._settings.credential, request)
             cached = None if needs_login(visit.record, request) else self._cache.usable(visit.record)
             record = replace(visit.record, request=request, cached=cached)
             exchange = await self._requester.get(visit.host, record.request, validators(record.cached))
@@ -181,6 +185,9 @@ class Visitor:
         disposition = judge(
             request, response, attempt, self._settings.fetch, conditional=own and bool(record.cached)
         )
+        if exchange.login_demand:
+            detail = f"{exchange.login_demand}: renew the credentials, then resend it"
+            disposition = Disposition(Result.FAILED, LOGIN_EXPIRED, detail)
         key, breaker = visit.key, self._breaker
         tried = Attempt(visit.host, key, record, response, exchange.end)
         disposition, withdrawals = breaker.review(tried, disposition)
@@ -254,7 +261,7 @@ class Visitor:
                 rendered=rendered,
                 early_walks=walks,
                 followed=with_reach([], request),
-                answered_login=request.own_login,
+                answered_login=request.identity,
             )
 
     async def _keep(

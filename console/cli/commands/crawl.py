@@ -20,6 +20,14 @@ Source = Annotated[
     str | None, option("FILE", "Text, CSV, TSV, JSON lines or xlsx, or .gz of one; - is stdin.", "--from")
 ]
 Column = Annotated[str | None, option("NAME", "The file's column of URLs, by name or number.")]
+Headers = Annotated[
+    list[str] | None,
+    option(
+        "'NAME: VALUE'",
+        "Send it to these URLs' own origins; ${VARIABLE} is expanded. Repeat for more.",
+        "--header",
+    ),
+]
 
 
 @with_settings
@@ -32,9 +40,10 @@ def crawl(
     source: Source = None,
     column: Column = None,
     encoding: Encoding = None,
+    headers: Headers = None,
     console: Annotated[bool, flag("--console", "Serve the console while it runs.")] = False,
 ) -> None:
-    seeds = Seeds(urls or [], source, column, choices, say, encoding)
+    seeds = Seeds(urls or [], source, column, choices, say, encoding, headers)
     with Display() as display:
         web_console = context.obj if console else crawling.no_console
         result = crawling.crawl(settings, seeds, tell=say, watch=display.update, console=web_console)
@@ -65,8 +74,9 @@ def submit(
     source: Source = None,
     column: Column = None,
     encoding: Encoding = None,
+    headers: Headers = None,
 ) -> None:
-    seeds = Seeds(urls or [], source, column, choices, say, encoding)
+    seeds = Seeds(urls or [], source, column, choices, say, encoding, headers)
     try:
         submitting.submit(settings, seeds)
     except (InputError, KeyboardInterrupt):

@@ -1,0 +1,57 @@
+"""Tells when a server has answered a page's request with a demand to log in. Pure."""
+
+import re
+
+from ....infra.http.response import Response
+from ....schemas.urls import host_of, target_of, try_normalise
+from ...content.encodings import decode
+from ..politeness.challenges import is_challenge
+from ..politeness.short_pages import short_page
+from ..visit.redirects import redirect_target
+
+LOGIN_EXPIRED = "login_expired"
+
+_LOGIN_PATH = re.compile(
+    r"/(?:(?:wp-|service|user_?|member_?)?log[-_]?[io]n|sign[-_]?in|sso|sessions?/new|oauth2?/(?:\w+/)?authorize)"
+    r"(?:\.\w+)?/?(?:;|$)",
+    re.IGNORECASE,
+)
+_LOGIN_HOST = re.compile(r"(?:login|signin|sso)\.[^.]+\.")
+_PASSWORD_FIELD = re.compile(rb"<input\b[^<>]{0,1000}?\btype\s*=\s*[\"']?password", re.IGNORECASE)
+_LOGOUT = re.compile(rb"(?:href|action)\s*=[^<>]{0,200}?(?:log|sign)[-_]?(?:out|off)", re.IGNORECASE)
+_HEADING = re.compile(
+    r"<(?:title|h1)\b[^<>]{0,500}>(?:\s*<[^/<>][^<>]{0,500}>){0,3}([^<]{0,200})", re.IGNORECASE
+)
+_LOGIN_WORDS = re.compile(
+    r"\b(?:log|sign)[- ]?[io]n\b|anmeld|connexion|iniciar sesi|ログイン|サインイン|登录|登入|로그인|вход",
+    re.IGNORECASE,
+)
+_MOST_TEXT = 200  # characters on a page that is a form and no more
+
+
+def login_demand(url: str, response: Response, *, redirected: bool) -> str:
+    """How the response asks for a login, in words. Empty if it does not."""
+    if response.status in (401, 403):
+        return "" if is_challenge(response) else f"the server answered {response.status}"
+    if response.failure or (_is_login_url(url) and not redirected):
+        return ""  # The login page itself was asked for.
+    if target := try_normalise(redirect_target(url, response) or ""):
+        leads_to_login = _is_login_url(target) and not _is_login_url(url)
+        return f"it redirects to the login page {target.partition('?')[0]}" if leads_to_login else ""
+    return "the server sent a login form in place of the page" if is_login_form(response) else ""
+
+
+def is_login_form(response: Response) -> bool:
+    """A form to change a password has more such fields, and an article with a login box has a subject of its own."""
+    kind, body = response.header("content-type").lower(), response.body
+    if response.status != 200 or (kind and "html" not in kind):
+        return False
+    if len(_PASSWORD_FIELD.findall(body)) != 1 or _LOGOUT.search(body):
+        return False
+    if (short := short_page(response)) and len(short.text) <= _MOST_TEXT:
+        return True
+    return any(_LOGIN_WORDS.search(heading) for heading in _HEADING.findall(decode(body, kind)[0]))
+
+
+def _is_login_url(url: str) -> bool:
+    return bool(_LOGIN_PATH.search(target_of(url).partition("?")[0]) or _LOGIN_HOST.match(host_of(url)))
