@@ -29,7 +29,6 @@ class Attempt:
         """Whether the page ended by itself, so that its tab can show another."""
 
     async def run(self, document: Answer) -> Drawn:
-        await self._read_cpu()
         work, meter = asyncio.create_task(self._draw(document)), asyncio.create_task(self._meter())
         try:
             in_time = await self._watch(work)
@@ -43,6 +42,7 @@ class Attempt:
         return Drawn("" if redirect else html, redirect, self._requests.count, self._cpu_seconds)
 
     async def _draw(self, document: Answer) -> str:
+        await self._read_cpu()
         await self._tab.draw(document, self._requests)
         html = "" if self._tab.redirect else await self._tab.html(self._settings.fetch.max_bytes)
         await self._read_cpu()
@@ -65,11 +65,16 @@ class Attempt:
         return False
 
     async def _meter(self) -> None:
+        interval = 2 * _TICK
         while True:
-            await asyncio.sleep(2 * _TICK)
+            await asyncio.sleep(interval)
+            before = self._cpu_seconds
             # A reading fails while the page reloads, and after a crash, which the watch notices.
             with suppress(Exception):
                 await self._read_cpu()
+            # Readings cost CPU too, and a page may wait for minutes.
+            idle = self._requests.waiting and self._cpu_seconds - before < 0.02
+            interval = min(2 * interval, 3.0) if idle else 2 * _TICK
 
     async def _read_cpu(self) -> None:
         reading = await self._tab.cpu_seconds()

@@ -23,7 +23,8 @@
   function makeClock() {
     const timers = new Map();
     const channel = new MessageChannel();
-    let now = 0, lastId = 0, depth = 0, changed = false, mostText = 0, grewAt = 0, restless = 0;
+    let now = 0, lastId = 0, depth = 0, changed = false, mostText = 0, grewAt = 0;
+    let requests = 0, stalled = 0, restless = 0;
     new MutationObserver(() => (changed = true)).observe(document, { childList: true, characterData: true, subtree: true });
 
     const nextTask = () => new Promise((resolve) => {
@@ -50,8 +51,12 @@
       return length < LITTLE_TEXT ? LONGEST : Math.min(grewAt + QUIET, LONGEST);
     }
 
+    // A request can start after the caller of `step` last looked. One whose end goes unseen holds the clock only briefly.
+    const held = () => (requests > 0 || document.readyState === "loading") && stalled < 50;
+
     async function runUntil(limit) {
-      for (let timer; (timer = earliest(limit)); ) {
+      for (let timer; !held() && (timer = earliest(limit)); ) {
+        stalled = 0;
         now = Math.max(now, timer.due);
         if (timer.repeats) timer.due = now + Math.max(timer.delay, 10);
         else timers.delete(timer.id);
@@ -68,6 +73,11 @@
 
     return {
       now: () => now,
+      holdUntil(ended) {
+        const release = () => void (requests--, (stalled = 0));
+        requests++;
+        ended.then(release, release);
+      },
       clear: (id) => void timers.delete(Number(id)),
       add(run, delay, repeats) {
         // As in the HTML standard, a chain of timers is slowed, or it could keep the clock from moving.
@@ -77,6 +87,11 @@
       },
       // Runs the next timers, and says whether the page has nothing left to do.
       async step() {
+        if (held()) {
+          stalled++;
+          await sleep(10);
+          return false;
+        }
         const limit = horizon(), first = earliest(limit);
         if (first) {
           await runUntil(Math.min(first.due + SLICE, limit));
@@ -114,6 +129,19 @@
     return controller.signal;
   };
   Object.defineProperty(XMLHttpRequest.prototype, "timeout", { get: () => 0, set() {} });
+
+  const holding = (real) => function (...given) {
+    const result = real.apply(this, given);
+    clock.holdUntil(result);
+    return result;
+  };
+  window.fetch = holding(fetch.bind(window));
+  for (const name of ["text", "json", "arrayBuffer", "blob"]) Response.prototype[name] = holding(Response.prototype[name]);
+  const realSend = XMLHttpRequest.prototype.send;
+  XMLHttpRequest.prototype.send = function (...given) {
+    realSend.apply(this, given);
+    if (this.readyState !== this.DONE) clock.holdUntil(new Promise((resolve) => this.addEventListener("loadend", resolve)));
+  };
 
   const realNow = Date.now, realElapsed = performance.now.bind(performance);
   performance.now = () => realElapsed() + clock.now();

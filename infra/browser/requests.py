@@ -10,6 +10,8 @@ from base64 import b64decode
 from collections.abc import Iterable
 from typing import Any
 
+import ada_url
+
 from tidecrawl.schemas.errors import UrlError
 from tidecrawl.schemas.settings import Render
 from tidecrawl.schemas.urls import host_of, origin_of, site_of
@@ -90,16 +92,16 @@ class Requests:
             return Answer(200, [("Content-Type", "text/css"), *_allowing(headers)], b"", url)
         if kind is None or not (ask := self._vet(request, headers, kind)):
             return None
-        if known := self._redirected.pop(paused.get("redirectedRequestId", ""), None):
+        if known := ask.method == "GET" and self._redirected.get(url):
             return known
         if (answer := await self._ask_once(ask)) is None:
             return None
         given = [*_for_chromium(answer.headers), *([_POLICY] if kind == "frame" else [])]
-        answer = Answer(answer.status, given, answer.body, answer.final_url or url)
+        answer = Answer(answer.status, given, answer.body, _as_requested(answer.final_url or url))
         if answer.final_url == url:
             return answer
         # Chromium is led through the redirect, so that CORS and relative imports go by the final URL.
-        self._redirected[paused["requestId"]] = answer
+        self._redirected[answer.final_url] = answer
         return Answer(303, [("Location", answer.final_url), *_allowing(headers)], b"", url)
 
     def _vet(self, request: dict[str, Any], headers: dict[str, str], kind: Kind) -> Ask | None:
@@ -145,6 +147,10 @@ class Requests:
             return None
         self._bytes += len(answer.body)
         return answer if self._bytes <= self._settings.max_bytes else None
+
+
+def _as_requested(url: str) -> str:
+    return ada_url.normalize_url(url).partition("#")[0]
 
 
 def _allowing(request_headers: dict[str, str]) -> list[tuple[str, str]]:

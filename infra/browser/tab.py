@@ -45,6 +45,15 @@ class Tab:
             service_workers="block",
             accept_downloads=False,
         )
+        try:
+            return await cls._open_in(context, origin)
+        except BaseException:
+            with suppress(Exception):
+                await asyncio.wait_for(context.close(), 5)
+            raise
+
+    @classmethod
+    async def _open_in(cls, context: BrowserContext, origin: str) -> Self:
         page = await context.new_page()
         session = await context.new_cdp_session(page)
         tab = cls(
