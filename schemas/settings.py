@@ -47,6 +47,8 @@ class Politeness(Section, frozen=True):
     """The cap on the adaptive delay. Crawl-delay and Retry-After can exceed it."""
     domain_concurrency: Count = 8
     """Requests in flight to all hosts of one domain, which often share a server."""
+    address_concurrency: Count = 16
+    """Requests in flight to one server address, from all workers. More suits a CDN, but not shared hosting."""
 
 
 class Fetch(Section, frozen=True):

@@ -16,6 +16,8 @@ from ...streams.io.codecs import decode
 from ...streams.io.control import Control
 from ...streams.runner.stage import Message, Stage
 from ..admission.sending import send_admitted
+from .addresses.lookups import Lookups
+from .addresses.places import Places
 from .partition.dispatch import Dispatcher
 from .partition.partition import Partition, Shared
 from .politeness.pressure import BackPressure
@@ -47,6 +49,8 @@ async def run(stage: Stage, folder: Path) -> None:
             stage,
             admin,
             fetcher,
+            Places(settings.politeness.address_concurrency),
+            Lookups(fetcher, stage.spawn, settings.fetch.concurrency),
             cache,
             WriteBatcher(settings, await asyncio.to_thread(partition_counts, admin, settings)),
             RulesCache(settings.fetch.user_agent),
@@ -89,9 +93,13 @@ class Worker:
         self._shared = shared
         self._stage = shared.stage
         self._stopping = False
+        self._share_out()
 
     def count_owned(self) -> int:
         return sum(partition.is_owned for partition in self.partitions.values())
+
+    def _share_out(self) -> None:
+        self._shared.places.share_out(self.count_owned(), self._stage.settings.kafka.partitions)
 
     def rules_changed(self, scopes: set[str]) -> None:
         for partition in self.partitions.values():
@@ -101,6 +109,7 @@ class Worker:
         """Faust revokes every partition at each rebalance, so nothing is given up until the new list comes."""
         for partition in self.partitions.values():
             partition.suspend()
+        self._share_out()
 
     def assigned(self, numbers: set[int]) -> None:
         for number, partition in self.partitions.items():
@@ -126,6 +135,8 @@ class Worker:
 
     async def tick_forever(self) -> None:
         while True:
+            self._share_out()
+            self._shared.places.tick(time.time())
             parcel = self._stage.outbox.parcel()
             for partition in self.partitions.values():
                 if partition.active:

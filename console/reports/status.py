@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from ...schemas.settings import Settings
-from ...schemas.state.status import FloodedHost, ParkedHost
+from ...schemas.state.status import CrowdedAddress, FloodedHost, ParkedHost
 from ...streams.admin.progress import Progress
 from ...streams.admin.topics import Topic
 from ..runtime.services import connected
@@ -53,6 +53,7 @@ class Status(Struct, kw_only=True):
     next_due: float | None
     parked: list[ParkedHost]
     flooded: list[Flood]
+    crowded: list[CrowdedAddress]
     dead_letters: int | None
     lost: Losses
     replayable: usage.Replayable
@@ -85,6 +86,7 @@ def crawl_status(settings: Settings) -> Status:
         next_due=progress.next_due(),
         parked=progress.parked(),
         flooded=[Flood(**asdict(host), drain_seconds=drain_seconds(host)) for host in progress.flooded()],
+        crowded=progress.crowded(),
         dead_letters=stored.dead_letters,
         lost=Losses(sum(lag.lost for lag in lags.values()), sum(notices.values())),
         replayable=replayable,

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from ...infra.store.reports.totals import Totals
-from ...schemas.state.status import FloodedHost, ParkedHost
+from ...schemas.state.status import CrowdedAddress, FloodedHost, ParkedHost
 from ...schemas.units import show_bytes, show_seconds
 
 _MOST_REASONS = 5
@@ -81,6 +81,11 @@ def flooded(hosts: Sequence[FloodedHost]) -> Iterator[str]:
     if len(hosts) > _MOST_HOSTS:
         yield "  and more hosts"
     yield "  Send fewer, or cap their queues with queue.max_age or queue.max_per_host."
+
+
+def crowded(addresses: list[CrowdedAddress]) -> Iterator[str]:
+    for each in addresses[:_MOST_HOSTS]:
+        yield f"  {counted(each.hosts, 'host')} waiting for the server address {each.address}, which {each.cause}"
 
 
 def parked(hosts: list[ParkedHost], retrying: int) -> Iterator[str]:

@@ -5,7 +5,8 @@ import time
 from ...schemas.errors import InputError, ServiceError
 from ...schemas.settings import Settings
 from ...schemas.state.frontier import HOST, URL, HostRecord, Step, UrlRecord, decode_record
-from ...schemas.state.status import Backlog
+from ...schemas.state.hosts import Hosts
+from ...schemas.state.status import ADDRESS_WAIT, Backlog
 from ...schemas.units import show_seconds
 from ...schemas.urls import domain_of, fingerprint, host_of, normalise
 from ...streams.admin.offsets import Offsets
@@ -49,6 +50,8 @@ def _in_frontier(settings: Settings, url: str) -> str:
         sentence = f"Waiting: {url} is in the queue of {host}, with priority {record.request.priority}."
     if (value := found.get(host_key)) and (held := decode_record(HostRecord, value)).not_before > now:
         sentence += f" The host is left alone for {show_seconds(held.not_before - now)} ({held.reason or 'its delay'})."
+    elif record.step is Step.QUEUED and (reason := _reported_reason(settings, host)).startswith(ADDRESS_WAIT):
+        sentence += f" The host takes turns with others: {reason}."
     if host in _behind_rendering(settings, partition):
         sentence += " The host's pages wait for the render stage to catch up."
     return sentence
@@ -58,3 +61,12 @@ def _behind_rendering(settings: Settings, partition: int) -> list[str]:
     reports = {key: value for _, key, value in read_to_end(settings, Topic.STATUS)}
     report = reports.get(f"frontier/{partition}".encode())
     return decode(Backlog, report).behind_rendering if report else []
+
+
+def _reported_reason(settings: Settings, host: str) -> str:
+    """A wait for an address is not in the frontier's log, since a restart ends it."""
+    quoted = f'"{host}"'.encode()
+    entries = read_to_end(settings, Topic.HOSTS)
+    reports = (decode(Hosts, value) for _, _, value in entries if value and quoted in value)
+    reasons = ((each.at, state.reason) for each in reports for state in each.states if state.host == host)
+    return max(reasons, default=(None, ""))[1]

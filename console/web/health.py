@@ -5,7 +5,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from ...schemas.state.status import FloodedHost, ParkedHost
+from ...schemas.state.status import CrowdedAddress, FloodedHost, ParkedHost
 from ...streams.admin.progress import Progress
 from ..reports.status import queue_sizes
 from ..reports.summary import counted
@@ -34,6 +34,7 @@ class Live(Struct, kw_only=True):
     limits: list[str] = []  # as the fetch workers report them
     parked: list[ParkedHost] = []
     flooded: list[FloodedHost] = []
+    crowded: list[CrowdedAddress] = []
 
 
 class Limit(NamedTuple):
@@ -50,6 +51,7 @@ def live_of(progress: Progress) -> Live:
         limits=sorted({each.limit for each in progress.backlogs.values() if each.limit}),
         parked=progress.parked()[:5],
         flooded=progress.flooded()[:5],
+        crowded=progress.crowded()[:5],
     )
 
 
@@ -79,6 +81,10 @@ def limit_of(live: Live) -> Limit:
     for cause, sentence in _FETCH_LIMITS.items():
         if cause in live.limits:
             return Limit(cause, sentence)
+    if live.crowded and 2 * sum(each.hosts for each in live.crowded) >= live.hosts:
+        most = live.crowded[0]
+        waits = f"{counted(most.hosts, 'host')} waiting for the server address {most.address}"
+        return Limit("politeness", f"Politeness limits the rate: {waits}, which {most.cause}.")
     if not live.queued:
         sentence = f"Politeness limits the rate: {counted(waiting, 'URL')} set aside to try later."
         return Limit("politeness", sentence)

@@ -53,6 +53,16 @@ def is_public(text: str) -> bool:
     return address in _GLOBAL_V6 and not any(address in network for network in _SPECIAL_V6)
 
 
+def server_of(address: str) -> str:
+    """One spelling for each server, so that an IPv6 form of an IPv4 address shares its limit."""
+    return _spelled(address) if ":" in address else address
+
+
+@lru_cache(maxsize=8192)
+def _spelled(address: str) -> str:
+    return str(_destination(ip_address(address)))
+
+
 class AddressGuard:
     def __init__(self, allow_networks: Iterable[str]) -> None:
         self._networks = [ip_network(network, strict=False) for network in allow_networks]

@@ -32,7 +32,7 @@ from aiohttp.tracing import Trace
 
 from ...schemas.settings import Fetch
 from ..processes.file_limit import raise_file_limit
-from .addresses import AddressGuard, refusal
+from .addresses import AddressGuard, refusal, server_of
 from .chunks import ChunkReader
 from .failures import FetchError
 from .head import Head, HeadReader
@@ -58,6 +58,8 @@ class Exchange:
     target: str
     exempt: bool = False  # from the address guard
     post: bytes | None = None  # the body, if it is a POST
+    addresses: tuple[str, ...] = ()  # if any are given, no other is connected to
+    peer: str = ""  # the address that was connected to, unless that is a proxy's
     protocol: "LenientProtocol | None" = None
     head: Head | None = None
     error: FetchError | None = None  # the true cause, where aiohttp reports another or none
@@ -197,11 +199,13 @@ class Connector(TCPConnector):
         exchange = EXCHANGE.get()
         # The pool is keyed by host and port, so no host is ever handed another's connection.
         for idle, _ in self._conns.get(req.connection_key, ()):
-            if not self._reusable(idle, exchange.exempt):
+            if not self._reusable(idle, exchange):
                 idle.close()
         connection = await super().connect(req, traces, timeout)
         assert isinstance(connection.protocol, LenientProtocol)
         connection.protocol.begin(exchange)
+        if not self._proxied and connection.transport:
+            exchange.peer = (connection.transport.get_extra_info("peername") or ("",))[0]
         if req.is_ssl() and "_" in exchange.host:
             transport = connection.transport
             try:
@@ -213,13 +217,17 @@ class Connector(TCPConnector):
                 raise
         return connection
 
-    def _reusable(self, idle: ResponseHandler, exempt: bool) -> bool:
+    def _reusable(self, idle: ResponseHandler, exchange: Exchange) -> bool:
         if not (
             isinstance(idle, LenientProtocol) and idle.transport and idle.is_connected() and idle.is_fresh()
         ):
             return False
-        peer = idle.transport.get_extra_info("peername")
-        return self._proxied or exempt or (peer is not None and self._guard.permits(peer[0]))
+        if self._proxied:
+            return True
+        if (peer := idle.transport.get_extra_info("peername")) is None:
+            return False
+        is_chosen = not exchange.addresses or server_of(peer[0]) in map(server_of, exchange.addresses)
+        return is_chosen and (exchange.exempt or self._guard.permits(peer[0]))
 
     async def _resolve_host(
         self, host: str, port: int, traces: Sequence[Trace] | None = None
@@ -231,8 +239,8 @@ class Connector(TCPConnector):
             except FetchError as error:
                 raise FetchError(Failure.PROXY, f"{error}. Check fetch.proxy") from None
         else:
-            found = await self._names.addresses(host)
             exchange = EXCHANGE.get()
+            found = exchange.addresses or await self._names.addresses(host)
             addresses = tuple(address for address in found if exchange.exempt or self._guard.permits(address))
             if not addresses:
                 raise refusal(exchange.host, found[0])

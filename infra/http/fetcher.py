@@ -21,7 +21,7 @@ from .addresses import AddressGuard, refusal
 from .codings import Decoder, wire_limit
 from .connector import EXCHANGE, Connector, Exchange, open_session, wait_closed
 from .failures import FetchError, explain, proxy_refusal
-from .resolver import Resolver
+from .resolver import Resolved, Resolver
 from .response import REDIRECTS, Failure, Response
 from .tls import Tls
 
@@ -65,13 +65,14 @@ class Fetcher:
         truncate: bool = False,
         timeout: float | None = None,
         exempt: bool = False,
+        resolved: Resolved | None = None,
     ) -> Response:
         """Sends at most one request for a normalised URL, and raises nothing but cancellation.
 
         It is a GET, unless `post` gives a body.
         Header values hold their bytes as Latin-1. With `truncate`, a body over `max_bytes` is cut there
         and is no failure. With `exempt`, the address need not be public. A connection that is given up is
-        closed before this returns.
+        closed before this returns. With `resolved`, it connects only to those addresses, or fails with that error.
         """
         limit = self._settings.max_bytes if max_bytes is None else max_bytes
         seconds = self._settings.timeout if timeout is None else timeout
@@ -82,6 +83,9 @@ class Fetcher:
         try:
             async with deadline:
                 request = self._request(url, headers, exchange)
+                if resolved and resolved.error:
+                    raise FetchError(Failure.DNS, resolved.error)
+                exchange.addresses = resolved.addresses if resolved else ()
                 if self._settings.proxy and not exempt:
                     await self._check_proxied(exchange.host, min(PROXY_DNS_WAIT, seconds / 4))
                 reply = await self._transport.handle_async_request(request)
@@ -97,7 +101,26 @@ class Fetcher:
         finally:
             EXCHANGE.reset(token)
         await wait_closed(exchange)
+        response.address = exchange.peer
         return response
+
+    def known_addresses(self, host: str) -> Resolved | None:
+        """None if the name must be looked up with `resolve`."""
+        addresses = self._names.known(host)
+        return None if addresses is None else Resolved(addresses)
+
+    async def resolve(self, host: str) -> Resolved:
+        """Raises nothing but cancellation."""
+        seconds = self._settings.timeout
+        try:
+            if self._settings.proxy:
+                return Resolved(await self._names.addresses_if_any(host, min(PROXY_DNS_WAIT, seconds / 4)))
+            async with asyncio.timeout(seconds):
+                return Resolved(await self._names.addresses(host))
+        except TimeoutError:
+            return Resolved(error=f"cannot resolve {host} within {seconds:g} seconds (fetch.timeout)")
+        except Exception as error:
+            return Resolved(error=explain(error, host)[1])
 
     async def aclose(self) -> None:
         await self._transport.aclose()

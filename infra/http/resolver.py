@@ -3,6 +3,7 @@
 import asyncio
 import socket
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import aiodns
 from cachetools import TLRUCache
@@ -15,6 +16,13 @@ from .response import Failure
 CACHE_SIZE = 50_000
 MIN_TTL, MAX_TTL = 60, 3600
 MAX_ADDRESSES = 4  # of each family: each one that fails costs a connection attempt
+
+
+class Resolved(NamedTuple):
+    """It is empty after an error, and for a name that only the proxy can resolve."""
+
+    addresses: tuple[str, ...] = ()
+    error: str = ""
 
 
 class Resolver:
@@ -33,11 +41,11 @@ class Resolver:
 
     async def addresses(self, host: str) -> tuple[str, ...]:
         """Raises FetchError. A failure is not cached, so that a later try asks again."""
-        return self._known(host) or await self._ask(host)
+        return self.known(host) or await self._ask(host)
 
     async def addresses_if_any(self, host: str, wait: float) -> tuple[str, ...]:
         """For use behind a proxy, where DNS often has no answer: that is no error, and is remembered."""
-        if (known := self._known(host)) is not None:
+        if (known := self.known(host)) is not None:
             return known
         try:
             async with asyncio.timeout(wait):
@@ -49,7 +57,7 @@ class Resolver:
     async def aclose(self) -> None:
         await self._dns.close()
 
-    def _known(self, host: str) -> tuple[str, ...] | None:
+    def known(self, host: str) -> tuple[str, ...] | None:
         if ":" in host or is_address(host):
             return (host.strip("[]"),)
         if host.rstrip(".").rpartition(".")[2] == "localhost":  # RFC 6761, section 6.3

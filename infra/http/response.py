@@ -36,6 +36,7 @@ class Response(Struct, kw_only=True):
     headers: list[tuple[str, str]] = []  # lower-case names; values hold the bytes as Latin-1
     body: bytes = b""  # with its Content-Encoding undone
     received: int = 0  # bytes of body on the wire
+    address: str = ""  # the server's, if it was connected to without a proxy
     failure: Failure | None = None  # status and headers are kept if they came before it
     detail: str = ""  # the cause, and the remedy if there is one
 

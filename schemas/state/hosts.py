@@ -13,7 +13,7 @@ class HostState(Struct, kw_only=True, omit_defaults=True):
     delay: float = 0  # seconds between requests: its own, its Crawl-delay or a rule's, whichever is longest
     slow: bool = False  # its lane
     breaker_open: bool = False
-    until: float = 0  # its next turn, in Unix seconds
+    until: float = 0  # its next turn, in Unix seconds, or 0 if that depends on its server address
     reason: str = ""  # for that wait, if it is more than the delay
 
 

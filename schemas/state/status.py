@@ -23,6 +23,30 @@ class FloodedHost(Struct, kw_only=True):
     draining: float
 
 
+ADDRESS_WAIT = "its server address"
+"""How the reason begins for a host that waits for a place at its address."""
+
+
+class CrowdedAddress(Struct, kw_only=True):
+    """A server address at which hosts wait for a place."""
+
+    address: str
+    hosts: int
+    limit: int  # requests at once
+    backed_off: bool = False
+
+    @property
+    def cause(self) -> str:
+        most = f"{self.limit:,} {'request' if self.limit == 1 else 'requests'} at once"
+        if self.backed_off:
+            return f"is backed off to {most}, as its hosts slowed down or answered 429 or 503"
+        return f"is limited to {most} by politeness.address_concurrency"
+
+    @property
+    def reason(self) -> str:
+        return f"{ADDRESS_WAIT} {self.address} {self.cause}"
+
+
 class Backlog(Struct, kw_only=True):
     """On `status`: the latest state of one frontier partition, from the worker that owns it."""
 
@@ -40,6 +64,7 @@ class Backlog(Struct, kw_only=True):
     parked: list[ParkedHost] = []  # the largest few
     flooded: list[FloodedHost] = []  # the largest few
     behind_rendering: list[str] = []  # hosts whose pages wait for the render stage to catch up
+    crowded: list[CrowdedAddress] = []  # the largest few of its worker
 
 
 class Span(Struct, kw_only=True):

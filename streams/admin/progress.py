@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from confluent_kafka.admin import AdminClient
 
 from ...schemas.settings import Settings
-from ...schemas.state.status import Backlog, FloodedHost, ParkedHost
+from ...schemas.state.status import Backlog, CrowdedAddress, FloodedHost, ParkedHost
 from ..io.codecs import decode
 from ..io.follow import Follower
 from .offsets import Offsets
@@ -53,6 +53,18 @@ class Progress(AbstractContextManager["Progress"]):
         return sorted(
             (host for each in self.backlogs.values() for host in each.flooded), key=lambda h: -h.urls
         )
+
+    def crowded(self) -> list[CrowdedAddress]:
+        """Each worker tells of its own share of an address, in the reports of all its partitions."""
+        newest_last = sorted(self.backlogs.values(), key=lambda each: each.at)
+        shares = {(each.worker, crowd.address): crowd for each in newest_last for crowd in each.crowded}
+        sums: dict[str, CrowdedAddress] = {}
+        for share in shares.values():
+            total = sums.setdefault(share.address, CrowdedAddress(address=share.address, hosts=0, limit=0))
+            total.hosts += share.hosts
+            total.limit += share.limit
+            total.backed_off |= share.backed_off
+        return sorted(sums.values(), key=lambda crowd: -crowd.hosts)
 
     def has_unread(self, stage: str) -> bool:
         ends = self.offsets.ends(READS[stage])

@@ -2,9 +2,12 @@
 
 import asyncio
 import time
+from types import SimpleNamespace
 
 import pytest
 
+from tidecrawl.agents.fetch.addresses.places import Places
+from tidecrawl.agents.fetch.addresses.turns import AddressTurns
 from tidecrawl.agents.fetch.politeness import robots
 from tidecrawl.agents.fetch.politeness.host_delays import HostDelays
 from tidecrawl.agents.fetch.politeness.render_lag import RenderLag
@@ -14,6 +17,7 @@ from tidecrawl.agents.fetch.visit.cache import Cache
 from tidecrawl.agents.fetch.visit.requester import Requester
 from tidecrawl.agents.fetch.visit.visitor import Visitor
 from tidecrawl.agents.fetch.visit.write_batching import WriteBatcher
+from tidecrawl.infra.http.resolver import Resolved
 from tidecrawl.infra.http.response import Response
 from tidecrawl.schemas import bodies
 from tidecrawl.schemas.messages import Admitted, Request, RobotsAnswer
@@ -39,16 +43,25 @@ class OpenFrontier(Frontier):
 
     def __init__(self, settings, state, quiet_at, doubt_at, book):
         self.state, self.delays = state, HostDelays(settings, state, quiet_at, doubt_at, book)
+        names = SimpleNamespace(known=lambda name: Resolved())  # These hosts have no address to share.
+        turns = AddressTurns(Places(settings.politeness.address_concurrency), names, lambda: None)
         self.render_lag = RenderLag()
         super().__init__(
-            settings, state, self.delays, book, robots.RulesCache("tidecrawl"), Exemptions(), self.render_lag
+            settings,
+            state,
+            self.delays,
+            book,
+            robots.RulesCache("tidecrawl"),
+            Exemptions(),
+            self.render_lag,
+            turns,
         )
         self.scheduler, self.breaker = self._scheduler, self._breaker
 
     def visitor(self, fetcher=None, cache=None):
         settings, state, delays = self._settings, self.state, self.delays
         requester = Requester(
-            settings, state, delays, Exemptions(), fetcher, WriteBatcher(settings, {}), permitted
+            settings, state, delays, Exemptions(), fetcher, self._turns, WriteBatcher(settings, {}), permitted
         )
         cache, outbox = cache or Cache(settings, None), Outbox(settings)
         return Visitor(settings, self, state, delays, self._book, requester, cache, outbox, permitted)

@@ -21,6 +21,9 @@ from ....streams.admin.topics import Topic
 from ....streams.io.outbox import Parcel
 from ....streams.io.statelog import StateLog
 from ....streams.runner.stage import Stage
+from ..addresses.lookups import Lookups
+from ..addresses.places import Places
+from ..addresses.turns import AddressTurns
 from ..politeness.host_delays import HostDelays
 from ..politeness.render_lag import RenderLag
 from ..politeness.robots import RulesCache
@@ -47,6 +50,8 @@ class Shared(NamedTuple):
     stage: Stage
     admin: AdminClient
     fetcher: Fetcher
+    places: Places
+    lookups: Lookups
     cache: Cache
     batcher: WriteBatcher
     robots_cache: RulesCache
@@ -79,6 +84,7 @@ class Partition:
         self._state = State(StateLog(settings, stage.outbox, Topic.FRONTIER_STATE, number, shared.folder))
         self._me = ownership.this_process(max(settings.fetch.timeout, settings.lanes.slow_timeout))
         self._before = before
+        self._turns = AddressTurns(shared.places, shared.lookups, shared.nudge)
         self._visitor: Visitor | None = None  # from when the state is restored until the hand-over
         self._writer: asyncio.Task[None] | None = None  # from the claim on
         self._safe_until = 0.0
@@ -165,10 +171,24 @@ class Partition:
         settings, state, shared, book = self._settings, self._state, self._shared, self._shared.book
         delays = HostDelays(settings, state, quiet_at, self._me.doubt_at, book)
         frontier = Frontier(
-            settings, state, delays, book, shared.robots_cache, shared.exemptions, shared.render_lag
+            settings,
+            state,
+            delays,
+            book,
+            shared.robots_cache,
+            shared.exemptions,
+            shared.render_lag,
+            self._turns,
         )
         requester = Requester(
-            settings, state, delays, shared.exemptions, shared.fetcher, shared.batcher, self.still_ours
+            settings,
+            state,
+            delays,
+            shared.exemptions,
+            shared.fetcher,
+            self._turns,
+            shared.batcher,
+            self.still_ours,
         )
         return Visitor(
             settings,
@@ -286,12 +306,18 @@ class Partition:
     async def _end(self, work: asyncio.Task[None], patience: float) -> None:
         await asyncio.wait([work])
         await self._wait_for_predecessor()
+        self._turns.leave_unstarted(time.time())
+        deadline = min(time.time() + patience, self._safe_until)
         if self.visits:
-            await asyncio.wait(self.visits, timeout=max(0, min(patience, self._safe_until - time.time())))
+            await asyncio.wait(self.visits, timeout=max(0, deadline - time.time()))
         if cut_short := list(self.visits):
             for task in cut_short:
                 task.cancel()
             await asyncio.wait(cut_short)
+        self._turns.leave_all(time.time())
+        # The next owner's share of each address comes out of this worker's, which must first have shrunk.
+        while self._writer and self._shared.places.is_over_share and time.time() < deadline - 1:
+            await asyncio.sleep(0.05)
         now = time.time()
         if self._writer and now < self._safe_until:
             doubt_at = now if cut_short else self._me.doubt_at

@@ -33,6 +33,9 @@ class Host(Struct, gc=False, eq=False):
     idle_since: float | None = None
     health: Health | None = None
     latest_pages: tuple[tuple[bytes, bytes], ...] = ()  # up to two pairs of fingerprint and page signature
+    address: str = ""  # the one that last answered
+    address_wait: str = ""  # why its latest request had to wait for its address, if it had to
+    usual_latency: float = 0.0
     streak: int = 0
     slow: bool = False  # its lane
     busy: bool = False
@@ -88,6 +91,9 @@ class Scheduler:
         self._cool(now)
         while heap := self._heap_due(now, slow, cold):
             host = self.hosts[heapq.heappop(heap)[1]]
+            if host.busy:  # It comes from `hand_back`, and still has its domain's place.
+                host.woken, host.due = False, None
+                return host
             domain = domain_of(host.name)
             if host.not_before > now:
                 self._push(host, host.not_before)
@@ -100,6 +106,11 @@ class Scheduler:
                 host.busy, host.woken, host.due = True, False, None
                 return host
         return None
+
+    def hand_back(self, host: Host, now: float) -> None:
+        """Lets `take` give out again a host that was not released, because it had to wait for its address."""
+        host.due = now
+        heapq.heappush(self._slow if host.slow else self._resuming, (now, host.name))
 
     def _cool(self, now: float) -> None:
         """A host that has waited too long for its connection to be open joins the others."""

@@ -21,6 +21,7 @@ from ....schemas.state.frontier import Step, UrlRecord
 from ....schemas.state.hosts import Hosts
 from ....schemas.state.status import Backlog, ParkedHost
 from ....schemas.urls import fingerprint, host_of, origin_of
+from ..addresses.turns import AddressTurns
 from ..politeness import robots
 from ..politeness.breaker_actions import BreakerActions
 from ..politeness.host_delays import HostDelays
@@ -79,6 +80,7 @@ class Frontier:
     _robots_cache: robots.RulesCache
     _exemptions: Exemptions
     _render_lag: RenderLag
+    _turns: AddressTurns
 
     def __post_init__(self) -> None:
         settings, state, delays, book = self._settings, self._state, self._delays, self._book
@@ -93,6 +95,7 @@ class Frontier:
         self._breaker = BreakerActions(settings.breaker, state, delays)
         self._sweep = Sweep(book, state, scheduler)
         self._reports = HostReports(scheduler, state, book)
+        self._turns.on_ready, self._turns.on_waiting = scheduler.hand_back, self._reports.note_change
         self._waits = Waits(settings, state, delays, scheduler, book)
         self._caps = Caps(settings.queue, state)
 
@@ -202,12 +205,15 @@ class Frontier:
             else:
                 return self._begin(step, now)
         if skips:
+            self._turns.leave(host, now)
             self._in_flight.update(skip.key for skip in skips)
             return Visit(host, skips)
         self._release(host, now, again)
         return None
 
-    def _begin(self, visit: Visit, now: float) -> Visit:
+    def _begin(self, visit: Visit, now: float) -> Visit | None:
+        if not self._turns.admit(visit.host, now):
+            return None
         (self._asking if visit.robots_first else self._in_flight).add(visit.key)
         if visit.record and not visit.robots_first and visit.record.request.purpose is not Purpose.ROBOTS:
             spend_budget(self._state, visit.host, self._book.ruling(visit.record.request), now)
@@ -338,6 +344,7 @@ class Frontier:
     def _release(
         self, host: Host, now: float, again: float, *, resume: bool = False, asked: bool = False
     ) -> None:
+        self._turns.leave(host, now)
         self._reports.note_change(host.name)
         waiting = self._state.length(host.name) > 0
         if not waiting:
@@ -367,7 +374,7 @@ class Frontier:
         times = [
             self._scheduler.next_due() if self._state.totals.queued else None,  # the caps may have cut all
             self._state.next_timer(RETRIES),
-            now if self._waits.is_running else None,
+            now if self._waits.is_running or self._turns.has_hosts else None,
             now if in_flight or self._state.overfull or self._sweep.is_running else None,
         ]
         parked = [
@@ -390,4 +397,5 @@ class Frontier:
             behind_rendering=[name for name in self._render_lag.held_hosts(now) if self._state.length(name)][
                 :500
             ],
+            crowded=self._turns.crowded,
         )

@@ -55,12 +55,14 @@ class HostReports:
     def _state_of(self, name: str) -> HostState:
         host = self._scheduler.hosts.get(name) or Host(name)
         rule = self._book.for_host(name, "delay")
+        # A reason of the host's own is over once its turn has come.
+        address_wait = host.address_wait if host.busy or not host.reason else ""
         return HostState(
             host=name,
             queued=self._state.length(name),
             delay=max(host.delay or 0, (rule and rule.delay) or 0, *(host.crawl_delays or {}).values()),
             slow=host.slow,
             breaker_open=bool(host.health and host.health.open_since),
-            until=max(host.not_before, host.due or 0),
-            reason=host.reason,
+            until=0 if address_wait else max(host.not_before, host.due or 0),
+            reason=address_wait or host.reason,
         )

@@ -11,6 +11,7 @@ from ....schemas.errors import SettingError
 from ....schemas.messages import Call, Purpose, Request
 from ....schemas.policy.exemptions import Exemptions
 from ....schemas.settings import Settings
+from ..addresses.turns import AddressTurns
 from ..credentials.keyring import Keyring
 from ..politeness.host_delays import HostDelays
 from ..politeness.robots_rules import MAX_ROBOTS_BYTES
@@ -37,6 +38,7 @@ class Requester:
     _delays: HostDelays
     _exemptions: Exemptions
     _fetcher: Fetcher
+    _turns: AddressTurns
     _batcher: WriteBatcher
     _still_ours: Callable[[], Awaitable[None]]
 
@@ -72,10 +74,12 @@ class Requester:
             post=request.call.body if request.call and request.call.method == "POST" else None,
             max_bytes=MAX_ROBOTS_BYTES if for_robots else size_limit(request, self._settings.fetch.max_bytes),
             truncate=for_robots,
+            resolved=self._turns.resolved(host),
             timeout=(host.slow and self._settings.lanes.slow_timeout) or None,
             exempt=self._exemptions.covers(on_behalf_of or request),
         )
         end = time.time()
+        self._turns.answered(host, response, start, end)
         if session:
             response, demand = session.receive(request, response)
         else:

@@ -34,6 +34,7 @@ def _progress(report: Status) -> Iterator[str]:
     if report.dead_letters:
         yield f"Dead letters: {report.dead_letters:,}; `tidecrawl dead` lists them."
     yield from summary.parked(report.parked, backlog.retrying)
+    yield from summary.crowded(report.crowded)
     yield from summary.flooded(report.flooded)
 
 

@@ -6,6 +6,7 @@ from flask import Blueprint, request
 from werkzeug import Response
 
 from ....infra.store.tables import hosts as stored
+from ....schemas.state.status import ADDRESS_WAIT
 from ....schemas.urls import host_of, normalise
 from ...rules import exclude_host, host_state, pause_host, slow_host
 from ...waking import wake_hosts
@@ -69,4 +70,5 @@ def host() -> Response:
     with backend().rule_editor() as editor:
         data["rules"] = editor.book.over(name)[:100]
         data["ruled"] = host_state(editor.book, name)
+    data["waits_for_address"] = bool(data["host"] and data["host"]["reason"].startswith(ADDRESS_WAIT))
     return show("host.html", data)

@@ -1,0 +1,1 @@
+"""Pacing by server: the hosts on one address share a limit on requests in flight."""
