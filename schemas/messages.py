@@ -280,6 +280,7 @@ class Fetched(Struct, kw_only=True):
     sitemaps: list[str] = []  # those that robots.txt names, for a seed
     imported: bool = False  # it came from a WARC file, and took no request
     rendered_from: str = ""  # the id of the fetch that a browser made this document of
+    failed_assets: list[str] = []  # the first of its requests that failed, each with the cause
 
     def __post_init__(self) -> None:
         # This also runs when a message is decoded, so a copy that was stored with its secrets gives none out.

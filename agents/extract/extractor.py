@@ -25,6 +25,8 @@ VERSION = f"7+trafilatura-{version('trafilatura')}"
 def unread(fetched: Fetched, reason: str, detail: str) -> Outcome:
     """Dated as the response's own outcome is, which for an old capture is by its import."""
     at = moment(fetched.request.at) if fetched.imported else fetched.at
+    if fetched.failed_assets:
+        detail += f"; requests that failed: {'; '.join(fetched.failed_assets)}"
     return outcome_of(fetched.request, Result.UNREAD, reason, detail, at=at, key=fetched.id)
 
 

@@ -10,7 +10,8 @@ from cachetools import LRUCache
 
 from ...infra.browser.messages import Answer, Ask
 from ...schemas.bodies import unpack
-from ...schemas.messages import MAX_PRIORITY, Call, Lineage, Outcome, Purpose, Request, Submission
+from ...schemas.messages import Call, Lineage, Outcome, Purpose, Request, Submission
+from ...schemas.policy.calls import redirected_call
 from ...schemas.settings import DAY, MIB, Settings
 from ...schemas.urls import host_of, site_of, try_normalise
 from ...streams.admin.topics import Topic
@@ -39,6 +40,7 @@ class _Key(NamedTuple):
 class _Known(NamedTuple):
     at: float
     answer: Answer | None
+    failure: str = ""
 
 
 class _Pending(NamedTuple):
@@ -74,17 +76,22 @@ class Assets:
         await self._replies.aclose()
         self._stack.close()
 
-    async def answer(self, page: Request, patience: float, ask: Ask) -> Answer | None:
-        """None if the request fails. Raises Stalled after `patience` seconds, and leaves the request on its way."""
+    async def answer(self, page: Request, patience: float, failures: list[str], ask: Ask) -> Answer | None:
+        """Adds to `failures`. Raises Stalled after `patience` seconds, and leaves the request on its way."""
         if not (url := try_normalise(ask.url)):
             return None
+        known = await self._look_up(page, patience, ask, url)
+        if known.failure:
+            failures.append(known.failure)
+        return known.answer
+
+    async def _look_up(self, page: Request, patience: float, ask: Ask, url: str) -> _Known:
         headers = tuple(sorted(ask.headers.items()))
         key = _Key(site_of(host_of(page.url)), page.login, url, ask.method, headers, ask.body)
         ttl, since = _freshness(page, ask)
-        if known := self._known.get(key):
-            is_good = known.answer is not None and known.answer.status < 400
-            if known.at >= max(since, time.time() - (ttl if is_good else _FRESH_FAILURE)):
-                return known.answer
+        known = self._known.get(key)
+        if known and known.at >= max(since, time.time() - (_FRESH_FAILURE if known.failure else ttl)):
+            return known
         if key not in self._pending:
             task = asyncio.create_task(self._fetch(key, page, ttl, since))
             self._pending[key] = _Pending(time.monotonic(), task)
@@ -92,7 +99,7 @@ class Assets:
         began, task = self._pending[key]
         if not (await asyncio.wait([task], timeout=max(0, began + patience - time.monotonic())))[0]:
             raise Stalled(task)
-        return task.result().answer
+        return task.result()
 
     def _ended(self, key: _Key, task: asyncio.Task[_Known]) -> None:
         del self._pending[key]
@@ -111,8 +118,7 @@ class Assets:
             since=since,
             call=None if is_plain else call,
         )
-        priority = min(page.priority + 1, MAX_PRIORITY)
-        line = Submission(url=key.url, priority=priority, ttl=ttl, tidecrawl=lineage)
+        line = Submission(url=key.url, ttl=ttl, tidecrawl=lineage)
         for _ in range(_MOST_DETOURS):
             outcome = await self._ask_frontier(line, lineage)
             if outcome.copy and (stored := await asyncio.to_thread(self._copies.read, outcome.copy)):
@@ -122,11 +128,14 @@ class Assets:
             if outcome.copy:  # it has left the cache
                 line.force = True
             elif outcome.final_url != outcome.url:  # it is known to redirect
-                lineage.chain, lineage.call, line.url = [*lineage.chain, line.url], None, outcome.final_url
+                asked = Request(id="", url=line.url, at=0, call=lineage.call)
+                lineage.call = redirected_call(asked, 302, outcome.final_url)
+                lineage.chain, line.url = [*lineage.chain, line.url], outcome.final_url
             else:
                 break
-        status = outcome.fetch.status if outcome.fetch else 0
-        return _Known(time.time(), Answer(status, [], b"", outcome.url) if status >= 400 else None)
+        code = outcome.reason.removeprefix("http_")
+        answer = Answer(int(code), [], b"", outcome.url) if code.isdecimal() else None
+        return _Known(time.time(), answer, f"{key.url[:200]}: {outcome.detail[:200] or outcome.reason}")
 
     async def _ask_frontier(self, line: Submission, lineage: Lineage) -> Outcome:
         # The frontier answers an id once, and that answer may have gone to a process that has ended.

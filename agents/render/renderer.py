@@ -76,17 +76,20 @@ class Renderer:
     async def _render(self, job: RenderJob) -> None:
         if self._browser is None:
             raise NotRendered("needs_browser", f"the page needs JavaScript. {self._no_browser}")
-        drawn = await self._draw(self._browser, job)
+        failures: list[str] = []
+        drawn = await self._draw(self._browser, job, failures)
         if drawn.redirect:
             await self._results.redirect(job, drawn.redirect)
             return
         body = await asyncio.to_thread(pack, drawn.html.encode(errors="replace"))
         has_gained = await self._adds_content(job, body)
-        self._gains.note(job.fetched.request.url, has_gained)
+        # A page whose own site failed it shows nothing about the pages like it.
+        if has_gained or not any(host_of(job.fetched.request.url) in each for each in failures):
+            self._gains.note(job.fetched.request.url, has_gained)
         if has_gained or job.why is not Why.SUSPECT:
-            await self._results.store(job, body)
+            await self._results.store(job, body, failures)
 
-    async def _draw(self, browser: "Browser", job: RenderJob) -> Drawn:
+    async def _draw(self, browser: "Browser", job: RenderJob, failures: list[str]) -> Drawn:
         """A page whose request stands long in a host's queue gives up its tab, and starts again with the answer."""
         fetched, patience = job.fetched, _PATIENCE
         url, host = fetched.request.url, host_of(fetched.request.url)
@@ -97,11 +100,12 @@ class Renderer:
                     if patience == _PATIENCE and not self._gains.is_worth_trying(url, job.why):
                         raise NotRendered("render_skipped", "rendering added nothing to the pages like it")
                     html = decode(unpack(fetched.body), fetched.header("content-type"), host=host).text
-                    answer = partial(self._assets.answer, fetched.request, patience)
+                    answer = partial(self._assets.answer, fetched.request, patience, failures)
                     return await browser.render(url, html, fetched.headers, answer)
             except Stalled as stalled:
                 await stalled.until_answered()
                 patience *= 2
+                failures.clear()
 
     async def _adds_content(self, job: RenderJob, rendered: bytes) -> bool:
         try:

@@ -16,6 +16,7 @@ from ...streams.admin.topics import Topic
 from ...streams.io.outbox import Outbox
 
 _OF_THE_BYTES = ("content-type", "content-length", "content-encoding", "etag", "last-modified", "refresh")
+_SHOWN_FAILURES = 3
 _LATER = timedelta(milliseconds=1)  # so that its rows replace the plain response's
 
 
@@ -32,7 +33,7 @@ class Results:
     _settings: Settings
     _outbox: Outbox
 
-    async def store(self, job: RenderJob, packed: bytes) -> None:
+    async def store(self, job: RenderJob, packed: bytes, failures: list[str]) -> None:
         plain, url = job.fetched, job.fetched.request.url
         headers = [header for header in plain.headers if header[0] not in _OF_THE_BYTES]
         headers.append(("content-type", "text/html; charset=utf-8"))
@@ -44,6 +45,7 @@ class Results:
             body=packed,
             rendered_from=plain.id,
         )
+        document.failed_assets = failures[:_SHOWN_FAILURES]
         parcel = self._outbox.parcel()
         parcel.send(Topic.FETCHED, url, document)
         try:
