@@ -394,8 +394,6 @@ class Frontier:
             next_recrawl=self._state.next_timer(RECRAWLS),
             parked=sorted(parked, key=lambda host: -host.urls)[:10],
             flooded=self._floods.flooded,
-            behind_rendering=[name for name in self._render_lag.held_hosts(now) if self._state.length(name)][
-                :500
-            ],
+            behind_rendering=list(islice(filter(self._state.length, self._render_lag.held_hosts(now)), 500)),
             crowded=self._turns.crowded,
         )
