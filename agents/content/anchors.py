@@ -12,6 +12,7 @@ from ...schemas.links import Kind, Link, Verdict
 from ...schemas.urls import try_normalise
 from .pagers import is_next_page, may_be_next_page
 from .queries import with_encoded_query
+from .script_locations import clicked_location
 
 MAX_LINKS = 20_000
 MAX_TEXT = 200
@@ -29,7 +30,7 @@ def anchors_of(tree: Document, url: str, encoding: str, *, continued: bool = Fal
     """`continued` says that the page was reached as the next page of a list or a text."""
     base = _base_of(tree, url, encoding)
     found: dict[str, Link] = {}
-    for node in tree.select("a[href], area[href], link[href], frame[src], iframe[src]"):
+    for node in tree.select("a[href], area[href], link[href], frame[src], iframe[src], [onclick*=location]"):
         if (link := _link_of(node, url, base, encoding, continued)) is None:
             continue
         if known := found.get(link.target):
@@ -68,13 +69,16 @@ def _link_of(node: Element, url: str, base: str, encoding: str, continued: bool)
         elif "next" not in rel:
             return None
     href = (attribute("src" if kind is Kind.FRAME else "href") or "").strip(" \t\n\r\f")
+    is_anchor = tag in ("a", "area", "link") or kind is Kind.FRAME
+    if not is_anchor or href in ("", "#") or href.lower().startswith("javascript:"):
+        href = clicked_location(attribute("onclick") or "")
     if href.startswith("#") or not href:
         return None
     target = try_normalise(with_encoded_query(href, encoding), base)
     if not target or target == url:
         return None
     titles = [attribute(name) or "" for name in ("aria-label", "alt", "title")]
-    text = tidy(node.text) if tag == "a" else ""
+    text = tidy(node.text or attribute("value") or "") if tag == "a" or not is_anchor else ""
     if not text and tag == "a" and (picture := node.select_one("img[alt]")):
         text = tidy(picture.attr("alt") or "")
     text = text or tidy(next(filter(None, titles), ""))

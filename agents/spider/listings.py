@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 from urllib.parse import urljoin
 
@@ -38,6 +38,7 @@ _ENTRY_OF = {
 _TIMES = ("lastmod", "updated", "modified", "pubdate", "published", "date")
 _FIELDS = ("loc", "link", "guid", "title", *_TIMES)
 _LONGEST_FIELD = 20_000
+_MOST_ALTERNATES = 500
 _PROLOG = re.compile(
     r"""(?:[\s\ufeff\0]+|<\?.*?>|<!--.*?-->|<!DOCTYPE[^>\[]*(?:\[.*?\]\s*)?>)*+""", re.DOTALL | re.IGNORECASE
 )
@@ -55,6 +56,7 @@ class Entry(NamedTuple):
     changed: float = 0  # Unix seconds
     title: str = ""
     is_sitemap: bool = False
+    is_alternate: bool = False  # it may also have an entry of its own, with its date
 
 
 class Listing:
@@ -70,11 +72,19 @@ class Listing:
     def entries(self) -> Iterator[Entry]:
         """Can be read once."""
         pieces = chain([self._head], self._pieces)
-        for count, entry in enumerate(self._lines(pieces) if self.kind == TEXT else self._elements(pieces)):
-            if count == MAX_ENTRIES:
-                self.fault = f"it lists more than {MAX_ENTRIES:,} URLs"
-                return
-            yield entry
+        # Each version of a page names all the others, so alternates are counted once, and come last.
+        alternates: dict[str, Entry] = {}
+        count = 0
+        for entry in self._lines(pieces) if self.kind == TEXT else self._elements(pieces):
+            if entry.is_alternate:
+                alternates[entry.url] = entry
+            elif (count := count + 1) <= MAX_ENTRIES:
+                yield entry
+            else:
+                break
+        if count + len(alternates) > MAX_ENTRIES:
+            self.fault = f"it lists more than {MAX_ENTRIES:,} URLs"
+        yield from islice(alternates.values(), max(0, MAX_ENTRIES - count))
 
     def _recognise(self) -> str:
         head = self._head
@@ -157,6 +167,7 @@ class _Collector:
         self._level = 0  # of the open entry
         self._space = self._name = self._field = ""
         self._fields: dict[str, str] = {}
+        self._alternates: list[str] = []  # the entry's versions in other languages
 
     def take(self) -> list[Entry]:
         entries, self._entries = self._entries, []
@@ -165,10 +176,17 @@ class _Collector:
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         self._bases.append(_joined(self._bases[-1], _unescaped(attributes.get(_XML_BASE, ""))))
         space, _, name = tag.lower().rpartition("}")
+        # The parser hands over each `&` of an attribute as a reference.
+        href = attributes.get("href", "")[:_LONGEST_FIELD].replace("&#38;", "&").strip()
         level = len(self._bases)
         if name in _ENTRY_OF[self._kind] and (not self._level or (space, name) == (self._space, self._name)):
             self._finish()  # one that a stray tag has left open
             self._level, self._space, self._name = level, space, name
+        elif (
+            self._level and self._kind == "urlset" and name in ("link", "xhtml:link") and "href" in attributes
+        ):
+            if attributes.get("rel", "").lower() == "alternate" and len(self._alternates) < _MOST_ALTERNATES:
+                self._alternates.append(_unescaped(href))
         elif self._level and name in _FIELDS and (space == self._space or name in _TIMES):
             # An unclosed <br> in an RSS description pushes the fields after it down a level.
             if name in self._fields or (level != self._level + 1 and self._name != "item"):
@@ -176,7 +194,7 @@ class _Collector:
             if name != "link" or "href" not in attributes:
                 self._field, self._fields[name] = name, ""
             elif attributes.get("rel", "alternate") == "alternate":
-                self._fields[name] = _joined(self._bases[-1], attributes["href"].strip())
+                self._fields[name] = _joined(self._bases[-1], href)
 
     def data(self, text: str) -> None:
         if self._field or len(self._bases) == self._level:
@@ -202,6 +220,8 @@ class _Collector:
             changed = next((seconds_of(fields[name]) for name in _TIMES if name in fields), 0)
             is_sitemap = self._name == "sitemap" or self._kind == "sitemapindex"
             self._entries.append(Entry(url, changed, fields.get("title", ""), is_sitemap))
+        self._entries += [Entry(each, is_alternate=True) for each in self._alternates if each and each != url]
+        self._alternates = []
 
 
 def seconds_of(text: str) -> float:

@@ -18,7 +18,8 @@ from ..content.anchors import MAX_LINKS, anchors_of, tidy
 from ..content.directives import robots_directives
 from ..content.encodings import decode
 from ..content.parsing import parse
-from . import shops
+from ..content.soft_404.pages import is_soft_404
+from . import frames, shops
 from .listings import TEXT, Listing
 from .traps import Traps
 from .worker_messages import Job, Outlink, Reading
@@ -73,14 +74,22 @@ def _read_page(job: Job, body: bytes, content_type: str) -> Reading:
     if (kind := sniffing.sniff(source, declared, request.url)) not in (sniffing.HTML, sniffing.XHTML):
         return Reading()
     tree = parse(source, xhtml=kind == sniffing.XHTML)
+    if is_soft_404(tree, request.url):
+        return Reading()
     links, cut = anchors_of(tree, request.url, encoding, continued=request.next_page)
     meta = [(tag.attr("name") or "", tag.attr("content") or "") for tag in tree.select("meta[name]")]
     nofollow = "nofollow" in robots_directives(meta, job.headers, job.user_agent)
     scope = scope_of(request)
     if request.walk and (request.walk.products or request.walk.next_css or request.walk.next_text):
         shops.mark(request, request.walk, tree, links)
+    framed = [link for link in links if link.kind is Kind.FRAME] if tree.select_one("frameset") else []
     for link in links:
-        link.verdict = _verdict(job, link, scope, nofollow)
+        link.verdict = _verdict(job, link, scope, nofollow, is_frame=bool(framed) and link.kind is Kind.FRAME)
+    if framed:
+        return Reading(
+            _frames(request, framed)
+            + [Outlink(link, max(0, request.depth - 1)) for link in links if link.kind is not Kind.FRAME]
+        )
     shops.skip_filters(request, links)
 
     outlinks = [Outlink(link, request.depth - (link.kind not in _FREE)) for link in links]
@@ -95,11 +104,21 @@ def _read_page(job: Job, body: bytes, content_type: str) -> Reading:
     return Reading(outlinks)
 
 
+def _frames(request: Request, links: list[Link]) -> list[Outlink]:
+    is_too_deep = frames.nesting_of(request) >= frames.MAX_NESTING
+    followed = [link for link in links if link.verdict is Verdict.FOLLOWED]
+    for link in followed[0 if is_too_deep else frames.MAX_FRAMES :]:
+        link.verdict, link.trap = Verdict.TRAP, "frames"
+    return [
+        Outlink(link, request.depth, trail=frames.trail_of_frames(request), is_frame=True) for link in links
+    ]
+
+
 def _is_page(link: Link) -> bool:
     return link.kind is not Kind.SITEMAP
 
 
-def _verdict(job: Job, link: Link, scope: str, nofollow: bool) -> Verdict:
+def _verdict(job: Job, link: Link, scope: str, nofollow: bool, *, is_frame: bool) -> Verdict:
     request = job.request
     if _is_page(link) and not is_within(scope, link.target):
         return Verdict.OUT_OF_SCOPE
@@ -109,7 +128,7 @@ def _verdict(job: Job, link: Link, scope: str, nofollow: bool) -> Verdict:
         return Verdict.FOLLOWED if wants_sitemaps(request) else Verdict.NO_SITEMAPS
     if ending_of(link.target) in NOT_A_PAGE:
         return Verdict.NOT_A_PAGE
-    if not (request.depth or (request.parent and link.kind in _FREE)):
+    if not (request.depth or is_frame or (frames.is_linked(request) and link.kind in _FREE)):
         return Verdict.NO_DEPTH
     return Verdict.FOLLOWED
 

@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ...infra.processes.workers import GivenUp, LazyPool
+from ...schemas.bodies import unpack
 from ...schemas.links import Kind, Links, Verdict
 from ...schemas.messages import Fetched, Lineage, Outcome, Purpose, Result, Revisit, Submission
 from ...schemas.outcomes import moment, outcome_of
@@ -18,10 +19,11 @@ from ...schemas.settings import Settings
 from ...schemas.urls import host_of, site_of
 from ...streams.admin.topics import Topic
 from ...streams.io.outbox import Parcel
+from .frames import is_linked, may_be_frameset
 from .worker_messages import Job, Outlink, Reading
 
 # Raise the number when the same body and request would give different links.
-VERSION = "3"
+VERSION = "4"
 
 _SITEMAP_DEADLINES = 12  # deadlines, for a sitemap of up to 50 MB
 _BYTES_A_MESSAGE = 250_000
@@ -57,9 +59,11 @@ class Spider(AbstractAsyncContextManager["Spider"]):
 
     def has_work(self, fetched: Fetched) -> bool:
         request = fetched.request
-        return follows_links(request) or (
-            self._settings.spider.graph == "all" and request.purpose is Purpose.PAGE
-        )
+        if follows_links(request) or request.purpose is not Purpose.PAGE:
+            return follows_links(request)
+        if self._settings.spider.graph == "all":
+            return True
+        return not _stands_alone(fetched) and may_be_frameset(unpack(fetched.body))
 
     async def read(self, fetched: Fetched, replayed: bool = False) -> Found:
         """Raises MessageError if the body is corrupt, and ServiceError if no worker can be started."""
@@ -88,10 +92,14 @@ class Spider(AbstractAsyncContextManager["Spider"]):
         reading: Reading = await self._pages.call(job)
         if reading.is_large:
             reading = await self._sitemaps.call(replace(job, long_deadline=True))
-        if not (walk and (walk.keywords or walk.languages) and request.parent):
+        if not (walk and (walk.keywords or walk.languages) and is_linked(request)):
             return reading
         # Extraction costs ten times as much as links do, so it is left until a link depends on it.
-        links = (outlink.link for outlink in reading.outlinks if outlink.link.verdict is Verdict.FOLLOWED)
+        links = (
+            each.link
+            for each in reading.outlinks
+            if each.link.verdict is Verdict.FOLLOWED and not each.is_frame
+        )
         if at_stake := [link for link in links if link.kind not in (Kind.ENTRY, Kind.SITEMAP)]:
             labels = fetched.header("content-type"), fetched.header("content-language")
             if not await self._focus.call(fetched.body, fetched.at, request.url, *labels, walk):
@@ -100,6 +108,9 @@ class Spider(AbstractAsyncContextManager["Spider"]):
         return reading
 
     def _found(self, fetched: Fetched, reading: Reading, replayed: bool) -> Found:
+        if _stands_alone(fetched):
+            for frame in (each for each in reading.outlinks if each.is_frame):
+                frame.link.verdict = Verdict.NO_DEPTH
         followed = [outlink for outlink in reading.outlinks if outlink.link.verdict is Verdict.FOLLOWED]
         found = Found(list(_submissions(fetched, followed, replayed)))
         if reading.reason:
@@ -107,6 +118,11 @@ class Spider(AbstractAsyncContextManager["Spider"]):
         if self._settings.spider.graph != "none":
             found.links = _graph(fetched, reading.outlinks, replayed, _message_size(self._settings))
         return found
+
+
+def _stands_alone(fetched: Fetched) -> bool:
+    """An import and the learner's probe lead to no request, not even for their frames."""
+    return (fetched.imported or fetched.request.probe) and not follows_links(fetched.request)
 
 
 def revisited(copy: Fetched, revisit: Revisit) -> Fetched:
@@ -137,7 +153,7 @@ def _submissions(fetched: Fetched, outlinks: list[Outlink], replayed: bool) -> I
                 scope=scope,
                 parent=request.url,
                 # A listed page is one link from its seed.
-                hops=min(request.hops + (not is_sitemap), 1_000_000),
+                hops=min(request.hops + (not (is_sitemap or outlink.is_frame)), 1_000_000),
                 walk=request.walk,
                 login=request.login,
                 next_page=outlink.link.kind is Kind.NEXT,

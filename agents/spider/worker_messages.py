@@ -23,6 +23,7 @@ class Outlink(Struct, gc=False):
     depth: int = 0
     since: float = 0
     trail: tuple[int, ...] = ()
+    is_frame: bool = False  # of a frameset, so it is as far from the seed as its page
 
 
 class Reading(Struct):

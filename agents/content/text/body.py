@@ -16,8 +16,10 @@ from ..directives import robots_directives
 from ..documents.reading import read_document, read_text
 from ..encodings import decode
 from ..main.main_text import main_text
+from ..main.placeholders import APP_ROOTS, has_drawing_scripts
 from ..metadata.describe import describe
 from ..parsing import parse
+from ..soft_404.pages import is_soft_404
 from .cleaning import clean
 from .credentials import hide_linked_credentials, linked_credentials
 from .language import language_of
@@ -86,6 +88,8 @@ def _read_page(document: Document, url: str, at: datetime, asked: Asked) -> tupl
     """Its language is the declared one. Changes the page."""
     if asked.rendered:
         document.remove("noscript")
+    if no_page := _no_page(document, url, asked):
+        return no_page
     clean(document)
     main = main_text(document, by_trafilatura=not asked.shortcuts)
     found = page_or_shell(document, main)
@@ -105,6 +109,23 @@ def _read_page(document: Document, url: str, at: datetime, asked: Asked) -> tupl
     if asked.markdown and not shell:
         content.markdown = markdown_of(main.subtree(), document.base_url(url))
     return hide_linked_credentials(content, secrets), shell
+
+
+def _no_page(document: Document, url: str, asked: Asked) -> tuple[Content, Unread] | None:
+    """For a frameset and a "not found" page, whose text is no content."""
+    if document.select_one("frameset"):
+        unread, need = Unread("frameset", "it only holds frames, which are pages of their own"), Need.NONE
+    elif is_soft_404(document, url):
+        unread = Unread(
+            "soft_404", "the server answered with success, but the page says that it was not found"
+        )
+        # An app may send this page for every path, and then draw the right one over it.
+        is_app = not asked.rendered and document.select_one(APP_ROOTS) and has_drawing_scripts(document)
+        need = Need.SHELL if is_app else Need.NONE
+    else:
+        return None
+    title = document.select_one("title")
+    return Content(title=title.text if title else "", need=need), unread
 
 
 def _document(content: Content, url: str, language: str, encoding: str, asked: Asked) -> Content | Unread:

@@ -13,7 +13,8 @@ from ....infra.http.response import Response
 from ....schemas.settings import DAY
 from ....schemas.state.frontier import Health, Repeat
 from ....schemas.urls import target_of
-from .short_pages import short_page
+from ...content.soft_404.phrases import said_in
+from .short_pages import ShortPage, short_page
 
 MANY = 8
 PATIENCE = DAY
@@ -44,6 +45,12 @@ _WITH_A_DIGIT = re.compile(r"(?<![a-z0-9_-])[a-z_-]*+\d[a-z0-9_-]*+")
 _ID_OR_TIME = re.compile(r"(?<![a-z0-9-])(?=[a-z-]*+\d)[a-z0-9-]{12,}+|\d\d:\d\d:\d\d")
 _REFERENCE = re.compile(r"<(?:a|img|iframe|frame)\s[^<>]*?(?:href|src)=[\"']?([^\"'\s>?#]*)")
 _DECLARED_DATA = re.compile(r"application/ld\+json[^<>]{0,200}>([^<]*+)")
+_APP_ROOT = re.compile(
+    r"""\bid\s*=\s*["']?(?:root|app|q-app|__next|__nuxt|___gatsby|svelte|[a-z]{1,20}-(?:root|app))["'\s>]"""
+    r"|<(?:app-root|router-view|router-outlet)\b|\b(?:ng-app|ng-view|data-reactroot)\b"
+    r"|<(div|main)\b[^<>]*?\bid\s*=[^<>]*+>\s*+</\1>|<main\b[^<>]*+>\s*+</main>"
+)
+_HEADING = re.compile(r"<h[1-3]\b[^<>]*+>([^<]*+)")
 
 
 class Sighting(NamedTuple):
@@ -59,7 +66,7 @@ class Action(Enum):
 
 
 def sighting_of(url: str, response: Response) -> Sighting | None:
-    """None for a long page, and for a script shell, which has no text to be stored as a page."""
+    """None for a long page, and for those that a healthy site repeats: a script shell and a "not found" page."""
     if (page := short_page(response)) is None or len(page.text.encode(errors="replace")) > _MOST_TEXT:
         return None
     words = f"{page.title}\n{page.text}"
@@ -69,12 +76,23 @@ def sighting_of(url: str, response: Response) -> Sighting | None:
         for spelling in (target, unquote(target), target.partition("?")[0]):
             words = words.replace(spelling, "/")
         words = _WITH_A_DIGIT.sub("", words)
-    elif page.text and not (_PLACEHOLDER.fullmatch(page.text) and _SCRIPT_FILE.search(page.markup)):
+    elif page.text and not (_is_shell(page) or _says_not_found(page)):
         unseen = [*_REFERENCE.findall(page.markup), *_DECLARED_DATA.findall(page.markup)]
         words = " ".join([_ID_OR_TIME.sub("", words), *unseen])
     else:
         return None
     return Sighting(blake2b(words.encode(errors="replace"), digest_size=8).digest(), refusal)
+
+
+def _is_shell(page: ShortPage) -> bool:
+    if not _SCRIPT_FILE.search(page.markup):
+        return False
+    return bool(_PLACEHOLDER.fullmatch(page.text) or _APP_ROOT.search(page.markup))
+
+
+def _says_not_found(page: ShortPage) -> bool:
+    texts = [page.title, page.text, *_HEADING.findall(page.markup)[:2]]
+    return any(said_in(text) for text in texts)
 
 
 def note_other_answer(health: Health, key: bytes, signature: bytes = b"") -> None:

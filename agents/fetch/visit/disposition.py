@@ -15,7 +15,7 @@ from ....schemas.urls import MAX_URL_LENGTH, target_of, try_normalise
 from ..politeness.challenges import is_challenge
 from ..politeness.short_pages import short_page
 from ..queue.assets import tries_of
-from .redirects import redirect_target
+from .redirects import redirect_target, script_target
 
 GONE = (404, 410)
 _WHOLE = range(200, 206)
@@ -76,7 +76,10 @@ def judge(
         reason, detail = "challenge", "the server sent a bot check in place of the page"
         response = Response(status=503)
     elif target := redirect_target(request.url, response):
-        return _redirect(request, response, target, settings)
+        how = f"http_{status}" if status >= 300 else "refresh"
+        return _redirect(request, response, target, how, settings)
+    elif request.purpose is Purpose.PAGE and (target := script_target(request.url, response)):
+        return _redirect(request, response, target, "script", settings)
     elif is_incomplete(response):
         reason, detail = f"http_{status}", f"the server answered {_phrase(status)}, without the whole page"
         response = Response(status=503)
@@ -96,7 +99,7 @@ def _phrase(status: int) -> str:
     return f"{status} {responses[status]}" if status in responses else str(status)
 
 
-def _redirect(request: Request, response: Response, target: str, settings: Fetch) -> Disposition:
+def _redirect(request: Request, response: Response, target: str, reason: str, settings: Fetch) -> Disposition:
     chain = [*request.chain, request.url]
     cookies = cookies_after(request.cookies, request.url, response)
     # A target that is no URL goes on too, so that the gate gives it its outcome.
@@ -108,7 +111,6 @@ def _redirect(request: Request, response: Response, target: str, settings: Fetch
         detail = f"more than fetch.max_redirects ({settings.max_redirects}), the last to {target}"
         return Disposition(Result.FAILED, "too_many_redirects", detail)
     id = f"{request.id.partition('>')[0]}>{len(chain)}"
-    reason = f"http_{response.status}" if response.status >= 300 else "refresh"
     call = redirected_call(request, response.status, target)
     line = onward(request, target, id=id, chain=chain, cookies=cookies, call=call)
     # A known target does not say whether a POST goes on as one, so its next asker is redirected anew.

@@ -1,4 +1,4 @@
-"""Where a response sends a browser next: `Location`, a `Refresh` header or a meta refresh.
+"""Where a response sends a browser next: `Location`, a `Refresh` header, a meta refresh or a script.
 
 Refreshes follow the HTML Standard's "shared declarative refresh steps". This runs on the event loop for every
 response, so one search rules out most pages, and the rest are only tokenized. Building a tree is too slow
@@ -17,12 +17,18 @@ from ....infra.http.response import REDIRECTS, Response
 from ....schemas.urls import MAX_URL_LENGTH, host_of
 from ...content.encodings import decode
 from ...content.queries import with_encoded_query
+from ...content.script_locations import loaded_location
+from ..politeness.short_pages import short_page
 
 MAX_REFRESH_DELAY = 10  # seconds; after a longer wait, the page was meant to be read
 SCAN_BYTES = 64 * 1024
 MAX_TOKENS = 2000
+MAX_SCRIPTS = 10
 MAX_EMPTY_TEXT = 100  # bytes of visible text, such as "Redirecting…", on a page that counts as empty
+MAX_NOTICE = 500  # bytes of visible text, such as "We have moved…", on a page whose script redirects
 
+_SCRIPT_HINT = re.compile(r"location\s*+(?:=|\.\s*+(?:href\s*+=|replace|assign))")
+_SCRIPT_TYPES = ("", "module", "text/javascript", "application/javascript")
 _HINT = re.compile(rb"-(?i:equiv\s*+=\s*+[\"']?\s*+refresh)")
 _REFRESH = re.compile(
     r"\s*+(?=[\d.])(\d*+)[\d.]*+(?=[\s;,])\s*+[;,]?\s*+(?:url\s*+=\s*+)?(.*)", re.I | re.S | re.A
@@ -58,6 +64,51 @@ def redirect_target(url: str, response: Response) -> str | None:
         target = _meta_refresh(url, response.body, kind)
     # A browser does not run a script named by a refresh: it stays on the page.
     return None if target is None or target == url or target.startswith("javascript:") else target
+
+
+def script_target(url: str, response: Response) -> str | None:
+    """As `redirect_target`, for a page with no content whose script does nothing but set `location`."""
+    kind = response.header("content-type").lower()
+    if response.status != 200 or (kind and "html" not in kind) or (page := short_page(response)) is None:
+        return None
+    if len(page.text.encode(errors="replace")) > MAX_NOTICE or not _SCRIPT_HINT.search(page.markup):
+        return None
+    text, encoding = decode(response.body, kind, host=host_of(url))
+    scripts: list[str] = []
+    base = hidden_in = ""
+    runs = False
+    for token in islice(tokenize(text), MAX_TOKENS):
+        if hidden_in:
+            if token.type is TokenType.END_TAG and token.tag == hidden_in:
+                hidden_in = ""
+            elif runs:
+                scripts[-1] += token.data or ""
+        elif token.type is not TokenType.START_TAG:
+            continue
+        elif token.tag in _HIDDEN:
+            hidden_in, runs = token.tag, _is_inline_script(token)
+            scripts += [""] * runs
+        elif token.tag == "base":
+            base = base or token.attr("href") or ""
+        elif token.tag == "body":
+            scripts.append(token.attr("onload") or "")
+    if not (written := loaded_location(scripts[:MAX_SCRIPTS])):
+        return None
+    target = _join(_based(url, base, encoding), with_encoded_query(written, encoding))
+    return target if target.startswith(("http://", "https://")) and target != url else None
+
+
+def _is_inline_script(token: Token) -> bool:
+    # A browser that knows modules skips a script with `nomodule`, which sends old browsers elsewhere.
+    if token.tag != "script" or any(token.attr(name) is not None for name in ("src", "nomodule", "for")):
+        return False
+    return (token.attr("type") or "").strip().lower() in _SCRIPT_TYPES
+
+
+def _based(url: str, base: str, encoding: str) -> str:
+    with suppress(ValueError):
+        url = ada_url.URL(with_encoded_query(base, encoding), url).href
+    return url
 
 
 def _join(base: str, reference: str) -> str:
@@ -110,9 +161,7 @@ def _meta_refresh(url: str, body: bytes, content_type: str) -> str | None:
         found = next(filter(None, map(_meta_url, islice(tokenize(noscript), MAX_TOKENS))), "")
     if not found:
         return None
-    with suppress(ValueError):
-        url = ada_url.URL(with_encoded_query(base, encoding), url).href
-    return _join(url, with_encoded_query(found, encoding))
+    return _join(_based(url, base, encoding), with_encoded_query(found, encoding))
 
 
 def _meta_url(token: Token) -> str:

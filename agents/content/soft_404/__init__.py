@@ -1,0 +1,1 @@
+"""Tells a "not found" page that came with a status of success."""
