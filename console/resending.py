@@ -103,12 +103,14 @@ def _resent(failure: Failure) -> Submission:
 def fetch_again(settings: Settings, store: Store, text: str) -> str:
     """Submits a URL with `force` and the options that it last had. Returns the URL, normalised."""
     urls = spellings(text)
-    line = Submission(url=normalise(urls[0]))
+    line = Submission(url=normalise(urls[0], keep_route=True))
     rows = outcomes_about(store, urls, PER_KIND)
     own = [row for row in rows if row["url"] in urls]
     if found := own or [row for row in rows if urls[0] in (row["submitted_url"], row["unstripped_url"])]:
         last = max(found, key=lambda row: (_took_effect(row), row["at"]))
-        line = resubmission(msgspec.convert(last, Asked), normalise(last["url"]) if own else line.url)
+        line = resubmission(
+            msgspec.convert(last, Asked), normalise(last["url"], keep_route=True) if own else line.url
+        )
     with Submitter(settings) as submitter:
         submitter.submit(replace(line, force=True))
     return line.url

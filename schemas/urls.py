@@ -3,6 +3,9 @@
 Parsing follows the WHATWG URL Standard. Its result is what goes on the wire. The dedup key is coarser and
 is never sent: it forgives parameter order and escape spelling (RFC 3986, section 6.2.2).
 
+A fragment is dropped, but for a page's hash route, such as `#/guide`, by which an app chooses what to draw.
+That is part of the page's identity, and is never sent.
+
 Fingerprints are stored in the frontier's state, so a change to `dedup_key` is a change of format.
 """
 
@@ -20,12 +23,15 @@ MAX_URL_LENGTH = 16_384
 MAX_HOST_LENGTH = 253
 
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})?")
-_PARTS = re.compile(r"(https?://)(?:[^/]*@)?((\[[^\]]*\]|[^:/]*)[^/]*)(.*)", re.DOTALL)
+_PARTS = re.compile(r"(https?://)(?:[^/]*@)?((\[[^\]]*\]|[^:/]*)[^/]*)([^#]*)", re.DOTALL)
+_ROUTE = re.compile(r"!?/[^#]*")
+# docsify begins no heading's id with a digit, so `?id=5` is another app's parameter.
+_DOCSIFY_ANCHOR = re.compile(r"\?id=(?!\d)[^&]*$")
 _IPV4 = re.compile(r"(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)(?:\.(?!$)|$)){4}")
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:(?!\d+(?:[/?#]|$))")
 
 
-def normalise(text: str, base: str | None = None) -> str:
+def normalise(text: str, base: str | None = None, *, keep_route: bool = False) -> str:
     """The URL as a browser would request it, without its fragment and credentials. Raises UrlError."""
     if len(text) > MAX_URL_LENGTH:
         raise _too_long(text)
@@ -36,7 +42,7 @@ def normalise(text: str, base: str | None = None) -> str:
         raise UrlError("invalid_url", f"{_quoted(text)} is not a URL{hint}") from None
     if parsed.protocol not in ("http:", "https:"):
         raise UrlError("unsupported_scheme", f"{_quoted(text)} is not an http or https URL")
-    url = without_credentials(parsed.href.partition("#")[0])
+    url = without_credentials(without_route(parsed.href)) + (route_in(parsed.href) if keep_route else "")
     if len(url) > MAX_URL_LENGTH:
         raise _too_long(text)
     if len(parsed.hostname.rstrip(".")) > MAX_HOST_LENGTH:
@@ -44,12 +50,36 @@ def normalise(text: str, base: str | None = None) -> str:
     return url
 
 
-def try_normalise(text: str, base: str | None = None) -> str:
+def try_normalise(text: str, base: str | None = None, *, keep_route: bool = False) -> str:
     """As `normalise`, but empty if the text is no URL that can be crawled."""
     try:
-        return normalise(text, base)
+        return normalise(text, base, keep_route=keep_route)
     except UrlError:
         return ""
+
+
+def route_in(url: str) -> str:
+    """The fragment, with its `#`, if it names a route. A place in the route's page is left out."""
+    match = _ROUTE.match(url.partition("#")[2])
+    if match is None:
+        return ""
+    route = _DOCSIFY_ANCHOR.sub("", match[0]).removesuffix("?")
+    return "" if route in ("/", "!/") else f"#{route}"
+
+
+def without_route(url: str) -> str:
+    return url.partition("#")[0]
+
+
+def route_as_path(url: str) -> str:
+    """`/app/#/list?page=2` as `/app/list?page=2`, for judging a link by its shape. It is no address to fetch."""
+    document, mark, route = url.partition("#")
+    if not mark:
+        return url
+    front, _, query = document.partition("?")
+    path, _, own_query = route.removeprefix("!").partition("?")
+    query = "&".join(filter(None, (query, own_query)))
+    return front.removesuffix("/") + path + (f"?{query}" if query else "")
 
 
 def _quoted(text: str, length: int = 200) -> str:
@@ -163,6 +193,9 @@ def _respell(text: str, meaningful: str) -> str:
 
 
 def dedup_key(url: str) -> str:
+    if "#" in url:
+        document, _, route = url.partition("#")
+        return f"{dedup_key(document)}#{dedup_key(route.partition('#')[0])}"
     path, _, query = url.partition("?")
     path = _respell(path, "%/;?#")
     parameters = [

@@ -103,7 +103,7 @@ def _decide(submission: Submission, id: str, at: float) -> Request | Outcome:
         except (MessageError, UrlError) as error:
             return _refused(submission.url, id, at, "bad_lineage", f"wrong field `tidecrawl`: {error}")
     try:
-        url = normalise(submission.url)
+        url = normalise(submission.url, keep_route=request.purpose is Purpose.PAGE)
     except UrlError as error:
         return _dropped(request, error.reason, str(error))
     if credentials_of(submission.url):
@@ -233,7 +233,7 @@ def _inherit(request: Request, lineage: Lineage) -> None:
         raise MessageError(f"it has more than {MAX_CHAIN} redirects")
     if len(msgspec.json.encode(lineage)) > MAX_LINEAGE_BYTES:
         raise MessageError(f"it is larger than {MAX_LINEAGE_BYTES:,} bytes")
-    request.chain = [normalise(url) for url in lineage.chain]
+    request.chain = [normalise(url, keep_route=True) for url in lineage.chain]
     request.cookies = [
         cookie for cookie in lineage.cookies if not _NOT_FOR_A_HEADER.search(cookie.name + cookie.value)
     ]
@@ -241,7 +241,7 @@ def _inherit(request: Request, lineage: Lineage) -> None:
     request.probe = lineage.probe
     request.purpose = lineage.purpose
     request.submitted = lineage.submitted
-    request.seed = lineage.seed and normalise(lineage.seed)
+    request.seed = lineage.seed and normalise(lineage.seed, keep_route=True)
     request.scope = lineage.scope
     request.parent = without_credentials(lineage.parent)
     request.login = lineage.login
@@ -261,7 +261,7 @@ def _refused(url: str, id: str, at: float, reason: str, detail: str) -> Outcome:
 
 
 def _dropped(request: Request, reason: str, detail: str) -> Outcome:
-    if not (url := try_normalise(request.url)):
+    if not (url := try_normalise(request.url, keep_route=True)):
         shown = hide_credentials(request.url)
         if len(shown) > MAX_SHOWN_LENGTH:
             shown = shown[:MAX_SHOWN_LENGTH] + "…"

@@ -9,7 +9,7 @@ from turbohtml import Document, Element
 
 from ...schemas.credentials import hide_credentials
 from ...schemas.links import Kind, Link, Verdict
-from ...schemas.urls import try_normalise
+from ...schemas.urls import route_as_path, try_normalise
 from .pagers import is_next_page, may_be_next_page
 from .queries import with_encoded_query
 from .script_locations import clicked_location
@@ -26,12 +26,14 @@ class Anchors(NamedTuple):
     cut: bool
 
 
-def anchors_of(tree: Document, url: str, encoding: str, *, continued: bool = False) -> Anchors:
-    """`continued` says that the page was reached as the next page of a list or a text."""
+def anchors_of(
+    tree: Document, url: str, encoding: str, *, continued: bool = False, routes: bool = False
+) -> Anchors:
+    """`continued` says that the page was reached as the next page of a list or a text. `routes` keeps hash routes."""
     base = _base_of(tree, url, encoding)
     found: dict[str, Link] = {}
     for node in tree.select("a[href], area[href], link[href], frame[src], iframe[src], [onclick*=location]"):
-        if (link := _link_of(node, url, base, encoding, continued)) is None:
+        if (link := _link_of(node, url, base, encoding, continued, routes)) is None:
             continue
         if known := found.get(link.target):
             known.text = known.text or link.text
@@ -58,7 +60,7 @@ def _base_of(tree: Document, url: str, encoding: str) -> str:
     return url
 
 
-def _link_of(node: Element, url: str, base: str, encoding: str, continued: bool) -> Link | None:
+def _link_of(node: Element, url: str, base: str, encoding: str, continued: bool, routes: bool) -> Link | None:
     attribute, tag = node.attr, node.tag
     rel = (attribute("rel") or "").lower().replace(",", " ").split()
     kind = Kind.FRAME if tag in ("frame", "iframe") else Kind.LINK
@@ -72,9 +74,9 @@ def _link_of(node: Element, url: str, base: str, encoding: str, continued: bool)
     is_anchor = tag in ("a", "area", "link") or kind is Kind.FRAME
     if not is_anchor or href in ("", "#") or href.lower().startswith("javascript:"):
         href = clicked_location(attribute("onclick") or "")
-    if href.startswith("#") or not href:
+    if not href or (href.startswith("#") and not (routes and href.startswith(("#/", "#!/")))):
         return None
-    target = try_normalise(with_encoded_query(href, encoding), base)
+    target = try_normalise(with_encoded_query(href, encoding), base, keep_route=routes)
     if not target or target == url:
         return None
     titles = [attribute(name) or "" for name in ("aria-label", "alt", "title")]
@@ -99,6 +101,7 @@ def _leads_on(node: Element, url: str, target: str, rel: bool, labels: list[str]
             break
         around, parent = f"{around} {_names(parent)}", parent.parent
     labels = [label[:MAX_TEXT] for label in labels]
+    url, target = route_as_path(url), route_as_path(target)
     return is_next_page(url, target, rel=rel, labels=labels, own=own, around=around, continued=continued)
 
 

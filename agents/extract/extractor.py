@@ -13,7 +13,7 @@ from ...infra.processes.workers import GivenUp, WorkerPool
 from ...schemas.messages import Copy, Fetched, Outcome, Page, Request, Result
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.settings import Settings
-from ...schemas.urls import host_of, site_of
+from ...schemas.urls import host_of, route_in, site_of
 from ...streams.io.message import Message
 from ..content.text.results import Asked, Content, Need, Unread
 from .analyses import AnalysedPage, Analyses
@@ -35,6 +35,8 @@ def _is_evidence(request: Request) -> bool:
 
     A page behind a login is left out, since a probe may have none, or an expired one, and be shown something else.
     """
+    if route_in(request.url):  # Its content depends on more than its path and its parameters.
+        return False
     return ("?" in request.url or bool(request.unstripped) or request.force) and not request.identity
 
 

@@ -76,7 +76,7 @@ def _read_page(job: Job, body: bytes, content_type: str) -> Reading:
     tree = parse(source, xhtml=kind == sniffing.XHTML)
     if is_soft_404(tree, request.url):
         return Reading()
-    links, cut = anchors_of(tree, request.url, encoding, continued=request.next_page)
+    links, cut = anchors_of(tree, request.url, encoding, continued=request.next_page, routes=job.rendered)
     meta = [(tag.attr("name") or "", tag.attr("content") or "") for tag in tree.select("meta[name]")]
     nofollow = "nofollow" in robots_directives(meta, job.headers, job.user_agent)
     scope = scope_of(request)

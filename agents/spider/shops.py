@@ -8,7 +8,7 @@ from ...schemas.errors import UrlError
 from ...schemas.links import Kind, Link, Verdict
 from ...schemas.messages import Request, Walk
 from ...schemas.parsers import fits
-from ...schemas.urls import normalise, target_of
+from ...schemas.urls import normalise, route_as_path, target_of
 from . import facets
 
 
@@ -17,7 +17,7 @@ def mark(request: Request, walk: Walk, tree: Document, links: list[Link]) -> Non
     onward = set()
     with suppress(SelectorSyntaxError, UrlError):
         nodes = tree.select(walk.next_css) if walk.next_css else []
-        onward = {normalise(node.attr("href") or "", request.url) for node in nodes}
+        onward = {normalise(node.attr("href") or "", request.url, keep_route=True) for node in nodes}
     for link in links:
         if link.target in onward or (walk.next_text and link.text == walk.next_text):
             link.kind = Kind.NEXT
@@ -29,10 +29,10 @@ def skip_filters(request: Request, links: list[Link]) -> None:
     """A filtered list holds nothing that the whole list does not."""
     if not (request.parent and any(link.kind is Kind.PRODUCT for link in links)):
         return
-    path, _, query = target_of(request.url).partition("?")
+    path, _, query = target_of(route_as_path(request.url)).partition("?")
     own = facets.filters_of(query)
     for link in links:
-        other, _, narrowed = target_of(link.target).partition("?")
+        other, _, narrowed = target_of(route_as_path(link.target)).partition("?")
         narrows = other == path and facets.filters_of(narrowed).keys() - own.keys()
         if narrows and link.kind is Kind.LINK and link.verdict is Verdict.FOLLOWED:
             link.verdict, link.trap = Verdict.TRAP, "facets"

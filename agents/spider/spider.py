@@ -87,6 +87,7 @@ class Spider(AbstractAsyncContextManager["Spider"]):
             packed=fetched.body,
             headers=fetched.headers,
             sitemaps=fetched.sitemaps,
+            rendered=bool(fetched.rendered_from),
             user_agent=self._settings.fetch.user_agent,
         )
         reading: Reading = await self._pages.call(job)

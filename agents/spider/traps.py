@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from zlib import crc32
 
 from ...schemas.links import Kind, Link
-from ...schemas.urls import host_of, target_of
+from ...schemas.urls import host_of, route_as_path, target_of
 from . import facets
 from .calendars import MONTHS, year_of
 
@@ -96,7 +96,7 @@ class Traps:
     """Judges the links of one page. `links` are all those in scope, and `text` is what the page shows."""
 
     def __init__(self, url: str, trail: Sequence[int], links: list[Link], text: str, at: float) -> None:
-        self._host, self._target = host_of(url), target_of(url)
+        self._host, self._target = host_of(url), target_of(route_as_path(url))
         self._path, _, query = self._target.partition("?")
         self._shape, self._numbers = _shape(self._target), _numbers(self._target)
         self._segments, self._filters = facets.segments_of(self._path), facets.filters_of(query)
@@ -136,7 +136,7 @@ class Traps:
         return "", trail.numbers()
 
     def _step(self, link: Link) -> _Step:
-        target = target_of(link.target)
+        target = target_of(route_as_path(link.target))
         if host_of(link.target) != self._host:
             return _Step(target, None, False, None, "")
         path, _, query = target.partition("?")

@@ -13,6 +13,7 @@ class Job(Struct, kw_only=True):
     headers: list[tuple[str, str]]
     sitemaps: list[str]
     user_agent: str
+    rendered: bool = False
     long_deadline: bool = False  # the worker's deadline allows for a large sitemap
 
 

@@ -35,7 +35,7 @@ def waits_for(settings: Settings, urls: list[str]) -> str:
 
 
 def _in_frontier(settings: Settings, url: str) -> str:
-    host = host_of(url := normalise(url))
+    host = host_of(url := normalise(url, keep_route=True))
     url_key, host_key = URL + fingerprint(url), HOST + host.encode()
     partition = partition_of(domain_of(host), settings.kafka.partitions)
     entries = read_to_end(settings, Topic.FRONTIER_STATE, partition=partition)

@@ -8,7 +8,7 @@ shaped like a handler's.
 import re
 from urllib.parse import unquote
 
-from ..urls import target_of
+from ..urls import route_as_path, target_of, without_route
 from .parameters import parameters_of
 
 # These patterns are matched in lower case, with hyphens and underscores taken out.
@@ -65,6 +65,8 @@ _MAYBE = re.compile(
 
 def acts(url: str) -> bool:
     """Whether a request for this normalised URL would change something on its server."""
+    if "#" in url:  # An app acts on a route such as #/logout when it is rendered.
+        return acts(without_route(url)) or acts(route_as_path(url))
     target = target_of(url)
     if not _MAYBE.search(target.lower()):
         return False

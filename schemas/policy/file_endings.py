@@ -1,6 +1,6 @@
 """What the ending of a URL's path says of its content. Scripts are not listed: many a page is named like Node.js."""
 
-from ..urls import dedup_key
+from ..urls import dedup_key, without_route
 
 # The rule `default-files` drops these, even when they are submitted.
 NO_TEXT = frozenset(
@@ -16,6 +16,6 @@ NOT_A_PAGE = NO_TEXT | _UNREAD_DOCUMENTS | {"svg", "eps", "mpg", "mpeg", "ogv", 
 
 def ending_of(url: str) -> str:
     """For a normalised URL, in lower case. A wiki's page about a file, such as File:Map.jpg, has none."""
-    name = url.partition("?")[0].rpartition("/")[2]
+    name = without_route(url).partition("?")[0].rpartition("/")[2]
     _, dot, ending = name.rpartition(".")
     return ending.lower() if dot and ":" not in dedup_key(name) else ""

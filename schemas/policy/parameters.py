@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from urllib.parse import unquote_plus
 
-from ..urls import target_of
+from ..urls import target_of, without_route
 
 # A segment that looks like an id or a slug, as against a word such as `search`.
 _VARYING = re.compile(r"[0-9%]|[-_].*[-_]|^.{24}")
@@ -18,18 +18,19 @@ def _decoded(text: str) -> str:
 
 def parameters_of(url: str) -> list[tuple[str, str]]:
     """Names are decoded. Values stay as written."""
-    parts = (part.partition("=") for part in url.partition("?")[2].split("&") if part)
+    parts = (part.partition("=") for part in without_route(url).partition("?")[2].split("&") if part)
     return [(_decoded(name), value) for name, _, value in parts]
 
 
 def without(url: str, unwanted: Callable[[str, str], object]) -> str:
     """The same string if nothing is unwanted."""
-    front, _, query = url.partition("?")
+    document, mark, route = url.partition("#")
+    front, _, query = document.partition("?")
     parts = [part for part in query.split("&") if part]
     kept = [part for part, pair in zip(parts, parameters_of(url), strict=True) if not unwanted(*pair)]
     if len(kept) == len(parts):
         return url
-    return f"{front}?{'&'.join(kept)}" if kept else front
+    return (f"{front}?{'&'.join(kept)}" if kept else front) + mark + route
 
 
 def shape_of(url: str) -> str:

@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from ..messages import Purpose, Request
 from ..settings import Rules
-from ..urls import dedup_key, host_of, target_of
+from ..urls import dedup_key, host_of, target_of, without_route
 from .actions import acts
 from .file_endings import NO_TEXT, ending_of
 from .parameters import Names, parameters_of, shape_of, without
@@ -220,6 +220,7 @@ class Rulebook:
         """The most specific first."""
         if not self._scopes or not (scopes := self._scopes_of(host_of(url))):
             return []
+        url = without_route(url)
         head, found = _head(url[url.index("/", 8) :]), []
         for scope in scopes:
             found += scope.matching(url, head)
@@ -273,9 +274,9 @@ class Rulebook:
             return False
 
         if ";" in url:
-            front, mark, query = url.partition("?")
-            front = _SESSION_IN_PATH.sub(lambda match: "" if is_listed(match[1]) else match[0], front)
-            url = front + mark + query
+            front = without_route(url).partition("?")[0]
+            kept = _SESSION_IN_PATH.sub(lambda match: "" if is_listed(match[1]) else match[0], front)
+            url = kept + url[len(front) :]
         url = without(url, is_listed)
         uses_learned = self._settings.learn and not (request.probe or request.next_page)
         if not uses_learned or (host := host_of(url)) not in self._shapes:

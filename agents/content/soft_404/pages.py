@@ -10,7 +10,7 @@ from itertools import islice
 
 from turbohtml import Document, Element, Text
 
-from ....schemas.urls import target_of
+from ....schemas.urls import route_in, target_of
 from .phrases import Saying, said_in, says_only_that
 
 # The most bytes of content beside a heading that says only that, a statement anywhere, and a hint.
@@ -31,7 +31,7 @@ _DECLARED = re.compile(r'"@type"\s*:\s*"Product"')
 
 def is_soft_404(document: Document, url: str) -> bool:
     """`url` may be empty. The document is not changed."""
-    if (url and "#" not in url and _HOME.fullmatch(target_of(url))) or not (
+    if (url and not route_in(url) and _HOME.fullmatch(target_of(url))) or not (
         body := document.select_one("body")
     ):
         return False

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 from ....infra.http.response import Response
 from ....schemas.settings import DAY
 from ....schemas.state.frontier import Health, Repeat
-from ....schemas.urls import target_of
+from ....schemas.urls import route_in, target_of
 from ...content.soft_404.phrases import said_in
 from .short_pages import ShortPage, short_page
 
@@ -76,7 +76,7 @@ def sighting_of(url: str, response: Response) -> Sighting | None:
         for spelling in (target, unquote(target), target.partition("?")[0]):
             words = words.replace(spelling, "/")
         words = _WITH_A_DIGIT.sub("", words)
-    elif page.text and not (_is_shell(page) or _says_not_found(page)):
+    elif page.text and not (route_in(url) or _is_shell(page) or _says_not_found(page)):
         unseen = [*_REFERENCE.findall(page.markup), *_DECLARED_DATA.findall(page.markup)]
         words = " ".join([_ID_OR_TIME.sub("", words), *unseen])
     else:

@@ -103,7 +103,7 @@ def _redirect(request: Request, response: Response, target: str, reason: str, se
     chain = [*request.chain, request.url]
     cookies = cookies_after(request.cookies, request.url, response)
     # A target that is no URL goes on too, so that the gate gives it its outcome.
-    target = try_normalise(target) or target[: MAX_URL_LENGTH + 1]
+    target = try_normalise(target, keep_route=request.purpose is Purpose.PAGE) or target[: MAX_URL_LENGTH + 1]
     # Coming back once is how a server checks a cookie. Without a cookie, or a second time, it is a loop.
     if chain.count(target) > (bool(cookies or request.identity) or is_post(request)):
         return Disposition(Result.FAILED, "redirect_loop", f"it redirects back to {target}")

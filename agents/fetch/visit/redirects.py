@@ -14,7 +14,7 @@ import ada_url
 from turbohtml import Token, TokenType, tokenize
 
 from ....infra.http.response import REDIRECTS, Response
-from ....schemas.urls import MAX_URL_LENGTH, host_of
+from ....schemas.urls import MAX_URL_LENGTH, host_of, route_in, without_route
 from ...content.encodings import decode
 from ...content.queries import with_encoded_query
 from ...content.script_locations import loaded_location
@@ -49,10 +49,12 @@ _HIDDEN = {
 
 
 def redirect_target(url: str, response: Response) -> str | None:
-    """The absolute target, without its fragment. One that cannot be parsed is returned as it was sent."""
+    """The absolute target, with no fragment but a hash route. One that cannot be parsed is returned as it was sent."""
     if response.status in REDIRECTS:
         location = response.header("location")
-        return _join(url, _escape_bytes(location)) if location else None
+        # A `Location` without a fragment inherits the request's (RFC 9110, section 10.2.2).
+        inherited = "" if "#" in location else route_in(url)
+        return _join(url, _escape_bytes(location) + inherited) if location else None
     if not 200 <= response.status < 300:
         return None
     kind = response.header("content-type").lower()
@@ -63,7 +65,11 @@ def redirect_target(url: str, response: Response) -> str | None:
     else:
         target = _meta_refresh(url, response.body, kind)
     # A browser does not run a script named by a refresh: it stays on the page.
-    return None if target is None or target == url or target.startswith("javascript:") else target
+    return (
+        None
+        if target is None or _is_same_document(target, url) or target.startswith("javascript:")
+        else target
+    )
 
 
 def script_target(url: str, response: Response) -> str | None:
@@ -95,7 +101,13 @@ def script_target(url: str, response: Response) -> str | None:
     if not (written := loaded_location(scripts[:MAX_SCRIPTS])):
         return None
     target = _join(_based(url, base, encoding), with_encoded_query(written, encoding))
-    return target if target.startswith(("http://", "https://")) and target != url else None
+    return (
+        target if target.startswith(("http://", "https://")) and not _is_same_document(target, url) else None
+    )
+
+
+def _is_same_document(target: str, url: str) -> bool:
+    return without_route(target) == without_route(url)
 
 
 def _is_inline_script(token: Token) -> bool:
@@ -118,7 +130,7 @@ def _join(base: str, reference: str) -> str:
         href: str = ada_url.URL(reference, base).href
     except ValueError:
         return reference
-    return href.partition("#")[0]
+    return without_route(href) + route_in(href)
 
 
 def _escape_bytes(text: str) -> str:

@@ -175,7 +175,10 @@ class Visitor:
             if rendered := rendered_copy(seen):
                 _send_revisit(parcel, request, rendered, [])
         else:
-            answer = Response(status=302, headers=[("location", seen.target)])
+            # The target is known whole, and an empty fragment keeps it from inheriting the URL's route.
+            answer = Response(
+                status=302, headers=[("location", seen.target + "#" * ("#" not in seen.target))]
+            )
             if onward := judge(request, answer, 1, self._settings.fetch).onward:
                 parcel.send(Topic.URLS, onward.url, onward)
 

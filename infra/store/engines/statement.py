@@ -56,7 +56,7 @@ def url_key(text: str) -> str:
     """The same for every spelling of a URL. Text that is no URL is its own spelling."""
     if not text.isascii():
         text = valid_text(text)
-    return str(UUID(bytes=fingerprint(try_normalise(text) or text.strip())))
+    return str(UUID(bytes=fingerprint(try_normalise(text, keep_route=True) or text.strip())))
 
 
 def key_id(key: str) -> str:

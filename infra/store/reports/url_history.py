@@ -54,7 +54,7 @@ def spellings(text: str) -> list[str]:
     if completed != text:
         rest = completed.partition("://")[2]
         guesses = [completed, f"https://{rest}", f"http://{rest}", text]
-    return list(dict.fromkeys(try_normalise(guess) or guess for guess in guesses))
+    return list(dict.fromkeys(try_normalise(guess, keep_route=True) or guess for guess in guesses))
 
 
 def story_of(store: Store, text: str) -> Story:

@@ -134,7 +134,7 @@ def _stripped(settings: Settings, urls: list[str]) -> list[str]:
     book, found = load_copy(settings), []
     for url in urls:
         with suppress(UrlError):
-            request = Request(id="", url=normalise(url), at=0)
+            request = Request(id="", url=normalise(url, keep_route=True), at=0)
             ruling = book.ruling(request)
             url = stripped(request, ruling).url if ruling.stripped_by else url
         found.append(url)
@@ -142,7 +142,7 @@ def _stripped(settings: Settings, urls: list[str]) -> list[str]:
 
 
 def copy_at(store: Store, url: str) -> Copy | None:
-    if not (normal := try_normalise(url)):
+    if not (normal := try_normalise(url, keep_route=True)):
         return None
     rows = store.rows(
         f"SELECT {_COLUMNS} FROM copy_rows AS p FINAL WHERE site = {{site:String}} AND url_key = {{key:UUID}}",
