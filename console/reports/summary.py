@@ -47,7 +47,7 @@ def results(totals: Totals, seconds: float) -> Iterator[str]:
     if any(reason == "login_expired" for _, reason in totals.outcomes):
         yield (
             "A login has expired or was refused. Renew its [[credential]], then run `tidecrawl failed --reason "
-            "login_expired --resend` and `tidecrawl crawl`; or crawl the same URLs with a new --header."
+            "login_expired --resend` and `tidecrawl crawl`; or crawl again with --refresh and a new --header."
         )
     if totals.outcomes.get(("waiting", "login_expired")):
         yield "Its host is paused after so many refusals; `tidecrawl wake HOST` ends the pause."

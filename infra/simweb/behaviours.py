@@ -174,3 +174,25 @@ class Hang:
 
     async def respond(self, exchange: Exchange) -> None:
         await asyncio.Event().wait()
+
+
+@dataclass(frozen=True)
+class Members:
+    """Gives a client with a key a session cookie, by a redirect to itself. Its page then repeats both."""
+
+    needs: str = ""  # if set, any other key is redirected to /login
+    leaks_to: str = ""  # if set, every request is redirected to this host, with its key in the query
+
+    async def respond(self, exchange: Exchange) -> None:
+        hit = exchange.hit
+        key = hit.headers.get("authorization") or hit.headers.get("x-key")
+        if self.needs and key != self.needs:
+            exchange.reply(302, {"Location": f"/login?next={hit.path}"})
+        elif self.leaks_to:
+            exchange.reply(302, {"Location": f"http://{self.leaks_to}:{hit.port}/?key={key}"})
+        elif key and not hit.cookie:
+            exchange.reply(302, {"Location": hit.target, "Set-Cookie": "sid=SECRET-session; Path=/"})
+        else:
+            prose = "<p>The tide comes in twice a day, and the harbour's boats go out with it.</p>" * 5
+            page = f"<title>{hit.path}</title>{prose}<p>{key} {hit.cookie}</p><a href=/next>Next</a>"
+            exchange.reply(200, {"Content-Type": "text/html"}, page.encode())

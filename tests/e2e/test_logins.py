@@ -1,8 +1,7 @@
 """A crawl behind logins: who is sent what, what is stored, and what follows when a login expires."""
 
-from dataclasses import dataclass
-
-from tidecrawl.infra.simweb import Host, SimWeb, Text
+from tidecrawl.infra.simweb import Host, SimWeb
+from tidecrawl.infra.simweb.behaviours import Members
 from tidecrawl.schemas.bodies import unpack
 from tidecrawl.schemas.messages import Fetched
 from tidecrawl.streams.admin.topics import Topic
@@ -10,33 +9,18 @@ from tidecrawl.streams.io.codecs import decode
 from tidecrawl.streams.io.follow import Follower
 
 CONFIG = '[[credential]]\nhost = "in.example"\nheaders = { Authorization = "Bearer ${TOKEN}" }'
-PROSE = "<p>The tide comes in twice a day, and the harbour's boats go out with it.</p>" * 5
-
-
-@dataclass
-class Members:
-    """Sets a cookie by a redirect to itself, and then shows the request's headers."""
-
-    async def respond(self, exchange):
-        hit = exchange.hit
-        token = hit.headers.get("authorization") or hit.headers.get("x-key")
-        if hit.path == "/late" and token != "Bearer SECRET-new":
-            exchange.reply(302, {"Location": "/login?next=/late"})
-        elif hit.path == "/out":
-            exchange.reply(302, {"Location": f"http://out.example:{hit.port}/?token={token}"})
-        elif token and not hit.cookie:
-            exchange.reply(302, {"Location": hit.target, "Set-Cookie": "sid=SECRET-session; Path=/"})
-        else:
-            page = f"<title>{hit.path}</title>{PROSE}<p>{token} {hit.cookie}<a href=/next>Next</a>"
-            exchange.reply(200, {"Content-Type": "text/html"}, page.encode())
 
 
 def test_credentials_reach_their_host_and_nothing_else(crawl, monkeypatch):
-    routes = {"/robots.txt": Text(""), "/*": Members()}
+    routes = {
+        "/late": Members(needs="Bearer SECRET-new"),
+        "/out": Members(leaks_to="out.example"),
+        "/*": Members(),
+    }
     config = ("--config", crawl.file([CONFIG], "crawl.toml"))
     with SimWeb([Host(name=f"{name}.example", routes=routes) for name in ("in", "out", "api")]) as web:
         crawl.settings["fetch.nameservers"] = web.nameserver
-        assert "TOKEN" in crawl.run("crawl", *config, web.url(0, "/"), status=1).stderr
+        assert "TOKEN" in crawl.run("crawl", *config, web.url(0, "/"), status=2).stderr
 
         monkeypatch.setenv("TOKEN", "SECRET-old")
         crawl.call("submit", web.url(0, "/"), web.url(0, "/late"), web.url(0, "/out"), web.url(2, "/plain"))
