@@ -15,7 +15,7 @@ def test_domains_on_one_address_share_its_cap_and_are_told_why_they_wait(crawl):
         crawl.settings["fetch.nameservers"] = web.nameserver
         shared = [web.url(n, f"/page/{page}") for page in range(2) for n in range(DOMAINS)]
         apart = [web.url(DOMAINS, f"/page/{page}") for page in range(10)]
-        running = crawl.start("crawl", "--from", crawl.file([*shared, *apart]))
+        running = crawl.start("crawl", "--console", "--from", crawl.file([*shared, *apart]))
         console = running.console()
         until(web.log, "the first request")
 
