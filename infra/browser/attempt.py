@@ -29,6 +29,7 @@ class Attempt:
         """Whether the page ended by itself, so that its tab can show another."""
 
     async def run(self, document: Answer) -> Drawn:
+        self._tab.pages += 1
         work, meter = asyncio.create_task(self._draw(document)), asyncio.create_task(self._meter())
         try:
             in_time = await self._watch(work)

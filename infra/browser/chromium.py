@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import time
 from contextlib import suppress
 from typing import Self
@@ -41,7 +42,8 @@ _DISABLED_FEATURES = (
 )
 _FLAGS = (
     # Every connection starts at the resolver, even one to an IP address, and so every connection fails.
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    # With ~NOTFOUND, the older spelling, Chromium still opens a socket to look for an IPv6 route.
+    "--host-resolver-rules=MAP * ^NOTFOUND",
     "--no-proxy-server",
     "--disable-quic",
     # WebRTC alone sends UDP without the resolver. The headless shell reads the second of these flags.
@@ -86,7 +88,7 @@ class Chromium:
             ]
             for process in driver:
                 # Chromium inherits the niceness of Playwright's driver, which starts it.
-                process.nice(min(19, process.nice() + _NICENESS))
+                process.nice(_niceness())
             # Chromium is driven through a pipe, and ends when that closes, however its parent ended.
             browser = await playwright.chromium.launch(
                 executable_path=find_chromium(settings),
@@ -144,15 +146,26 @@ class Chromium:
                 await asyncio.sleep(_WATCH_INTERVAL)
 
     def _check(self, role: str, pid: int) -> None:
+        if not pid:
+            return
+        process = psutil.Process(pid)
+        if sys.platform == "linux" and process.nice() < _niceness():
+            # Under root, Chromium raises the priority of its threads again, even above normal.
+            for thread in process.threads():
+                with suppress(OSError):
+                    os.setpriority(os.PRIO_PROCESS, thread.id, _niceness())
         if role == "browser":
-            self._main = self._main or psutil.Process(pid)
-        elif role == "renderer" and pid:
-            process = psutil.Process(pid)
+            self._main = process
+        elif role == "renderer":
             memory = process.memory_info()
             # Chromium's own code, which all its processes share, is not the page's.
             if memory.rss - getattr(memory, "shared", 0) > self._settings.max_memory:
                 self._killed_at = time.monotonic()
                 process.kill()
+
+
+def _niceness() -> int:
+    return min(19, os.nice(0) + _NICENESS)
 
 
 def _is_driver(process: psutil.Process) -> bool:

@@ -100,13 +100,21 @@
         // Observers, storage and messages are not on the clock, so they get a moment of real time.
         changed = false;
         await nextFrame();
-        await sleep(mostText ? 30 : 300);
+        await sleep(mostText || restless ? 30 : 300);
         await nextTask();
         if (earliest(limit)) return false;
         return (!changed && document.readyState === "complete") || ++restless > 30;
       },
     };
   }
+
+  // WebRTC opens sockets to list the machine's addresses, even though Chromium's flags let it send nothing.
+  delete window.RTCPeerConnection;
+  delete window.webkitRTCPeerConnection;
+  // A URL such as mailto: would start another program, and would stop the page from loading.
+  window.navigation?.addEventListener("navigate", (event) => {
+    if (!/^https?:/.test(event.destination.url) && window === top) event.preventDefault();
+  });
 
   let clock;
   try {

@@ -19,6 +19,7 @@ from .tab import Tab
 
 _IDLE_SECONDS = 60.0
 _IDLE_TABS = 6
+_PAGES_PER_TAB = 100
 _ATTEMPTS = 3
 _OPEN_SECONDS = 120
 _CLEAR_SECONDS = 5
@@ -73,19 +74,19 @@ class Browser:
             try:
                 # Last attempts take turns, so that a page that crashes the browser cannot fail another with it.
                 async with self._last_attempt if attempts == _ATTEMPTS else nullcontext():
-                    return await self._attempt(page, requests)
+                    return await self._attempt(page, requests, reuse=attempts == 1)
             except RenderError as error:
                 if error is requests.error or error.reason != "render_crashed" or attempts == _ATTEMPTS:
                     raise
 
-    async def _attempt(self, page: Answer, requests: Requests) -> Drawn:
+    async def _attempt(self, page: Answer, requests: Requests, reuse: bool) -> Drawn:
         chromium = await self._turn()
         tab = None
         try:
-            tab = await self._tab(chromium, ada_url.URL(page.final_url).origin)
+            tab = await self._tab(chromium, ada_url.URL(page.final_url).origin, reuse)
             attempt = Attempt(chromium, tab, requests, self._settings)
             drawn = await attempt.run(page)
-            if attempt.reusable and await self._keep(chromium, tab):
+            if attempt.reusable and tab.pages < _PAGES_PER_TAB and await self._keep(chromium, tab):
                 tab = None
             return drawn
         except Exception as error:
@@ -100,7 +101,8 @@ class Browser:
         if not isinstance(error, RenderError) or error.reason == "render_failed":
             # A call can fail a moment before the crash that caused it is reported.
             await asyncio.sleep(0.5)
-        if tab and tab.crashed and chromium.just_killed_a_page:
+        # A used tab may hold the garbage of earlier pages, so its end counts as a crash, and the page gets a new one.
+        if tab and tab.crashed and tab.pages <= 1 and chromium.just_killed_a_page:
             limit = self._settings.render.max_memory >> 20
             return RenderError("render_memory", f"the page took more than {limit} MiB (render.max_memory)")
         if not chromium.alive or tab is None or tab.crashed:
@@ -121,9 +123,9 @@ class Browser:
                 self._chromium = await Chromium.start(self._settings.render, self._share)
             return self._chromium
 
-    async def _tab(self, chromium: Chromium, origin: str) -> Tab:
+    async def _tab(self, chromium: Chromium, origin: str, reuse: bool) -> Tab:
         for tab in reversed(self._idle_tabs):
-            if tab.origin == origin and not tab.crashed:
+            if reuse and tab.origin == origin and not tab.crashed:
                 self._idle_tabs.remove(tab)
                 return tab
         return await asyncio.wait_for(Tab.open(chromium.browser, origin, self._settings.fetch), _OPEN_SECONDS)

@@ -26,6 +26,7 @@ class Tab:
     def __init__(self, origin: str, context: BrowserContext, session: CDPSession, frame: str) -> None:
         self.origin, self._context, self._session, self._frame = origin, context, session, frame
         self.crashed = False
+        self.pages = 0
         self.redirect = ""
         self._document: Answer | None = None
         self._requests: Requests | None = None

@@ -82,7 +82,8 @@ async def test_timers_run_but_not_while_an_answer_is_awaited(site):
         {"app.js": "setTimeout(() => get('/text').then(say), 2000)", "text": "日本語"},
         0.3,
     )
-    script = "get('/text?2', {signal: AbortSignal.timeout(250)}).then(say); say(navigator.userAgent + navigator.language)"
+    script = """get('/text?2', {signal: AbortSignal.timeout(250)}).then(say);
+        say(navigator.userAgent + navigator.language)"""
     assert await site.said(script, "<script src=/app.js></script>") == ["tester/1ja", "日本語", "日本語"]
 
 
@@ -110,7 +111,8 @@ async def test_only_what_draws_the_page_is_asked_for(site):
     script = f"""navigator.sendBeacon('/beacon', 'x'); new EventSource('/events'); open('/popup');
         alert(1); confirm(1); document.forms[0].submit(); document.links[0].click();
         get('/put', {{method: 'PUT'}}); get('{site.other}/post', {{method: 'POST'}});
-        get('/post', {{method: 'POST', body: '語', headers: {{'X-Shop': '1', 'X-Forwarded-For': '2', Authorization: '3'}}}})"""
+        const headers = {{'X-Shop': '1', 'X-Forwarded-For': '2', Authorization: '3'}};
+        get('/post', {{method: 'POST', body: '語', headers}})"""
     assert await site.said("document.cookie = 'a=b';" + script, markup) == ["styled"]
     assert site.asked == ["POST /post"]
     assert site.asks[0].body == "語".encode()
@@ -138,6 +140,7 @@ async def test_cors_holds_across_redirects_too(site):
 
 async def test_the_browser_opens_no_socket(site):
     script = f"""
+        const frame = document.createElement('iframe');
         const reach = host => {{
             new WebSocket(`ws://${{host}}/`);
             new WebTransport(`https://${{host}}/`).ready.catch(() => {{}});
@@ -150,7 +153,9 @@ async def test_the_browser_opens_no_socket(site):
             if (window.SharedWorker) new SharedWorker(code);
             navigator.serviceWorker.register('/worker.js');
             const urls = [`stun:${{host}}`, `turn:${{host}}`, `turn:${{host}}?transport=tcp`];
-            const peer = new RTCPeerConnection({{iceServers: [{{urls, username: 'a', credential: 'b'}}]}});
+            const Peer = window.RTCPeerConnection ?? document.body.appendChild(frame).contentWindow.RTCPeerConnection;
+            if (!Peer) continue;
+            const peer = new Peer({{iceServers: [{{urls, username: 'a', credential: 'b'}}]}});
             peer.createDataChannel('');
             peer.setLocalDescription();
         }}
@@ -174,6 +179,7 @@ async def test_a_navigation_is_a_redirect_and_a_reload_is_not(site):
     script = f"if (document.cookie) say('{TEXT}'); else {{ document.cookie = 'a=1'; location.reload() }}"
     assert await site.said(script) == [TEXT]
     assert await site.said("say('again'); setTimeout(() => location.reload(), 100)") == ["again"]
+    assert await site.said("location = 'shop-app://open'; setTimeout(say, 500, 'stayed')") == ["stayed"]
     assert site.asks == []
 
 
