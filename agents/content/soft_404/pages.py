@@ -41,6 +41,10 @@ def is_soft_404(document: Document, url: str) -> bool:
     is_named = in_title or any(said_in(each.text) for each in islice(body.iter_elements(_HEADINGS), 4))
     if not is_named and next(islice(body.iter_elements("a"), _FEW_LINKS, None), None) is not None:
         return False
+    # Where the page marks its content, the site's tagline and its consent banner do not count.
+    mains = body.select("main, [role=main]")
+    if len(mains) == 1 and any(says_only_that(each.text) for each in mains[0].select("h1")[:1]):
+        body = mains[0]
     if not (blocks := _content(body)):
         return False
     size = sum(weight for _, _, weight in blocks)

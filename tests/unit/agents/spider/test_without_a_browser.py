@@ -96,6 +96,7 @@ def test_a_sitemaps_alternates_are_followed():
         ("Not found", "<h1>Not found</h1><p>Nothing lives at /a/b."),
         ("Page not found | Tea", "<h1>Well, this is awkward</h1><p>Let us get you back on track."),
         ("お茶", "<h1>お探しのページは見つかりませんでした。</h1><p>移動または削除された可能性があります。"),
+        ("Tea", f"<div class=offers>{PROSE}</div><main><h1>Page not found</h1></main>"),
         ("茶", "<h2>抱歉，您访问的页面不存在</h2>"),
         ("Tee", "<h1>Fehler 404 – Seite nicht gefunden</h1>"),
         ("Чай", "<h1>Страница не найдена</h1>"),
