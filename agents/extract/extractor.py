@@ -19,7 +19,7 @@ from ..content.text.results import Asked, Content, Need, Unread
 from .analyses import AnalysedPage, Analyses
 
 # Raise the number when the same body would give a different page.
-VERSION = f"7+trafilatura-{version('trafilatura')}"
+VERSION = f"8+trafilatura-{version('trafilatura')}"
 
 
 def unread(fetched: Fetched, reason: str, detail: str) -> Outcome:

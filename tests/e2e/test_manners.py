@@ -9,7 +9,7 @@ from collections import Counter
 from harness.crawls import page_hits, until
 from tidecrawl.infra.simweb import Article, Host, Redirect, Sequence, SimWeb, Status, Text
 
-GAPS, FILTERED, WAITING_ROOM, IDENTICAL, SOFT_404, CHECKED, BY_COMMAND, BY_BUTTON, SENT_TO_CHECK = range(9)
+GAPS, FILTERED, WAITING_ROOM, IDENTICAL, EMPTY_PAGES, CHECKED, BY_COMMAND, BY_BUTTON, SENT_TO_CHECK = range(9)
 
 
 def html(body, status=200):
@@ -37,7 +37,7 @@ def test_guesses_lose_nothing_and_waits_can_be_ended(crawl):
         Host(default=html("<h1>Sorry</h1><p>Our filter takes you for a bot.")),
         Host(default=html("<p>You are in line."), routes=first),
         Host(default=html("<p>This domain is for sale.")),
-        Host(default=html("<p>No such article."), routes=first),
+        Host(default=html("<p>This article is yet to be written."), routes=first),
         Host(routes={"/robots.txt": html("<title>One moment, please...</title>")}),
         busy,
         busy,
@@ -58,7 +58,7 @@ def test_guesses_lose_nothing_and_waits_can_be_ended(crawl):
         crawl.settings |= {"breaker.pause": 0.5, "breaker.max_pause": 1, "breaker.max_age": 600}
         crawl.settings |= {"politeness.max_delay": 0.05}
         urls = [web.url(GAPS, f"/id/{n}") for n in range(150)] + [web.url(GAPS, "/about")]
-        urls += [web.url(host, f"/{n}") for host in (FILTERED, IDENTICAL, SOFT_404) for n in range(14)]
+        urls += [web.url(host, f"/{n}") for host in (FILTERED, IDENTICAL, EMPTY_PAGES) for n in range(14)]
         urls += [
             web.url(host, "/0") for host in (WAITING_ROOM, CHECKED, BY_COMMAND, BY_BUTTON, SENT_TO_CHECK)
         ]
