@@ -50,7 +50,7 @@ def results(totals: Totals, seconds: float) -> Iterator[str]:
             "login_expired --resend` and `tidecrawl crawl`; or crawl again with --refresh and a new --header."
         )
     if totals.outcomes.get(("waiting", "login_expired")):
-        yield "Its host is paused after so many refusals; `tidecrawl wake HOST` ends the pause."
+        yield "Its host is paused after many 403s; `tidecrawl wake HOST` ends the pause."
     if totals.lost:
         yield lost(totals.lost)
 

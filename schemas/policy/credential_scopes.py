@@ -97,6 +97,13 @@ def with_credential(credentials: Sequence[Credential], request: Request) -> Requ
     return request if name == request.credential else replace(request, credential=name)
 
 
+def as_queued(credentials: Sequence[Credential], request: Request) -> Request:
+    """The same for a queued request. It keeps a name that the config lacks, so as not to be fetched without it."""
+    marked = with_credential(credentials, request)
+    is_missing = not marked.credential and all(each.name != request.credential for each in credentials)
+    return request if is_missing else marked
+
+
 def _may_use(credential: Credential, request: Request) -> bool:
     parent, url = try_normalise(request.parent), request.url
     if request.purpose is Purpose.ROBOTS and request.credential != credential.name:

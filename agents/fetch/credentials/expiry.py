@@ -1,6 +1,8 @@
-"""Tells when a server has answered a page's request with a demand to log in. Pure."""
+"""Tells when a server has answered a page's request with a demand to log in."""
 
+import logging
 import re
+from functools import lru_cache
 
 from ....infra.http.response import Response
 from ....schemas.urls import host_of, target_of, try_normalise
@@ -27,6 +29,14 @@ _LOGIN_WORDS = re.compile(
     re.IGNORECASE,
 )
 _MOST_TEXT = 200  # characters on a page that is a form and no more
+
+log = logging.getLogger(__name__)
+
+
+@lru_cache(maxsize=1024)
+def warn_of_expiry(host: str) -> None:
+    """Once for each host, since a crawl that never ends prints no summary."""
+    log.warning("%s refuses its login (login_expired): renew its [[credential]] or --header", host)
 
 
 def login_demand(url: str, response: Response, *, redirected: bool) -> str:

@@ -78,15 +78,22 @@ class Keyring:
                 return "it redirects to a login form on another host"
         return ""
 
+    def _configured(self, name: str) -> Secrets:
+        if name not in self._credentials:
+            raise SettingError(
+                f"it was queued with a [[credential]] for the {name}: give --config, and resend it"
+            )
+        if name not in self._read:
+            self._read[name] = secrets_of(self._credentials[name])
+        return self._read[name]
+
     def session(self, request: Request, authorization: dict[str, str]) -> Session | None:
         """`authorization` is the header from a seed's `user:password@`. Raises SettingError."""
         if not request.identity:
             return None
         secrets = Secrets()
-        if credential := self._credentials.get(request.credential):
-            if credential.name not in self._read:
-                self._read[credential.name] = secrets_of(credential)
-            secrets = self._read[credential.name]
+        if request.credential:
+            secrets = self._configured(request.credential)
         secrets |= Secrets(headers={name.lower(): value for name, value in authorization.items()})
         if ticket := request.own_login.rpartition("/")[2].partition("~")[2]:
             secrets |= redeem(self._settings, ticket, request.url)

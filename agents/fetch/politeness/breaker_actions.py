@@ -10,6 +10,7 @@ from ....schemas.settings import Breaker
 from ....schemas.state.frontier import Step
 from ....schemas.units import show_seconds
 from ....schemas.urls import origin_of
+from ..credentials.expiry import LOGIN_EXPIRED
 from ..queue.skips import Skip
 from ..queue.state import State
 from ..visit.disposition import Disposition, is_strained
@@ -51,6 +52,8 @@ class BreakerActions:
         if disposition.reason == _EXPIRED:  # each of the other overdue URLs gets a last try too, slowly
             self._delays.slow_to_longest_delay(host, "breaker: last tries", now)
             return []
+        if disposition.reason == LOGIN_EXPIRED and response.status == 401:
+            return []  # No pause renews a login. A 403 may be a block all the same, so it still counts.
         is_asset = record.request.purpose is Purpose.ASSET
         if is_asset and response.status >= 400 and not is_strained(response):
             return []  # Scripts ask for much that is missing or needs a login, which says nothing of the pages.

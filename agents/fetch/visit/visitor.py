@@ -19,15 +19,16 @@ from ....infra.http.response import Failure, Response
 from ....schemas.errors import MessageError, ServiceError
 from ....schemas.messages import Admitted, Copy, Fetch, Purpose, Request, Result, Revisit
 from ....schemas.outcomes import moment, outcome_of
-from ....schemas.policy.credential_scopes import with_credential
+from ....schemas.policy.credential_scopes import as_queued
 from ....schemas.policy.rulebook import Rulebook
 from ....schemas.policy.walks import follows_links
 from ....schemas.settings import Settings
 from ....schemas.state.frontier import Cached, UrlRecord
+from ....schemas.urls import host_of
 from ....streams.admin.topics import Topic
 from ....streams.io.outbox import Outbox, Parcel
 from ...admission.screen import drop_or_forward
-from ..credentials.expiry import LOGIN_EXPIRED
+from ..credentials.expiry import LOGIN_EXPIRED, warn_of_expiry
 from ..politeness import pacing
 from ..politeness.breaker_actions import BreakerActions
 from ..politeness.host_delays import HostDelays
@@ -104,7 +105,7 @@ class Visitor:
         if visit.record is None:
             await self._skip(visit)
         elif visit.robots_first:
-            asker = with_credential(self._settings.credential, visit.record.request)
+            asker = as_queued(self._settings.credential, visit.record.request)
             if failure := await self._robots.ask(visit.host, asker):
                 await self._settle(visit, visit.record, failure, own=False)
         elif visit.record.request.purpose is Purpose.ROBOTS:
@@ -112,7 +113,7 @@ class Visitor:
             self._state.put_url(visit.key, None)
         else:
             request = with_login_kept(self._state, visit.record.request, time.time())
-            request = with_credential(self._settings.credential, request)
+            request = as_queued(self._settings.credential, request)
             cached = None if needs_login(visit.record, request) else self._cache.usable(visit.record)
             record = replace(visit.record, request=request, cached=cached)
             exchange = await self._requester.get(visit.host, record.request, validators(record.cached))
@@ -191,6 +192,7 @@ class Visitor:
         if exchange.login_demand:
             detail = f"{exchange.login_demand}: renew the credentials, then resend it"
             disposition = Disposition(Result.FAILED, LOGIN_EXPIRED, detail)
+            warn_of_expiry(host_of(request.chain[0] if request.chain else request.url))
         key, breaker = visit.key, self._breaker
         tried = Attempt(visit.host, key, record, response, exchange.end)
         disposition, withdrawals = breaker.review(tried, disposition)

@@ -19,7 +19,7 @@ from tidecrawl.schemas.config import load_settings
 from tidecrawl.schemas.credentials import showable_start
 from tidecrawl.schemas.errors import SettingError
 from tidecrawl.schemas.messages import Purpose, Request
-from tidecrawl.schemas.policy.credential_scopes import with_credential
+from tidecrawl.schemas.policy.credential_scopes import as_queued, with_credential
 from tidecrawl.schemas.state.frontier import Step, UrlRecord
 
 HOME = "https://a.example.com/"
@@ -184,6 +184,16 @@ def test_a_strangers_page_gets_nothing_that_was_fetched_with_credentials(configu
     assert dedup.is_seen(record, page, 2, 100)
     assert not dedup.is_seen(record, strange, 2, 100)
     assert not dedup.is_seen(replace(record, answered_login=""), page, 2, 100)
+
+
+def test_a_queued_url_is_not_fetched_without_its_credential(configured):
+    queued = asking(configured(HOST + KEY))
+    assert (
+        as_queued(configured('site = "example.com"\n' + KEY).credential, queued).identity
+        == "site example.com"
+    )
+    with pytest.raises(SettingError, match="give --config"):
+        Keyring(load_settings()).session(as_queued((), queued), {})
 
 
 def test_a_ticket_is_good_for_its_own_origin_alone(configured):
