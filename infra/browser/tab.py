@@ -98,7 +98,8 @@ class Tab:
     async def cpu_seconds(self) -> float:
         """The CPU time of the tab's process. Chromium interrupts a running script to answer."""
         metrics = (await self._session.send("Performance.getMetrics"))["metrics"]
-        return next((float(metric["value"]) for metric in metrics if metric["name"] == "ProcessTime"), 0.0)
+        # In its sandbox a process cannot read its own time and reports 0, but its main thread can.
+        return max(float(each["value"]) for each in metrics if each["name"] in ("ProcessTime", "ThreadTime"))
 
     async def stop_scripts(self) -> None:
         await self._session.send("Emulation.setScriptExecutionDisabled", {"value": True})

@@ -250,7 +250,7 @@ async def test_a_page_outlasts_a_crash_of_the_browser_and_asks_nothing_twice(sit
 
     drawn = await site.browser.render(site.own, "<body><script src=/app.js></script>", [], answer)
     assert killed and TEXT.upper() in drawn.html
-    assert drawn.requests == 1
+    assert drawn.requests == 1 and drawn.cpu_seconds > 0
 
 
 async def test_a_program_that_is_not_chromium_fails_the_page(site):
