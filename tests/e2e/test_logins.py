@@ -1,6 +1,6 @@
 """A crawl behind logins: who is sent what, what is stored, and what follows when a login expires."""
 
-from tidecrawl.infra.simweb import Host, SimWeb
+from tidecrawl.infra.simweb import Host, SimWeb, Status
 from tidecrawl.infra.simweb.behaviours import Members
 from tidecrawl.schemas.bodies import unpack
 from tidecrawl.schemas.messages import Fetched
@@ -15,6 +15,7 @@ def test_credentials_reach_their_host_and_nothing_else(crawl, monkeypatch):
     routes = {
         "/late": Members(needs="Bearer SECRET-new"),
         "/out": Members(leaks_to="out.example"),
+        "/refused/*": Status(401),
         "/*": Members(),
     }
     config = ("--config", crawl.file([CONFIG], "crawl.toml"))
@@ -24,8 +25,10 @@ def test_credentials_reach_their_host_and_nothing_else(crawl, monkeypatch):
 
         monkeypatch.setenv("TOKEN", "SECRET-old")
         crawl.call("submit", web.url(0, "/"), web.url(0, "/late"), web.url(0, "/out"), web.url(2, "/plain"))
+        crawl.call("submit", *(web.url(0, f"/refused/{n}") for n in range(15)))
         first = crawl.run("crawl", *config, web.url(2, "/"), "--depth", 1, "--header", "X-Key: SECRET-key")
-        assert "1 login_expired" in first.stdout
+        assert "16 login_expired" in first.stdout
+        assert first.stderr.count("in.example refuses its login") == 1
         assert "--reason login_expired --resend" in first.stdout
 
         monkeypatch.setenv("TOKEN", "SECRET-new")
