@@ -4,12 +4,13 @@ from ..infra.store import NoCrawlError, open_store
 from ..infra.store.reports.url_history import Story, spellings, story_of
 from ..schemas.errors import InputError
 from ..schemas.settings import Settings
+from .reports.summary import steps_to_render
 from .reports.waiting import waits_for
 
 _ENDINGS = {
     "unknown": "No outcome is recorded for {url}.",
     "pending": "No page yet: it redirects to {url}, which has no outcome yet.",
-    "fetched": "No page yet: {url} was fetched, and waits to be extracted.",
+    "fetched": "No page yet: {url} was fetched, and waits to be extracted or rendered.",
     "imported": "No page yet: {url} was imported, and waits to be extracted.",
     "waiting": "Waiting: {url} will be tried again{why}",
     "duplicate": "No page: {url} was skipped as a duplicate{why}",
@@ -40,6 +41,8 @@ def notes_on(settings: Settings, story: Story, url: str) -> list[str]:
     notes = []
     if story.state in ("unknown", "pending", "waiting", "fetched") or story.reason == "queued":
         notes.append(waits_for(settings, spellings(url) if story.state == "unknown" else [story.final_url]))
+    if story.reason == "needs_browser" and not any(each.outcome == "imported" for each in story.events):
+        notes += steps_to_render(settings)
     if story.truncated:
         notes.append("Only the newest outcomes of each kind are shown. The table `outcomes` has them all.")
     return list(filter(None, notes))

@@ -1,6 +1,6 @@
 """Does a stage's work again from the topics, with today's code and settings."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, tzinfo
 from hashlib import blake2b
@@ -10,21 +10,23 @@ from ..agents.extract.replay import ExtractReplay
 from ..agents.gate.replay import GateReplay
 from ..agents.judge.replay import JudgeReplay
 from ..agents.parse.replay import ParseReplay
+from ..agents.render.replay import RenderReplay
 from ..agents.replay.context import Findings, ReplayContext
 from ..agents.replay.runner import Kind, Order, Runner
 from ..agents.sink import binding
 from ..agents.sink.replay import SinkReplay
 from ..agents.spider.replay import SpiderReplay
+from ..infra.browser.finding import missing
 from ..schemas.errors import InputError
 from ..schemas.settings import Settings
 from ..schemas.state.status import Replay
 from ..streams.admin.offsets import Offsets
-from ..streams.admin.topics import Topic
+from ..streams.admin.topics import READS, Topic
 from ..streams.io.replay import Holding
 from ..streams.io.replay_marks import list_replays
 from .reports.filters import parse_moment, parse_site, report_zone, show_moment
 from .reports.summary import counted
-from .runtime.services import connected
+from .runtime.services import Services, connected
 from .runtime.stages import check_clickhouse, supervised
 
 # The stages that can be replayed. A new one takes a line here.
@@ -32,6 +34,13 @@ KINDS = {
     "gate": Kind(GateReplay, batch=2000, sample=50_000, admits=True),
     "spider": Kind(SpiderReplay, batch=100, sample=500, admits=True),
     "extract": Kind(ExtractReplay, batch=100, sample=100, replaces=True),
+    "render": Kind(
+        RenderReplay,
+        batch=100,
+        sample=500,
+        through=("render", "extract", "spider", "parse", "judge", "sink"),
+        only=(Topic.FETCHED,),
+    ),
     "parse": Kind(ParseReplay, batch=100, sample=200, replaces=True, through=("judge", "sink")),
     "judge": Kind(JudgeReplay, batch=100, sample=100, replaces=True, only=(Topic.CANDIDATES,)),
     "sink": Kind(SinkReplay, batch=10_000, sample=5000),
@@ -115,15 +124,25 @@ def prepared(
             check_clickhouse(settings)
             if may_move and ask.stage == "sink":
                 binding.move(services.settings)
-            supervisor = stack.enter_context(
-                supervised(services, kind_of(ask.stage).through, share=True, tell=lambda note: None)
-            )
+            stages = _stages_to_render(services) if ask.stage == "render" else kind_of(ask.stage).through
+            supervisor = stack.enter_context(supervised(services, stages, share=True, tell=lambda note: None))
+            for stage in list(supervisor.dormant):
+                supervisor.wake(stage)
         offsets = Offsets(services.admin, services.settings)
         context = stack.enter_context(
             ReplayContext(services.settings, offsets, site, dry=dry, pulse=pulse, allow_loss=ask.allow_loss)
         )
         runner = Runner(context, order, kind_of(ask.stage), restart=restart)
         yield runner
+
+
+def _stages_to_render(services: Services) -> Sequence[str]:
+    """All of them, since the browser's requests go through the frontier. Raises InputError if nothing can render."""
+    if not (lack := missing(services.settings.render)):
+        return list(READS)
+    if not Offsets(services.admin, services.settings).lags(["render"])["render"].workers:
+        raise InputError(f"there is no browser here, and no render stage is running. {lack}")
+    return [stage for stage in READS if stage != "render"]
 
 
 def order_of(ask: Ask, zone: tzinfo) -> tuple[Order, str]:

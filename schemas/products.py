@@ -50,6 +50,7 @@ class Candidate(Product, kw_only=True):
     parser: int = 0  # the version of the site's parser, if one applied
     replayed: bool = False
     imported: bool = False
+    rendered: bool = False  # read from the document that a browser made of the response
     faults: dict[str, str] = {}  # by field, why the parser or a function gave no value
     answers: str = ""  # if set, the one field that this message holds: it had to wait for a URL
     meta: dict[str, str] = {}

@@ -1,6 +1,6 @@
 """What the render stage is asked to do."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import StrEnum
 
 from msgspec import Struct
@@ -12,6 +12,11 @@ RENDERED_MARK = "r"
 
 RENDERED_AFTER = timedelta(milliseconds=1)
 """It is dated this much after its response, so its rows replace the response's in any order of arrival."""
+
+
+def response_of(id: str, at: datetime, *, rendered: bool) -> tuple[str, datetime]:
+    """The id and time of the fetch behind a document, so that histories count a rendered one with its response."""
+    return (id.removesuffix(RENDERED_MARK), at - RENDERED_AFTER) if rendered else (id, at)
 
 
 class Why(StrEnum):

@@ -120,6 +120,7 @@ class Reader:
             reader=VERSION + self._functions.version_by_site.get(site, ""),
             parser=parser,
             imported=fetched.imported,
+            rendered=bool(fetched.rendered_from),
             faults=dict(faults),
             meta=fetched.request.meta,
             login=fetched.request.login,

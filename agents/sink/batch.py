@@ -75,7 +75,9 @@ class Batch(Struct, kw_only=True):
         yield from (page.fetched_at - RENDERED_AFTER * page.rendered for page in live)
         yield from (each.at for each in self.outcomes if not each.replayed)
         yield from (each.fetch.at for each in self.outcomes if each.fetch)
-        yield from (item.fetched_at for item in self.items if not item.replayed)
+        yield from (
+            item.fetched_at - RENDERED_AFTER * item.rendered for item in self.items if not item.replayed
+        )
         yield from (tally.at for tally in self.tallies)
 
 

@@ -3,7 +3,9 @@
 import time
 from collections.abc import Iterator, Sequence
 
+from ...infra.browser.finding import missing
 from ...infra.store.reports.totals import Totals
+from ...schemas.settings import Settings
 from ...schemas.state.status import CrowdedAddress, FloodedHost, ParkedHost
 from ...schemas.units import show_bytes, show_seconds
 
@@ -53,6 +55,21 @@ def results(totals: Totals, seconds: float) -> Iterator[str]:
         yield "Its host is paused after many 403s; `tidecrawl wake HOST` ends the pause."
     if totals.lost:
         yield lost(totals.lost)
+
+
+def without_browser(totals: Totals, settings: Settings) -> Iterator[str]:
+    if count := totals.outcomes.get(("unread", "needs_browser")):
+        yield f"{counted(count, 'page')} need{'s' * (count == 1)} a browser."
+        yield from (f"  {step}" for step in steps_to_render(settings))
+
+
+def steps_to_render(settings: Settings) -> list[str]:
+    """What brings in the pages whose outcome is `needs_browser`."""
+    steps = [missing(settings.render)]
+    if settings.render.mode == "never":
+        steps.append("render.mode is never: set it to auto, or add a rule with --render auto.")
+    steps.append("`tidecrawl replay render` renders what was missed, unless a rule says --render never.")
+    return list(filter(None, steps))
 
 
 def lost(messages: int) -> str:

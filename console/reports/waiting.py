@@ -1,8 +1,10 @@
 """What a URL waits for, read from the frontier's log, since a place in a queue leaves no outcome."""
 
 import time
+from contextlib import suppress
 
-from ...schemas.errors import InputError, ServiceError
+from ...schemas.errors import InputError, MessageError, ServiceError
+from ...schemas.rendering import RenderJob
 from ...schemas.settings import Settings
 from ...schemas.state.frontier import HOST, URL, HostRecord, Step, UrlRecord, decode_record
 from ...schemas.state.hosts import Hosts
@@ -13,7 +15,7 @@ from ...streams.admin.offsets import Offsets
 from ...streams.admin.topics import Topic, partition_of
 from ...streams.io.codecs import decode
 from ...streams.io.follow import read_to_end
-from ..runtime.services import connected
+from ..runtime.services import Services, connected
 
 
 def waits_for(settings: Settings, urls: list[str]) -> str:
@@ -21,7 +23,7 @@ def waits_for(settings: Settings, urls: list[str]) -> str:
     try:
         with connected(settings) as services:
             for url in urls:
-                if sentence := _in_frontier(services.settings, url):
+                if sentence := _in_frontier(services.settings, url) or _for_browser(services, url):
                     return sentence
             lags = Offsets(services.admin, services.settings).lags()
     except InputError:
@@ -32,6 +34,23 @@ def waits_for(settings: Settings, urls: list[str]) -> str:
     return (
         f"It may be among the messages that these stages have yet to read: {', '.join(late)}." if late else ""
     )
+
+
+def _for_browser(services: Services, url: str) -> str:
+    settings, host = services.settings, host_of(url := normalise(url))
+    partition = partition_of(host, settings.kafka.partitions)
+    start = Offsets(services.admin, settings).committed("render").get((Topic.RENDERS, partition))
+    if start is None:
+        return ""
+    ahead = 0
+    for _, key, value in read_to_end(settings, Topic.RENDERS, start, partition=partition):
+        if value and key == host.encode():
+            with suppress(MessageError):
+                if decode(RenderJob, value).fetched.request.url == url:
+                    behind = f", behind at most {ahead:,} of its host's pages" if ahead else ""
+                    return f"Waiting: {url} needs its scripts run, and is queued for the browser{behind}."
+            ahead += 1
+    return ""
 
 
 def _in_frontier(settings: Settings, url: str) -> str:

@@ -1,8 +1,12 @@
 # ruff: noqa: F401, F811
 """A rendered page in the tables, whichever of its two readings comes first."""
 
-import pytest
+from decimal import Decimal
 
+import pytest
+from msgspec.structs import replace
+
+from tests.support.items import item
 from tests.support.store_samples import NOON, URL, front, outcome, page, settings, store
 from tidecrawl.agents.sink.batch import Batch
 from tidecrawl.infra.store.reports.totals import totals
@@ -32,3 +36,15 @@ def test_the_rendered_page_replaces_the_plain_one_and_counts_once(store, setting
     assert story_of(store, URL).state == "page"
     located = locate(store, settings, URL)
     assert (located.copy, as_rendered(store, located).copy) == (PLAIN, DOCUMENT)
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["plain first", "rendered first"])
+def test_the_rendered_item_replaces_the_plain_one_and_its_price(store, settings, order):
+    plain = item(0, "1", again=5, price=Decimal(1))
+    drawn = item(0, "1", price=Decimal(9), rendered=True)
+    drawn = replace(drawn, fetch_id=f"{plain.fetch_id}r", fetched_at=plain.fetched_at + RENDERED_AFTER)
+    for each in [plain, drawn][::order]:
+        Batch(items=[each], candidates=[each]).write(store, settings)
+    for table in ("items", "item_history"):
+        assert store.rows(f"SELECT price FROM {table}") == [{"price": 9}]
+    assert store.rows("SELECT sum(items) AS n FROM stats_per_minute") == [{"n": 1}]

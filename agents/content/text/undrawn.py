@@ -1,6 +1,7 @@
 """Tells a page that has some text, but whose content its scripts have yet to draw. shells.py has those with none."""
 
 import re
+from itertools import accumulate, compress
 
 from turbohtml import Document, Element
 
@@ -15,7 +16,6 @@ from ..main.placeholders import (
     shows_media,
 )
 
-_SURELY_DRAWN = 3000  # characters of main text, from which only a blank main region is looked for
 # The most bytes of the page's own text beside each sign. The clearer the sign, the more there may be.
 _BESIDE_MAIN, _BESIDE_ROOT, _BESIDE_HINT, _BESIDE_AREA = 3000, 1200, 500, 300
 _IN_EMPTY = 40  # bytes, as of a heading above a spinner
@@ -38,19 +38,24 @@ _UNFILLED = re.compile(r"\{\{[^{}]{1,200}\}\}")
 
 
 def seems_undrawn(document: Document, main: MainText) -> bool:
-    if len(main.text) >= _SURELY_DRAWN:
-        # Where the content is missing, a long menu or footer may be chosen as the main text.
-        region = main.outline.body.select_one("main, [role=main], #main, #content")
-        if region is None or any(region.stripped_strings):
-            return False
-    return _has_a_sign(document, main) and has_drawing_scripts(document)
+    has_sign = _is_unfilled(main) or (not _is_plainly_drawn(main) and _has_a_sign(document, main))
+    return has_sign and has_drawing_scripts(document)
+
+
+def _is_plainly_drawn(main: MainText) -> bool:
+    """A quick test, which spares ordinary pages the rest. A long menu or footer can be chosen as main text."""
+    if len(main.text) < _BESIDE_HINT:
+        return False
+    region = main.outline.body.select_one(f"{_MAIN}, #main, #content, #root, #app, #__next")
+    if region is not None:
+        return any(size > 2 * _IN_EMPTY for size in accumulate(map(len, region.stripped_strings)))
+    chosen = list(compress(main.blocks, main.chosen))
+    return chosen[len(chosen) // 2].element.closest(f"{_FRAME}, [class*=footer], [id*=footer]") is None
 
 
 def _has_a_sign(document: Document, main: MainText) -> bool:
     outline = main.outline
     body, own = outline.body, _own_bytes(outline)
-    if _is_unfilled(main):
-        return True
     if own >= _BESIDE_MAIN:
         return False
     landmarks = body.select(_MAIN)

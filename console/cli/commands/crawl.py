@@ -48,7 +48,7 @@ def crawl(
         web_console = context.obj if console else crawling.no_console
         result = crawling.crawl(settings, seeds, tell=say, watch=display.update, console=web_console)
     totals, seconds, stopped, backlog, parked = result
-    print_lines(summary.results(totals, seconds))
+    print_lines([*summary.results(totals, seconds), *summary.without_browser(totals, settings)])
     if waiting := backlog.queued + backlog.retrying:
         print_lines(
             [f"{summary.counted(waiting, 'URL')} still waiting:", *summary.parked(parked, backlog.retrying)]

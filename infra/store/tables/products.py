@@ -1,7 +1,7 @@
 """Reads and writes items, and the candidates and parsers that they come from."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -9,6 +9,7 @@ import msgspec
 
 from ....schemas.parsers import Parser
 from ....schemas.products import Candidate, Item
+from ....schemas.rendering import response_of
 from ....streams.io.codecs import encode
 from ..engines.statement import key_id, time_text, url_key
 from ..store import Store
@@ -118,11 +119,7 @@ def write_items(store: Store, readings: list[tuple[str, Item]], changed: Iterabl
     """`readings` are the items as they came, each with the key under which it is stored."""
     prices = [_price(key, item) for key, item in readings if item.price or item.availability]
     store.insert("price_rows", prices)
-    judged = [
-        {"fetched_at": time_text(item.fetched_at), "key_id": key_id(f"{item.fetch_id} {item.key}")}
-        for _, item in readings
-        if not (item.answers or item.replayed or item.imported)
-    ]
+    judged = [_judged(item) for _, item in readings if not (item.answers or item.replayed or item.imported)]
     store.insert("judged_rows", judged)
     rows = [
         _row(each) | {"key_id": key_id(each.key), "judged_at": time_text(each.judged_at)} for each in changed
@@ -140,7 +137,7 @@ def write_parsers(store: Store, parsers: list[Parser]) -> None:
 
 
 def _row(product: Candidate) -> Row:
-    return fields_of(product, "v", "keys", "answers", "imported", "canonical_url", "login") | {
+    return fields_of(product, "v", "keys", "answers", "imported", "rendered", "canonical_url", "login") | {
         "url_key": url_key(product.url),
         "price": _amount(product.price),
         "list_price": _amount(product.list_price),
@@ -150,9 +147,21 @@ def _row(product: Candidate) -> Row:
     }
 
 
+def _judged(item: Item) -> Row:
+    id, at = response_of(item.fetch_id, item.fetched_at, rendered=item.rendered)
+    return {"fetched_at": time_text(at), "key_id": key_id(f"{id} {item.key}")}
+
+
 def _price(key: str, item: Item) -> Row:
-    row, kept = _row(item), ("site", "price", "list_price", "currency", "availability", "parsed_at")
-    return {name: row[name] for name in kept} | {"key": key, "at": row["fetched_at"]}
+    """A fetch has one row. Its `parsed_at` only ranks readings, and a rendered one outranks any plain one."""
+    row, kept = _row(item), ("site", "price", "list_price", "currency", "availability")
+    _, at = response_of(item.fetch_id, item.fetched_at, rendered=item.rendered)
+    rank = item.parsed_at + timedelta(days=36_500) * item.rendered
+    return {name: row[name] for name in kept} | {
+        "key": key,
+        "at": time_text(at),
+        "parsed_at": time_text(rank),
+    }
 
 
 def _answer(item: Item) -> Row:

@@ -9,7 +9,7 @@ from ....schemas.dead_letters import Dead
 from ....schemas.messages import Copy, Fetch, Outcome, Page, Purpose, Result, Tally
 from ....schemas.policy.parameters import shape_of
 from ....schemas.policy.rules import LOSSLESS, is_refuted
-from ....schemas.rendering import RENDERED_AFTER, RENDERED_MARK
+from ....schemas.rendering import response_of
 from ..engines.statement import time_text, url_key, valid_text
 from ..store import Store
 from ..values import Row, fields_of, signed, slices, unsigned
@@ -161,9 +161,7 @@ def page_row(page: Page) -> Row:
 
 def _fetch_of(page: Page) -> Row:
     """A rendered page took no request of its own, so in the history it takes the place of the plain one."""
-    id, at = page.fetch_id, page.fetched_at
-    if page.rendered:
-        id, at = id.removesuffix(RENDERED_MARK), at - RENDERED_AFTER
+    id, at = response_of(page.fetch_id, page.fetched_at, rendered=page.rendered)
     return {"fetch_id": id, "fetched_at": time_text(at)}
 
 

@@ -34,6 +34,7 @@ SUSPECTS = {
     "a heading and a spinner": f"<main><h1>Deck jackets</h1><p>Loading…</p></main>{BLURB}",
     "skeletons": f"<h1>Jackets</h1>{BLURB}{'<div class=Skeleton-card></div>' * 4}",
     "a product area": f"<h1>Jackets</h1>{BLURB}<div id=product-detail></div>",
+    "a product area and a long footer": f"{BLURB}<div class=product-grid></div>{FOOTER}",
     "a template": BLURB + "<h2>{{ item.name }}</h2><p>Only {{ item.price }} while stocks last.</p>",
     "a plea": BLURB + PLEA,
     "docsify": BLURB + "<script>window.$docsify = {name: 'Tides'}</script>",
