@@ -16,7 +16,7 @@ from tidecrawl.schemas.settings import Settings
     ("ask", "words"),
     [
         (Ask("fetch"), "would request every page again"),
-        (Ask("extracts"), "choose from gate, spider, extract, parse, judge, sink"),
+        (Ask("extracts"), "choose from gate, spider, extract, render, parse, judge, sink"),
         (Ask("extract", since="yesterday"), "--since: 'yesterday' is not a time"),
         (Ask("extract", since="1h", until="2h"), "is not before"),
         (Ask("extract", site="a b"), "is not a site"),
