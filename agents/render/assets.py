@@ -13,7 +13,7 @@ from ...schemas.bodies import unpack
 from ...schemas.messages import Call, Lineage, Outcome, Purpose, Request, Submission
 from ...schemas.policy.calls import redirected_call
 from ...schemas.settings import DAY, MIB, Settings
-from ...schemas.urls import host_of, site_of, try_normalise
+from ...schemas.urls import origin_of, try_normalise
 from ...streams.admin.topics import Topic
 from ...streams.io.lookup import Copies
 from ...streams.io.outbox import Outbox
@@ -29,8 +29,8 @@ _REMEMBERED = 64 * MIB
 
 
 class _Key(NamedTuple):
-    site: str  # of the page, so that nothing passes between sites
-    login: str
+    origin: str  # of the page, so that what one was given with credentials passes to no other
+    identity: str
     url: str
     method: str
     headers: tuple[tuple[str, str], ...]
@@ -87,7 +87,7 @@ class Assets:
 
     async def _look_up(self, page: Request, patience: float, ask: Ask, url: str) -> _Known:
         headers = tuple(sorted(ask.headers.items()))
-        key = _Key(site_of(host_of(page.url)), page.login, url, ask.method, headers, ask.body)
+        key = _Key(origin_of(page.url), page.identity, url, ask.method, headers, ask.body)
         ttl, since = _freshness(page, ask)
         known = self._known.get(key)
         if known and known.at >= max(since, time.time() - (_FRESH_FAILURE if known.failure else ttl)):
