@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from tidecrawl.infra.store.reports import panels
-from tidecrawl.schemas import links, messages, parsers, products, rendering
+from tidecrawl.schemas import links, messages, pages, parsers, products, rendering
 from tidecrawl.schemas.config import Setting, catalogue
 from tidecrawl.schemas.policy import exemptions, rules
 from tidecrawl.schemas.settings import Settings
@@ -83,6 +83,7 @@ def _files() -> Iterator[tuple[Path, str]]:
     )
     formats = (
         messages,
+        pages,
         rendering,
         binding,
         exemptions,

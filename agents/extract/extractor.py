@@ -10,8 +10,9 @@ from typing import NamedTuple, Self
 from msgspec.structs import asdict, replace
 
 from ...infra.processes.workers import GivenUp, WorkerPool
-from ...schemas.messages import Copy, Fetched, Outcome, Page, Request, Result
+from ...schemas.messages import Copy, Fetched, Outcome, Request, Result
 from ...schemas.outcomes import moment, outcome_of
+from ...schemas.pages import Page
 from ...schemas.settings import Settings
 from ...schemas.urls import host_of, route_in, site_of
 from ...streams.io.message import Message

@@ -1,7 +1,6 @@
 """Delivers what came of a job. Ids follow from the plain response's, so a repeat counts once."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 
 from msgspec.structs import replace
 
@@ -9,7 +8,7 @@ from ...schemas.errors import MessageError
 from ...schemas.messages import Admitted, Copy, Rendered, Result
 from ...schemas.outcomes import outcome_of
 from ...schemas.policy.resubmission import onward
-from ...schemas.rendering import RenderJob, Why
+from ...schemas.rendering import RENDERED_AFTER, RENDERED_MARK, RenderJob, Why
 from ...schemas.settings import Settings
 from ...schemas.urls import domain_of, host_of, try_normalise
 from ...streams.admin.topics import Topic
@@ -17,7 +16,6 @@ from ...streams.io.outbox import Outbox
 
 _OF_THE_BYTES = ("content-type", "content-length", "content-encoding", "etag", "last-modified", "refresh")
 _SHOWN_FAILURES = 3
-_LATER = timedelta(milliseconds=1)  # so that its rows replace the plain response's
 
 
 class NotRendered(Exception):
@@ -39,8 +37,8 @@ class Results:
         headers.append(("content-type", "text/html; charset=utf-8"))
         document = replace(
             plain,
-            id=f"{plain.id}r",
-            at=plain.at + _LATER,
+            id=plain.id + RENDERED_MARK,
+            at=plain.at + RENDERED_AFTER,
             headers=headers,
             body=packed,
             rendered_from=plain.id,
@@ -72,7 +70,7 @@ class Results:
             )
             return
         line = onward(request, target, id=f"{request.id.partition('>')[0]}>{len(chain)}", chain=chain)
-        at = fetched.at + _LATER
+        at = fetched.at + RENDERED_AFTER
         parcel = self._outbox.parcel()
         parcel.send(Topic.URLS, target, line)
         parcel.send_outcomes(

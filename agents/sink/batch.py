@@ -11,7 +11,8 @@ from ...infra.store import Store
 from ...infra.store.tables import hosts, links, products, rollups, rows
 from ...schemas.dead_letters import Dead
 from ...schemas.links import Links
-from ...schemas.messages import Outcome, Page, Tally
+from ...schemas.messages import Outcome, Tally
+from ...schemas.pages import Page
 from ...schemas.parsers import Parser
 from ...schemas.products import Candidate, Item
 from ...schemas.rendering import RENDERED_AFTER

@@ -7,11 +7,10 @@ Run as `python -m harness.fitting [FOLDER]`, where FOLDER holds `page-types`, `a
 import sys
 from pathlib import Path
 
+from harness.fitting.examples import example_of
+from harness.fitting.fit import fit
 from harness.scores.extraction import DATA
 from harness.scores.labelled_pages import labelled_pages
-
-from .examples import example_of
-from .fit import fit
 
 MODEL = Path(__file__).resolve().parents[2] / "agents" / "content" / "main" / "model.npz"
 

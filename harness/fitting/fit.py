@@ -9,6 +9,7 @@ from scipy.sparse import csr_array, hstack
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
+from harness.fitting.examples import Example
 from tidecrawl.agents.content.main.article import article_of
 from tidecrawl.agents.content.main.features import Lexicon, block_features, context_features
 from tidecrawl.agents.content.main.forest import LEAVES, Forest
@@ -21,8 +22,6 @@ from tidecrawl.agents.content.main.page_types import (
     shape_of,
     type_chances,
 )
-
-from .examples import Example
 
 _PARTS = 4
 _FEWEST_SITES = 4  # that must share a run of bytes for it to get a weight, so that none is a site's own

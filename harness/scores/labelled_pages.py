@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from publicsuffixlist import PublicSuffixList
 
-from .extraction import article_f1, articles, character_pair_f1, pages, snippet_f1, word_f1
+from harness.scores.extraction import article_f1, articles, character_pair_f1, pages, snippet_f1, word_f1
 
 FOLDS = 5
 

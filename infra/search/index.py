@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from ...schemas.messages import Outcome, Page, Purpose
+from ...schemas.messages import Outcome, Purpose
+from ...schemas.pages import Page
 from ..store import Store
 from ..store.engines.statement import time_text, url_key, valid_text
 from ..store.store import Parameter

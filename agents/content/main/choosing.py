@@ -17,6 +17,7 @@ _SERVICE = PAGE_TYPES.index("service")
 _SURE = 0.7  # the chance of a type, from which it outweighs the markup
 _LITTLE = 300  # bytes, of which no line can be spared
 _FEW = 10  # links in parts that are only named as asides, past which those may be the content
+_THREAD = 12  # blocks, under which a page has no room for posts and their bylines
 _PARAGRAPHS = 7  # from which a text is more likely an article than the first post of a thread
 _UNSURE = 0.8  # the expected F1 under which trafilatura has a say in an article
 _STORY = 0.35  # of the chosen prose that the element around the headline must have, to be the whole story
@@ -27,6 +28,8 @@ def choose(outline: Outline, page: Measures, model: Model, is_manual: bool) -> t
     types = model.type_chances(page)
     is_manual = (is_manual and not _is_no_manual(page, types)) or _is_reference(page, types)
     page_type = "documentation" if is_manual else PAGE_TYPES[types.argmax()]
+    if page_type == "forum" and len(page.size) < _THREAD:
+        page_type = "article"
     article = article_of(page)
     if is_manual:
         chosen = whole_content(outline, page, article.kept & (page.linked < page.size / 2))

@@ -6,7 +6,8 @@ from hashlib import md5
 import msgspec
 
 from ....schemas.dead_letters import Dead
-from ....schemas.messages import Copy, Fetch, Outcome, Page, Purpose, Result, Tally
+from ....schemas.messages import Copy, Fetch, Outcome, Purpose, Result, Tally
+from ....schemas.pages import Page
 from ....schemas.policy.parameters import shape_of
 from ....schemas.policy.rules import LOSSLESS, is_refuted
 from ....schemas.rendering import response_of

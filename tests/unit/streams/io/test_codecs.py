@@ -9,10 +9,13 @@ from msgspec import inspect
 from tidecrawl.schemas import messages
 from tidecrawl.schemas.dead_letters import Dead
 from tidecrawl.schemas.errors import MessageError
+from tidecrawl.schemas.pages import Page
+from tidecrawl.schemas.rendering import RenderJob
 from tidecrawl.streams.io.codecs import decode, encode
 
-KINDS = [Dead, *(kind for kind in vars(messages).values() if "v" in getattr(kind, "__struct_fields__", ()))]
-BINARY = (messages.Admitted, messages.Fetched, messages.Revisit)
+KINDS = [kind for kind in vars(messages).values() if "v" in getattr(kind, "__struct_fields__", ())]
+KINDS += [Dead, Page, RenderJob]
+BINARY = (messages.Admitted, messages.Fetched, messages.Revisit, RenderJob)
 
 every_kind = pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)
 briefly = settings(max_examples=20, deadline=None, database=None, suppress_health_check=list(HealthCheck))
@@ -39,6 +42,8 @@ def values(shape):
             return st.dictionaries(values(shape.key_type), values(shape.value_type), max_size=2)
         case inspect.EnumType():
             return st.sampled_from(shape.cls)
+        case inspect.LiteralType():
+            return st.sampled_from(shape.values)
         case inspect.IntType():
             return st.integers(-(2**63) if shape.ge is None else shape.ge, shape.le or 2**63 - 1)
         case inspect.FloatType():
