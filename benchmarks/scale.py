@@ -221,7 +221,7 @@ def run(urls: int, singles: int, minutes: float | None) -> dict[str, float]:
         settings = {
             "kafka.servers": broker.settings.kafka.servers,
             "fetch.nameservers": web.nameserver,
-            "politeness.address_concurrency": 1000,  # One simulated address stands in for a server per host.
+            "politeness.address_concurrency": 100_000,  # One simulated address stands for all servers.
             "fetch.allow_networks": "127.0.0.0/8",
             "fetch.rate": RATE,
             "politeness.delay": DELAY,

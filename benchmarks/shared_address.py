@@ -1,4 +1,4 @@
-"""Does a crowded address hold back other hosts? `python -m benchmarks.shared_address`, about 3 minutes.
+"""Does a crowded address hold back other hosts? `python -m benchmarks.shared_address`.
 
 150 domains share one address and come first. The rate of 50 hosts with addresses of their own, by the server's log,
 is compared with their rate when the shared domains' URLs are left out.
