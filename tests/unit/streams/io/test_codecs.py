@@ -34,6 +34,8 @@ def values(shape):
             return st.lists(values(shape.item_type), max_size=2)
         case inspect.VarTupleType():
             return st.lists(values(shape.item_type), max_size=2).map(tuple)
+        case inspect.StrType() if shape.pattern:
+            return st.from_regex(shape.pattern, fullmatch=True)
         case inspect.StrType():
             return st.text(min_size=shape.min_length or 0, max_size=shape.max_length)
         case inspect.TupleType():
