@@ -63,7 +63,7 @@ class Extractor:
         )
         self._analyses = Analyses(settings, extract.workers) if extract.analyses else None
         self._asked = Asked(
-            shortcuts=extract.method == "auto",
+            own_reader=extract.method == "auto",
             markdown=extract.markdown,
             html=bool(extract.analyses),
             user_agent=settings.fetch.user_agent,
@@ -72,7 +72,7 @@ class Extractor:
         self._turns = asyncio.Semaphore(4 * self._pool.size)
         self._stack = AsyncExitStack()
         self._learns = settings.rules.learn
-        self.version = VERSION + "+always" * (not self._asked.shortcuts) + "+markdown" * extract.markdown
+        self.version = VERSION + "+always" * (not self._asked.own_reader) + "+markdown" * extract.markdown
         self.version += self._analyses.version if self._analyses else ""
 
     async def __aenter__(self) -> Self:

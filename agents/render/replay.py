@@ -21,7 +21,7 @@ class RenderReplay:
     def __init__(self, context: ReplayContext) -> None:
         self._context, settings = context, context.settings
         self._book = Control(settings).load().book
-        self._asked = Asked(shortcuts=settings.extract.method == "auto")
+        self._asked = Asked(own_reader=settings.extract.method == "auto")
         self._pool = context.enter(
             WorkerPool(
                 "tidecrawl.agents.content.text.body:read_body",

@@ -1,7 +1,7 @@
 """Fits the main-text model on the public labelled pages, and writes it into the package.
 
 Run as `python -m harness.fitting [FOLDER]`, where FOLDER holds `page-types`, `articles` and `pages`.
-`python -m benchmarks.main_text` measures the same steps on sites that a fit did not see.
+`python -m benchmarks.extraction` measures the same steps on sites that a fit did not see.
 """
 
 import sys
@@ -12,7 +12,7 @@ from harness.fitting.fit import fit
 from harness.scores.extraction import DATA
 from harness.scores.labelled_pages import labelled_pages
 
-MODEL = Path(__file__).resolve().parents[2] / "agents" / "content" / "main" / "model.npz"
+MODEL = Path(__file__).resolve().parents[2] / "agents" / "content" / "main" / "learned" / "model.npz"
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else DATA

@@ -10,8 +10,8 @@ from turbohtml import Element
 from harness.scores.labelled_pages import LabelledPage
 from tidecrawl.agents.content.encodings import decode
 from tidecrawl.agents.content.main.blocks import Outline
-from tidecrawl.agents.content.main.features import Nesting
 from tidecrawl.agents.content.main.grams import Floats
+from tidecrawl.agents.content.main.learned.features import Nesting
 from tidecrawl.agents.content.main.measures import Measures
 from tidecrawl.agents.content.parsing import parse
 from tidecrawl.agents.content.text.cleaning import clean

@@ -11,11 +11,11 @@ from sklearn.linear_model import LogisticRegression
 
 from harness.fitting.examples import Example
 from tidecrawl.agents.content.main.article import article_of
-from tidecrawl.agents.content.main.features import Lexicon, block_features, context_features
-from tidecrawl.agents.content.main.forest import LEAVES, Forest
 from tidecrawl.agents.content.main.grams import BUCKETS, Floats, Grams, Ints
-from tidecrawl.agents.content.main.model import WEIGHT_STEP, Model
-from tidecrawl.agents.content.main.page_types import (
+from tidecrawl.agents.content.main.learned.features import Lexicon, block_features, context_features
+from tidecrawl.agents.content.main.learned.forest import LEAVES, Forest
+from tidecrawl.agents.content.main.learned.model import WEIGHT_STEP, Model
+from tidecrawl.agents.content.main.learned.page_types import (
     NAME_BUCKETS,
     PAGE_TYPES,
     name_buckets,

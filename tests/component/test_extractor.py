@@ -120,10 +120,10 @@ TEXTS = {
 }
 
 
-@pytest.mark.parametrize("shortcuts", [True, False])
+@pytest.mark.parametrize("own_reader", [True, False])
 @pytest.mark.parametrize(("body", "content_type", "text"), TEXTS.values(), ids=TEXTS)
-def test_text(body, content_type, text, shortcuts):
-    assert read(body, content_type, shortcuts=shortcuts).text == text
+def test_text(body, content_type, text, own_reader):
+    assert read(body, content_type, own_reader=own_reader).text == text
 
 
 NOISE = random.Random(1).randbytes(4000)

@@ -6,10 +6,10 @@ from .article import Article, article_of
 from .blocks import Outline
 from .completing import completed, without_page_links, without_repeats
 from .grams import Flags, Floats
+from .learned.model import Model
+from .learned.page_types import PAGE_TYPES
 from .manual import whole_content
 from .measures import GROUP_OF, Measures
-from .model import Model
-from .page_types import PAGE_TYPES
 from .roles import BODY, TALK
 
 _ARTICLE = PAGE_TYPES.index("article")

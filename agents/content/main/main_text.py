@@ -7,9 +7,9 @@ from turbohtml import Document, Element
 
 from .blocks import Block, Outline
 from .choosing import choose
+from .learned.model import Model, shipped_model
 from .manual import is_made_as_manual
 from .measures import Measures
-from .model import Model, shipped_model
 from .pruning import pruned
 
 

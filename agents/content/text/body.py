@@ -91,7 +91,7 @@ def _read_page(document: Document, url: str, at: datetime, asked: Asked) -> tupl
     if no_page := _no_page(document, url, asked):
         return no_page
     clean(document)
-    main = main_text(document, by_trafilatura=not asked.shortcuts)
+    main = main_text(document, by_trafilatura=not asked.own_reader)
     found = page_or_shell(document, main)
     main, shell = (main, found) if isinstance(found, Unread) else (found, None)
     is_shell = shell is not None and shell.reason == "needs_browser"

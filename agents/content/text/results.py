@@ -36,7 +36,7 @@ class Content(Struct, kw_only=True):
 class Asked(Struct, kw_only=True, frozen=True):
     """What a worker needs to know beside the body."""
 
-    shortcuts: bool = True
+    own_reader: bool = True  # or else trafilatura chooses the main text
     markdown: bool = False
     html: bool = False
     link_digests: bool = False

@@ -74,7 +74,7 @@ def test_link_digests_are_those_that_are_stored(button, digest):
 def test_only_lxml_is_spared_an_element_with_many_attributes(count, refused):
     packed = pack(f"<p {' '.join(f'a{n}=1' for n in range(count))}>High water at noon.".encode())
     usual, by_lxml = (
-        read_body(packed, datetime.now(UTC), URL, "text/html", "", Asked(shortcuts=each))
+        read_body(packed, datetime.now(UTC), URL, "text/html", "", Asked(own_reader=each))
         for each in (True, False)
     )
     assert usual.text == by_lxml.text == "High water at noon."

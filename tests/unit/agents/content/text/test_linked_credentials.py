@@ -22,19 +22,19 @@ def page(inside, head=""):
     return pack(f"<html><head>{head}</head><body><article>{STORY * 4}<p>{inside}</p></article>".encode())
 
 
-def content(*parts, shortcuts=True):
-    return read_body(page(*parts), AT, URL, "text/html", "", Asked(markdown=True, shortcuts=shortcuts))
+def content(*parts, own_reader=True):
+    return read_body(page(*parts), AT, URL, "text/html", "", Asked(markdown=True, own_reader=own_reader))
 
 
-@pytest.mark.parametrize("shortcuts", [True, False])
+@pytest.mark.parametrize("own_reader", [True, False])
 @pytest.mark.parametrize("login", ["ada:s3cret", "ada:s3cret_*x", "ada:s3cret%40x", "ada:s3cret@x", "s3cret"])
-def test_markdown_text_and_metadata_hold_none(login, shortcuts):
+def test_markdown_text_and_metadata_hold_none(login, own_reader):
     url = f"https://{login}@example.com/tables"
     head = (
         f"<title>See {url}</title><link rel=canonical href='{url}'><meta name=description content='At {url}'>"
     )
     inside = f"The harbour keeps <a href='{url}/a'>a table</a> for each day of the year at <a href='{url}'>{url}</a>."
-    found = content(inside, head, shortcuts=shortcuts)
+    found = content(inside, head, own_reader=own_reader)
     assert "s3cret" not in repr(found)
     assert "[a table](https://example.com/tables/a)" in found.markdown
     assert found.canonical_url == "https://example.com/tables"

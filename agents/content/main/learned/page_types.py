@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .grams import Floats, Ints
-from .measures import DIGITS, GROUP_OF, PROSE, Measures
+from ..grams import Floats, Ints
+from ..measures import DIGITS, GROUP_OF, PROSE, Measures
 
 PAGE_TYPES = ("article", "collection", "documentation", "forum", "listing", "product", "service")
 NAME_BUCKETS = 1 << 13

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .grams import Floats
+from ..grams import Floats
 
 LEAVES = 16
 _AT_ONCE = 512  # blocks, which bounds the memory that a long page takes

@@ -9,11 +9,11 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from .article import Article
+from ..article import Article
+from ..grams import Floats
+from ..measures import Measures
 from .features import Lexicon, Nesting, block_features, context_features
 from .forest import Forest
-from .grams import Floats
-from .measures import Measures
 from .page_types import type_chances
 
 WEIGHT_STEP = 1 / 127  # the lexicon is stored as whole multiples of this

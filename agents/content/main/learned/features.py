@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .article import Article
-from .grams import Floats, Ints
-from .measures import COUNTED, GROUP_OF, Measures
-from .roles import ASIDE, BODY, MAYBE_ASIDE, TALK
+from ..article import Article
+from ..grams import Floats, Ints
+from ..measures import COUNTED, GROUP_OF, Measures
+from ..roles import ASIDE, BODY, MAYBE_ASIDE, TALK
 
 _NEIGHBOURS = np.array([-2, -1, 1, 2])[:, None]
 _WINDOW = 5

@@ -1,0 +1,1 @@
+"""The fitted model: its features, its trees and its data."""
