@@ -43,6 +43,8 @@ def notes_on(settings: Settings, story: Story, url: str) -> list[str]:
         notes.append(waits_for(settings, spellings(url) if story.state == "unknown" else [story.final_url]))
     if story.reason == "needs_browser" and not any(each.outcome == "imported" for each in story.events):
         notes += steps_to_render(settings)
+    if story.reason == "error_shown" or story.reason.startswith("render_"):
+        notes.append("`tidecrawl replay render` tries the page in the browser again.")
     if story.truncated:
         notes.append("Only the newest outcomes of each kind are shown. The table `outcomes` has them all.")
     return list(filter(None, notes))

@@ -1,17 +1,36 @@
 """What the render stage is asked to do."""
 
+import re
 from datetime import datetime, timedelta
 from enum import StrEnum
 
 from msgspec import Struct
 
 from .messages import FORMAT, Fetched
+from .urls import host_of, site_of, try_normalise
 
 RENDERED_MARK = "r"
 """A rendered document's id is its response's with this ending."""
 
 RENDERED_AFTER = timedelta(milliseconds=1)
 """It is dated this much after its response, so its rows replace the response's in any order of arrival."""
+
+_AS_FOR_ANY_VISITOR = re.compile(r"\banswered (?:401|404|410)\b")
+
+
+def own_failures(url: str, failures: list[str]) -> list[str]:
+    """The failed requests that may have cost a page some content. Each begins with its URL and a colon.
+
+    Other sites mostly serve widgets, and many apps ask for a missing file or for the visitor's account.
+    """
+    site = site_of(host_of(url))
+    return [
+        failure
+        for failure in failures
+        if (asked := try_normalise(failure.partition(": ")[0]))
+        and site_of(host_of(asked)) == site
+        and not _AS_FOR_ANY_VISITOR.search(failure)
+    ]
 
 
 def response_of(id: str, at: datetime, *, rendered: bool) -> tuple[str, datetime]:

@@ -18,7 +18,7 @@ from ...streams.io.outbox import Outbox
 from ...streams.runner.concurrency import together
 from ...streams.runner.stage import Message, Stage
 from ..content.render_choice import why_render
-from .extractor import Extractor, Reading, place_of, unread
+from .extractor import Extractor, Reading, incomplete, place_of, unread
 
 _LONGEST_HELD = 100_000  # characters of a page that waits for the rest of its batch
 
@@ -67,7 +67,7 @@ async def run(stage: Stage, folder: Path) -> None:
                 result.link_digests = []
             refusal = await publish(stage.outbox, fetched, result)
             has_page = refusal is None
-            await report(refusal)
+            await report(refusal or incomplete(fetched))
         elif not why:  # otherwise the render stage says how it ends
             await report(result)
         if why:

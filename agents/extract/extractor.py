@@ -13,6 +13,7 @@ from ...infra.processes.workers import GivenUp, WorkerPool
 from ...schemas.messages import Copy, Fetched, Outcome, Request, Result
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.pages import Page
+from ...schemas.rendering import own_failures
 from ...schemas.settings import Settings
 from ...schemas.urls import host_of, route_in, site_of
 from ...streams.io.message import Message
@@ -29,6 +30,13 @@ def unread(fetched: Fetched, reason: str, detail: str) -> Outcome:
     if fetched.failed_assets:
         detail += f"; requests that failed: {'; '.join(fetched.failed_assets)}"
     return outcome_of(fetched.request, Result.UNREAD, reason, detail, at=at, key=fetched.id)
+
+
+def incomplete(fetched: Fetched) -> Outcome | None:
+    """For a rendered document that gave a page, though its site did not answer all of its requests."""
+    if not own_failures(fetched.request.url, fetched.failed_assets):
+        return None
+    return unread(fetched, "render_incomplete", "the page is stored, but may lack content")
 
 
 def _is_evidence(request: Request) -> bool:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Self
 from weakref import WeakValueDictionary
 
 from ...infra.browser.finding import missing
-from ...infra.browser.messages import Drawn, RenderError
+from ...infra.browser.messages import Answer, Ask, Drawn, RenderError
 from ...infra.processes.workers import GivenUp, LazyPool
 from ...schemas.bodies import pack, unpack
 from ...schemas.errors import MessageError, ServiceError
-from ...schemas.rendering import RenderJob, Why
+from ...schemas.rendering import RenderJob, Why, own_failures
 from ...schemas.settings import Settings
 from ...schemas.urls import host_of
 from ...streams.io.outbox import Outbox
@@ -20,6 +20,7 @@ from ..content.encodings import decode
 from .assets import Assets, Stalled
 from .gains import Gains
 from .results import NotRendered, Results
+from .script_encoding import inheriting
 
 if TYPE_CHECKING:
     from ...infra.browser.pool import Browser
@@ -83,11 +84,15 @@ class Renderer:
             return
         body = await asyncio.to_thread(pack, drawn.html.encode(errors="replace"))
         has_gained = await self._adds_content(job, body)
+        url = job.fetched.request.url
         # A page whose own site failed it shows nothing about the pages like it.
-        if has_gained or not any(host_of(job.fetched.request.url) in each for each in failures):
-            self._gains.note(job.fetched.request.url, has_gained)
+        if has_gained or not any(host_of(url) in each for each in failures):
+            self._gains.note(url, has_gained)
+        own = own_failures(url, failures)
         if has_gained or job.why is not Why.SUSPECT:
-            await self._results.store(job, body, failures)
+            await self._results.store(job, body, list(dict.fromkeys([*own, *failures])))
+        elif own:
+            await self._results.give_up(job, "render_incomplete", f"requests that failed: {'; '.join(own)}")
 
     async def _draw(self, browser: "Browser", job: RenderJob, failures: list[str]) -> Drawn:
         """A page whose request stands long in a host's queue gives up its tab, and starts again with the answer."""
@@ -99,13 +104,19 @@ class Renderer:
                 async with tabs_of_host, self._tabs:
                     if patience == _PATIENCE and not self._gains.is_worth_trying(url, job.why):
                         raise NotRendered("render_skipped", "rendering added nothing to the pages like it")
-                    html = decode(unpack(fetched.body), fetched.header("content-type"), host=host).text
-                    answer = partial(self._assets.answer, fetched.request, patience, failures)
+                    html, encoding = decode(unpack(fetched.body), fetched.header("content-type"), host=host)
+                    answer = partial(self._answer, job, encoding, patience, failures)
                     return await browser.render(url, html, fetched.headers, answer)
             except Stalled as stalled:
                 await stalled.until_answered()
                 patience *= 2
                 failures.clear()
+
+    async def _answer(
+        self, job: RenderJob, encoding: str, patience: float, failures: list[str], ask: Ask
+    ) -> Answer | None:
+        answer = await self._assets.answer(job.fetched.request, patience, failures, ask)
+        return inheriting(answer, encoding) if answer and ask.kind == "script" else answer
 
     async def _adds_content(self, job: RenderJob, rendered: bytes) -> bool:
         try:

@@ -79,8 +79,8 @@ class Results:
         await parcel.delivered()
 
     async def give_up(self, job: RenderJob, reason: str, detail: str) -> None:
-        """A page that only seemed to lack something has its row, and needs no outcome if nothing went wrong."""
-        if job.why is Why.SUSPECT and reason in ("needs_browser", "render_skipped"):
+        """A page that only seemed to lack something needs no outcome if the pages like it lacked nothing."""
+        if job.why is Why.SUSPECT and reason == "render_skipped":
             return
         if job.has_page:
             detail = f"it was read without its scripts: {detail}"

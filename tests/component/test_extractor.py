@@ -10,7 +10,7 @@ from harness.scores.extraction import article_f1
 from tests.support.sentences import DE, EN, JA, ZH
 from tidecrawl.agents.content.text.body import read_body
 from tidecrawl.agents.content.text.results import Asked, Content
-from tidecrawl.agents.extract.extractor import Extractor
+from tidecrawl.agents.extract.extractor import Extractor, incomplete
 from tidecrawl.schemas.bodies import pack
 from tidecrawl.schemas.errors import MessageError
 from tidecrawl.schemas.messages import Fetched, Request, Result
@@ -187,3 +187,21 @@ def test_no_field_holds_a_nul_a_lone_surrogate_or_an_escape_code():
 
 def test_article_f1_by_hand():
     assert article_f1([("a b c d e", "a b c d"), ("", "a b c d")]) == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(
+    ("failure", "is_noted"),
+    [
+        ("https://api.example.jp/price: https://api.example.jp/robots.txt disallows it", True),
+        ("https://www.example.jp/price: the server answered 500 Internal Server Error", True),
+        ("https://www.example.jp/me: the server answered 401 Unauthorized", False),
+        ("https://chat.example.com/w.js?on=www.example.jp: the server answered 500", False),
+    ],
+)
+def test_a_page_that_its_site_failed_is_noted_as_incomplete(failure, is_noted):
+    document = fetched(b"")
+    document.failed_assets = [failure]
+    outcome = incomplete(document)
+    assert (
+        outcome is not None and outcome.reason == "render_incomplete" and failure in outcome.detail
+    ) == is_noted

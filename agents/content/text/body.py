@@ -22,6 +22,7 @@ from ..parsing import parse
 from ..soft_404.pages import is_soft_404
 from .cleaning import clean
 from .credentials import hide_linked_credentials, linked_credentials
+from .drawn_errors import is_only_an_error
 from .language import language_of
 from .link_digests import link_digests
 from .markdown import markdown_of
@@ -100,6 +101,9 @@ def _read_page(document: Document, url: str, at: datetime, asked: Asked) -> tupl
         need = Need.SUSPECT
     if is_shell and asked.rendered:
         shell = Unread("no_text", "the page was rendered in the browser, and still has no content")
+    elif asked.rendered and not shell and is_only_an_error(main.text):
+        shown = " ".join(main.text.split())
+        shell = Unread("error_shown", f"the page was rendered in the browser, and shows only {shown!r}")
     content = describe(document, main, url, at)
     content.need = need
     if not shell:

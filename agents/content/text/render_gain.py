@@ -14,6 +14,7 @@ from .cleaning import clean
 _LEAST_BYTES, _LEAST_SHARE, _ALWAYS_ENOUGH = 30, 0.1, 500
 _LEAST_LINKS = 3
 _WORD = re.compile(r"[^\W\d_]+")
+_AMOUNT = re.compile(r"\d[\d.,]{0,15}")
 _PRICE = re.compile(
     r"""(?:[$€£¥￥₩₹]\s?|"(?:price|lowPrice)"\s*:\s*"?)(\d[\d.,]{0,15})"""
     r"|(?<![\d.,])(\d[\d.,]{0,15})\s?(?:[€円元원₽]|(?:USD|EUR|GBP|JPY|CHF|kr|zł)\b)"
@@ -40,6 +41,9 @@ class _Shown(NamedTuple):
         targets = {link.attr("href") or "" for link in body.select("a[href]")}
         links = {target.partition("#")[0] for target in targets if not target.startswith("javascript:")}
         found = _PRICE.findall("\n".join([*texts, *data]))
+        # A price may have no currency beside it, or one that the pattern lacks.
+        named = (each.text for each in body.select("[class*=price i], [id*=price i], [itemprop=price]"))
+        found += [(amount,) for text in named for amount in _AMOUNT.findall(text[:100])]
         # An empty cart shows a price of zero.
         prices = {re.sub(r"\D", "", "".join(groups)).strip("0") for groups in found}
         return cls(set(texts), links - {""}, prices - {""})

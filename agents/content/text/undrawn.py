@@ -36,10 +36,36 @@ _AREA_NAME = re.compile(
 _SKELETONS = "[class*=skeleton i], [class*=shimmer i], .animate-pulse, .placeholder-glow, [aria-busy=true]"
 _UNFILLED = re.compile(r"\{\{[^{}]{1,200}\}\}")
 
+_PRICES = "[class*=price i], [id*=price i], [itemprop=price]"
+_PRICE_NAME = re.compile(r"price(?:[-_]*(?:area|box|value|amount|now|current|wrapper|container))?(?!\S)")
+_OTHER_PRICE = re.compile("cart|basket|total|filter|slider|range|ship|old|compare|unit")
+_DIGIT = re.compile(r"\d")
+
 
 def seems_undrawn(document: Document, main: MainText) -> bool:
     has_sign = _is_unfilled(main) or (not _is_plainly_drawn(main) and _has_a_sign(document, main))
-    return has_sign and has_drawing_scripts(document)
+    return (has_sign or _lacks_its_price(document, main)) and has_drawing_scripts(document)
+
+
+def _lacks_its_price(document: Document, main: MainText) -> bool:
+    """Whether the page has an empty place for a price, and gives a price nowhere."""
+    has_place = False
+    for element in main.outline.body.select(_PRICES):
+        names = f"{element.attr('id') or ''} {element.attr('class') or ''} {element.attr('itemprop') or ''}"
+        if _OTHER_PRICE.search(names.lower()) or element.closest(_FRAME):
+            continue
+        text = element.text.strip()
+        if _DIGIT.search(f"{text} {element.attr('content')}".replace("0", "")):
+            return False
+        is_blank = not any(map(str.isalpha, text)) or text.endswith(("…", "...")) or "{{" in text
+        is_place = element.tag not in ("a", "i", "input", "img", "select") and _PRICE_NAME.search(
+            names.lower()
+        )
+        has_place |= bool(is_place and is_blank and not shows_media(element))
+    if not has_place or document.select_one("meta[property$='price:amount']"):
+        return False
+    declared = document.select("script[type='application/ld+json']")
+    return not any('"price"' in each.text or '"lowPrice"' in each.text for each in declared)
 
 
 def _is_plainly_drawn(main: MainText) -> bool:

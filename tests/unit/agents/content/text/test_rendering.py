@@ -37,6 +37,8 @@ SUSPECTS = {
     "a product area and a long footer": f"{BLURB}<div class=product-grid></div>{FOOTER}",
     "a template": BLURB + "<h2>{{ item.name }}</h2><p>Only {{ item.price }} while stocks last.</p>",
     "a plea": BLURB + PLEA,
+    "an empty price": f"<h1>Jacket</h1>{STORY}<span class=price></span>",
+    "a price of zero": f"<h1>Jacket</h1>{STORY}<p id=itemPrice>¥0</p>",
     "docsify": BLURB + "<script>window.$docsify = {name: 'Tides'}</script>",
 }
 DRAWN = {
@@ -45,6 +47,10 @@ DRAWN = {
     "a story beside a widget's root": f"{STORY}<div id=app></div>{PLEA}",
     "a wrapper named as a dialog": f"<div class=dialog-canvas><main><div id=content></div>{STORY}</main></div>",
     "a picture": f"<main><img src=/chart.png></main>{BLURB}",
+    "a price beside an empty one": f"{STORY}<b class=price>$12</b><b class=sale-price></b>",
+    "a price in words": f"{STORY}<b class=price>On request</b>",
+    "an empty cart": f"{STORY}<b class=cart-price></b>",
+    "a declared price": f'{STORY}<b class=price></b><script type=application/ld+json>{{"price":5}}</script>',
     "a manual of templates": BLURB + "<p>Write <code>{{ item.name }}</code> for its name.</p>",
 }
 
@@ -121,3 +127,30 @@ def test_the_most_specific_rule_or_else_the_setting_decides(mode, path, need, ma
 def test_what_rendering_adds(before, added, adds):
     plain, rendered = pack((before + APP).encode("cp932")), pack((before + added + APP).encode())
     assert adds_content(plain, "text/html; charset=shift_jis", rendered) is adds
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "<p>Sorry, something went wrong. Please try again later.</p>",
+        "<h1>Harbour Supplies</h1><p>TypeError: Failed to fetch</p>",
+        "<h2>Application error: a client-side exception has occurred (see the browser console).</h2>",
+        "<p>商品情報の取得に失敗しました。時間をおいて再度お試しください。</p>",
+        "<p>Fetching your products...</p>",
+    ],
+)
+def test_an_error_that_an_app_drew_is_no_page(message):
+    found = read(f"<div id=a>{message}</div>{APP}", rendered=True)
+    assert (found.reason, found.known.text) == ("error_shown", "")
+
+
+@pytest.mark.parametrize(
+    "html", [f"{BLURB}<p>Failed to load reviews.</p>", f"<h1>Error</h1>{STORY}", "<p>Shut until May.</p>"]
+)
+def test_content_beside_an_error_is_a_page(html):
+    assert read(html + APP, rendered=True).text
+
+
+def test_a_drawn_price_needs_no_known_currency():
+    plain, drawn = (pack(f"{STORY}<b class=price>{price}</b>".encode()) for price in ("", "1 290 Ft"))
+    assert adds_content(plain, "text/html", drawn)
