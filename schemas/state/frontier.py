@@ -97,6 +97,7 @@ class RobotsRecord(Struct, kw_only=True, omit_defaults=True):
     body: bytes = b""  # packed; empty allows everything
     status: int = 0
     awaited: bool = False  # a redirect is being followed, and `due` is when to stop waiting for it
+    with_login: bool = False  # it was asked for with credentials
     v: int = FORMAT
 
 

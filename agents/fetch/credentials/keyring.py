@@ -1,5 +1,6 @@
 """Finds a request's secrets, and keeps the cookies that their host sets, in a private file and in no message."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -12,12 +13,12 @@ from ....infra.http.cookies import cookie_header, cookies_after, cookies_for
 from ....infra.http.response import Response
 from ....schemas.errors import SettingError
 from ....schemas.messages import Cookie, Purpose, Request
-from ....schemas.policy.credential_scopes import with_credential
+from ....schemas.policy.credential_scopes import Credential, with_credential
 from ....schemas.settings import Settings
 from ....schemas.urls import host_of, origin_of
 from .command_headers import redeem
 from .echoes import secret_values, without_echoes
-from .expiry import is_login_form, login_demand
+from .expiry import is_login_form, login_demand, sent_to_login, warn_of_expiry
 from .private_files import private_folder, write_private
 from .secrets import Secrets, secrets_of
 
@@ -28,6 +29,7 @@ class Session:
 
     secrets: Secrets
     _file: Path
+    _credentials: Sequence[Credential]
 
     def __post_init__(self) -> None:
         self._sent = self._load()
@@ -48,9 +50,13 @@ class Session:
         after = cookies_after(before, request.url, response)
         headers = [header for header in response.headers if header[0] != "set-cookie"]
         values = secret_values(self.secrets, [*self._sent, *after])
+        # A password that is part of the host's name is in every URL anyway, and links need it.
+        values = {value for value in values if value not in host_of(request.url)}
         response = without_echoes(replace(response, headers=headers), values)
         is_login = self.secrets.is_login
-        demand = login_demand(request.url, response, redirected=bool(request.chain)) if is_login else ""
+        demand = login_demand(request.url, response, request.chain, self._credentials) if is_login else ""
+        if demand and request.purpose is Purpose.ASSET and response.status == 401:
+            warn_of_expiry(host_of(request.url))  # An app's own page is often served without a login.
         # A refusal often starts an anonymous session, whose cookie would hide the operator's.
         if after != before and not demand:
             write_private(self._file, msgspec.json.encode(after))
@@ -69,13 +75,14 @@ class Keyring:
         self._read: dict[str, Secrets] = {}
 
     def demand_elsewhere(self, request: Request, response: Response) -> str:
-        """For a request without credentials: tells if one that had a login was redirected to this login form."""
+        """For a request without credentials: tells if one that had a login was redirected to this login page."""
         if not (request.chain and request.purpose is Purpose.PAGE):
             return ""
         first = with_credential(self._settings.credential, replace(request, url=request.chain[0], chain=[]))
         with suppress(SettingError):
-            if (session := self.session(first, {})) and session.secrets.is_login and is_login_form(response):
-                return "it redirects to a login form on another host"
+            if (session := self.session(first, {})) and session.secrets.is_login:
+                form = "it redirects to a login form on another host" if is_login_form(response) else ""
+                return sent_to_login(request.chain, request.url) or form
         return ""
 
     def _configured(self, name: str) -> Secrets:
@@ -100,4 +107,4 @@ class Keyring:
         # The secrets are part of the name, so renewed ones start a new session.
         owner = msgspec.json.encode([request.credential or origin_of(request.url), secrets])
         name = f"session-{blake2b(owner, digest_size=16).hexdigest()}.json"
-        return Session(secrets, private_folder(self._settings) / name)
+        return Session(secrets, private_folder(self._settings) / name, self._settings.credential)

@@ -21,6 +21,7 @@ _FRAMING = re.compile(
 )
 _PUBLIC = re.compile(
     r"accept(-.*)?|user-agent|from|referer|origin|dnt|cache-control|pragma|content-type|x-requested-with|sec-.*"
+    r"|(.*-)?(version|language|locale|currency)"
 )
 
 

@@ -47,6 +47,8 @@ class BreakerActions:
     def note(self, attempt: Attempt, disposition: Disposition) -> list[bytes]:
         """Returns the URLs to excuse, this one among them, if the host is paused by this response."""
         host, key, record, response, now = attempt
+        if disposition.reason == LOGIN_EXPIRED:  # A renewed login must not inherit "all is allowed".
+            self._forget_blocked_robots(origin_of((record.request.chain or [record.request.url])[0]))
         if not self._settings.enabled or not (response.status or breaker.is_refusal(response)):
             return []
         if disposition.reason == _EXPIRED:  # each of the other overdue URLs gets a last try too, slowly
@@ -80,7 +82,7 @@ class BreakerActions:
         return blamed
 
     def _forget_blocked_robots(self, origin: str) -> None:
-        """The block that has just ended may have stood in place of robots.txt too, so that is read again."""
+        """A block, or a demand to log in, may have stood in place of robots.txt too, so that is read again."""
         if (known := self._state.robots(origin)) and robots.may_be_a_block(known):
             self._state.put_robots(origin, None)
 

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from ....infra.http.response import Failure, Response
 from ....schemas import bodies
-from ....schemas.messages import RobotsAnswer
-from ....schemas.settings import DAY, MIB
+from ....schemas.messages import Request, RobotsAnswer
+from ....schemas.policy.credential_scopes import as_queued
+from ....schemas.settings import DAY, MIB, Settings
 from ....schemas.state.frontier import RobotsRecord
 from ..visit.disposition import GONE, is_incomplete
 from .challenges import is_challenge
@@ -66,6 +67,19 @@ def may_be_a_block(record: RobotsRecord) -> bool:
     """Whether it allows all only because the answer was a refusal, or a page with no rules in it."""
     body = bodies.unpack(record.body).lower() if record.body else b""
     return record.status not in GONE if record.status >= 400 else bool(body) and b"user-agent" not in body
+
+
+def is_out_of_date(record: RobotsRecord, request: Request, settings: Settings, now: float) -> bool:
+    """Rules that were refused to a stranger may be shown to a request with credentials, and then bind it."""
+    if record.due <= now:
+        return True
+    is_new_login = not record.with_login and as_queued(settings.credential, request).identity
+    return bool(is_new_login) and may_be_a_block(record)
+
+
+def had_login(earlier: RobotsRecord | None, with_login: bool | None) -> bool:
+    """An answer that comes by a redirect does not say so, and the origin's earlier record does."""
+    return bool(earlier and earlier.with_login) if with_login is None else with_login
 
 
 def outlasting(record: RobotsRecord, crawl_delay: float) -> RobotsRecord:

@@ -145,12 +145,12 @@ class Frontier:
         if self._state.length(host.name) and host.not_before > now + _PARKED_AFTER:
             self._parked[host.name] = host
 
-    def learn_robots(self, host: Host, answer: RobotsAnswer) -> bool:
+    def learn_robots(self, host: Host, answer: RobotsAnswer, *, with_login: bool | None = None) -> bool:
         """False if the answer leaves the rules unknown. Raises MessageError if they cannot be kept."""
         self._reports.note_robots(answer)
-        record = robots.record_of(answer)
-        if record is None:
+        if (record := robots.record_of(answer)) is None:
             return False
+        record.with_login = robots.had_login(self._state.robots(answer.origin), with_login)
         if len(record.body) > largest_record(self._settings):
             raise MessageError(f"{answer.origin}/robots.txt is too large for kafka.max_message_bytes")
         rules = self._robots_cache.rules(record)  # first, so that an unreadable one is never stored
@@ -260,7 +260,7 @@ class Frontier:
         if known and known.awaited:  # until the answer comes, or `tick` gives up on it
             host.reason = _UNANSWERED
             return max(float(known.due), now + 1.0)
-        if known is None or known.due <= now:
+        if known is None or robots.is_out_of_date(known, request, self._settings, now):
             return Visit(host, [], key, record, robots_first=True)
         rules = self._robots_cache.rules(known)
         self._delays.set_crawl_delay(host, origin, rules.crawl_delay)

@@ -46,13 +46,14 @@ class RobotsVisits:
             credential=request.credential,
         )
         exchange = await self._requester.get(host, robots_request, on_behalf_of=request)
-        parcel = self._outbox.parcel()
+        parcel, with_login = self._outbox.parcel(), bool(request.identity)
         if onward := _redirected(robots_request, exchange.response):
-            self._state.put_robots(
-                origin, RobotsRecord(due=time.time() + robots.REDIRECT_PATIENCE, awaited=True)
-            )
+            due = time.time() + robots.REDIRECT_PATIENCE
+            self._state.put_robots(origin, RobotsRecord(due=due, awaited=True, with_login=with_login))
             send_to_owner(parcel, onward.url, Admitted(requests=[onward]))
-        elif frontier.learn_robots(host, answer := robots.answer_of(origin, exchange.response, exchange.end)):
+        elif frontier.learn_robots(
+            host, answer := robots.answer_of(origin, exchange.response, exchange.end), with_login=with_login
+        ):
             return None
         elif robots.postpones(answer):
             trouble = robots.trouble_of(answer)

@@ -1,6 +1,7 @@
 """Which requests get a credential, what is sent, and what is kept of the answer."""
 
 import logging
+from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -9,18 +10,23 @@ from msgspec.structs import replace
 from tidecrawl.agents.admission import submissions
 from tidecrawl.agents.admission.admit import read_message
 from tidecrawl.agents.fetch.credentials.command_headers import CommandHeaders
-from tidecrawl.agents.fetch.credentials.expiry import login_demand
+from tidecrawl.agents.fetch.credentials.expiry import login_demand, warn_of_expiry
 from tidecrawl.agents.fetch.credentials.keyring import Keyring
 from tidecrawl.agents.fetch.credentials.secrets import secrets_of
+from tidecrawl.agents.fetch.politeness import robots
+from tidecrawl.agents.fetch.politeness.breaker_actions import BreakerActions
+from tidecrawl.agents.fetch.politeness.interstitials import Attempt
+from tidecrawl.agents.fetch.politeness.scheduler import Host
 from tidecrawl.agents.fetch.queue import dedup
+from tidecrawl.agents.fetch.visit.disposition import Disposition
 from tidecrawl.console.inputs import read_submissions
 from tidecrawl.infra.http.response import Response
 from tidecrawl.schemas.config import load_settings
 from tidecrawl.schemas.credentials import showable_start
 from tidecrawl.schemas.errors import SettingError
-from tidecrawl.schemas.messages import Purpose, Request
+from tidecrawl.schemas.messages import Purpose, Request, Result
 from tidecrawl.schemas.policy.credential_scopes import as_queued, with_credential
-from tidecrawl.schemas.state.frontier import Step, UrlRecord
+from tidecrawl.schemas.state.frontier import RobotsRecord, Step, UrlRecord
 
 HOME = "https://a.example.com/"
 HOST = 'host = "a.example.com"\n'
@@ -153,6 +159,11 @@ def test_echoes_are_redacted_and_ordinary_words_are_not(configured):
         ("a", 404, "", FORM, False),
         ("a", 302, "/users/sign_in?next=/a", "", True),
         ("a", 302, "https://sso.example.com/x", "", True),
+        ("a", 302, "https://id.example/realms/r/auth?response_type=code&client_id=a", "", True),
+        ("a", 302, "https://id.example/adfs/ls/?SAMLRequest=x", "", True),
+        ("a", 302, "https://team.example/cdn-cgi/access/login/a.example.com", "", True),
+        ("a", 302, "/invoices?client_id=7", "", False),
+        ("a", 200, "", "<script>location.href='https://id.example/login'</script>", True),
         ("a", 301, "/docs/login-guide", "", False),
         ("a", 200, "", FORM, True),
         ("a", 200, "", f"<title>ログイン</title>{FORM}{PROSE}", True),
@@ -164,7 +175,62 @@ def test_echoes_are_redacted_and_ordinary_words_are_not(configured):
 )
 def test_what_counts_as_an_expired_login(path, status, location, body, has_expired):
     response = Response(status=status, headers=[("location", location)], body=body.encode())
-    assert bool(login_demand(HOME + path, response, redirected=False)) == has_expired
+    assert bool(login_demand(HOME + path, response)) == has_expired
+
+
+@pytest.mark.parametrize("url", [HOME + "login", "https://id.example/login"])
+def test_a_login_page_that_a_script_draws_counts_only_in_place_of_another_page(configured, url):
+    settings, shell = configured(HOST + KEY), Response(status=200, body=b"<div id=root></div>")
+    for first, has_expired in (HOME, True), (HOME + "signin", False):
+        keyring, request = Keyring(settings), asking(settings, url, chain=[first])
+        session = keyring.session(request, {})
+        demand = session.receive(request, shell)[1] if session else keyring.demand_elsewhere(request, shell)
+        assert bool(demand) == has_expired
+
+
+def test_a_sign_on_service_that_has_credentials_is_asked(configured):
+    credentials = configured('site = "example.com"\n' + KEY).credential
+    sign_on = "https://id.example.com/auth?client_id=a&response_type=code"
+    assert not login_demand(HOME, Response(status=302, headers=[("location", sign_on)]), [], credentials)
+    assert not login_demand(sign_on, Response(status=302, headers=[("location", HOME)]), [HOME], credentials)
+    assert login_demand(sign_on, Response(status=200), [HOME], credentials)
+
+
+def test_a_refused_call_of_a_script_is_warned_of(configured, caplog):
+    warn_of_expiry.cache_clear()
+    settings = configured(HOST + KEY)
+    request = asking(settings, purpose=Purpose.ASSET, parent=HOME)
+    Keyring(settings).session(request, {}).receive(request, Response(status=401))
+    assert "a.example.com refuses its login" in caplog.text
+
+
+def test_the_hosts_name_and_a_version_header_are_not_redacted(configured):
+    table = 'username = "me"\npassword = "example"\nheaders = { X-Api-Version = "2022-11-28" }'
+    body = f'<a href="{HOME}news/2022-11-28">'.encode()
+    assert received(configured(HOST + table), body=body).body == body
+
+
+def test_robots_txt_that_was_refused_to_a_stranger_is_read_again_with_credentials(configured):
+    settings, refused = configured(HOST + KEY), RobotsRecord(due=100, status=401)
+
+    def is_read_again(record, url=HOME):
+        return robots.is_out_of_date(record, Request(id="1", url=url, at=0), settings, 1)
+
+    assert is_read_again(refused)
+    assert not is_read_again(refused, "https://other.example/")
+    assert not is_read_again(replace(refused, with_login=True))
+    assert not is_read_again(replace(refused, status=404))
+
+
+@pytest.mark.parametrize(("status", "is_kept"), [(401, False), (404, True)])
+def test_robots_txt_that_was_refused_to_an_expired_login_is_forgotten(configured, status, is_kept):
+    settings = configured(HOST + KEY)
+    known = {HOME.rstrip("/"): RobotsRecord(due=100, status=status, with_login=True)}
+    state = SimpleNamespace(robots=known.get, put_robots=known.__setitem__)
+    record = UrlRecord(request=asking(settings), step=Step.QUEUED, order=0)
+    attempt = Attempt(Host("a.example.com"), b"", record, Response(status=401), 1)
+    BreakerActions(settings.breaker, state, None).note(attempt, Disposition(Result.FAILED, "login_expired"))
+    assert all(known.values()) == is_kept
 
 
 def test_a_login_form_on_another_host_counts_after_a_redirect(configured):
