@@ -14,13 +14,13 @@ from ...schemas.bodies import pack, unpack
 from ...schemas.errors import MessageError, ServiceError
 from ...schemas.rendering import RenderJob, Why, own_failures
 from ...schemas.settings import Settings
-from ...schemas.urls import host_of
+from ...schemas.urls import host_of, site_of
 from ...streams.io.outbox import Outbox
 from ..content.encodings import decode
 from .assets import Assets, Stalled
+from .charsets import with_charset
 from .gains import Gains
 from .results import NotRendered, Results
-from .script_encoding import inheriting
 
 if TYPE_CHECKING:
     from ...infra.browser.pool import Browser
@@ -86,7 +86,7 @@ class Renderer:
         has_gained = await self._adds_content(job, body)
         url = job.fetched.request.url
         # A page whose own site failed it shows nothing about the pages like it.
-        if has_gained or not any(host_of(url) in each for each in failures):
+        if has_gained or not any(site_of(host_of(url)) in each for each in failures):
             self._gains.note(url, has_gained)
         own = own_failures(url, failures)
         if has_gained or job.why is not Why.SUSPECT:
@@ -116,7 +116,7 @@ class Renderer:
         self, job: RenderJob, encoding: str, patience: float, failures: list[str], ask: Ask
     ) -> Answer | None:
         answer = await self._assets.answer(job.fetched.request, patience, failures, ask)
-        return inheriting(answer, encoding) if answer and ask.kind == "script" else answer
+        return answer and with_charset(answer, ask.kind, encoding)
 
     async def _adds_content(self, job: RenderJob, rendered: bytes) -> bool:
         try:

@@ -1,6 +1,6 @@
 import pytest
 
-from tidecrawl.agents.render.script_encoding import inheriting
+from tidecrawl.agents.render.charsets import with_charset
 from tidecrawl.infra.browser.messages import Answer
 
 
@@ -15,4 +15,12 @@ from tidecrawl.infra.browser.messages import Answer
 )
 def test_a_script_without_an_encoding_has_its_pages(codec, declared, page, given):
     script = Answer(200, [("content-type", declared)], "say('急須')".encode(codec), "https://example.jp/a.js")
-    assert inheriting(script, page).headers == [("content-type", given)]
+    assert with_charset(script, "script", page).headers == [("content-type", given)]
+
+
+def test_a_frame_is_read_as_a_page_is():
+    body = "<p>職人が一つずつ手で作った急須です。</p>".encode("euc-jp")
+    frame = Answer(200, [("content-type", "text/html")], body, "https://example.jp/f")
+    assert with_charset(frame, "frame", "shift_jis").headers == [
+        ("content-type", "text/html; charset=euc-jp")
+    ]
