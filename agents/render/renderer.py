@@ -82,6 +82,7 @@ class Renderer:
         if drawn.redirect:
             await self._results.redirect(job, drawn.redirect)
             return
+        failures += drawn.denied
         body = await asyncio.to_thread(pack, drawn.html.encode(errors="replace"))
         has_gained = await self._adds_content(job, body)
         url = job.fetched.request.url

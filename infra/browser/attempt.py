@@ -18,6 +18,7 @@ _SLOWDOWN = 10
 """The deadline counts CPU time, which a busy machine does not add to. A page that hangs without using any is
 given up after this many deadlines of real time, without its waits for answers."""
 _RESCUE_SECONDS = 20
+_LEAST_CONTENT = 200  # characters; a notice that the page has moved has fewer
 
 
 class Attempt:
@@ -40,12 +41,20 @@ class Attempt:
         html = work.result() if in_time else await self._rescue(document)
         self.reusable = in_time
         redirect = self._tab.redirect
-        return Drawn("" if redirect else html, redirect, self._requests.count, self._cpu_seconds)
+        # A page that draws its content and then starts a download, or moves on, is still a page.
+        if redirect and _content_length(html.encode()) >= _content_length(document.body) + _LEAST_CONTENT:
+            redirect = ""
+        denied = [f"{url[:200]}: {cause}" for cause, url in self._requests.denied.items()]
+        if not in_time:
+            denied.append(f"{document.final_url[:200]}: its scripts were stopped at render.deadline")
+        return Drawn(
+            "" if redirect else html, redirect, self._requests.count, self._cpu_seconds, tuple(denied)
+        )
 
     async def _draw(self, document: Answer) -> str:
         await self._read_cpu()
         await self._tab.draw(document, self._requests)
-        html = "" if self._tab.redirect else await self._tab.html(self._settings.fetch.max_bytes)
+        html = await self._tab.html(self._settings.fetch.max_bytes)
         await self._read_cpu()
         return html
 
@@ -97,9 +106,13 @@ class Attempt:
         raise RenderError("render_deadline", f"the page drew nothing in {deadline:g} s (render.deadline)")
 
 
-def _text_length(html: bytes) -> int:
+def _content_length(html: bytes) -> int:
+    return _text_length(html, "nav", "header", "footer", "aside", "dialog", "a")
+
+
+def _text_length(html: bytes, *left_out: str) -> int:
     root = etree.fromstring(html, etree.HTMLParser(encoding="utf-8"))
     if root is None:
         return 0
-    etree.strip_elements(root, "head", "script", "style", "noscript", with_tail=False)
+    etree.strip_elements(root, "head", "script", "style", "noscript", *left_out, with_tail=False)
     return len("".join(etree.tostring(root, method="text", encoding="unicode").split()))

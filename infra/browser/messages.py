@@ -41,6 +41,8 @@ class Drawn:
     """How many requests the caller was asked to answer."""
     cpu_seconds: float = 0.0
     """The CPU time of the page's own process."""
+    denied: tuple[str, ...] = ()
+    """What the page needed and the caller never heard of: each is a URL, a colon and the cause."""
 
 
 class RenderError(Exception):

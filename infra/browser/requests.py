@@ -46,6 +46,7 @@ _WITHHELD = re.compile(
 )
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _MAX_POST_BYTES = 64 * 1024
+_TOO_MANY_BYTES = "the page has used up render.max_bytes"
 
 
 def document(url: str, html: str, headers: Iterable[tuple[str, str]]) -> Answer:
@@ -62,6 +63,8 @@ class Requests:
         self._asked: dict[tuple[str, str, bytes], asyncio.Task[Answer | None]] = {}
         self._redirected: dict[str, Answer] = {}
         self._bytes = 0
+        self.denied: dict[str, str] = {}
+        """The first URL that was refused for each cause that may cost the page content."""
         self.error: Exception | None = None
         """What the caller's `answer` raised."""
 
@@ -118,6 +121,8 @@ class Requests:
         if kind == "frame" and origin_of(url) != origin_of(self._url):
             return None
         if method != "GET" and not (method == "POST" and own_site and kind == "data"):
+            if method == "POST" and kind == "data":
+                self.denied.setdefault("a POST goes only to the page's own site", url)
             return None
         body = b"".join(b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ()))
         if len(body) > _MAX_POST_BYTES:
@@ -132,7 +137,11 @@ class Requests:
     async def _ask_once(self, ask: Ask) -> Answer | None:
         key = (ask.method, ask.url, ask.body)
         if key not in self._asked:
-            if self.count >= self._settings.max_requests or self._bytes >= self._settings.max_bytes:
+            if self.count >= self._settings.max_requests:
+                self.denied.setdefault("the page has used up render.max_requests", ask.url)
+                return None
+            if self._bytes >= self._settings.max_bytes:
+                self.denied.setdefault(_TOO_MANY_BYTES, ask.url)
                 return None
             self._asked[key] = asyncio.create_task(self._ask(ask))
         return await asyncio.shield(self._asked[key])
@@ -146,7 +155,10 @@ class Requests:
         if answer is None:
             return None
         self._bytes += len(answer.body)
-        return answer if self._bytes <= self._settings.max_bytes else None
+        if self._bytes > self._settings.max_bytes:
+            self.denied.setdefault(_TOO_MANY_BYTES, ask.url)
+            return None
+        return answer
 
 
 def _as_requested(url: str) -> str:

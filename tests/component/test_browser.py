@@ -174,6 +174,20 @@ async def test_no_state_passes_between_pages(site):
     assert [await site.said(script), await site.said(script)] == [[TEXT], [TEXT]]
 
 
+async def test_a_page_that_has_drawn_its_content_stays_though_it_moves_on(site):
+    leave = "setTimeout(() => location = '/file.zip', 1000)"
+    assert await site.said(f"say('{TEXT * 5}'); {leave}") == [TEXT * 5]
+    footer = f"document.querySelector('footer').append('{TEXT * 5}')"
+    assert (await site.draw(f"{footer}; {leave}", "<footer></footer>")).redirect == f"{site.own}/file.zip"
+
+
+async def test_the_caller_is_told_what_the_page_was_denied(site):
+    script = f"get('{site.other}/search', {{method: 'POST'}}); for (let n = 0; n < 22; n++) get('/part?' + n)"
+    post, limit = sorted((await site.draw(script)).denied)
+    assert post == f"{site.other}/search: a POST goes only to the page's own site"
+    assert limit.startswith(f"{site.own}/part?") and limit.endswith("render.max_requests")
+
+
 async def test_a_navigation_is_a_redirect_and_a_reload_is_not(site):
     assert (await site.draw("location.replace('/new#top')")).redirect == f"{site.own}/new#top"
     script = f"if (document.cookie) say('{TEXT}'); else {{ document.cookie = 'a=1'; location.reload() }}"
