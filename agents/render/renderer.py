@@ -20,6 +20,7 @@ from ..content.encodings import decode
 from .assets import Assets, Stalled
 from .charsets import with_charset
 from .gains import Gains
+from .logins import is_logged_out
 from .results import NotRendered, Results
 
 if TYPE_CHECKING:
@@ -82,6 +83,10 @@ class Renderer:
         if drawn.redirect:
             await self._results.redirect(job, drawn.redirect)
             return
+        if is_logged_out(job.fetched.request, failures, drawn.html):
+            raise NotRendered(
+                "login_expired", "its API refused the login: renew it, and run `tidecrawl replay render`"
+            )
         failures += drawn.denied
         body = await asyncio.to_thread(pack, drawn.html.encode(errors="replace"))
         has_gained = await self._adds_content(job, body)
