@@ -5,6 +5,7 @@ from msgspec.structs import asdict
 
 from ...schemas.settings import Settings
 from ...schemas.state.status import CrowdedAddress, FloodedHost, ParkedHost
+from ...streams.admin.offsets import Lag
 from ...streams.admin.progress import Progress
 from ...streams.admin.topics import Topic
 from ..runtime.services import connected
@@ -61,6 +62,11 @@ class Status(Struct, kw_only=True):
     clickhouse: ClickHouseStatus
 
 
+def shown_stages(lags: dict[str, Lag]) -> dict[str, Lag]:
+    """The render stage starts at its first page, so until then it is not missing."""
+    return {name: lag for name, lag in lags.items() if name != "render" or any(lag)}
+
+
 def queue_sizes(progress: Progress) -> QueueSizes:
     return QueueSizes(*map(progress.total, QueueSizes.__struct_fields__))
 
@@ -81,7 +87,9 @@ def crawl_status(settings: Settings) -> Status:
     return Status(
         name=settings.name,
         kafka=services.settings.kafka.servers,
-        stages={name: StageStatus(lag.workers, lag.behind, lag.lost) for name, lag in lags.items()},
+        stages={
+            name: StageStatus(lag.workers, lag.behind, lag.lost) for name, lag in shown_stages(lags).items()
+        },
         backlog=queue_sizes(progress),
         next_due=progress.next_due(),
         parked=progress.parked(),

@@ -1,14 +1,17 @@
 """Checks that stages can start, and runs them under a supervisor."""
 
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 from ...agents.judge.labelling import Labeller
 from ...agents.sink import binding
 from ...infra.processes.supervisor import Supervisor
 from ...infra.store import open_store
+from ...schemas.errors import ServiceError
 from ...schemas.settings import Settings
+from ...streams.admin.offsets import Offsets
 from ...streams.admin.sources import Sources
 from ...streams.admin.topic_checks import review
 from ...streams.admin.topics import BRIDGE, align_topics
@@ -59,12 +62,35 @@ def supervised(
         binding.check(services.settings)
     _prepare_kafka(services, stages)
     # Most crawls never need the browser, so the whole crawl's command starts its stage at the first job.
-    dormant = [stage for stage in stages if stage == "render" and share]
-    awake, module = [stage for stage in stages if stage not in dormant], f"{__package__}.worker"
-    with Supervisor(services.broker, awake, module, share=share, dormant=dormant) as supervisor:
+    at_once = [stage for stage in stages if not (share and stage == "render")]
+    with (
+        Supervisor(services.broker, at_once, f"{__package__}.worker", share=share) as supervisor,
+        nullcontext() if at_once == stages else _started_when_needed("render", supervisor, services),
+    ):
         if borrowed := supervisor.borrowed():
             tell(
                 f"Another command runs {', '.join(borrowed)} in {services.settings.folder}, with its own settings. "
                 "This one takes over if that one ends."
             )
         yield supervisor
+
+
+@contextmanager
+def _started_when_needed(stage: str, supervisor: Supervisor, services: Services) -> Iterator[None]:
+    """In a thread, since the command's own may be reading seeds from a pipe that never ends."""
+    offsets, ended = Offsets(services.admin, services.settings), threading.Event()
+
+    def watch() -> None:
+        while not ended.wait(1):
+            with suppress(ServiceError):
+                if offsets.has_unread(stage):
+                    supervisor.add(stage)
+                    return
+
+    thread = threading.Thread(target=watch, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join(2)

@@ -47,8 +47,6 @@ def wait_until(
         supervisor.check()
         try:
             progress.refresh()
-            for stage in list(filter(progress.has_unread, supervisor.dormant)):
-                supervisor.wake(stage)
             if done and done():
                 return
             if kafka_is_down:

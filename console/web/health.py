@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from ...schemas.state.status import CrowdedAddress, FloodedHost, ParkedHost
 from ...streams.admin.progress import Progress
-from ..reports.status import queue_sizes
+from ..reports.status import queue_sizes, shown_stages
 from ..reports.summary import counted
 
 # A stage that lags by more messages than this is not keeping up. The sink's figure allows for its large batches.
@@ -46,7 +46,10 @@ class Limit(NamedTuple):
 def live_of(progress: Progress) -> Live:
     progress.refresh()
     return Live(
-        stages={name: StageNow(lag.workers, lag.behind) for name, lag in progress.offsets.lags().items()},
+        stages={
+            name: StageNow(lag.workers, lag.behind)
+            for name, lag in shown_stages(progress.offsets.lags()).items()
+        },
         **asdict(queue_sizes(progress)),
         limits=sorted({each.limit for each in progress.backlogs.values() if each.limit}),
         parked=progress.parked()[:5],

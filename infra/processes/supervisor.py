@@ -49,14 +49,8 @@ class _Worker:
 
 
 class Supervisor:
-    def __init__(
-        self, broker: Broker, stages: Iterable[str], module: str, *, share: bool, dormant: Iterable[str] = ()
-    ) -> None:
-        """With `share`, a stage that another command runs in this folder is left to it while it lasts.
-
-        A `dormant` stage is started only by `wake`.
-        """
-        self.dormant = set(dormant)
+    def __init__(self, broker: Broker, stages: Iterable[str], module: str, *, share: bool) -> None:
+        """With `share`, a stage that another command runs in this folder is left to it while it lasts."""
         self._broker = broker
         self._settings = broker.settings
         self._module = module
@@ -96,8 +90,8 @@ class Supervisor:
         """The stages that are left to another command."""
         return [worker.stage for worker in self._workers if worker.slot is None]
 
-    def wake(self, stage: str) -> None:
-        self.dormant.remove(stage)
+    def add(self, stage: str) -> None:
+        """From any thread. The stage starts at the next check."""
         self._workers.append(_Worker(stage))
 
     def check(self) -> None:

@@ -75,6 +75,10 @@ class Offsets:
         found = self._commits[stage].of(list(places.values()))
         return {place: found.get((each.topic, each.partition), 0) for place, each in places.items()}
 
+    def has_unread(self, stage: str) -> bool:
+        ends = self.ends(READS[stage])
+        return any(ends.values()) and any(at < ends[place] for place, at in self.committed(stage).items())
+
     def lags(self, stages: Iterable[str] | None = None) -> dict[str, Lag]:
         """The lag of those stages, or by default of all the crawl's."""
         chosen = stages_of(self._settings) if stages is None else list(stages)

@@ -66,12 +66,6 @@ class Progress(AbstractContextManager["Progress"]):
             total.backed_off |= share.backed_off
         return sorted(sums.values(), key=lambda crowd: -crowd.hosts)
 
-    def has_unread(self, stage: str) -> bool:
-        ends = self.offsets.ends(READS[stage])
-        return any(ends.values()) and any(
-            at < ends[place] for place, at in self.offsets.committed(stage).items()
-        )
-
     def _nothing_due(self) -> bool:
         self.refresh()
         due = self.next_due()

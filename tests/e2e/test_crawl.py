@@ -78,6 +78,7 @@ class World:
 @pytest.fixture(scope="module")
 def world(kafka, tmp_path_factory):
     with SimWeb(hosts().values()) as web, Crawl.quick(tmp_path_factory.mktemp("crawl"), kafka) as crawl:
+        crawl.settings["render.mode"] = "never"
         world = World(web, crawl)
         url = world.url
         web.replace(world.index["robots_moved"], Host(robots=Redirect(url("robots_home", "/rules"), 301)))

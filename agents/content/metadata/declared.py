@@ -14,7 +14,10 @@ _ARTICLE = re.compile(r"Article|Posting|Blog$|Report$|Recipe|Question|HowTo$|^Re
 _PAGE = re.compile(r"Page$|CreativeWork", re.IGNORECASE)
 _SITE = re.compile(r"WebSite|Organization", re.IGNORECASE)
 _TRAILING_COMMA = re.compile(r",(?=\s*[]}])")
-_TAG = re.compile(r"</?[a-z][^<>]*>")
+_MARKUP = re.compile(r"</?(?:a|b|br|div|em|font|h[1-6]|i|img|li|p|small|span|strong|su[bp]|u|ul)\b[^<>]*>")
+_IS_MARKUP = re.compile(
+    r"</(?:a|b|div|em|font|h[1-6]|i|li|p|small|span|strong|su[bp]|u|ul)>|\S<br ?/?>|<\w+ \w+="
+)
 _LONGEST = 4000  # characters of a value, which is twice what a field keeps
 
 
@@ -69,10 +72,11 @@ class Declared:
 
 
 def plain(value: object) -> str:
-    """Templates often escape a value twice, or leave tags in it."""
+    """Templates often escape a value twice, or leave tags in it. A lone tag is the subject, as in "The <p> element"."""
     if isinstance(value, list) and value:
         value = value[0]
-    return " ".join(_TAG.sub("", unescape(value[:_LONGEST])).split()) if isinstance(value, str) else ""
+    text = unescape(value[:_LONGEST]) if isinstance(value, str) else ""
+    return " ".join((_MARKUP.sub("", text) if _IS_MARKUP.search(text) else text).split())
 
 
 def _objects_in(values: list[Any]) -> list[Any]:

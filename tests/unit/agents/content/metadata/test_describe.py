@@ -24,6 +24,8 @@ FIELDS = [
     ("title", "<title>Tides | Harbour</title><h1>Tides</h1>", "Tides"),
     ("title", "<title>満潮の時刻が変わります｜港新聞</title><h1>港新聞</h1>", "満潮の時刻が変わります"),
     ("title", "<title>満潮の時刻</title><h1>お知らせ</h1>", "満潮の時刻"),
+    ("title", "<title>The &lt;p&gt; element</title>", "The <p> element"),
+    ("title", "<title>&lt;b&gt;High&lt;/b&gt; tide</title>", "High tide"),
     ("title", "<h1>Tides</h1><svg><title>Icon</title></svg>", "Tides"),
     (
         "title",
