@@ -126,8 +126,6 @@ def prepared(
                 binding.move(services.settings)
             stages = _stages_to_render(services) if ask.stage == "render" else kind_of(ask.stage).through
             supervisor = stack.enter_context(supervised(services, stages, share=True, tell=lambda note: None))
-            for stage in list(supervisor.dormant):
-                supervisor.wake(stage)
         offsets = Offsets(services.admin, services.settings)
         context = stack.enter_context(
             ReplayContext(services.settings, offsets, site, dry=dry, pulse=pulse, allow_loss=ask.allow_loss)
