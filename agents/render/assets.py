@@ -156,7 +156,7 @@ class Assets:
 
 def _freshness(page: Request, ask: Ask) -> tuple[float, float]:
     """The greatest age of an answer, and the time before which none counts."""
-    is_code = ask.kind in ("script", "stylesheet")
+    is_code = ask.kind == "script"
     is_renewed = page.ignores_seen or ask.method == "POST" or (page.scheduled and not is_code)
     since = max(page.at * is_renewed, page.since, page.walk.since if page.walk else 0)
     return _FRESH_CODE if is_code else min(_FRESH_DATA, _FRESH_DATA if page.ttl is None else page.ttl), since
