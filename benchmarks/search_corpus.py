@@ -5,7 +5,7 @@ import random
 import numpy as np
 
 from harness.scores.search import page_of
-from tidecrawl.schemas.pages import Page
+from tidecrawl.schemas.output.pages import Page
 
 PAGE_BYTES = 5_000
 SITES = 2_000

@@ -20,7 +20,7 @@ from benchmarks.search_corpus import Corpus
 from tidecrawl.infra.search import index, search
 from tidecrawl.infra.store import Store, open_store
 from tidecrawl.infra.store.tables import rows
-from tidecrawl.schemas.pages import Page
+from tidecrawl.schemas.output.pages import Page
 from tidecrawl.schemas.settings import Settings
 
 BATCH = 2_000

@@ -23,11 +23,12 @@ from ..infra.store.tables.failures import (
     Selection,
     mark_resent,
 )
+from ..schemas.admitted import Admitted
 from ..schemas.credentials import hide_credentials_in_bytes
 from ..schemas.dead_letters import Dead
 from ..schemas.errors import InputError, MessageError
 from ..schemas.labels import is_probe
-from ..schemas.messages import Admitted, Purpose, Submission
+from ..schemas.messages import Purpose, Submission
 from ..schemas.policy.resubmission import Asked, resubmission
 from ..schemas.settings import Settings
 from ..schemas.urls import normalise

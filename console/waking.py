@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterable
 
+from ..schemas.admitted import Admitted
 from ..schemas.errors import InputError, UrlError
-from ..schemas.messages import Admitted
 from ..schemas.settings import Settings
 from ..schemas.urls import domain_of, host_of, normalise, with_scheme
 from ..streams.admin.topics import Topic

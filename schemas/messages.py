@@ -21,6 +21,7 @@ from .credentials import (
 FORMAT = 1
 MAX_PRIORITY = 1_000_000
 MAX_META_BYTES = 16_384
+MAX_JOB_LENGTH = 200
 
 Priority = Annotated[int, Meta(ge=-MAX_PRIORITY, le=MAX_PRIORITY)]
 Depth = Annotated[int, Meta(ge=0, le=1_000_000)]
@@ -94,6 +95,7 @@ class Lineage(Struct, kw_only=True, omit_defaults=True):
     login: str = ""
     next_page: bool = False
     probe: bool = False
+    internal: bool = False
     call: Call | None = None
 
     def __post_init__(self) -> None:
@@ -110,6 +112,7 @@ class Submission(Struct, kw_only=True, omit_defaults=True):
     refresh: Annotated[bool, Meta(description="Ask again now, conditionally, even if it is seen.")] = False
     ttl: Annotated[Seconds, Meta(description="Seconds for which it counts as seen.")] | None = None
     meta: Annotated[dict[str, str], Meta(description="Carried to the results.")] = {}
+    job: Annotated[str, Meta(description="The name of its job, which its links inherit.")] = ""
     scope: Annotated[
         str, Meta(description="Where links may lead: `site`, `host`, `path`, `anywhere`, or a URL prefix.")
     ] = ""
@@ -138,6 +141,7 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     refresh: bool = False  # ask although the URL is seen, with a conditional request
     ttl: float | None = None
     meta: dict[str, str] = {}
+    job: str = ""
     seed: str = ""
     scope: str = ""
     parent: str = ""  # the page that linked here; empty for a submitted URL
@@ -157,6 +161,7 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     next_page: bool = False  # its parent links to it as the next page of the same list or text
     probe: bool = False  # the learner asks for it, to test a parameter, so nothing learned is stripped
     scheduled: bool = False  # its recrawl schedule asks for it
+    internal: bool = False  # tidecrawl asks for it again by itself, so it is nobody's submission
     call: Call | None = None  # for an asset
 
     def __post_init__(self) -> None:
@@ -165,7 +170,14 @@ class Request(Struct, kw_only=True, omit_defaults=True):
 
     def renewed(self, id: str, at: float, *, scheduled: bool = False, **changes: Any) -> "Request":
         """A separate request for the same URL. It is not a probe just because this one is."""
-        return replace(self, id=id, at=at, probe=False, scheduled=scheduled, **changes)
+        return replace(self, id=id, at=at, probe=False, internal=True, scheduled=scheduled, **changes)
+
+    @property
+    def is_submitted(self) -> bool:
+        """Whether it is a user's own URL, or where that redirects, and so is owed a result."""
+        if self.parent or self.purpose is not Purpose.PAGE:
+            return False
+        return not (self.probe or self.replayed or self.internal or self.id.startswith(labels.RECRAWL))
 
     @property
     def submitted_url(self) -> str:
@@ -210,32 +222,6 @@ class Request(Struct, kw_only=True, omit_defaults=True):
         return replace(self, chain=[without_credentials(url) for url in self.chain], **urls)
 
 
-class Login(Struct, kw_only=True):
-    """The credentials of a submitted URL, on their way to the frontier."""
-
-    name: str
-    credentials: str  # `user:password`, percent-encoded
-
-
-class RobotsAnswer(Struct, kw_only=True, omit_defaults=True):
-    """How a request for an origin's robots.txt ended, on whichever host its redirects led to."""
-
-    origin: str
-    at: float
-    status: int = 0
-    error: str = ""
-    detail: str = ""
-    body: bytes = b""
-
-
-class Gap(Struct, kw_only=True, frozen=True):
-    """Offsets of one partition of `fetched` that retention deleted before a stage had read them."""
-
-    partition: int
-    start: int
-    end: int  # the first that was not deleted
-
-
 class Copy(Struct, kw_only=True, frozen=True):
     """Where a response stands in `fetched`."""
 
@@ -243,28 +229,6 @@ class Copy(Struct, kw_only=True, frozen=True):
     at: datetime  # of the fetch
     partition: int
     offset: int
-
-
-class Rendered(Struct, kw_only=True, frozen=True):
-    """A URL's response was rendered, so its content can change while its bytes do not."""
-
-    url: str
-    plain_id: str
-    copy: Copy  # of the rendered document
-
-
-class Admitted(Struct, kw_only=True):
-    """On `admitted`: work for the owner of one partition."""
-
-    v: int = FORMAT
-    requests: list[Request] = []
-    robots: list[RobotsAnswer] = []
-    uncounted: list[Request] = []  # links that their seed's partition counts against `max_pages`
-    forget: list[str] = []  # URLs whose redirect led to a failure, and so no longer count as seen
-    logins: list[Login] = []
-    lost: list[Gap] = []  # URLs whose copies stood there are fetched again
-    wake: dict[str, float] = {}  # hosts whose waits the operator has ended, and when
-    rendered: list[Rendered] = []
 
 
 class Fetched(Struct, kw_only=True):
@@ -348,6 +312,16 @@ class Fetch(Struct, kw_only=True):
     content_type: str = ""
 
 
+class Answer(Struct, kw_only=True, frozen=True, omit_defaults=True):
+    """How an earlier request for a URL ended: with a stored response, or with the reason that it has none."""
+
+    copy: Copy | None = None
+    outcome: Result = Result.FETCHED
+    reason: str = ""
+    detail: str = ""
+    status: int = 0
+
+
 class Outcome(Struct, kw_only=True):
     """On `outcomes`: one thing that happened to a URL. A repeat has the same `id`."""
 
@@ -379,6 +353,9 @@ class Outcome(Struct, kw_only=True):
     withdrawn: Copy | None = None  # a stored response that seems to have been an interstitial
     retracted: Retraction | None = None  # set if it takes a stored page out of `pages`
     probe: bool = False  # the learner asked for it
+    job: str = ""
+    is_submitted: bool = False  # its request is owed a row in `results`
+    answer: Answer | None = None  # what a duplicate or an unchanged page shares, once that is known
 
     def __post_init__(self) -> None:
         self.probe |= labels.is_probe(self.request_id)

@@ -48,6 +48,8 @@ def outcome_of(
         fetch=fetch,
         reply=request.reply if request.is_awaited else "",
         probe=request.probe,
+        job=request.job,
+        is_submitted=request.is_submitted,
         rules=request.rules,
         unstripped_url=request.unstripped,
         rules_as_of=request.rules_as_of,

@@ -54,6 +54,7 @@ class Candidate(Product, kw_only=True):
     faults: dict[str, str] = {}  # by field, why the parser or a function gave no value
     answers: str = ""  # if set, the one field that this message holds: it had to wait for a URL
     meta: dict[str, str] = {}
+    job: str = ""  # of the request that fetched its page
     canonical_url: str = ""  # the one that its page names, if that is a page of the same site
     login: str = ""  # its page's, for the requests for its pictures; a name that holds no secret
 

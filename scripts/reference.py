@@ -11,9 +11,10 @@ from pathlib import Path
 import msgspec
 
 from tidecrawl.infra.store.reports import panels
-from tidecrawl.schemas import links, messages, pages, parsers, products, rendering
+from tidecrawl.schemas import admitted, messages, parsers, products, rendering
 from tidecrawl.schemas.config import Setting, catalogue
-from tidecrawl.schemas.policy import exemptions, rules
+from tidecrawl.schemas.output import links, pages
+from tidecrawl.schemas.policy import exemptions, jobs, rules
 from tidecrawl.schemas.settings import Settings
 from tidecrawl.schemas.state import binding, frontier, hosts, status
 from tidecrawl.schemas.units import show_bytes
@@ -83,6 +84,8 @@ def _files() -> Iterator[tuple[Path, str]]:
     )
     formats = (
         messages,
+        admitted,
+        jobs,
         pages,
         rendering,
         binding,

@@ -8,19 +8,10 @@ from typing import NamedTuple
 
 import msgspec
 
+from ...schemas.admitted import Login
 from ...schemas.credentials import hide_credentials, without_credentials
 from ...schemas.errors import MessageError, UrlError
-from ...schemas.messages import (
-    MAX_META_BYTES,
-    Lineage,
-    Login,
-    Outcome,
-    Purpose,
-    Request,
-    Result,
-    Submission,
-    Walk,
-)
+from ...schemas.messages import MAX_META_BYTES, Lineage, Outcome, Purpose, Request, Result, Submission, Walk
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.policy.calls import checked_call
 from ...schemas.policy.walks import checked_scope, is_within, scope_of
@@ -90,6 +81,7 @@ def _decide(submission: Submission, id: str, at: float) -> Request | Outcome:
         refresh=submission.refresh,
         ttl=submission.ttl,
         meta=submission.meta,
+        job=submission.job,
         recrawl=submission.recrawl,
     )
     if submission.tidecrawl is None:
@@ -239,6 +231,7 @@ def _inherit(request: Request, lineage: Lineage) -> None:
     ]
     request.id = lineage.id or request.id
     request.probe = lineage.probe
+    request.internal = lineage.internal
     request.purpose = lineage.purpose
     request.submitted = lineage.submitted
     request.seed = lineage.seed and normalise(lineage.seed, keep_route=True)
@@ -281,6 +274,8 @@ def _dropped(request: Request, reason: str, detail: str) -> Outcome:
             priority=request.priority,
             depth=request.depth,
             meta=request.meta,
+            job=request.job,
+            is_submitted=request.is_submitted,
         )
     request = msgspec.structs.replace(request, url=url, submitted=request.submitted_url)
     return outcome_of(request, Result.DROPPED, reason, detail, at=moment(request.at))

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...schemas.messages import Admitted, Purpose, Request
+from ...schemas.admitted import Admitted
+from ...schemas.messages import Purpose, Request
 from ...schemas.settings import Settings
 from ...schemas.urls import domain_of, host_of
 from ...streams.admin.topics import Topic, partition_of

@@ -8,7 +8,7 @@ import ada_url
 from turbohtml import Document, Element
 
 from ...schemas.credentials import hide_credentials
-from ...schemas.links import Kind, Link, Verdict
+from ...schemas.output.links import Kind, Link, Verdict
 from ...schemas.urls import route_as_path, try_normalise
 from .pagers import is_next_page, may_be_next_page
 from .queries import with_encoded_query

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...schemas.errors import MessageError
 from ...schemas.messages import Fetched, Outcome, Purpose, Result
 from ...schemas.outcomes import outcome_of
-from ...schemas.pages import Page
+from ...schemas.output.pages import Page
 from ...schemas.rendering import RenderJob
 from ...schemas.settings import Settings
 from ...schemas.urls import host_of

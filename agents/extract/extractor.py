@@ -12,7 +12,7 @@ from msgspec.structs import asdict, replace
 from ...infra.processes.workers import GivenUp, WorkerPool
 from ...schemas.messages import Copy, Fetched, Outcome, Request, Result
 from ...schemas.outcomes import moment, outcome_of
-from ...schemas.pages import Page
+from ...schemas.output.pages import Page
 from ...schemas.rendering import own_failures
 from ...schemas.settings import Settings
 from ...schemas.urls import host_of, route_in, site_of

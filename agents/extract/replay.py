@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ...infra.store.engines.statement import time_text, url_key
 from ...infra.store.reports import stored_rows
 from ...schemas.messages import Fetched, Outcome, Purpose, Retraction
-from ...schemas.pages import Page
+from ...schemas.output.pages import Page
 from ...schemas.rendering import RENDERED_AFTER
 from ...schemas.urls import host_of
 from ...streams.io.codecs import decode

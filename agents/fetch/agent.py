@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from ...infra.http import Fetcher
-from ...schemas.messages import Admitted, Request, Tally
+from ...schemas.admitted import Admitted
+from ...schemas.messages import Request, Tally
 from ...schemas.outcomes import moment
 from ...schemas.settings import Settings
 from ...streams.admin.topics import Topic, partition_counts

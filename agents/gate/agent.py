@@ -5,7 +5,8 @@ from itertools import islice
 from pathlib import Path
 
 from ...infra.rule_copy import save_copy
-from ...schemas.messages import Admitted, Login, Outcome
+from ...schemas.admitted import Admitted, Login
+from ...schemas.messages import Outcome
 from ...schemas.settings import Settings
 from ...schemas.urls import domain_of, host_of
 from ...streams.admin.topics import Topic

@@ -123,6 +123,7 @@ class Reader:
             rendered=bool(fetched.rendered_from),
             faults=dict(faults),
             meta=fetched.request.meta,
+            job=fetched.request.job,
             login=fetched.request.login,
         )
 
@@ -214,6 +215,7 @@ def _request(fetched: Fetched, candidate: Candidate, name: str, url: str) -> Sub
         priority=request.priority,
         force=True,
         meta=request.meta,
+        job=request.job,
         recrawl=request.recrawl,
         tidecrawl=lineage,
     )

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict
 
 from ...schemas.errors import InputError
-from ...schemas.links import Kind
+from ...schemas.output.links import Kind
 from ...schemas.parsers import Field, Layout, Parser, Selector, Type, fits
 from ...schemas.products import Product
 from ..content.anchors import anchors_of

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from ...schemas.admitted import Admitted, Rendered
 from ...schemas.errors import MessageError
-from ...schemas.messages import Admitted, Copy, Rendered, Result
+from ...schemas.messages import Copy, Result
 from ...schemas.outcomes import outcome_of
 from ...schemas.policy.resubmission import onward
 from ...schemas.rendering import RENDERED_AFTER, RENDERED_MARK, RenderJob, Why

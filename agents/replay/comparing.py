@@ -10,7 +10,7 @@ from ...infra.store.engines.statement import url_key
 from ...infra.store.reports import stored_rows
 from ...infra.store.tables import products
 from ...schemas.errors import InputError
-from ...schemas.pages import Page
+from ...schemas.output.pages import Page
 from ...schemas.products import Candidate
 from ..content.item_keys import ItemKeys
 from .context import Difference, Findings, ReplayContext

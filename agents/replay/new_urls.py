@@ -12,8 +12,9 @@ from msgspec.structs import replace
 from ...infra.store.disk_set import DiskSet
 from ...infra.store.engines.statement import url_key
 from ...infra.store.reports import stored_rows
+from ...schemas.admitted import Admitted
 from ...schemas.errors import InputError, MessageError
-from ...schemas.messages import Admitted, Purpose, Request, Walk
+from ...schemas.messages import Purpose, Request, Walk
 from ...schemas.policy.rulebook import Rulebook
 from ...schemas.state.frontier import URL, Step, UrlRecord, decode_record
 from ...schemas.urls import fingerprint

@@ -17,8 +17,11 @@ from ...streams.io.control import Control
 from ...streams.runner.stage import Message, Stage
 from . import binding
 from .batch import Batch
+from .changes.feed import ChangeFeed
+from .erasing import Eraser
 from .learn.learner import Learner
 from .releases import Releaser
+from .results.resolving import Results
 
 T = TypeVar("T")
 
@@ -38,14 +41,19 @@ def make_stage(settings: Settings, instance: str) -> Stage:
 
 async def run(stage: Stage, folder: Path) -> None:
     async def handle(messages: list[Message]) -> None:
-        batch = Batch.of(messages)
-        await _retrying(stage, lambda: batch.write(store, stage.settings))
+        async with eraser.screening(Batch.of(messages)) as batch:
+            await feed.write(batch)
+            await results.take(batch)
         # Before the commit, so that a crawl cannot end before a wrong learned rule's URLs are submitted again.
         await learner.take(batch.pages, batch.outcomes)
         await releaser.release(ask, batch.outcomes)
 
     async def ask(query: Callable[[Store], Any]) -> Any:
         return await _retrying(stage, lambda: query(store))
+
+    async def ask_aside(query: Callable[[Store], Any]) -> Any:
+        """For work beside the handler, which tries again by itself after a StoreError."""
+        return await asyncio.to_thread(query, store)
 
     with ExitStack() as stack:
         store = await asyncio.to_thread(stack.enter_context, open_store(stage.settings, owner=True))
@@ -63,6 +71,11 @@ async def run(stage: Stage, folder: Path) -> None:
         await asyncio.to_thread(judged_items.correct, store, control.corrections)
         control.corrections.clear()
         stage.spawn(control.follow())
+        feed = ChangeFeed(stage.settings, stage.outbox, ask)
+        results = Results(stage.settings, stage.outbox, ask)
+        eraser = Eraser(stage.settings, control, feed, ask)
+        for work in (feed.run, results.run, eraser.run):
+            stage.spawn(work(ask_aside))
         learner = Learner(stage.settings, control.book, stage.outbox, ask)
         await learner.start()
         releaser = Releaser(control.book, stage.outbox)

@@ -10,9 +10,9 @@ from ...infra.search import index
 from ...infra.store import Store
 from ...infra.store.tables import hosts, links, products, rollups, rows
 from ...schemas.dead_letters import Dead
-from ...schemas.links import Links
 from ...schemas.messages import Outcome, Tally
-from ...schemas.pages import Page
+from ...schemas.output.links import Links
+from ...schemas.output.pages import Page
 from ...schemas.parsers import Parser
 from ...schemas.products import Candidate, Item
 from ...schemas.rendering import RENDERED_AFTER

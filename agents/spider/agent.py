@@ -34,7 +34,8 @@ async def run(stage: Stage, folder: Path) -> None:
             return await spider.read(revisited(copy, revisit))
         # The copy has left the topic since the frontier looked, so the page is fetched after all.
         request = revisit.request
-        return Found([onward(request, request.url, id=f"{request.id}:uncached", since=message.at)])
+        again = onward(request, request.url, id=f"{request.id}:uncached", since=message.at, internal=True)
+        return Found([again])
 
     async def handle(messages: list[Message]) -> None:
         parcel, draft = stage.outbox.parcel(), recent.draft(time.time())

@@ -8,8 +8,8 @@ from turbohtml import Document
 
 from ...schemas.bodies import unpack
 from ...schemas.errors import UrlError
-from ...schemas.links import Kind, Link, Verdict
 from ...schemas.messages import Purpose, Request
+from ...schemas.output.links import Kind, Link, Verdict
 from ...schemas.policy.file_endings import NOT_A_PAGE, ending_of
 from ...schemas.policy.walks import follows_links, is_within, scope_of
 from ...schemas.urls import host_of, normalise, site_of, target_of, try_normalise

@@ -43,7 +43,7 @@ class Draft:
     def _is_new(self, page: str, link: Submission) -> bool:
         if (lineage := link.tidecrawl) is None:
             return True
-        asked = (link.url, link.priority, link.ttl, link.recrawl, lineage.login, lineage.next_page)
+        asked = (link.url, link.job, link.priority, link.ttl, link.recrawl, lineage.login, lineage.next_page)
         how = (lineage.purpose.value, lineage.scope, lineage.walk, lineage.since, lineage.replayed)
         key = blake2b(repr((asked, how)).encode(errors="replace"), digest_size=16).digest()
         known = self._new.get(key) or self._recent.sent.get(key)

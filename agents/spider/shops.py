@@ -5,8 +5,8 @@ from contextlib import suppress
 from turbohtml import Document, SelectorSyntaxError
 
 from ...schemas.errors import UrlError
-from ...schemas.links import Kind, Link, Verdict
 from ...schemas.messages import Request, Walk
+from ...schemas.output.links import Kind, Link, Verdict
 from ...schemas.parsers import fits
 from ...schemas.urls import normalise, route_as_path, target_of
 from . import facets

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from ...infra.processes.workers import GivenUp, LazyPool
 from ...schemas.bodies import unpack
-from ...schemas.links import Kind, Links, Verdict
 from ...schemas.messages import Fetched, Lineage, Outcome, Purpose, Result, Revisit, Submission
 from ...schemas.outcomes import moment, outcome_of
+from ...schemas.output.links import Kind, Links, Verdict
 from ...schemas.policy.walks import follows_links, scope_of
 from ...schemas.settings import Settings
 from ...schemas.urls import host_of, site_of
@@ -146,6 +146,7 @@ def _submissions(fetched: Fetched, outlinks: list[Outlink], replayed: bool) -> I
             depth=outlink.depth,
             ttl=request.ttl,
             meta=request.meta,
+            job=request.job,
             recrawl=request.recrawl,
             tidecrawl=Lineage(
                 id=blake2b(f"{request.id} {fetched.id} {url}".encode(), digest_size=10).hexdigest(),

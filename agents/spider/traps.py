@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 from urllib.parse import unquote
 from zlib import crc32
 
-from ...schemas.links import Kind, Link
+from ...schemas.output.links import Kind, Link
 from ...schemas.urls import host_of, route_as_path, target_of
 from . import facets
 from .calendars import MONTHS, year_of

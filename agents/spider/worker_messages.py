@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from ...schemas.links import Link
 from ...schemas.messages import Request
+from ...schemas.output.links import Link
 
 
 class Job(Struct, kw_only=True):

@@ -10,7 +10,7 @@ from pathlib import Path
 from tidecrawl.infra.search import index, search
 from tidecrawl.infra.store import Store
 from tidecrawl.infra.store.tables import rows
-from tidecrawl.schemas.pages import Page
+from tidecrawl.schemas.output.pages import Page
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data" / "labelled" / "search"
 LANGUAGES = {"cranfield": "en", "jsquad": "ja"}

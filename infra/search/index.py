@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from ...schemas.messages import Outcome, Purpose
-from ...schemas.pages import Page
+from ...schemas.output.pages import Page
 from ..store import Store
 from ..store.engines.statement import time_text, url_key, valid_text
 from ..store.store import Parameter

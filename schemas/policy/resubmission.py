@@ -14,7 +14,7 @@ from ..messages import Lineage, Purpose, Request, Submission
 _LASTING = [
     name
     for name in Lineage.__struct_fields__
-    if name not in ("id", "purpose", "submitted", "chain", "cookies", "replayed", "probe")
+    if name not in ("id", "purpose", "submitted", "chain", "cookies", "replayed", "probe", "internal")
 ]
 _encode = msgspec.json.Encoder().encode
 _INHERITED = [name for name in Lineage.__struct_fields__ if name not in ("id", "submitted", "probe")]
@@ -42,6 +42,8 @@ def submitted_with(request: Request) -> str:
         fields["ttl"] = request.ttl
     if request.recrawl is not None:
         fields["recrawl"] = request.recrawl
+    if request.job:
+        fields["job"] = request.job
     lineage = {name: value for name in _LASTING if (value := getattr(request, name))}
     if request.purpose is not Purpose.PAGE:
         lineage["purpose"] = request.purpose
@@ -74,6 +76,7 @@ def onward(request: Request, url: str, **changes: Any) -> Submission:
         refresh=request.refresh,
         ttl=request.ttl,
         meta=request.meta,
+        job=request.job,
         recrawl=request.recrawl,
         tidecrawl=Lineage(submitted=request.submitted_url, **inherited | changes),
     )

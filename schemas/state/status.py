@@ -6,6 +6,9 @@ from msgspec import Struct
 
 from ..messages import FORMAT
 
+HORIZON = 120.0
+"""A crawl is done when nothing is due within this many seconds."""
+
 
 class ParkedHost(Struct, kw_only=True):
     host: str
@@ -47,6 +50,14 @@ class CrowdedAddress(Struct, kw_only=True):
         return f"{ADDRESS_WAIT} {self.address} {self.cause}"
 
 
+class JobBacklog(Struct, kw_only=True, omit_defaults=True):
+    """What one frontier partition still holds of one job."""
+
+    queued: int = 0  # those in flight included
+    retrying: int = 0
+    is_due: bool = True  # False if it is paused, or none of its URLs has its turn within `HORIZON`
+
+
 class Backlog(Struct, kw_only=True):
     """On `status`: the latest state of one frontier partition, from the worker that owns it."""
 
@@ -65,6 +76,7 @@ class Backlog(Struct, kw_only=True):
     flooded: list[FloodedHost] = []  # the largest few
     behind_rendering: list[str] = []  # hosts whose pages wait for the render stage to catch up
     crowded: list[CrowdedAddress] = []  # the largest few of its worker
+    jobs: dict[str, JobBacklog] = {}  # every job that has a URL here
 
 
 class Span(Struct, kw_only=True):

@@ -6,14 +6,11 @@ from contextlib import AbstractContextManager
 from confluent_kafka.admin import AdminClient
 
 from ...schemas.settings import Settings
-from ...schemas.state.status import Backlog, CrowdedAddress, FloodedHost, ParkedHost
+from ...schemas.state.status import HORIZON, Backlog, CrowdedAddress, FloodedHost, ParkedHost
 from ..io.codecs import decode
 from ..io.follow import Follower
 from .offsets import Offsets
 from .topics import READS, Topic
-
-HORIZON = 120.0
-"""A crawl is done when nothing is due within this many seconds."""
 
 _FLOW = {topic for topics in READS.values() for topic in topics}
 

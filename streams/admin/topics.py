@@ -41,6 +41,8 @@ class Topic(StrEnum):
     PARSERS = "parsers"
     ITEMS = "items"
     OUTCOMES = "outcomes"
+    RESULTS = "results"
+    CHANGES = "changes"
     DEAD = "dead"
     CONTROL = "control"
     STATUS = "status"

@@ -5,8 +5,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from ...schemas.admitted import Admitted
 from ...schemas.errors import MessageError
-from ...schemas.messages import FORMAT, Admitted, Fetched, Revisit
+from ...schemas.messages import FORMAT, Fetched, Revisit
 from ...schemas.rendering import RenderJob
 
 M = TypeVar("M", bound=msgspec.Struct)

@@ -9,6 +9,7 @@ import msgspec
 from ...schemas.errors import InputError, MessageError, UrlError
 from ...schemas.parsers import PARSER, Parser
 from ...schemas.policy.exemptions import EXEMPTION, AllowedHost, Exemptions
+from ...schemas.policy.jobs import JOB, JobOrder, JobOrders
 from ...schemas.policy.rulebook import Rulebook, scope_of
 from ...schemas.policy.rules import LEARNED, RELEASE, RULE, Learned, Release, Rule, read_rule
 from ...schemas.products import CORRECTION, Correction
@@ -26,6 +27,7 @@ class Control:
         self._with_corrections = with_corrections
         self.book = Rulebook(settings.rules)
         self.exemptions = Exemptions()
+        self.jobs = JobOrders()
         self.parsers: dict[str, Parser] = {}  # by site
         self.position = 0
         self.on_change: Callable[[set[str]], None] = lambda scopes: None
@@ -39,6 +41,8 @@ class Control:
             try:
                 if key.startswith(EXEMPTION):
                     self.exemptions.put(name, decode(AllowedHost, value) if value else None)
+                elif key.startswith(JOB):
+                    self.jobs.put(name, decode(JobOrder, value) if value else None)
                 elif key.startswith(RULE):
                     rule = _checked(decode(Rule, value), name) if value else None
                     scopes.update(scope_of(each) for each in (rule, self.book.rules.get(name)) if each)

@@ -19,8 +19,8 @@ from typing import Any
 from confluent_kafka import KafkaException
 from faust.types import TP
 
+from ...schemas.admitted import Gap
 from ...schemas.errors import MessageError, ServiceError
-from ...schemas.messages import Gap
 from ..admin.topics import Topic
 from ..io.message import Message
 from .checkpoints import Checkpoints

@@ -5,11 +5,11 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 
+from ...schemas.admitted import Admitted, Gap
 from ...schemas.credentials import hide_credentials, showable_start
 from ...schemas.dead_letters import Dead
 from ...schemas.errors import MessageError
 from ...schemas.labels import loss_reason
-from ...schemas.messages import Admitted, Gap
 from ...schemas.outcomes import moment
 from ...schemas.settings import Settings
 from ..admin.topics import Topic

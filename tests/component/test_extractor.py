@@ -14,7 +14,7 @@ from tidecrawl.agents.extract.extractor import Extractor, incomplete
 from tidecrawl.schemas.bodies import pack
 from tidecrawl.schemas.errors import MessageError
 from tidecrawl.schemas.messages import Fetched, Request, Result
-from tidecrawl.schemas.pages import Page
+from tidecrawl.schemas.output.pages import Page
 from tidecrawl.schemas.settings import Extract, Settings
 
 AT = datetime(2024, 5, 1, 20, tzinfo=UTC)

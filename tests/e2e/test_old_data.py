@@ -14,9 +14,10 @@ from tidecrawl.agents.admission.admit import read_message
 from tidecrawl.infra.store import migrate, open_store
 from tidecrawl.infra.store.reports.url_history import story_of
 from tidecrawl.schemas import migrations
+from tidecrawl.schemas.admitted import Admitted
 from tidecrawl.schemas.dead_letters import Dead
-from tidecrawl.schemas.messages import Admitted, Outcome, Request
-from tidecrawl.schemas.pages import Page
+from tidecrawl.schemas.messages import Outcome, Request
+from tidecrawl.schemas.output.pages import Page
 from tidecrawl.schemas.policy.exemptions import AllowedHost
 from tidecrawl.schemas.settings import DAY, Settings
 from tidecrawl.schemas.state.status import Backlog

@@ -19,7 +19,7 @@ from tidecrawl.infra.simweb import (
     peak_concurrency,
 )
 from tidecrawl.schemas.settings import DAY
-from tidecrawl.streams.admin.progress import HORIZON
+from tidecrawl.schemas.state.status import HORIZON
 
 
 def targets(web, index):

@@ -4,8 +4,9 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support.frontiers import ORIGIN, T, entries, fetch, give, request, tick, turn
+from tidecrawl.schemas.admitted import Admitted, RobotsAnswer
 from tidecrawl.schemas.errors import MessageError
-from tidecrawl.schemas.messages import Admitted, Cookie, Outcome, Result, RobotsAnswer
+from tidecrawl.schemas.messages import Cookie, Outcome, Result
 from tidecrawl.schemas.settings import DAY
 from tidecrawl.schemas.state.frontier import RobotsRecord
 from tidecrawl.streams.admin.topics import Topic

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from harness.crawls import page_hits
 from tests.support.frontiers import ORIGIN, T, entries, fetch, give, request, tick, turn
 from tidecrawl.infra.simweb import Host, SimWeb, Text
-from tidecrawl.schemas.messages import Admitted, Purpose
+from tidecrawl.schemas.admitted import Admitted
+from tidecrawl.schemas.messages import Purpose
 from tidecrawl.schemas.settings import DAY, Queue
 from tidecrawl.streams.admin.topics import Topic
 from tidecrawl.streams.io import clients

@@ -12,17 +12,8 @@ from tidecrawl.agents.fetch.queue.lost_bodies import after_loss
 from tidecrawl.agents.fetch.visit.cache import Cache
 from tidecrawl.agents.fetch.visit.rendered_copies import note_rendered
 from tidecrawl.schemas import bodies
-from tidecrawl.schemas.messages import (
-    Admitted,
-    Call,
-    Gap,
-    Outcome,
-    Purpose,
-    Rendered,
-    Request,
-    Revisit,
-    RobotsAnswer,
-)
+from tidecrawl.schemas.admitted import Admitted, Gap, Rendered, RobotsAnswer
+from tidecrawl.schemas.messages import Call, Outcome, Purpose, Request, Revisit
 from tidecrawl.schemas.urls import fingerprint
 from tidecrawl.streams.admin.offsets import Lag
 from tidecrawl.streams.admin.topics import Topic

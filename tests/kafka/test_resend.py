@@ -13,7 +13,8 @@ from tidecrawl.infra.simweb import Host, Redirect, Sequence, SimWeb, Status, Tex
 from tidecrawl.infra.store import open_store
 from tidecrawl.infra.store.tables.failures import DeadLetters, Failures, Selection
 from tidecrawl.infra.store.tables.rows import write
-from tidecrawl.schemas.messages import Admitted, Login, Purpose, Request, RobotsAnswer
+from tidecrawl.schemas.admitted import Admitted, Login, RobotsAnswer
+from tidecrawl.schemas.messages import Purpose, Request
 from tidecrawl.streams.admin.topics import Topic
 from tidecrawl.streams.io.codecs import encode
 from tidecrawl.streams.io.follow import Follower

@@ -8,7 +8,7 @@ from tidecrawl.agents.fetch.politeness.interstitials import Attempt
 from tidecrawl.agents.fetch.visit.disposition import judge
 from tidecrawl.infra.http.response import Response
 from tidecrawl.schemas import bodies
-from tidecrawl.schemas.messages import Admitted
+from tidecrawl.schemas.admitted import Admitted
 from tidecrawl.schemas.settings import DAY, Fetch
 from tidecrawl.schemas.state.frontier import Health, Hold, HostRecord, RobotsRecord, Step
 from tidecrawl.schemas.urls import fingerprint

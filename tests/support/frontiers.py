@@ -20,7 +20,8 @@ from tidecrawl.agents.fetch.visit.write_batching import WriteBatcher
 from tidecrawl.infra.http.resolver import Resolved
 from tidecrawl.infra.http.response import Response
 from tidecrawl.schemas import bodies
-from tidecrawl.schemas.messages import Admitted, Request, RobotsAnswer
+from tidecrawl.schemas.admitted import Admitted, RobotsAnswer
+from tidecrawl.schemas.messages import Request
 from tidecrawl.schemas.policy.exemptions import Exemptions
 from tidecrawl.schemas.policy.rulebook import Rulebook
 from tidecrawl.schemas.settings import DAY

@@ -10,7 +10,7 @@ from harness.clickhouse_front import running_front
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.dead_letters import Dead
 from tidecrawl.schemas.messages import Fetch, Outcome, Result
-from tidecrawl.schemas.pages import Page
+from tidecrawl.schemas.output.pages import Page
 from tidecrawl.schemas.settings import ClickHouse, Settings
 
 NOON = datetime(2026, 3, 4, 12, tzinfo=UTC)

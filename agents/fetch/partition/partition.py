@@ -12,7 +12,7 @@ from confluent_kafka.admin import AdminClient
 from msgspec.structs import replace
 
 from ....infra.http import Fetcher
-from ....schemas.messages import Gap, Rendered
+from ....schemas.admitted import Gap, Rendered
 from ....schemas.policy.exemptions import Exemptions
 from ....schemas.policy.rulebook import Rulebook
 from ....schemas.state.status import Backlog
@@ -28,6 +28,7 @@ from ..politeness.host_delays import HostDelays
 from ..politeness.render_lag import RenderLag
 from ..politeness.robots import RulesCache
 from ..queue import host_reports
+from ..queue.erased import ErasedRecords
 from ..queue.frontier import Frontier, Visit
 from ..queue.lost_bodies import refetch_lost
 from ..queue.state import State
@@ -84,6 +85,7 @@ class Partition:
         self._state = State(StateLog(settings, stage.outbox, Topic.FRONTIER_STATE, number, shared.folder))
         self._me = ownership.this_process(max(settings.fetch.timeout, settings.lanes.slow_timeout))
         self._before = before
+        self._erased = ErasedRecords(self._state, shared.book)
         self._turns = AddressTurns(shared.places, shared.lookups, shared.nudge)
         self._visitor: Visitor | None = None  # from when the state is restored until the hand-over
         self._writer: asyncio.Task[None] | None = None  # from the claim on
@@ -274,6 +276,7 @@ class Partition:
         self.frontier.tick(now, self._shared.cache.space.is_unread)
         if not ownership.is_same(self._state.owner(), self._me):
             self._state.put_owner(self._me)  # the last owner's release came late
+        self._erased.step(now)
         self.report(parcel, now)
 
     def report(self, parcel: Parcel, now: float) -> None:

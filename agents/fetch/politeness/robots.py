@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from ....infra.http.response import Failure, Response
 from ....schemas import bodies
-from ....schemas.messages import Request, RobotsAnswer
+from ....schemas.admitted import RobotsAnswer
+from ....schemas.messages import Request
 from ....schemas.policy.credential_scopes import as_queued
 from ....schemas.settings import DAY, MIB, Settings
 from ....schemas.state.frontier import RobotsRecord

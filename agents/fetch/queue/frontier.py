@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from ....schemas.admitted import Admitted, RobotsAnswer
 from ....schemas.errors import MessageError
-from ....schemas.messages import Admitted, Copy, Outcome, Purpose, Request, Result, RobotsAnswer
+from ....schemas.messages import Copy, Outcome, Purpose, Request, Result
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.policy.exemptions import Exemptions
 from ....schemas.policy.rulebook import Rulebook

@@ -1,7 +1,7 @@
 """Notes which hosts have changed, and reports their state for the console."""
 
+from ....schemas.admitted import RobotsAnswer
 from ....schemas.bodies import unpack
-from ....schemas.messages import RobotsAnswer
 from ....schemas.outcomes import moment
 from ....schemas.policy.rulebook import Rulebook
 from ....schemas.state.hosts import Hosts, HostState, RobotsText

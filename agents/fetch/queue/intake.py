@@ -6,8 +6,9 @@ from hashlib import blake2b
 
 from msgspec.structs import replace
 
+from ....schemas.admitted import Admitted
 from ....schemas.errors import MessageError
-from ....schemas.messages import MAX_PRIORITY, Admitted, Copy, Outcome, Purpose, Request, Result
+from ....schemas.messages import MAX_PRIORITY, Copy, Outcome, Purpose, Request, Result
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.policy.credential_scopes import with_credential
 from ....schemas.policy.exemptions import Exemptions

@@ -5,7 +5,8 @@ from urllib.parse import unquote_to_bytes
 
 from msgspec.structs import replace
 
-from ....schemas.messages import Login, Request
+from ....schemas.admitted import Login
+from ....schemas.messages import Request
 from ....schemas.settings import DAY
 from ....schemas.state.frontier import LoginRecord
 from ....schemas.urls import credentials_of, login_name

@@ -6,7 +6,8 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from ....schemas.messages import Gap, Purpose
+from ....schemas.admitted import Gap
+from ....schemas.messages import Purpose
 from ....schemas.policy.rulebook import Rulebook
 from ....schemas.state.frontier import URL, Step, UrlRecord
 from . import dedup

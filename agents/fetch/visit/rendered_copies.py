@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from ....schemas.messages import Copy, Purpose, Rendered, Request, Revisit
+from ....schemas.admitted import Rendered
+from ....schemas.messages import Copy, Purpose, Request, Revisit
 from ....schemas.settings import DAY
 from ....schemas.state.frontier import Cached, RenderedCopy, UrlRecord
 from ....schemas.urls import fingerprint

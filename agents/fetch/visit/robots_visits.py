@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from ....infra.http import cookies_after
 from ....infra.http.response import Response
-from ....schemas.messages import Admitted, Purpose, Request, Result, RobotsAnswer
+from ....schemas.admitted import Admitted, RobotsAnswer
+from ....schemas.messages import Purpose, Request, Result
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.state.frontier import RobotsRecord
 from ....schemas.urls import domain_of, host_of, origin_of, target_of, try_normalise

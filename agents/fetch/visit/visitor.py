@@ -16,8 +16,9 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from ....infra.http.response import Failure, Response
+from ....schemas.admitted import Admitted
 from ....schemas.errors import MessageError, ServiceError
-from ....schemas.messages import Admitted, Copy, Fetch, Purpose, Request, Result, Revisit
+from ....schemas.messages import Copy, Fetch, Purpose, Request, Result, Revisit
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.policy.credential_scopes import as_queued
 from ....schemas.policy.rulebook import Rulebook

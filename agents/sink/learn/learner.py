@@ -12,7 +12,7 @@ from ....infra.store import AskStore
 from ....infra.store.tables import learner_evidence
 from ....schemas.labels import PROBE
 from ....schemas.messages import MAX_PRIORITY, Lineage, Outcome, Result, Submission
-from ....schemas.pages import Page
+from ....schemas.output.pages import Page
 from ....schemas.policy.parameters import parameters_of, shape_of
 from ....schemas.policy.resubmission import Asked, resubmission
 from ....schemas.policy.rulebook import Rulebook

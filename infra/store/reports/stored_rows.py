@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ....schemas.messages import Fetched, Outcome
-from ....schemas.pages import Page
+from ....schemas.output.pages import Page
 from ....schemas.urls import host_of, site_of
 from ..engines.statement import time_text, url_key, valid_text
 from ..store import Store

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ....schemas.links import Links
+from ....schemas.output.links import Links
 from ..engines.statement import time_text, url_key
 from ..store import Store
 from ..values import Row, fields_of, unsigned

@@ -7,7 +7,7 @@ import msgspec
 
 from ....schemas.dead_letters import Dead
 from ....schemas.messages import Copy, Fetch, Outcome, Purpose, Result, Tally
-from ....schemas.pages import Page
+from ....schemas.output.pages import Page
 from ....schemas.policy.parameters import shape_of
 from ....schemas.policy.rules import LOSSLESS, is_refuted
 from ....schemas.rendering import response_of
@@ -114,7 +114,7 @@ def _keys(outcome: Outcome, at: str) -> list[Row]:
 
 
 def _outcome(outcome: Outcome, at: str) -> Row:
-    return fields_of(outcome, "v", "fetch", "copy", "reply", "probe", "retracted") | {
+    return fields_of(outcome, "v", "fetch", "copy", "reply", "probe", "retracted", "answer") | {
         "at": at,
         "status": unsigned(outcome.fetch.status, 16) if outcome.fetch else 0,
         "priority": signed(outcome.priority, 32),

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from tidecrawl.agents.admission.admit import BadLine, read_message
 from tidecrawl.agents.fetch.queue import dedup
+from tidecrawl.schemas.admitted import Admitted, Login
 from tidecrawl.schemas.credentials import hide_credentials, showable_start, without_credentials
 from tidecrawl.schemas.dead_letters import Dead
-from tidecrawl.schemas.messages import Admitted, Cookie, Copy, Fetched, Login, Outcome, Request, Result
+from tidecrawl.schemas.messages import Cookie, Copy, Fetched, Outcome, Request, Result
 from tidecrawl.schemas.outcomes import outcome_of
 from tidecrawl.schemas.policy.resubmission import Asked, resubmission
 from tidecrawl.schemas.state.frontier import Cached, Step, UrlRecord

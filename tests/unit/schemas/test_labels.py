@@ -3,8 +3,9 @@
 import msgspec
 import pytest
 
+from tidecrawl.schemas.admitted import Admitted
 from tidecrawl.schemas.dead_letters import Dead
-from tidecrawl.schemas.messages import Admitted, Outcome, Request, Result, Submission
+from tidecrawl.schemas.messages import Outcome, Request, Result, Submission
 from tidecrawl.schemas.outcomes import moment, outcome_of
 from tidecrawl.schemas.policy.resubmission import onward
 from tidecrawl.schemas.state.frontier import UrlRecord, decode_record

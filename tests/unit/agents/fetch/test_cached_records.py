@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from tidecrawl.agents.fetch.queue.lost_bodies import after_loss
 from tidecrawl.agents.fetch.queue.recrawl import schedule_after
-from tidecrawl.schemas.messages import Copy, Gap, Request, Result
+from tidecrawl.schemas.admitted import Gap
+from tidecrawl.schemas.messages import Copy, Request, Result
 from tidecrawl.schemas.settings import DAY, Recrawl
 from tidecrawl.schemas.state.frontier import Cached, Schedule, Step, UrlRecord
 

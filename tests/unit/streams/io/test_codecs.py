@@ -9,7 +9,7 @@ from msgspec import inspect
 from tidecrawl.schemas import messages
 from tidecrawl.schemas.dead_letters import Dead
 from tidecrawl.schemas.errors import MessageError
-from tidecrawl.schemas.pages import Page
+from tidecrawl.schemas.output.pages import Page
 from tidecrawl.schemas.rendering import RenderJob
 from tidecrawl.streams.io.codecs import decode, encode
 

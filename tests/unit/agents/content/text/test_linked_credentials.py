@@ -10,8 +10,8 @@ from tidecrawl.agents.content.text.results import Asked
 from tidecrawl.agents.spider.page_links import read
 from tidecrawl.agents.spider.worker_messages import Job
 from tidecrawl.schemas.bodies import pack
-from tidecrawl.schemas.links import Links
 from tidecrawl.schemas.messages import Request
+from tidecrawl.schemas.output.links import Links
 
 URL = "https://example.com/news/tides"
 AT = datetime(2024, 5, 1, tzinfo=UTC)

@@ -10,8 +10,9 @@ from tidecrawl.agents.fetch.queue import assets
 from tidecrawl.agents.fetch.queue.dedup import key_of
 from tidecrawl.agents.fetch.visit.disposition import judge
 from tidecrawl.infra.http.response import Response
+from tidecrawl.schemas.admitted import Admitted
 from tidecrawl.schemas.credentials import showable_start
-from tidecrawl.schemas.messages import Admitted, Call, Lineage, Outcome, Purpose, Request, Result, Submission
+from tidecrawl.schemas.messages import Call, Lineage, Outcome, Purpose, Request, Result, Submission
 from tidecrawl.schemas.outcomes import moment, outcome_of
 from tidecrawl.schemas.policy.rulebook import Rulebook
 from tidecrawl.schemas.policy.rules import Rule

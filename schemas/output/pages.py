@@ -4,8 +4,8 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from .credentials import without_credentials
-from .messages import FORMAT, Copy
+from ..credentials import without_credentials
+from ..messages import FORMAT, Copy
 
 
 class Page(Struct, kw_only=True):
@@ -41,6 +41,7 @@ class Page(Struct, kw_only=True):
     markdown: str = ""  # the main text, if `extract.markdown` is on
     fields: dict[str, str] = {}  # from the functions in `extract.analyses`
     meta: dict[str, str] = {}
+    awaits_render: bool = False  # the browser has been asked for it, and may give a page that replaces it
 
     def __post_init__(self) -> None:
         url, self.url = self.url, without_credentials(self.url)

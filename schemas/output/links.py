@@ -5,8 +5,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from .credentials import hide_credentials, without_credentials
-from .messages import FORMAT
+from ..credentials import hide_credentials, without_credentials
+from ..messages import FORMAT
 
 
 class Kind(StrEnum):

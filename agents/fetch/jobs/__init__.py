@@ -1,0 +1,1 @@
+"""What lets several jobs share one frontier: turns, shared answers, pauses and cancelling."""

@@ -1,0 +1,1 @@
+"""Finds what a batch changes in pages and items, and publishes it."""

@@ -1,0 +1,1 @@
+"""Gives each submitted URL its one result, and each job its list of URLs."""

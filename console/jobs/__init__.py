@@ -1,0 +1,1 @@
+"""Jobs as an operator sees them: their progress, their end, and pausing or cancelling one."""

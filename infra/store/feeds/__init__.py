@@ -1,0 +1,1 @@
+"""The tables that users build on: results, jobs and the change feed."""

@@ -1,0 +1,1 @@
+"""What the stages give to users: pages, links, results and changes."""

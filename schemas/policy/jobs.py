@@ -1,0 +1,55 @@
+"""A job is a name on a submission. This holds its spelling, and the operator's orders about it."""
+
+import unicodedata
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+from ..errors import InputError
+from ..messages import FORMAT, MAX_JOB_LENGTH
+
+JOB = b"job/"  # then the job's name, on `control`
+CANCELLED = "cancelled"  # the reason with which a cancelled job's URLs are dropped
+
+
+class JobState(StrEnum):
+    RUNNING = "running"
+    PAUSED = "paused"
+    DONE = "done"
+    CANCELLED = "cancelled"
+
+
+class JobOrder(Struct, kw_only=True):
+    """On `control`: a job is paused or cancelled. Resuming it deletes the order."""
+
+    v: int = FORMAT
+    state: JobState
+    at: datetime
+
+
+class JobOrders:
+    """The orders in force. `revision` changes whenever they do."""
+
+    def __init__(self) -> None:
+        self.paused: set[str] = set()
+        self.cancelled: set[str] = set()
+        self.revision = 0
+
+    def put(self, job: str, order: JobOrder | None) -> None:
+        for state, jobs in ((JobState.PAUSED, self.paused), (JobState.CANCELLED, self.cancelled)):
+            if job and order and order.state is state:
+                jobs.add(job)
+            else:
+                jobs.discard(job)
+        self.revision += 1
+
+
+def job_name(written: str) -> str:
+    """One spelling for names that look the same. Empty for no job. Raises InputError."""
+    name = unicodedata.normalize("NFC", written).strip()
+    if len(name) > MAX_JOB_LENGTH:
+        raise InputError(f"a job's name may have at most {MAX_JOB_LENGTH} characters")
+    if any(unicodedata.category(character) in ("Cc", "Cs", "Zl", "Zp") for character in name):
+        raise InputError(f"a job's name must be one line of text, not {name!r}")
+    return name
