@@ -18,12 +18,13 @@ PANELS = {
     },
     "Look": {
         "status": "Show how far each stage is behind, what waits in the frontier, and what is on disk.",
+        "jobs": "Show each job's progress, wait for one to end, or pause, resume or cancel it.",
         "stats": "Show totals for a day and an hour, and the median, mean, maximum and minimum per minute.",
         "why": "Tell what happened to a URL, through its redirects, up to its page or the reason there is none.",
         "search": "Search the pages' text, best first.",
         "cached": "Print the stored copy of a URL, or of where it redirects. It makes no request.",
-        "sql": "Run a query on the crawl's tables: pages, fetches, outcomes, stats_per_minute, dead.",
-        "export": "Write the newest version of each page or item as JSON lines, CSV or Parquet, or "
+        "sql": "Run a query on the crawl's tables: pages, results, fetches, outcomes, stats_per_minute, dead.",
+        "export": "Write pages, items or results as JSON lines, CSV or Parquet, or "
         "the cached responses as WARC.",
     },
     "Operate": {
@@ -32,12 +33,14 @@ PANELS = {
         "dead": "List the messages that a stage could not use, or send them again.",
         "failed": "List the URLs whose latest outcome is a failure, or submit them again.",
         "wake": "End a host's wait after Retry-After, the breaker or an unreadable robots.txt. Rules still hold.",
+        "erase": "Remove all that is stored of a site, a host or a URL, and drop it from then on.",
         "allowed": "List or revoke the URLs typed to `crawl`, whose walks may reach a non-public address.",
         "topics": "Print the topics and ACLs that the crawl needs, as commands for a Kafka administrator.",
         "parser": "Learn, try, publish and export site parsers.",
         "rules": "List, add, import and remove rules, and review learned parameters.",
     },
     "Try without services": {
+        "get": "Fetch URLs politely and print their Markdown. Nothing is stored.",
         "urls": "Show what the gate would make of each URL in a file. Nothing is fetched or stored.",
         "extract": "Read title, text and metadata from saved pages: a JSON line for each file.",
         "classify": "Judge categories and pictures, and train both judges.",
