@@ -7,6 +7,7 @@ COPY pyproject.toml constraints.txt README.md ./
 COPY agents agents
 COPY console console
 COPY infra infra
+COPY library library
 COPY schemas schemas
 COPY streams streams
 ARG BROWSER=

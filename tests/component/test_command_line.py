@@ -43,7 +43,7 @@ def test_a_clickhouse_that_does_not_answer_is_named(tmp_path):
     assert str(port) in done.stderr and "Traceback" not in done.stderr
 
 
-def test_the_wheel_holds_every_file_of_the_five_folders(tmp_path):
+def test_the_wheel_holds_every_file_of_the_source_folders(tmp_path):
     folders = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"][
         "package-dir"
     ].values()
@@ -60,7 +60,7 @@ def test_the_wheel_holds_every_file_of_the_five_folders(tmp_path):
     subprocess.run([sys.executable, "-c", build], cwd=tmp_path, check=True, capture_output=True)
     [wheel] = (tmp_path / "dist").iterdir()
     packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
-    assert packed == {f"tidecrawl/{path}" for path in wanted}
+    assert packed == {f"tidecrawl/{str(path).removeprefix('library/')}" for path in wanted}
 
 
 def test_the_generated_reference_is_up_to_date():
