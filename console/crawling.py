@@ -7,20 +7,29 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from ..agents.bridge.url_finder import Reader
 from ..agents.fetch.credentials.secrets import secrets_of
+from ..infra.processes.slots import token_of
+from ..infra.store import StoreError
 from ..infra.store.reports.totals import Totals
 from ..schemas.errors import InputError
 from ..schemas.outcomes import moment
 from ..schemas.settings import Settings
 from ..schemas.state.status import ParkedHost
+from ..streams.admin.groups import describe_groups
 from ..streams.admin.progress import Progress
-from ..streams.admin.topics import BRIDGE, READS, Topic, stages_of
+from ..streams.admin.topics import BRIDGE, READS, Topic, group_of, stages_of
 from ..streams.io.submitter import Submitter
 from .exemptions import grant_exemptions
 from .inputs.seeds import Seeds
+from .jobs.listing import JobStatus, statuses_of
+from .jobs.orders import check_known, new_job_name, refuse_if_cancelled
+from .jobs.waiting import JobTracker
 from .reports.status import QueueSizes, queue_sizes
 from .runtime.services import Services, connected
 from .runtime.stages import check_clickhouse, supervised
@@ -43,6 +52,7 @@ class CrawlResult(NamedTuple):
     stopped: bool  # by Ctrl-C
     backlog: QueueSizes  # what is left for the next run
     parked: list[ParkedHost]
+    jobs: Sequence[JobStatus] = ()  # those that it waited for; none if it waited for the whole crawl
 
 
 def crawl(
@@ -52,8 +62,12 @@ def crawl(
     tell: Callable[[str], None],
     watch: Watch,
     console: WebConsole = no_console,
+    job: str = "",
 ) -> CrawlResult:
-    """Submits the seeds, and runs every stage until nothing is due. With no seeds it resumes."""
+    """Submits the seeds, and runs every stage until nothing is due. With no seeds it resumes.
+
+    With a `job` it ends when nothing of that job is due. Seeds that join a running crawl are given a job for that.
+    """
     _check_settings(settings, stages_of(settings))
     began = time.time()
     with (
@@ -61,24 +75,55 @@ def crawl(
         connected(settings, create=seeds.given or bool(settings.source.topics)) as services,
         Progress(services.admin, services.settings) as progress,
     ):
+        refuse_if_cancelled(services.settings, job)
+        if job and not seeds.given:
+            check_known(services, job)
+        has_other_workers = seeds.given and not job and _has_workers_elsewhere(services)
         grant_exemptions(services.settings, seeds.typed_urls())
         seeds.save_headers(settings)
-        submitter = Submitter(services.settings)
+        submitter, own_jobs = Submitter(services.settings), {job} - {""}
         with (
             supervised(services, stages_of(settings), share=True, tell=tell) as supervisor,
             serve(services, True),
+            JobTracker(services, sink_only=True) as tracker,
             until_interrupted() as interrupt,
         ):
+            if seeds.given and not job and (has_other_workers or supervisor.borrowed()):
+                job = new_job_name("crawl")
             with submitter:
                 for submission in seeds:
+                    if job:
+                        submission = replace(submission, job=submission.job or job)
+                        own_jobs.add(submission.job)
                     submitter.submit(submission)
             if seeds.given:
                 tell(seeds.tally())
             since = moment(min(began, submitter.first_at))
-            wait_until(progress.is_done, supervisor, progress, watch, since)
-        totals = final_totals(settings, moment(min(began, submitter.first_at)))
+            is_done = partial(_have_ended, tracker, own_jobs) if own_jobs else progress.is_done
+            wait_until(is_done, supervisor, progress, watch, since, own_jobs)
+        totals = final_totals(settings, moment(min(began, submitter.first_at)), own_jobs)
         progress.refresh()
-    return CrawlResult(totals, time.time() - began, interrupt.came, queue_sizes(progress), progress.parked())
+        backlog, statuses = queue_sizes(progress, own_jobs), statuses_of(services, own_jobs)
+    return CrawlResult(totals, time.time() - began, interrupt.came, backlog, progress.parked(), statuses)
+
+
+def _has_workers_elsewhere(services: Services) -> bool:
+    """A worker of this folder stays in its group for a while after a crash, so it is not counted."""
+    settings = services.settings
+    if services.broker.local:
+        return False
+    [group] = describe_groups(settings, [group_of(settings, "fetch")]).values()
+    own = token_of(settings, "fetch", 0)
+    return any(not own or own not in member for member in group.member_ids)
+
+
+def _have_ended(tracker: JobTracker, jobs: set[str]) -> bool:
+    try:
+        return tracker.are_finished(jobs, or_parked=True)
+    except StoreError as error:
+        if not error.passing:
+            raise
+        return False  # The sink is starting, or waits for ClickHouse and says so.
 
 
 def run_stages(

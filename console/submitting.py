@@ -1,6 +1,9 @@
 """Submits URLs, with the choices that say how they are to be crawled."""
 
 from collections.abc import Iterable
+from typing import Any
+
+import msgspec
 
 from ..agents.admission.submissions import to_submission
 from ..schemas.errors import InputError, MessageError
@@ -10,10 +13,16 @@ from ..schemas.settings import Settings
 from ..schemas.units import parse_seconds
 from ..streams.io.submitter import Submitter
 from .inputs.seeds import Seeds
+from .jobs.orders import new_job_name, refuse_if_cancelled
+from .jobs.waiting import checked_name
 from .runtime.services import connected
 
+SHARED_FIELDS = [
+    name for name in Submission.__struct_fields__ if name not in ("url", "ticket", "tidecrawl", "v")
+]
 
-def submit(settings: Settings, seeds: Seeds) -> None:
+
+def submit(settings: Settings, seeds: Seeds, job: str = "") -> None:
     """Produces the seeds to `urls`, for a crawl that runs now or later. They keep count of what was sent."""
     if not seeds.given:
         raise InputError("give URLs, --from FILE, or - to read standard input")
@@ -23,9 +32,35 @@ def submit(settings: Settings, seeds: Seeds) -> None:
             "put it under [[credential]] in their config file"
         )
     with connected(settings, create=True) as services, Submitter(services.settings) as submitter:
+        refuse_if_cancelled(services.settings, job)
         seeds.save_headers(settings)
         for submission in seeds:
             submitter.submit(submission)
+
+
+def submit_job(settings: Settings, urls: Iterable[Any], shared: dict[str, Any]) -> str:
+    """For programs. Gives the job's name, which is made up if `shared` has none. Raises InputError.
+
+    A URL is a string, or a line's fields, which come before the `shared` ones. A bad one is sent like any other, and
+    its result says what is wrong.
+    """
+    if unknown := [name for name in shared if name not in SHARED_FIELDS]:
+        raise InputError(f"there is no field {unknown[0]!r}: choose from {', '.join(SHARED_FIELDS)}")
+    try:
+        checked = to_submission({**shared, "url": ""})
+    except MessageError as error:
+        raise InputError(str(error)) from None
+    checked_scope(checked.scope)
+    job = new_job_name() if shared.get("job") is None else checked_name(checked.job)
+    refuse_if_cancelled(settings, job)
+    with Submitter(settings) as submitter:
+        for each in urls:
+            own = each if isinstance(each, dict) else {"url": each}
+            line = {**shared, **own, "job": job}
+            if isinstance(own.get("meta"), dict):
+                line["meta"] = checked.meta | own["meta"]
+            submitter.submit_line(str(line.get("url")), msgspec.json.encode(line))
+    return job
 
 
 def choices_of(
@@ -40,6 +75,7 @@ def choices_of(
     sitemaps: bool | None = None,
     keywords: Iterable[str] = (),
     languages: Iterable[str] = (),
+    job: str | None = None,
 ) -> Submission:
     """What is asked of every URL, as a submission without one. Raises InputError."""
     codes = [code.strip().lower() for each in languages for code in each.split(",")]
@@ -53,6 +89,7 @@ def choices_of(
     links = {"depth": depth, "max_pages": max_pages, "sitemaps": sitemaps}
     focus = {"keywords": list(keywords) or None, "languages": codes}
     try:
-        return to_submission({"url": "", "scope": checked_scope(scope), **fetching, **links, **focus})
+        named = {"scope": checked_scope(scope), "job": "" if job is None else checked_name(job)}
+        return to_submission({"url": "", **named, **fetching, **links, **focus})
     except MessageError as error:
         raise InputError(str(error)) from None

@@ -15,6 +15,7 @@ def _link_option(*names: str, **details: Any) -> Any:
 
 def _choices(
     *,
+    job: Annotated[str | None, option("NAME", "A name by which to watch, export or cancel them.")] = None,
     refresh: Annotated[
         bool, flag("--refresh", "Ask for seen URLs again now, and store those that changed.")
     ] = False,
@@ -60,6 +61,7 @@ def _choices(
     ] = None,
 ) -> Submission:
     return choices_of(
+        job=job,
         refresh=refresh,
         force=force,
         priority=priority,

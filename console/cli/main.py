@@ -78,10 +78,10 @@ def _command_first(arguments: list[str]) -> list[str]:
         start += 1 if "=" in arguments[start] else 2
     early, rest = arguments[:start], arguments[start:]
     words = 1
-    if rest[:1] == ["rules"] and rest[1:2] not in (["-h"], ["--help"]):
+    if rest[:1] in (["rules"], ["jobs"]) and rest[1:2] not in (["-h"], ["--help"]):
         inner = _command_first(rest[1:])
         has_command = inner and not inner[0].startswith("-")
-        rest, words = ["rules", *(inner if has_command else ["list", *rest[1:]])], 2
+        rest, words = [rest[0], *(inner if has_command else ["list", *rest[1:]])], 2
     elif rest[:1] in (["parser"], ["classify"]):
         rest, words = [rest[0], *_command_first(rest[1:])], 2
     return [*rest[:words], *early, *rest[words:]]

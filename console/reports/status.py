@@ -1,5 +1,7 @@
 """Where a crawl stands: each stage's lag, the frontier's backlog, what was lost, and disk use."""
 
+from collections.abc import Set
+
 from msgspec import Struct
 from msgspec.structs import asdict
 
@@ -56,6 +58,7 @@ class Status(Struct, kw_only=True):
     flooded: list[Flood]
     crowded: list[CrowdedAddress]
     dead_letters: int | None
+    ignored_fields: dict[str, int]  # how many submissions had each unknown field
     lost: Losses
     replayable: usage.Replayable
     disk: usage.DiskUse
@@ -67,8 +70,13 @@ def shown_stages(lags: dict[str, Lag]) -> dict[str, Lag]:
     return {name: lag for name, lag in lags.items() if name != "render" or any(lag)}
 
 
-def queue_sizes(progress: Progress) -> QueueSizes:
-    return QueueSizes(*map(progress.total, QueueSizes.__struct_fields__))
+def queue_sizes(progress: Progress, jobs: Set[str] = frozenset()) -> QueueSizes:
+    """With `jobs`, only their URLs count as queued or retrying."""
+    sizes = QueueSizes(*map(progress.total, QueueSizes.__struct_fields__))
+    if jobs:
+        own = [backlog for job, backlog in progress.jobs().items() if job in jobs]
+        sizes.queued, sizes.retrying = sum(each.queued for each in own), sum(each.retrying for each in own)
+    return sizes
 
 
 def crawl_status(settings: Settings) -> Status:
@@ -96,6 +104,7 @@ def crawl_status(settings: Settings) -> Status:
         flooded=[Flood(**asdict(host), drain_seconds=drain_seconds(host)) for host in progress.flooded()],
         crowded=progress.crowded(),
         dead_letters=stored.dead_letters,
+        ignored_fields=stored.ignored_fields,
         lost=Losses(sum(lag.lost for lag in lags.values()), sum(notices.values())),
         replayable=replayable,
         disk=disk,

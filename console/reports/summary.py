@@ -8,6 +8,7 @@ from ...infra.store.reports.totals import Totals
 from ...schemas.settings import Settings
 from ...schemas.state.status import CrowdedAddress, FloodedHost, ParkedHost
 from ...schemas.units import show_bytes, show_seconds
+from ..jobs.listing import JobStatus
 
 _MOST_REASONS = 5
 _MOST_HOSTS = 10
@@ -55,6 +56,17 @@ def results(totals: Totals, seconds: float) -> Iterator[str]:
         yield "Its host is paused after many 403s; `tidecrawl wake HOST` ends the pause."
     if totals.lost:
         yield lost(totals.lost)
+
+
+def job_lines(job: JobStatus) -> Iterator[str]:
+    yield f"Job {job.job} is {job.state}, with {counted(job.pages, 'page')}."
+    yield from ignored_fields(job.ignored_fields)
+
+
+def ignored_fields(counts: dict[str, int]) -> Iterator[str]:
+    if counts:
+        shown = [f"{name} ({counted(count, 'URL')})" for name, count in counts.items()]
+        yield f"Unknown fields were ignored: {', '.join(shown[:_MOST_REASONS])}{', …' * (len(shown) > _MOST_REASONS)}"
 
 
 def without_browser(totals: Totals, settings: Settings) -> Iterator[str]:

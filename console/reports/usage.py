@@ -38,6 +38,7 @@ class Stored(Struct, kw_only=True):
     free: int | None = None
     dead_letters: int | None = None
     notices: dict[str, int] = {}
+    ignored_fields: dict[str, int] = {}
 
 
 class TopicUse(Struct):
@@ -81,6 +82,7 @@ def _ask_store(settings: Settings) -> Stored:
                 free=free_bytes(store),
                 dead_letters=DeadLetters(store, Selection()).count() - len(notices),
                 notices=notices,
+                ignored_fields=ignored_fields(store),
             )
     except NoCrawlError:
         return Stored(dead_letters=0)

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -25,12 +25,13 @@ class CrawlProgress(NamedTuple):
     settings: Settings
     since: datetime
     backlog: QueueSizes
+    jobs: Set[str] = frozenset()  # those that the figures are of; none for the whole crawl
 
     def totals(self) -> Totals | None:
         """What this run has stored, or None if ClickHouse cannot be reached. Each call makes a query."""
         try:
             with open_store(self.settings, sink_only=True) as store:
-                return totals(store, self.since)
+                return totals(store, self.since, self.jobs)
         except (ServiceError, NoCrawlError):
             return None
 
@@ -39,7 +40,12 @@ Watch = Callable[[CrawlProgress], None]
 
 
 def wait_until(
-    done: Callable[[], bool] | None, supervisor: Supervisor, progress: Progress, watch: Watch, since: datetime
+    done: Callable[[], bool] | None,
+    supervisor: Supervisor,
+    progress: Progress,
+    watch: Watch,
+    since: datetime,
+    jobs: Set[str] = frozenset(),
 ) -> None:
     """With no `done` it waits for ever. It outlasts an outage of Kafka, and raises if a stage gives up."""
     kafka_is_down = False
@@ -56,7 +62,7 @@ def wait_until(
             if not kafka_is_down:
                 log.warning("%s. Waiting for Kafka", error)
             kafka_is_down = True
-        watch(CrawlProgress(progress.settings, since, queue_sizes(progress)))
+        watch(CrawlProgress(progress.settings, since, queue_sizes(progress, jobs), jobs))
         time.sleep(0.5 if done else 2)
 
 
@@ -76,9 +82,9 @@ def until_interrupted() -> Iterator[Interrupt]:
         log.info("stopping; press Ctrl-C again to stop at once")
 
 
-def final_totals(settings: Settings, since: datetime) -> Totals:
+def final_totals(settings: Settings, since: datetime, jobs: Set[str] = frozenset()) -> Totals:
     try:
         with open_store(settings) as store:
-            return totals(store, since)
+            return totals(store, since, jobs)
     except NoCrawlError:  # The crawl was stopped before the sink made the database.
         return Totals()

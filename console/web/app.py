@@ -8,7 +8,8 @@ from ...infra.store import NoCrawlError
 from ...infra.store.tables.copies import NotCached
 from ...schemas.errors import InputError, TidecrawlError
 from ...schemas.units import show_bytes
-from . import languages, security, template_filters
+from ..jobs.waiting import UnknownJob
+from . import api, languages, security, template_filters
 from .backend import Backend
 from .pages import dead, hosts, items, overview, replays, rules, shops, studio, submit, urls
 from .responses import as_json, wants_json
@@ -26,7 +27,7 @@ def make_app(backend: Backend, port: int) -> Flask:
     app.jinja_env.globals.update(_=languages.translate, language=languages.language)
     app.jinja_env.filters["translate"] = languages.translate
     security.protect(app, backend.settings.console.token, port)
-    for part in (overview, hosts, rules, shops, studio, items, urls, submit, dead, replays):
+    for part in (overview, hosts, rules, shops, studio, items, urls, submit, dead, replays, api):
         app.register_blueprint(part.blueprint)
     app.register_error_handler(TidecrawlError, _failed)
     app.register_error_handler(HTTPException, _refused)
@@ -34,6 +35,8 @@ def make_app(backend: Backend, port: int) -> Flask:
 
 
 def _failed(error: TidecrawlError) -> Response:
+    if isinstance(error, UnknownJob):
+        return _error(404, "No such job", str(error))
     if isinstance(error, NotCached):
         return _error(404, "No cached copy", str(error))
     if isinstance(error, InputError) and not isinstance(error, NoCrawlError):

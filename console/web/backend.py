@@ -15,6 +15,7 @@ from ...infra.store import Store, open_store
 from ...schemas.errors import TidecrawlError
 from ...schemas.state.status import Replay
 from ...streams.admin.progress import Progress
+from ..jobs.waiting import JobTracker
 from ..replaying import Ask, notices, prepared
 from ..reports.filters import report_zone
 from ..runtime.rule_editor import RuleEditor
@@ -61,13 +62,15 @@ class Backend:
         self.replays: dict[Ask, Task] = {}
         self.product_searches: dict[str, Task] = {}  # by the URL that each starts from
         self.samples = Samples(self.settings, self.store)
+        self._services = services
         self._admin = services.admin
         self._has_sink = has_sink
         self._progress: Progress | None = None
         self._live: tuple[float, Live] | None = None
         self._editor: RuleEditor | None = None
         self._live_lock, self._rules_lock = threading.Lock(), threading.Lock()
-        self._replays_lock = threading.Lock()
+        self._tracker: JobTracker | None = None
+        self._replays_lock, self._jobs_lock = threading.Lock(), threading.Lock()
 
     def close(self) -> None:
         for task in list(self.replays.values()):
@@ -75,6 +78,8 @@ class Backend:
         self.samples.close()
         if self._progress and self._live_lock.acquire(timeout=2):
             self._progress.__exit__()
+        if self._tracker and self._jobs_lock.acquire(timeout=2):
+            self._tracker.__exit__()
 
     def store(self) -> AbstractContextManager[Store]:
         """It never opens the embedded database itself while this command has a sink, which would be locked out."""
@@ -99,6 +104,12 @@ class Backend:
                 self._editor.refresh()
             self._editor = self._editor or RuleEditor(self._admin, self.settings)
             yield self._editor
+
+    @contextmanager
+    def job_tracker(self) -> Iterator[JobTracker]:
+        with self._jobs_lock:
+            self._tracker = self._tracker or JobTracker(self._services, sink_only=self._has_sink)
+            yield self._tracker
 
     def start_replay(self, ask: Ask, *, afresh: bool = False) -> None:
         """If the same one is running, nothing happens, or with `afresh` this one takes its place."""

@@ -14,6 +14,7 @@ from ...schemas.settings import DAY
 from ...schemas.units import parse_seconds
 from ..reports.spreadsheets import as_csv
 
+API = "/api"
 RANGES = {
     "15m": "15 minutes",
     "1h": "hour",
@@ -27,7 +28,11 @@ _LONGEST_NOTE = 400  # A flashed message is carried in a cookie.
 
 
 def wants_json() -> bool:
-    return request.args.get("format") == "json"
+    return request.args.get("format") == "json" or is_for_api()
+
+
+def is_for_api() -> bool:
+    return request.path.startswith(f"{API}/")
 
 
 def as_json(data: Any, status: int = 200) -> Response:

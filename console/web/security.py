@@ -10,11 +10,14 @@ from flask import Blueprint, Flask, abort, g, redirect, render_template, request
 from werkzeug import Response
 
 from .backend import backend
+from .responses import is_for_api
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
     "frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+
+_FORMS = ("application/x-www-form-urlencoded", "multipart/form-data", "text/plain")
 
 blueprint = Blueprint("security", __name__)
 
@@ -68,11 +71,15 @@ def check() -> Response | tuple[str, int] | None:
     bearer = _same(request.headers.get("Authorization", ""), token and f"Bearer {token}")
     signed_in = bearer or not token or session.get("signed_in")
     if not signed_in and request.endpoint != "security.sign_in":
-        if request.args.get("format") or "Authorization" in request.headers:
+        if request.args.get("format") or is_for_api() or "Authorization" in request.headers:
             abort(401, "Give console.token as `Authorization: Bearer TOKEN`.")
         return render_template("sign_in.html"), 401
-    writes = request.method not in ("GET", "HEAD")
+    # A form on another site cannot send JSON or an empty body, and its scripts have been refused by their Origin.
+    is_from_program = is_for_api() and request.mimetype not in _FORMS
+    writes = request.method not in ("GET", "HEAD") and not is_from_program
     if writes and not bearer and not _same(request.form.get("secret", ""), session.get("secret", "")):
+        if is_for_api():
+            abort(415, "Send JSON, with `Content-Type: application/json`, or no body.")
         abort(
             403,
             "This form is out of date, or came from another site. Go back, reload the page and try again.",

@@ -46,6 +46,7 @@ class Links(Struct, kw_only=True):
     read_at: datetime
     spider: str  # the version of what made it
     replayed: bool = False
+    job: str = ""  # of the request whose links these are
     source: str
     host: str
     site: str

@@ -27,6 +27,7 @@ DescribeGroupsRequest_v3.RESPONSE_TYPE = DescribeGroupsResponse_v3
 class Group(NamedTuple):
     members: int
     allowed: frozenset[str]  # what this user may do
+    member_ids: tuple[str, ...] = ()  # each begins with its worker's instance
 
 
 def tls_context(kafka: Kafka) -> ssl.SSLContext | None:
@@ -78,4 +79,4 @@ async def _describe_one(admin: AIOKafkaAdminClient, name: str) -> Group:
         return Group(0, frozenset())
     # A negative number says that the broker does not report rights.
     allowed = frozenset(operation for operation, bit in _OPERATIONS.items() if bits < 0 or bits >> bit & 1)
-    return Group(len(members), allowed)
+    return Group(len(members), allowed, tuple(member[0] for member in members))

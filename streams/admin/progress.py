@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from confluent_kafka.admin import AdminClient
 
 from ...schemas.settings import Settings
-from ...schemas.state.status import HORIZON, Backlog, CrowdedAddress, FloodedHost, ParkedHost
+from ...schemas.state.status import HORIZON, Backlog, CrowdedAddress, FloodedHost, JobBacklog, ParkedHost
 from ..io.codecs import decode
 from ..io.follow import Follower
 from .offsets import Offsets
@@ -35,6 +35,16 @@ class Progress(AbstractContextManager["Progress"]):
 
     def total(self, field: str) -> int:
         return sum(getattr(backlog, field) for backlog in self.backlogs.values())
+
+    def jobs(self) -> dict[str, JobBacklog]:
+        sums: dict[str, JobBacklog] = {}
+        for report in self.backlogs.values():
+            for job, part in report.jobs.items():
+                total = sums.setdefault(job, JobBacklog(is_due=False))
+                total.queued += part.queued
+                total.retrying += part.retrying
+                total.is_due |= part.is_due
+        return sums
 
     def next_due(self) -> float | None:
         return min(

@@ -34,9 +34,12 @@ class Submitter(AbstractContextManager["Submitter"]):
         return min(self._first_at, self._parcel.first_at)
 
     def submit(self, submission: Submission) -> None:
+        self.submit_line(submission.url, encode(submission))
+
+    def submit_line(self, url: str, line: bytes) -> None:
         # One key for a host's URLs keeps them in the order given, without the cost of parsing them.
-        key = submission.url.split("/", 3)[:3][-1].rpartition("@")[2]
-        self.send(Topic.URLS, key.encode(), encode(submission))
+        key = url.split("/", 3)[:3][-1].rpartition("@")[2]
+        self.send(Topic.URLS, key.encode(errors="replace"), line)
 
     def send(self, topic: Topic, key: bytes, value: bytes | None, partition: int = -1) -> None:
         self._parcel.send_bytes(self._outbox.names[topic], key, value, partition)

@@ -46,9 +46,12 @@ def crawl(
     seeds = Seeds(urls or [], source, column, choices, say, encoding, headers)
     with Display() as display:
         web_console = context.obj if console else crawling.no_console
-        result = crawling.crawl(settings, seeds, tell=say, watch=display.update, console=web_console)
-    totals, seconds, stopped, backlog, parked = result
+        result = crawling.crawl(
+            settings, seeds, tell=say, watch=display.update, console=web_console, job=choices.job
+        )
+    totals, seconds, stopped, backlog, parked, jobs = result
     print_lines([*summary.results(totals, seconds), *summary.without_browser(totals, settings)])
+    print_lines(line for job in jobs for line in summary.job_lines(job))
     if waiting := backlog.queued + backlog.retrying:
         print_lines(
             [f"{summary.counted(waiting, 'URL')} still waiting:", *summary.parked(parked, backlog.retrying)]
@@ -78,7 +81,7 @@ def submit(
 ) -> None:
     seeds = Seeds(urls or [], source, column, choices, say, encoding, headers)
     try:
-        submitting.submit(settings, seeds)
+        submitting.submit(settings, seeds, choices.job)
     except (InputError, KeyboardInterrupt):
         if seeds.started:
             print_lines([seeds.tally()])

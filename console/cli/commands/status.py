@@ -33,6 +33,7 @@ def _progress(report: Status) -> Iterator[str]:
     yield f"Backlog: {backlog.queued:,} queued on {backlog.hosts:,} hosts, {backlog.in_flight:,} in flight"
     if report.dead_letters:
         yield f"Dead letters: {report.dead_letters:,}; `tidecrawl dead` lists them."
+    yield from summary.ignored_fields(report.ignored_fields)
     yield from summary.parked(report.parked, backlog.retrying)
     yield from summary.crowded(report.crowded)
     yield from summary.flooded(report.flooded)

@@ -1,10 +1,12 @@
 """The fixed queries behind summaries and commands. What a user typed only ever travels as a parameter."""
 
+from collections.abc import Set
 from datetime import datetime
 from typing import Any
 
 from msgspec import Struct
 
+from ....schemas.rendering import RENDERED_MARK
 from ..engines.statement import url_key
 from ..errors import StoreError
 from ..store import Store
@@ -41,24 +43,30 @@ class Totals(Struct, frozen=True, kw_only=True):
         return sum(number for (kind, _), number in self.outcomes.items() if kind == outcome)
 
 
-def totals(store: Store, since: datetime) -> Totals:
-    """Everything at or after that instant."""
+def totals(store: Store, since: datetime, jobs: Set[str] = frozenset()) -> Totals:
+    """Everything at or after that instant; with `jobs`, only what their requests led to."""
+    own = "AND job IN {jobs:Array(String)}" * bool(jobs)
+    # A request's outcome has the id of its fetch, and a rendered document has a mark after that.
+    fetches = f"(SELECT arrayJoin([id, concat(id, '{RENDERED_MARK}')]) FROM outcome_rows WHERE at >= {_SINCE} {own})"
+    by_id, by_fetch = (f"AND {column} IN {fetches}" * bool(jobs) for column in ("id", "fetch_id"))
     rows = store.rows(
         f"""
         SELECT * FROM (
             SELECT 'outcomes' AS source, toString(outcome) AS kind, toString(reason) AS why,
                 count() AS number, 0 AS size
-            FROM outcomes WHERE at >= {_SINCE} AND purpose NOT IN ('robots', 'asset') AND replayed = ''
+            FROM outcomes WHERE at >= {_SINCE} AND purpose NOT IN ('robots', 'asset') AND replayed = '' {own}
             GROUP BY outcome, reason
-            UNION ALL SELECT 'requests', '', '', count(), sum(bytes) FROM fetches WHERE fetched_at >= {_SINCE}
+            UNION ALL SELECT 'requests', '', '', count(), sum(bytes) FROM fetches
+            WHERE fetched_at >= {_SINCE} {by_id}
             UNION ALL SELECT 'pages', '', '', count(), 0
-            FROM extraction_rows FINAL WHERE fetched_at >= {_SINCE}
+            FROM extraction_rows FINAL WHERE fetched_at >= {_SINCE} {by_fetch}
             UNION ALL SELECT 'rendered', '', '', uniqExact(fetch_id), 0 FROM page_rows
-            WHERE rendered AND NOT imported AND fetched_at >= {_SINCE}
-            UNION ALL SELECT 'items', '', '', count(), 0 FROM items WHERE fetched_at >= {_SINCE}
+            WHERE rendered AND NOT imported AND fetched_at >= {_SINCE} {by_fetch}
+            UNION ALL SELECT 'items', '', '', count(), 0 FROM items WHERE fetched_at >= {_SINCE} {by_fetch}
         ) ORDER BY number DESC, kind, why
         """,
         since=since,
+        jobs=sorted(jobs),
     )
     return Totals(
         **{row["source"]: row["number"] for row in rows if row["source"] != "outcomes"},
