@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from ...infra.store import NoCrawlError, open_store
 from ...infra.store.engines.embedded import has_database
+from ...infra.store.feeds.results import ignored_fields
 from ...infra.store.reports.totals import free_bytes, table_sizes
 from ...infra.store.tables import retention
 from ...infra.store.tables.failures import DeadLetters, Selection, loss_notices
