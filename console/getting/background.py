@@ -77,7 +77,7 @@ class Background:
 
         self._run(close_all())
         if self._hosts:
-            self._hosts.session_folder.cleanup()
+            self._hosts.close()
 
     def _run(self, work: Coroutine[Any, Any, T]) -> T:
         future = asyncio.run_coroutine_threadsafe(work, self._loop)

@@ -39,7 +39,7 @@ class Client:
         self.settings, self.hosts = settings, hosts
         self.book = load_copy(settings)
         self.robots_rules = robots.RulesCache(settings.fetch.user_agent)
-        self.keyring = Keyring(replace(settings, data=hosts.session_folder.name))
+        self.keyring = Keyring(replace(settings, data=str(hosts.session_folder)))
         self.fetcher = Fetcher(settings.fetch)
 
     async def __aenter__(self) -> Self:

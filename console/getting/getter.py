@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -45,8 +46,7 @@ def get_pages(
             from .client import Client
             from .hosts import Hosts
 
-            hosts = Hosts()
-            with hosts.session_folder:
+            with closing(Hosts()) as hosts:
                 async with Client(settings, hosts) as client:
                     try:
                         while waiting or running:

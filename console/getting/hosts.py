@@ -2,12 +2,14 @@
 
 import asyncio
 import random
+import secrets
+import shutil
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from functools import cached_property
-from tempfile import TemporaryDirectory
+from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -86,6 +88,8 @@ class Hosts:
         self._hosts: LRUCache[str, Host] = LRUCache(_MOST_HOSTS)
         self._slots: WeakValueDictionary[tuple[str, str, int], asyncio.Semaphore] = WeakValueDictionary()
         self.spent: Counter[tuple[str, str, int]] = Counter()  # pages by capping rule, site and day
+        # For the cookies of logins, which a crawl keeps in its data folder. The first cookie creates it.
+        self.session_folder = Path(tempfile.gettempdir(), f"tidecrawl-{secrets.token_hex(16)}")
 
     def named(self, name: str) -> Host:
         if name not in self._hosts:
@@ -96,7 +100,5 @@ class Hosts:
         """Caps the requests in flight to one domain or one address."""
         return self._slots.setdefault((kind, name, most), asyncio.Semaphore(most))
 
-    @cached_property
-    def session_folder(self) -> TemporaryDirectory[str]:
-        """For the cookies of logins, which a crawl would keep in its data folder. It is removed at exit."""
-        return TemporaryDirectory(prefix="tidecrawl-")
+    def close(self) -> None:
+        shutil.rmtree(self.session_folder, ignore_errors=True)
