@@ -169,3 +169,9 @@ def test_the_engine_takes_any_tz_and_leaves_signal_handlers_alone(local):
     command = [sys.executable, "-c", script, local.data]
     done = subprocess.run(command, env=os.environ | {"TZ": "JST-9"}, capture_output=True, text=True)
     assert done.stdout.split() == ["2", "15", "9"], done.stderr
+
+
+def test_the_embedded_engine_reads_its_configuration(tmp_path):
+    with open_store(Settings(data=str(tmp_path)), owner=True) as store:
+        query = "SELECT value FROM system.server_settings WHERE name = 'memory_worker_period_ms'"
+        assert store.rows(query) == [{"value": "1000"}]
