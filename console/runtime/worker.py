@@ -1,4 +1,4 @@
-"""The process of one stage, as the supervisor starts it."""
+"""The process of one stage, and the fork server that the supervisor starts them from."""
 
 import asyncio
 import gc
@@ -10,12 +10,14 @@ import sys
 import threading
 import time
 from pathlib import Path
+from types import ModuleType
 from typing import NoReturn
 
 import msgspec
 import uvloop
 
 from ...infra.processes.file_limit import raise_file_limit
+from ...infra.processes.fork_server import serve_forks
 from ...infra.processes.monitor import serve
 from ...infra.processes.supervisor import EXIT_FATAL, Assignment
 from ...schemas.errors import InputError, TidecrawlError
@@ -35,10 +37,14 @@ def _stop_with_supervisor() -> None:
     os._exit(1)
 
 
+def import_agent(stage: str) -> ModuleType:
+    return importlib.import_module(f"...agents.{stage}.agent", __package__)
+
+
 async def _run(name: str, assignment: Assignment) -> NoReturn:
     status = 1
     try:
-        agent = importlib.import_module(f"...agents.{name}.agent", __package__)
+        agent = import_agent(name)
         stage = agent.make_stage(assignment.settings, assignment.instance)
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stage.stop)
@@ -58,7 +64,7 @@ async def _run(name: str, assignment: Assignment) -> NoReturn:
 
 
 def main() -> None:
-    name = sys.argv[1]
+    name = serve_forks(import_agent)
     start_logging(name)
     assignment = msgspec.json.decode(sys.stdin.buffer.readline(), type=Assignment)
     threading.Thread(target=_stop_with_supervisor, daemon=True).start()

@@ -5,18 +5,17 @@ import itertools
 import logging
 import os
 import signal
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterable
-from typing import IO, Self
+from typing import Self
 
 import msgspec
 
 from ...schemas.errors import ServiceError, TidecrawlError
 from ...schemas.settings import Settings
 from ..broker import Broker
+from .fork_server import Child, ForkServer
 from .slots import Slot, claim
 
 EXIT_FATAL = 3
@@ -41,11 +40,10 @@ class _Worker:
     def __init__(self, stage: str) -> None:
         self.stage = stage
         self.slot: Slot | None = None
-        self.process: subprocess.Popen[bytes] | None = None
+        self.process: Child | None = None
         self.started_at = 0.0
         self.backoff = 0.0
         self.start_at = 0.0
-        self.relay: threading.Thread | None = None
 
 
 class Supervisor:
@@ -53,7 +51,7 @@ class Supervisor:
         """With `share`, a stage that another command runs in this folder is left to it while it lasts."""
         self._broker = broker
         self._settings = broker.settings
-        self._module = module
+        self._forks = ForkServer(module)
         self._share = share
         self._workers = [_Worker(stage) for stage in stages]
         self._stopping = threading.Event()
@@ -73,14 +71,14 @@ class Supervisor:
             self._thread.join()
             running = [worker.process for worker in self._workers if worker.process]
             for process in running:
-                process.terminate()
+                process.send_signal(signal.SIGTERM)
             deadline = time.monotonic() + _STOP_WAIT
             for process in running:
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    process.wait(max(0, deadline - time.monotonic()))
+                process.ended.wait(max(0, deadline - time.monotonic()))
         finally:  # a second Ctrl-C comes here at once
+            self._forks.close()
             for process in running:
-                process.kill()
+                process.send_signal(signal.SIGKILL)
             for worker in self._workers:
                 self._reap(worker)
                 if worker.slot:
@@ -115,20 +113,16 @@ class Supervisor:
     def _ensure_running(self, worker: _Worker) -> None:
         now = time.monotonic()
         if worker.process:
-            if (status := worker.process.poll()) is None:
+            if not worker.process.ended.is_set():
                 return
+            status = worker.process.status
             self._reap(worker)
             if status == EXIT_FATAL:
                 raise TidecrawlError(f"the {worker.stage} stage cannot run, for the reason above")
             was_stable = now - worker.started_at > _STABLE_SECONDS
             worker.backoff = 0 if was_stable else min(_MAX_BACKOFF, 2 * worker.backoff or 0.5)
             worker.start_at = now + worker.backoff
-            how = (
-                f"was killed by {signal.Signals(-status).name}"
-                if status < 0
-                else f"ended with status {status}"
-            )
-            log.warning("the %s stage %s; starting it again", worker.stage, how)
+            log.warning("the %s stage %s; starting it again", worker.stage, _ending(status))
         worker.slot = worker.slot or self._claim(worker.stage)
         if worker.slot and now >= worker.start_at:
             self._start(worker, worker.slot)
@@ -140,19 +134,8 @@ class Supervisor:
         return next(filter(None, slots), None)
 
     def _start(self, worker: _Worker, slot: Slot) -> None:
-        # In a session of its own, so that Ctrl-C reaches it only through us, and in order.
-        process = worker.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", self._module, worker.stage],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            pass_fds=[slot.lock],
-            start_new_session=True,
-        )
+        process = worker.process = self._forks.start(worker.stage, slot.lock)
         worker.started_at = time.monotonic()
-        worker.relay = threading.Thread(target=_relay, args=[process.stdout], daemon=True)
-        worker.relay.start()
-        assert process.stdin
         with contextlib.suppress(BrokenPipeError):
             assignment = Assignment(self._settings, slot.instance, str(slot.folder))
             process.stdin.write(msgspec.json.encode(assignment) + b"\n")
@@ -160,16 +143,11 @@ class Supervisor:
 
     def _reap(self, worker: _Worker) -> None:
         process, worker.process = worker.process, None
-        if process and process.stdin and worker.relay:
-            process.wait()
-            with contextlib.suppress(BrokenPipeError):
-                process.stdin.close()
-            worker.relay.join(2)
+        if process:
+            process.close()
 
 
-def _relay(lines: IO[bytes]) -> None:
-    """Through sys.stderr, which a live display replaces in order to print above itself."""
-    with lines:
-        for line in lines:
-            with contextlib.suppress(OSError):  # a full disk under the log must not block the worker
-                print(line.decode(errors="replace").rstrip("\n"), file=sys.stderr, flush=True)
+def _ending(status: int | None) -> str:
+    if status is None:
+        return "ended"
+    return f"was killed by {signal.Signals(-status).name}" if status < 0 else f"ended with status {status}"

@@ -31,7 +31,7 @@ _START_TIMEOUT = 120.0
 _START_TRIES = 3
 _PR_SET_PDEATHSIG = 1
 # The pool already uses every core, and a numeric library's threads would count against the CPU deadline.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class GivenUp(Exception):
@@ -199,7 +199,7 @@ class _Worker:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env={**os.environ, **_ONE_THREAD, "PYTHONPATH": path},
+                env={**os.environ, **ONE_THREAD, "PYTHONPATH": path},
                 start_new_session=True,  # so that Ctrl-C in the terminal never reaches it
             )
         self._process = psutil.Process(self._child.pid)
