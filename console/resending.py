@@ -41,7 +41,15 @@ from .runtime.services import connected
 _MARKS_AT_ONCE = 5000
 _STAGES = dict.fromkeys(["", *READS, "bridge"])  # The empty name selects every stage.
 # A line that was dropped for one of these reasons cannot be rebuilt, since its outcome has none of its fields.
-_BAD_LINE = {"not_utf8", "invalid_json", "wrong_field", "meta_too_large", "bad_lineage", "invalid_scope"}
+_BAD_LINE = {
+    "not_utf8",
+    "invalid_json",
+    "wrong_field",
+    "meta_too_large",
+    "bad_lineage",
+    "invalid_scope",
+    "bad_line",
+}
 _OF_LINKS = {"max_pages", "out_of_scope"}  # reasons for which only a discovered link is dropped
 
 
@@ -92,12 +100,19 @@ def resend_failures(settings: Settings, failures: Iterable[Failure]) -> Tally:
 
 def _resent(failure: Failure) -> Submission:
     asked = msgspec.convert(failure, Asked, from_attributes=True)
-    line = resubmission(asked, failure.submitted_url)
+    line = _submitted_anew(resubmission(asked, failure.submitted_url))
     if failure.reason in _OF_LINKS and not (asked.again or asked.submitted_with):
         line = replace(line, depth=0)  # this row does not say where the link's own links may lead
     # An unchanged response would not be read again, and so would give no page.
     return (
         replace(line, force=True) if failure.outcome in ("failed", "unread") else replace(line, refresh=True)
+    )
+
+
+def _submitted_anew(line: Submission) -> Submission:
+    """The operator asks for it, so it is owed a result even if tidecrawl last asked for it by itself."""
+    return replace(
+        line, tidecrawl=line.tidecrawl and replace(line.tidecrawl, internal=False, ignored_fields=[])
     )
 
 
@@ -113,7 +128,7 @@ def fetch_again(settings: Settings, store: Store, text: str) -> str:
             msgspec.convert(last, Asked), normalise(last["url"], keep_route=True) if own else line.url
         )
     with Submitter(settings) as submitter:
-        submitter.submit(replace(line, force=True))
+        submitter.submit(replace(_submitted_anew(line), force=True))
     return line.url
 
 

@@ -20,6 +20,12 @@ def is_scheduled(request_id: str, chain: list[str]) -> bool:
     return request_id.startswith(RECRAWL) and not chain
 
 
+def fetch_in(outcome_id: str, request_id: str, outcome: str) -> str:
+    """The id of an outcome that comes of reading a stored response goes on with the id of that response."""
+    start = f"{request_id}:{outcome}:"
+    return outcome_id.removeprefix(start).partition(":")[0] if outcome_id.startswith(start) else ""
+
+
 def loss_reason(count: int, topic: str, partition: int, stage: str) -> str:
     return (
         f"{LOST} retention deleted {count:,} messages of {topic}[{partition}] before the {stage} stage "

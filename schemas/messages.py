@@ -22,12 +22,17 @@ FORMAT = 1
 MAX_PRIORITY = 1_000_000
 MAX_META_BYTES = 16_384
 MAX_JOB_LENGTH = 200
+MAX_IGNORED_FIELDS = 8
+MAX_IGNORED_LENGTH = 40
 
 Priority = Annotated[int, Meta(ge=-MAX_PRIORITY, le=MAX_PRIORITY)]
 Depth = Annotated[int, Meta(ge=0, le=1_000_000)]
 Pages = Annotated[int, Meta(ge=0, le=2**40)]
 Seconds = Annotated[float, Meta(ge=0, le=4e9)]
 Words = Annotated[tuple[Annotated[str, Meta(min_length=1, max_length=100)], ...], Meta(max_length=100)]
+FieldNames = Annotated[
+    list[Annotated[str, Meta(max_length=MAX_IGNORED_LENGTH)]], Meta(max_length=MAX_IGNORED_FIELDS)
+]
 
 
 class Purpose(StrEnum):
@@ -97,9 +102,24 @@ class Lineage(Struct, kw_only=True, omit_defaults=True):
     probe: bool = False
     internal: bool = False
     call: Call | None = None
+    ignored_fields: FieldNames = []
 
     def __post_init__(self) -> None:
         self.probe |= labels.is_probe(self.id)
+
+
+class Refusal(Struct, frozen=True):
+    """Why a line was found to be bad before it reached `urls`, where it goes only to get its result."""
+
+    reason: Literal[
+        "invalid_url",
+        "unsupported_scheme",
+        "url_too_long",
+        "meta_too_large",
+        "invalid_scope",
+        "bad_line",
+    ]
+    detail: Annotated[str, Meta(max_length=2000)]
 
 
 class Submission(Struct, kw_only=True, omit_defaults=True):
@@ -122,6 +142,8 @@ class Submission(Struct, kw_only=True, omit_defaults=True):
     sitemaps: Annotated[bool, Meta(description="Whether to read its sitemaps and feeds.")] | None = None
     recrawl: Annotated[Seconds, Meta(description="Seconds to its first recrawl. 0 stops them.")] | None = None
     ticket: Annotated[str, Meta(pattern="^[0-9a-f]{0,32}$", description="Set by `--header`.")] = ""
+    ignored_fields: Annotated[FieldNames, Meta(description="Set by tidecrawl: a line's unknown fields.")] = []
+    refusal: Annotated[Refusal, Meta(description="Set by tidecrawl for a bad line of a file.")] | None = None
     tidecrawl: Lineage | None = None
     v: int = FORMAT
 
@@ -163,6 +185,7 @@ class Request(Struct, kw_only=True, omit_defaults=True):
     scheduled: bool = False  # its recrawl schedule asks for it
     internal: bool = False  # tidecrawl asks for it again by itself, so it is nobody's submission
     call: Call | None = None  # for an asset
+    ignored_fields: list[str] = []  # the names in its line that tidecrawl does not know
 
     def __post_init__(self) -> None:
         self.probe |= labels.is_probe(self.id)
@@ -170,6 +193,8 @@ class Request(Struct, kw_only=True, omit_defaults=True):
 
     def renewed(self, id: str, at: float, *, scheduled: bool = False, **changes: Any) -> "Request":
         """A separate request for the same URL. It is not a probe just because this one is."""
+        if changes.get("replayed"):  # A replay is the operator's doing, so it opens no job again.
+            changes["job"] = ""
         return replace(self, id=id, at=at, probe=False, internal=True, scheduled=scheduled, **changes)
 
     @property
@@ -245,6 +270,7 @@ class Fetched(Struct, kw_only=True):
     imported: bool = False  # it came from a WARC file, and took no request
     rendered_from: str = ""  # the id of the fetch that a browser made this document of
     failed_assets: list[str] = []  # the first of its requests that failed, each with the cause
+    has_plain_page: bool = False  # that fetch gave a page, which stands if this document gives none
 
     def __post_init__(self) -> None:
         # This also runs when a message is decoded, so a copy that was stored with its secrets gives none out.
@@ -276,12 +302,13 @@ class Revisit(Struct, kw_only=True):
 
 
 class Tally(Struct, kw_only=True):
-    """On `tallies`: discovered links that were duplicates, and have no outcome each. A repeat has the same `id`."""
+    """On `tallies`: what is too common to have an outcome each. A repeat has the same `id`."""
 
     v: int = FORMAT
     id: str
     at: datetime
-    duplicates: int
+    duplicates: int  # discovered links
+    unrendered: str = ""  # a fetch whose page stands, since the browser gave none to replace it
 
 
 class Result(StrEnum):
@@ -356,9 +383,14 @@ class Outcome(Struct, kw_only=True):
     job: str = ""
     is_submitted: bool = False  # its request is owed a row in `results`
     answer: Answer | None = None  # what a duplicate or an unchanged page shares, once that is known
+    fetch_id: str = ""  # the response that was read, if it is `unread` or a script's redirect
+    has_page: bool = False  # it is `unread` only in part, and the fetch gave a page all the same
+    ignored_fields: list[str] = []  # the names in its line that tidecrawl does not know
 
     def __post_init__(self) -> None:
         self.probe |= labels.is_probe(self.request_id)
+        if self.outcome is Result.UNREAD or (self.outcome is Result.REDIRECTED and self.reason == "script"):
+            self.fetch_id = self.fetch_id or labels.fetch_in(self.id, self.request_id, self.outcome)
         urls = {name: getattr(self, name) for name in ("url", "submitted_url", "final_url", "unstripped_url")}
         # A valid URL loses only its own credentials. In an invalid one, anything like credentials is hidden.
         for name, url in urls.items():

@@ -50,6 +50,7 @@ def outcome_of(
         probe=request.probe,
         job=request.job,
         is_submitted=request.is_submitted,
+        ignored_fields=request.ignored_fields,
         rules=request.rules,
         unstripped_url=request.unstripped,
         rules_as_of=request.rules_as_of,

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from .messages import FORMAT, Fetched
+from .messages import FORMAT, Fetched, Tally
 from .urls import host_of, site_of, try_normalise
 
 RENDERED_MARK = "r"
@@ -36,6 +36,12 @@ def own_failures(url: str, failures: list[str]) -> list[str]:
 def response_of(id: str, at: datetime, *, rendered: bool) -> tuple[str, datetime]:
     """The id and time of the fetch behind a document, so that histories count a rendered one with its response."""
     return (id.removesuffix(RENDERED_MARK), at - RENDERED_AFTER) if rendered else (id, at)
+
+
+def plain_stands(fetched: Fetched) -> Tally:
+    """Tells the sink that a response's page will not be replaced. Takes the response or its rendered document."""
+    id, at = response_of(fetched.id, fetched.at, rendered=bool(fetched.rendered_from))
+    return Tally(id=f"unrendered:{id}", at=at, duplicates=0, unrendered=id)
 
 
 class Why(StrEnum):

@@ -9,26 +9,25 @@ from typing import NamedTuple
 import msgspec
 
 from ...schemas.admitted import Login
-from ...schemas.credentials import hide_credentials, without_credentials
+from ...schemas.credentials import without_credentials
 from ...schemas.errors import MessageError, UrlError
 from ...schemas.messages import MAX_META_BYTES, Lineage, Outcome, Purpose, Request, Result, Submission, Walk
 from ...schemas.outcomes import moment, outcome_of
 from ...schemas.policy.calls import checked_call
 from ...schemas.policy.walks import checked_scope, is_within, scope_of
 from ...schemas.urls import credentials_of, login_name, normalise, origin_of, try_normalise
+from .salvage import salvage, shown_url, usable_meta
 from .submissions import parse_json, to_submission
 
 MAX_LINEAGE_BYTES = 512 * 1024
 MAX_CHAIN = 128
 MAX_ID_LENGTH = 1024
-MAX_SHOWN_LENGTH = 2048
 MAX_REPLY_LENGTH = 16_384
 
 # Reasons for a drop that are the producer's mistake, and so also go to `dead`.
 _BAD_URL = frozenset({"invalid_url", "unsupported_scheme", "url_too_long"})
 _BAD_FIELD = frozenset({"meta_too_large", "bad_lineage", "invalid_scope"})
 
-_URL_FIELD = re.compile(r"""["']url["']\s*:\s*["']([^"']+)""")
 _NOT_FOR_A_HEADER = re.compile(r"[^\t\x20-\x7e\x80-\xff]")
 _ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
 _DOCUMENT = msgspec.json.Decoder(msgspec.Raw)
@@ -55,22 +54,23 @@ def read_message(value: bytes, place: str, at: float) -> Iterator[Line]:
 
 def admit(submission: Submission, id: str, at: float) -> Request | Outcome:
     """The request to queue, or the outcome that says why there is none."""
-    decision, lineage = _decide(submission, id, at), submission.tidecrawl
-    if lineage and isinstance(decision, Outcome):
-        _address(decision, lineage.purpose, lineage.reply)
-    return decision
+    decision = _decide(submission, id, at)
+    return _addressed(decision, submission) if isinstance(decision, Outcome) else decision
 
 
-def _address(refusal: Outcome, purpose: object, reply: object) -> None:
+def _addressed(refusal: Outcome, submission: Submission) -> Outcome:
     """A browser waits for each of its assets, however wrong the submission was."""
-    if purpose == Purpose.ASSET and isinstance(reply, str):
-        refusal.purpose, refusal.reply = Purpose.ASSET, reply[:MAX_REPLY_LENGTH]
+    if (lineage := submission.tidecrawl) and lineage.purpose is Purpose.ASSET:
+        refusal.reply = lineage.reply[:MAX_REPLY_LENGTH]
+    return refusal
 
 
 def _decide(submission: Submission, id: str, at: float) -> Request | Outcome:
+    if refusal := submission.refusal:
+        return _refused(submission, id, at, refusal.reason, refusal.detail)
     if submission.meta and len(msgspec.json.encode(submission.meta)) > MAX_META_BYTES:
         detail = f"meta is larger than {MAX_META_BYTES:,} bytes: send a key to the data instead"
-        return _refused(submission.url, id, at, "meta_too_large", detail)
+        return _refused(submission, id, at, "meta_too_large", detail)
     request = Request(
         id=id,
         url=submission.url,
@@ -83,17 +83,18 @@ def _decide(submission: Submission, id: str, at: float) -> Request | Outcome:
         meta=submission.meta,
         job=submission.job,
         recrawl=submission.recrawl,
+        ignored_fields=submission.ignored_fields,
     )
     if submission.tidecrawl is None:
         try:
             _begin_walk(request, submission)
         except UrlError as error:
-            return _refused(submission.url, id, at, error.reason, str(error))
+            return _refused(submission, id, at, error.reason, str(error))
     else:
         try:
             _inherit(request, submission.tidecrawl)
         except (MessageError, UrlError) as error:
-            return _refused(submission.url, id, at, "bad_lineage", f"wrong field `tidecrawl`: {error}")
+            return _refused(submission, id, at, "bad_lineage", f"wrong field `tidecrawl`: {error}")
     try:
         url = normalise(submission.url, keep_route=request.purpose is Purpose.PAGE)
     except UrlError as error:
@@ -162,8 +163,8 @@ def _read_line(line: bytes, id: str, at: float) -> Iterator[Line]:
     try:
         text = line.decode()
     except UnicodeDecodeError as error:
-        reason = f"not UTF-8 at byte {error.start}: send the message as UTF-8"
-        yield from _bad(line, _url_in(line.decode(errors="replace")), id, at, "not_utf8", reason)
+        detail = f"not UTF-8 at byte {error.start}: send the message as UTF-8"
+        yield from _bad(line, id, at, "not_utf8", detail)
         return
     if text.startswith(("{", '"', "[")):
         document = None
@@ -171,44 +172,28 @@ def _read_line(line: bytes, id: str, at: float) -> Iterator[Line]:
             document = parse_json(line)
             submission = to_submission(document)
         except MessageError as error:
-            if document is None:
-                yield from _bad(line, _url_in(text), id, at, "invalid_json", str(error))
-            else:
-                url = document.get("url") if isinstance(document, dict) else None
-                lineage = document.get("tidecrawl") if isinstance(document, dict) else None
-                for each in _bad(
-                    line, url if isinstance(url, str) else "", id, at, "wrong_field", str(error)
-                ):
-                    if isinstance(each, Outcome) and isinstance(lineage, dict):
-                        _address(each, lineage.get("purpose"), lineage.get("reply"))
-                    yield each
+            yield from _bad(line, id, at, "invalid_json" if document is None else "wrong_field", str(error))
             return
     else:
         submission = Submission(url=text.strip())
     decision = admit(submission, id, at)
     if isinstance(decision, Outcome):
         # A redirect to mailto: is the server's doing, not a fault in the message.
-        if decision.reason in _BAD_FIELD or (decision.reason in _BAD_URL and submission.tidecrawl is None):
+        is_bad = decision.reason in _BAD_FIELD or (
+            decision.reason in _BAD_URL and submission.tidecrawl is None
+        )
+        if is_bad and not submission.refusal:  # Whoever refused it has reported it.
             yield BadLine(id, line, decision.detail)
-        if not (decision.submitted_url or decision.reply):
-            return
     elif credentials := credentials_of(submission.url):
         yield Login(name=decision.login, credentials=credentials)
     yield decision
 
 
-def _url_in(text: str) -> str:
-    """The URL that an unreadable line was meant to carry, if it shows one."""
-    if text[:4].lower() == "http":
-        return text
-    match = _URL_FIELD.search(text)
-    return match[1] if match else ""
-
-
-def _bad(line: bytes, url: str, id: str, at: float, reason: str, detail: str) -> Iterator[Outcome | BadLine]:
+def _bad(line: bytes, id: str, at: float, reason: str, detail: str) -> Iterator[Outcome | BadLine]:
     yield BadLine(id, line, detail)
-    if url:
-        yield _refused(url, id, at, reason, detail)
+    yield _addressed(
+        _refused(readable := salvage(line.decode(errors="replace")), id, at, reason, detail), readable
+    )
 
 
 def _inherit(request: Request, lineage: Lineage) -> None:
@@ -246,18 +231,30 @@ def _inherit(request: Request, lineage: Lineage) -> None:
     request.since = min(lineage.since, request.at)
     request.trail = lineage.trail
     request.replayed = lineage.replayed
+    request.ignored_fields = request.ignored_fields or lineage.ignored_fields
 
 
-def _refused(url: str, id: str, at: float, reason: str, detail: str) -> Outcome:
-    """A drop that trusts nothing of the submission but its URL."""
-    return _dropped(Request(id=id, url=url, at=at), reason, detail)
+def _refused(submission: Submission, id: str, at: float, reason: str, detail: str) -> Outcome:
+    """A drop that takes from the submission only what its result needs."""
+    request = Request(
+        id=id,
+        url=submission.url,
+        at=at,
+        meta=usable_meta(submission.meta),
+        job=submission.job,
+        ignored_fields=submission.ignored_fields,
+    )
+    if lineage := submission.tidecrawl:
+        request.id = lineage.id if 0 < len(lineage.id) <= MAX_ID_LENGTH else id
+        request.purpose = Purpose.PAGE if lineage.purpose is Purpose.ROBOTS else lineage.purpose
+        request.submitted = shown_url(lineage.submitted)
+        request.internal = bool(lineage.parent or lineage.internal or lineage.replayed or lineage.probe)
+    return _dropped(request, reason, detail)
 
 
 def _dropped(request: Request, reason: str, detail: str) -> Outcome:
-    if not (url := try_normalise(request.url, keep_route=True)):
-        shown = hide_credentials(request.url)
-        if len(shown) > MAX_SHOWN_LENGTH:
-            shown = shown[:MAX_SHOWN_LENGTH] + "…"
+    if reason in _BAD_URL or not (url := try_normalise(request.url, keep_route=True)):
+        shown = shown_url(request.url)
         return Outcome(
             id=f"{request.id}:{Result.DROPPED}",
             at=moment(request.at),
@@ -276,6 +273,7 @@ def _dropped(request: Request, reason: str, detail: str) -> Outcome:
             meta=request.meta,
             job=request.job,
             is_submitted=request.is_submitted,
+            ignored_fields=request.ignored_fields,
         )
     request = msgspec.structs.replace(request, url=url, submitted=request.submitted_url)
     return outcome_of(request, Result.DROPPED, reason, detail, at=moment(request.at))

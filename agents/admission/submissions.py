@@ -6,8 +6,10 @@ from typing import Any
 
 import msgspec
 
-from ...schemas.errors import MessageError
+from ...schemas.errors import InputError, MessageError
 from ...schemas.messages import FORMAT, Submission
+from ...schemas.policy.jobs import job_name
+from .unknown_fields import unknown_fields
 
 # Fractions stay as written, so that a price of 1.10 in `meta` does not become 1.1.
 _DECODER = msgspec.json.Decoder(float_hook=str)
@@ -60,9 +62,14 @@ def to_submission(document: Any) -> Submission:
         raise MessageError(f"format {version} is newer than this tidecrawl reads ({FORMAT}): upgrade it")
     if isinstance(meta := fields.get("meta"), dict):
         fields["meta"] = {name: meta_text(value) for name, value in meta.items() if value is not None}
+    if type(fields.get("job")) in (int, float):
+        fields["job"] = str(fields["job"])
+    if unknown := unknown_fields(document):
+        fields["ignored_fields"] = unknown
     try:
         submission = msgspec.convert(fields, Submission, strict=False)
-    except msgspec.ValidationError as error:
+        submission.job = submission.job and job_name(submission.job)
+    except (msgspec.ValidationError, InputError) as error:
         raise MessageError(f"wrong field: {error}") from None
     if not 1 <= submission.v <= FORMAT:
         raise MessageError(f"wrong field: `v` must be {FORMAT}, or left out")

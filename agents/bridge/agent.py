@@ -137,17 +137,16 @@ class Bridge:
         place = f"{part[0]}:{part[1]}-{offset}-{max(stamp, 0):x}"
         if (results := self._read(value, place)) is None:
             return False
-        reasons = [each for each in results if isinstance(each, str)]
+        reasons = [each.refusal.detail for each in results if each.refusal]
         for submission in results:
-            if isinstance(submission, Submission):
-                self._submitter.submit(submission)
+            self._submitter.submit(submission)
         if reasons:
             more = f" (and {len(reasons) - 1:,} more of its URLs)" if len(reasons) > 1 else ""
             self._dead_letter(place, part, offset, reasons[0][:2000] + more, message.key() or b"", value)
         self.counts["messages"] += 1
         return True
 
-    def _read(self, value: bytes, place: str) -> list[Submission | str] | None:
+    def _read(self, value: bytes, place: str) -> list[Submission] | None:
         warn_at = 0.0
         while True:
             try:

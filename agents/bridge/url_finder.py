@@ -7,15 +7,20 @@ from typing import Any
 
 import msgspec
 
-from ...schemas.errors import MessageError, SettingError
+from ...schemas.credentials import hide_credentials
+from ...schemas.errors import InputError, MessageError, SettingError
 from ...schemas.messages import Lineage, Outcome, Submission
+from ...schemas.policy.jobs import job_name
 from ...schemas.settings import Settings
 from ...streams.admin.sources import parse_start
 from ...streams.admin.topics import Topic
 from ..admission.admit import admit
+from ..admission.salvage import refused_line, salvage
 from ..admission.submissions import parse_json
 from .paths import FieldPath
 from .registry import Registry
+
+_NO_URL = object()
 
 
 class Reader:
@@ -44,24 +49,32 @@ class Reader:
         address = source.schema_registry
         self._registry = Registry(address, settings.kafka.ca_file) if address else None
 
-    def read(self, value: bytes, place: str) -> Iterator[Submission | str]:
-        """Each URL, or the reason why it is of no use. Ids come from `place`, so a redelivery counts once."""
+    def read(self, value: bytes, place: str) -> Iterator[Submission]:
+        """Each URL, with a `refusal` if it is of no use. Ids come from `place`, so a redelivery counts once."""
         try:
             urls, meta = self._fields(value)
+            lines = [self._line(url, meta) for url in urls]
         except MessageError as error:
-            yield str(error)
-            return
-        for index, url in enumerate(urls):
-            if not isinstance(url, str):
-                yield f"{self._url.text} holds {str(url)[:100]}, which is not text: check source.url_path"
-                continue
-            submission = Submission(url=url.strip(), meta=meta)
-            # The gate writes no dead letter for a bad URL that has a lineage, so bad URLs are caught here.
-            if isinstance(refusal := admit(submission, "", 0), Outcome):
-                yield refusal.detail
-            else:
-                submission.tidecrawl = Lineage(id=f"{place}-{index}")
-                yield submission
+            shown = salvage(value.decode(errors="replace")).url
+            lines = [refused_line(Submission(url=shown), "bad_line", str(error))]
+        for index, line in enumerate(lines):
+            line.tidecrawl = Lineage(id=f"{place}-{index}")
+            yield line
+
+    def _line(self, url: Any, meta: dict[str, str]) -> Submission:
+        line = Submission(url=url.strip() if isinstance(url, str) else "", meta=meta)
+        try:
+            line.job = job_name(meta.get("job", ""))
+        except InputError as error:
+            return refused_line(line, "bad_line", f"{error}: check source.meta")
+        if not isinstance(url, str):
+            found = f"{self._url.text} holds {hide_credentials(str(url))[:100]}, which is not text"
+            problem = f"it has no URL at {self._url.text}" if url is _NO_URL else found
+            return refused_line(line, "bad_line", f"{problem}: check source.url_path")
+        # The gate writes no dead letter for a bad URL that has a lineage, so bad URLs are caught here.
+        if isinstance(refusal := admit(line, "", 0), Outcome):
+            return refused_line(line, refusal.reason, refusal.detail)
+        return line
 
     def _fields(self, value: bytes) -> tuple[list[Any], dict[str, str]]:
         if value.startswith(b"\0"):
@@ -82,10 +95,8 @@ class Reader:
             return [document], {}
         found = self._url.find(document)
         urls = [url for each in found for url in (each if isinstance(each, list) else [each])]
-        if not urls:
-            raise MessageError(f"it has no URL at {self._url.text}: check source.url_path")
         fields = {name: path.find(document) for name, path in self._meta.items()}
-        return urls, {name: _text(v[0] if len(v) == 1 else v) for name, v in fields.items() if v}
+        return urls or [_NO_URL], {name: _text(v[0] if len(v) == 1 else v) for name, v in fields.items() if v}
 
 
 def _text(value: Any) -> str:

@@ -5,10 +5,9 @@ from itertools import starmap
 from pathlib import Path
 
 from ...schemas.errors import MessageError
-from ...schemas.messages import Fetched, Outcome, Purpose, Result
-from ...schemas.outcomes import outcome_of
+from ...schemas.messages import Fetched, Outcome, Purpose
 from ...schemas.output.pages import Page
-from ...schemas.rendering import RenderJob
+from ...schemas.rendering import RenderJob, plain_stands
 from ...schemas.settings import Settings
 from ...schemas.urls import host_of
 from ...streams.admin.topics import Topic
@@ -34,8 +33,7 @@ async def publish(outbox: Outbox, fetched: Fetched, page: Page) -> Outcome | Non
     try:
         await parcel.delivered()
     except MessageError as error:
-        reason, detail = "too_large_for_kafka", f"its text does not fit: {error}"
-        return outcome_of(fetched.request, Result.UNREAD, reason, detail, at=fetched.at, key=fetched.id)
+        return unread(fetched, "too_large_for_kafka", f"its text does not fit: {error}")
     return None
 
 
@@ -46,32 +44,37 @@ async def send_job(outbox: Outbox, job: RenderJob) -> Outcome | None:
     try:
         await parcel.delivered()
     except MessageError as error:
-        return unread(job.fetched, "too_large_for_kafka", f"it cannot be sent to the browser: {error}")
+        detail = f"it cannot be sent to the browser: {error}"
+        return unread(job.fetched, "too_large_for_kafka", detail, has_page=job.has_page)
     return None
 
 
 async def run(stage: Stage, folder: Path) -> None:
-    async def report(outcome: Outcome | None) -> None:
+    async def report(fetched: Fetched, outcome: Outcome | None, *, ends_render: bool = False) -> None:
         if outcome:
             parcel = stage.outbox.parcel()
             parcel.send(Topic.OUTCOMES, outcome.url, outcome)
+            if ends_render:
+                parcel.send(Topic.TALLIES, outcome.url, plain_stands(fetched))
             await parcel.delivered()
 
     async def send(fetched: Fetched, reading: Reading) -> None:
         result, why = reading.result, why_render(fetched, reading.need, stage.settings, control.book)
         has_page = False
         if isinstance(result, Page):
-            if (
-                why
-            ):  # two such pages can be alike until their scripts have run, which would mislead the learner
-                result.link_digests = []
+            if why:
+                # Two such pages can be alike until their scripts have run, which would mislead the learner.
+                result.link_digests, result.awaits_render = [], True
             refusal = await publish(stage.outbox, fetched, result)
             has_page = refusal is None
-            await report(refusal or incomplete(fetched))
+            await report(
+                fetched, refusal or incomplete(fetched), ends_render=fetched.has_plain_page and not has_page
+            )
         elif not why:  # otherwise the render stage says how it ends
-            await report(result)
+            await report(fetched, result, ends_render=fetched.has_plain_page)
         if why:
-            await report(await send_job(stage.outbox, RenderJob(fetched=fetched, why=why, has_page=has_page)))
+            job = RenderJob(fetched=fetched, why=why, has_page=has_page)
+            await report(fetched, await send_job(stage.outbox, job), ends_render=has_page)
 
     async def handle(messages: list[Message]) -> None:
         responses = [(decode(Fetched, message.value), message) for message in messages]

@@ -24,19 +24,21 @@ from .analyses import AnalysedPage, Analyses
 VERSION = f"8+trafilatura-{version('trafilatura')}"
 
 
-def unread(fetched: Fetched, reason: str, detail: str) -> Outcome:
+def unread(fetched: Fetched, reason: str, detail: str, *, has_page: bool = False) -> Outcome:
     """Dated as the response's own outcome is, which for an old capture is by its import."""
     at = moment(fetched.request.at) if fetched.imported else fetched.at
     if fetched.failed_assets:
         detail += f"; requests that failed: {'; '.join(fetched.failed_assets)}"
-    return outcome_of(fetched.request, Result.UNREAD, reason, detail, at=at, key=fetched.id)
+    outcome = outcome_of(fetched.request, Result.UNREAD, reason, detail, at=at, key=fetched.id)
+    outcome.has_page = has_page or fetched.has_plain_page
+    return outcome
 
 
 def incomplete(fetched: Fetched) -> Outcome | None:
     """For a rendered document that gave a page, though its site did not answer all of its requests."""
     if not own_failures(fetched.request.url, fetched.failed_assets):
         return None
-    return unread(fetched, "render_incomplete", "the page is stored, but may lack content")
+    return unread(fetched, "render_incomplete", "the page is stored, but may lack content", has_page=True)
 
 
 def _is_evidence(request: Request) -> bool:

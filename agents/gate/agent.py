@@ -6,7 +6,9 @@ from pathlib import Path
 
 from ...infra.rule_copy import save_copy
 from ...schemas.admitted import Admitted, Login
-from ...schemas.messages import Outcome
+from ...schemas.messages import Outcome, Result
+from ...schemas.outcomes import moment, outcome_of
+from ...schemas.policy.jobs import CANCELLED
 from ...schemas.settings import Settings
 from ...schemas.urls import domain_of, host_of
 from ...streams.admin.topics import Topic
@@ -15,6 +17,7 @@ from ...streams.runner.stage import Message, Stage
 from ..admission.admit import BadLine, read_message
 from ..admission.screen import drop_or_forward, screen
 from ..admission.sending import send_admitted
+from ..admission.unknown_fields import UnknownFieldLog
 
 _LINES_AT_ONCE = 5000
 
@@ -28,6 +31,7 @@ async def run(stage: Stage, folder: Path) -> None:
     control = await asyncio.to_thread(Control(settings).load)
     stage.spawn(control.follow())
     stage.spawn(_keep_copy(settings, control))
+    unknown = UnknownFieldLog()
 
     async def handle(messages: list[Message]) -> None:
         lines = ((m, line) for m in messages for line in read_message(m.value, m.place, m.at))
@@ -40,10 +44,17 @@ async def run(stage: Stage, folder: Path) -> None:
                         parcel, message._replace(value=line.value), line.reason, part=line.id
                     )
                 elif isinstance(line, Outcome):
+                    unknown.note(line.ignored_fields)
                     parcel.send(Topic.OUTCOMES, line.url, line)
                 elif isinstance(line, Login):  # sent even if a rule drops its URL, since that can be undone
                     parcel.send(Topic.ADMITTED, domain_of(host_of(line.name)), Admitted(logins=[line]))
+                elif line.job in control.jobs.cancelled:
+                    detail = f"the job {line.job} was cancelled"
+                    parcel.send_outcomes(
+                        [outcome_of(line, Result.DROPPED, CANCELLED, detail, at=moment(line.at))]
+                    )
                 else:
+                    unknown.note(line.ignored_fields)
                     request, removed_by = screen(line, control.book)
                     if removed_by:
                         ruled.append((request, removed_by))

@@ -36,11 +36,21 @@ class ImageSearch(msgspec.Struct, array_like=True):
     detours: int = 0  # extra requests for that picture, after a redirect or the loss of its copy
     trouble: str = ""
     login: str = ""  # the name of the login of the product's page
+    job: str = ""
 
     @classmethod
     def of(cls, item: Item, most: int) -> Self:
         urls = [url for url in dict.fromkeys(item.images) if len(url) <= _LONGEST][:most]
-        return cls(item.site, item.key, item.url, item.fetch_id, item.fetched_at, urls, login=item.login)
+        return cls(
+            item.site,
+            item.key,
+            item.url,
+            item.fetch_id,
+            item.fetched_at,
+            urls,
+            login=item.login,
+            job=item.job,
+        )
 
     @classmethod
     def from_reply(cls, reply: str) -> Self:
@@ -65,14 +75,17 @@ class ImageSearch(msgspec.Struct, array_like=True):
         reply = PREFIX + msgspec.json.encode(self).decode()
         id = blake2b(reply.encode(), digest_size=10).hexdigest()
         lineage = Lineage(id=id, purpose=Purpose.IMAGE, reply=reply, parent=self.url, login=self.login)
-        return Submission(url=url or self.left[0], force=force, ttl=FRESH_FOR, tidecrawl=lineage)
+        return Submission(
+            url=url or self.left[0], force=force, ttl=FRESH_FOR, job=self.job, tidecrawl=lineage
+        )
 
     def answer(self, judge: str) -> Item:
         now = datetime.now(UTC)
         return Item(
             site=self.site, key=self.key, url=self.url, fetch_id=self.fetch_id, fetched_at=self.fetched_at,
             parsed_at=now, judged_at=now, reader="", judge=judge, answers=IMAGE, image=self.best,
-            image_alone=self.score, faults={} if self.best else {IMAGE: f"no picture could be judged. {self.trouble}"},
+            image_alone=self.score, job=self.job,
+            faults={} if self.best else {IMAGE: f"no picture could be judged. {self.trouble}"},
         )  # fmt: skip
 
     def without_requests(self, item: Item) -> Item:

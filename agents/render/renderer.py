@@ -63,6 +63,8 @@ class Renderer:
 
     async def render(self, job: RenderJob) -> None:
         """Raises only for an outage, which is no fault of the page's."""
+        if job.why is Why.REPLAY:  # What it leads to is the operator's doing, so it is owed no result.
+            job.fetched.request.job, job.fetched.request.internal = "", True
         try:
             await self._render(job)
         except (RenderError, NotRendered) as error:
@@ -99,6 +101,8 @@ class Renderer:
             await self._results.store(job, body, list(dict.fromkeys([*own, *failures])))
         elif own:
             await self._results.give_up(job, "render_incomplete", f"requests that failed: {'; '.join(own)}")
+        else:
+            await self._results.keep_plain(job)
 
     async def _draw(self, browser: "Browser", job: RenderJob, failures: list[str]) -> Drawn:
         """A page whose request stands long in a host's queue gives up its tab, and starts again with the answer."""

@@ -9,7 +9,7 @@ from ...schemas.errors import MessageError
 from ...schemas.messages import Copy, Result
 from ...schemas.outcomes import outcome_of
 from ...schemas.policy.resubmission import onward
-from ...schemas.rendering import RENDERED_AFTER, RENDERED_MARK, RenderJob, Why
+from ...schemas.rendering import RENDERED_AFTER, RENDERED_MARK, RenderJob, Why, plain_stands
 from ...schemas.settings import Settings
 from ...schemas.urls import domain_of, host_of, try_normalise
 from ...streams.admin.topics import Topic
@@ -43,6 +43,7 @@ class Results:
             headers=headers,
             body=packed,
             rendered_from=plain.id,
+            has_plain_page=job.has_page,
         )
         document.failed_assets = failures[:_SHOWN_FAILURES]
         parcel = self._outbox.parcel()
@@ -64,6 +65,7 @@ class Results:
         fetched, request = job.fetched, job.fetched.request
         chain, target = [*request.chain, request.url], try_normalise(written)
         if job.has_page:
+            await self.keep_plain(job)
             return
         if not target or target in chain or len(chain) > self._settings.fetch.max_redirects:
             await self.give_up(
@@ -81,13 +83,21 @@ class Results:
 
     async def give_up(self, job: RenderJob, reason: str, detail: str) -> None:
         """A page that only seemed to lack something needs no outcome if the pages like it lacked nothing."""
+        await self.keep_plain(job)
         if job.why is Why.SUSPECT and reason == "render_skipped":
             return
         if job.has_page:
             detail = f"it was read without its scripts: {detail}"
         fetched, key = job.fetched, job.fetched.id + f":{reason}" * (job.why is Why.REPLAY)
+        outcome = outcome_of(fetched.request, Result.UNREAD, reason, detail[:1000], at=fetched.at, key=key)
+        outcome.has_page = job.has_page
         parcel = self._outbox.parcel()
-        parcel.send_outcomes(
-            [outcome_of(fetched.request, Result.UNREAD, reason, detail[:1000], at=fetched.at, key=key)]
-        )
+        parcel.send_outcomes([outcome])
         await parcel.delivered()
+
+    async def keep_plain(self, job: RenderJob) -> None:
+        """The sink holds back the result of a page that awaits the browser, until it hears how that ended."""
+        if job.has_page:
+            parcel = self._outbox.parcel()
+            parcel.send(Topic.TALLIES, job.fetched.request.url, plain_stands(job.fetched))
+            await parcel.delivered()

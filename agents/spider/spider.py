@@ -146,7 +146,7 @@ def _submissions(fetched: Fetched, outlinks: list[Outlink], replayed: bool) -> I
             depth=outlink.depth,
             ttl=request.ttl,
             meta=request.meta,
-            job=request.job,
+            job="" if replayed else request.job,
             recrawl=request.recrawl,
             tidecrawl=Lineage(
                 id=blake2b(f"{request.id} {fetched.id} {url}".encode(), digest_size=10).hexdigest(),

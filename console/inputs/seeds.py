@@ -1,12 +1,15 @@
 """The URLs that `crawl` and `submit` are given, from arguments and from a file."""
 
 import itertools
+from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
 from ...agents.admission.admit import admit
+from ...agents.admission.salvage import refused_line
+from ...agents.admission.unknown_fields import with_hint
 from ...agents.fetch.credentials.command_headers import CommandHeaders
 from ...schemas.credentials import hide_credentials
 from ...schemas.errors import InputError
@@ -18,6 +21,8 @@ from ..reports.text import one_line
 from . import Entry, Problem, read_submissions
 
 _DEFAULTS = Submission(url="")
+_MOST_NAMES = 20
+_MOST_HELD = 100_000
 _LINK_FLAGS = {
     "scope": "--scope",
     "max_pages": "--max-pages",
@@ -49,6 +54,7 @@ class Seeds:
             )
         self.headers = CommandHeaders.parse(headers) if headers else None
         self.good = self.bad = 0
+        self._unknown: Counter[str] = Counter()
         self.started = self.finished = False
         self._tell = tell
         self._typed = [_typed(url) for url in urls]
@@ -60,9 +66,17 @@ class Seeds:
             raise InputError(f"{link_flags[0]} does nothing unless links are followed: add --depth N")
         self._source = "standard input" if source == "-" else source
         self._rest = self._from_file(source, column, encoding) if source else iter(())
-        self._first = list(itertools.islice(self._rest, 0 if source == "-" else 1))
-        if source and source != "-" and not self._typed and not self._first:
+        self._first: list[Submission] = []
+        if source and source != "-" and not self._read_to_good_line() and not self._typed:
             raise InputError(f"{source} has no URL that can be crawled")
+
+    def _read_to_good_line(self) -> bool:
+        """False if the file has none. A file that begins with very many bad lines is judged when it ends."""
+        for each in self._rest:
+            self._first.append(each)
+            if not each.refusal or len(self._first) >= _MOST_HELD:
+                return True
+        return False
 
     def save_headers(self, settings: Settings) -> None:
         """Leaves `--header` where the fetch stage finds it, whichever command runs that stage."""
@@ -73,12 +87,16 @@ class Seeds:
         return [submission.url for submission in self._typed]
 
     def __iter__(self) -> Iterator[Submission]:
+        """A bad line is among them, with a `refusal`, so that it has a result too."""
         self.started = True
         for each in itertools.chain(self._typed, self._first, self._rest):
             unset = (name for name in self._choices if getattr(each, name) == getattr(_DEFAULTS, name))
-            ticket = self.headers.ticket(normalise(each.url)) if self.headers else ""
+            ticket = self.headers.ticket(normalise(each.url)) if self.headers and not each.refusal else ""
             yield replace(each, ticket=ticket, **{name: self._choices[name] for name in unset})
-            self.good += 1
+            self.good += not each.refusal
+            for name in each.ignored_fields:
+                if name in self._unknown or len(self._unknown) < _MOST_NAMES:
+                    self._unknown[name] += 1
         self.finished = True
         if self.bad and not self.good:
             raise InputError(f"{self._source} has no URL that can be crawled")
@@ -87,8 +105,10 @@ class Seeds:
         for item in read_submissions(source, column=column, encoding=encoding, tell=self._tell):
             if isinstance(item, Problem):
                 self._report(item, item.reason)
+                yield from filter(None, [item.readable])
             elif isinstance(refusal := admit(item.submission, "", 0), Outcome):
                 self._report(item, refusal.detail)
+                yield refused_line(item.submission, refusal.reason, f"line {item.line}: {refusal.detail}")
             else:
                 yield item.submission
 
@@ -99,7 +119,11 @@ class Seeds:
 
     def tally(self) -> str:
         skipped = f"; skipped {counted(self.bad, 'bad line')}" if self.bad else ""
-        return f"Submitted {counted(self.good, 'URL')}{skipped}."
+        unknown = "".join(
+            f" {counted(lines, 'line')} had the unknown field {with_hint(name)}."
+            for name, lines in self._unknown.most_common()
+        )
+        return f"Submitted {counted(self.good, 'URL')}{skipped}.{unknown}"
 
 
 def _typed(text: str) -> Submission:

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import msgspec
 
+from ...agents.admission.salvage import refused_line, salvage, usable_job, usable_meta
 from ...agents.admission.submissions import is_secret_field, meta_text, parse_json, to_submission
+from ...agents.admission.unknown_fields import meant_field, unknown_fields, with_hint
 from ...infra.formats.sources import ZIP, Chunks, name_of, open_source
 from ...infra.formats.tables import (
     SAMPLE_ROWS,
@@ -21,7 +24,7 @@ from ...infra.formats.tables import (
 from ...infra.formats.text import Line, read_lines
 from ...schemas.credentials import without_credentials
 from ...schemas.errors import InputError, MessageError
-from ...schemas.messages import Submission
+from ...schemas.messages import MAX_IGNORED_LENGTH, Submission
 from ...schemas.units import parse_seconds
 from .cells import fold, has_url, is_url, redacted, trim, url_cell, url_from
 from .columns import NoUrlColumn, choose_column, find_header
@@ -31,11 +34,12 @@ from .layouts import Layout, choose_layout
 # These are options only in JSON. In a table, a column with such a name is more likely the user's own data.
 _JSON_OPTIONS = ("scope", "max_pages", "keywords", "languages", "sitemaps", "recrawl")
 _SWITCHES = ("force", "refresh")
-_OPTIONS = ("priority", "depth", "ttl", *_SWITCHES)
+_OPTIONS = ("priority", "depth", "ttl", "job", *_SWITCHES)
 _YES_NO = dict.fromkeys(("true", "yes", "y", "on", "1", "1.0", "○", "〇", "はい"), True) | dict.fromkeys(
     ("false", "no", "n", "off", "0", "0.0", "×", "いいえ"), False
 )
 _EXPECTED = {"ttl": "seconds, or a time such as 12h"} | dict.fromkeys(_SWITCHES, "true or false")
+_MOST_NOTICES = 20
 _NO_VALUE = ("-", "n/a", "na", "nan", "null", "none")
 _SECOND_URL = re.compile(r"\shttps?://|[\t\n]", re.IGNORECASE)
 _CUT_IN_PASSWORD = re.compile(r"https?://[^/@:\[]*:(?!\d*$)[^/@?#]*", re.IGNORECASE)
@@ -54,6 +58,9 @@ class Problem(NamedTuple):
     text: str
     reason: str
     sheet: str = ""
+    readable: Submission | None = (
+        None  # its URL, job and `meta`, as far as they can be read; None for a whole sheet
+    )
 
 
 def read_submissions(
@@ -66,12 +73,21 @@ def read_submissions(
     """`-` is standard input. `column` is a name, or a number from 1. Raises InputError as it is iterated.
 
     `tell` is given a sentence for the user if the encoding or layout had to be guessed. A URL's password
-    is only in the submission, so the other fields are safe to print.
+    is only in an entry's submission, so the other fields are safe to print.
     """
+    told: set[str] = set()
     for item in _read(source, column, encoding, tell):
         if isinstance(item, Problem):
-            yield item._replace(text=redacted(item.text), reason=redacted(item.reason))
+            reason = redacted(item.reason)
+            readable = item.readable and refused_line(
+                item.readable, "bad_line", f"line {item.line}: {reason}"
+            )
+            yield item._replace(text=redacted(item.text), reason=reason, readable=readable)
         else:
+            for name in item.submission.ignored_fields:
+                if name not in told and len(told) < _MOST_NOTICES:
+                    told.add(name)
+                    tell(f"{name_of(source)} has the unknown field {with_hint(name)}, which travels as meta.")
             yield item if (text := redacted(item.text)) == item.text else item._replace(text=text)
 
 
@@ -139,18 +155,20 @@ def _from_table(
     labels = _labels(names, column)
     for row in rows:
         text = url_cell(row, column)
+        fields = {label: row.cells[n] for n, label in labels.items() if n < len(row.cells)}
         if row.line <= start:
             if row.line < start and is_url(text) and not is_comment(row.text):
-                yield Problem(row.line, row.text, "it stands above the header: move it below to crawl it")
+                yield _problem(
+                    row.line, row.text, "it stands above the header: move it below to crawl it", text
+                )
         elif (header and row.cells == header.cells) or _is_comment_row(row, column):
             continue
         elif row.fault:
-            yield Problem(row.line, row.text, row.fault)
+            yield _problem(row.line, row.text, row.fault, text, fields)
         elif is_strict and any(map(str.strip, row.cells[width:])):
             reason = f"it has {len(row.cells)} cells, not {width}: quote any cell that holds {separator!r}"
-            yield Problem(row.line, row.text, reason)
+            yield _problem(row.line, row.text, reason, text, fields)
         else:
-            fields = {label: row.cells[n] for n, label in labels.items() if n < len(row.cells)}
             yield _entry(row.line, text if separator else _TRAILING_COMMENT.sub("", text), fields, row.text)
             if "\n" in row.text and not row.links:
                 yield from _rows_inside_quotes(row, separator, column, width)
@@ -179,7 +197,7 @@ def _rows_inside_quotes(row: Row, separator: str, column: int, width: int) -> It
         cells = text.split(separator)
         url = cells[column] if len(cells) == width > column else ""
         if is_url(url) and url.strip('"') not in row.cells:
-            yield Problem(row.line + offset, text, f"it is inside a quote opened on line {row.line}")
+            yield _problem(row.line + offset, text, f"it is inside a quote opened on line {row.line}", url)
 
 
 def _from_documents(documents: Iterable[Line], wanted: str | None, place: str) -> Iterator[Entry | Problem]:
@@ -199,13 +217,22 @@ def _from_documents(documents: Iterable[Line], wanted: str | None, place: str) -
             yield _entry(number, "" if url is None else _as_text(url), document, text, is_json=True)
         except (MessageError, NoUrlColumn) as error:
             missing = missing or (error if isinstance(error, NoUrlColumn) else None)
-            yield Problem(number, text, str(error))
+            yield _unreadable(number, text, str(error))
         except InputError as error:
             if not is_read:
                 raise
-            yield Problem(number, text, str(error))
+            yield _unreadable(number, text, str(error))
     if wanted and missing and not is_read:
         raise missing
+
+
+def _unreadable(line: int, text: str, reason: str) -> Problem:
+    readable = salvage(text)
+    with suppress(MessageError):
+        if isinstance(document := parse_json(text), dict):
+            document.pop("url", None)
+            return _problem(line, text, reason, readable.url, document, is_json=True)
+    return Problem(line, text, reason, readable=readable)
 
 
 def _url_key(document: dict[str, Any], wanted: str | None, place: str) -> str:
@@ -224,38 +251,73 @@ def _entry(
     line: int, text: str, fields: dict[str, Any], whole: str, is_json: bool = False
 ) -> Entry | Problem:
     text = trim(text)
-    if not text:
-        return Problem(line, whole, "its URL is empty")
-    if not is_json and _SECOND_URL.search(text):
-        return Problem(line, whole, "there is more than a URL here: give each URL a line of its own")
-    if _CUT_IN_PASSWORD.fullmatch(text) and "@" in whole and not is_json:
-        return Problem(line, whole, "its URL is cut inside the password: put the whole URL in quotes")
-    if not fields:
-        return Entry(line, text, Submission(url=url_from(text)))
-    document: dict[str, Any] = {"url": url_from(text), "meta": {}}
+    try:
+        if not text:
+            raise MessageError("its URL is empty")
+        if not is_json and _SECOND_URL.search(text):
+            raise MessageError("there is more than a URL here: give each URL a line of its own")
+        if _CUT_IN_PASSWORD.fullmatch(text) and "@" in whole and not is_json:
+            raise MessageError("its URL is cut inside the password: put the whole URL in quotes")
+        if not fields:
+            return Entry(line, text, Submission(url=url_from(text)))
+        document, options = _sorted_fields(fields, is_json)
+        document |= {name: _option(name, written) for name, written in options.items()}
+        return Entry(line, text, to_submission(document | {"url": url_from(text)}))
+    except MessageError as error:
+        return _problem(line, whole, str(error), text, fields, is_json=is_json)
+
+
+def _problem(
+    line: int,
+    whole: str,
+    reason: str,
+    url: str,
+    fields: dict[str, Any] | None = None,
+    *,
+    is_json: bool = False,
+) -> Problem:
+    url = trim(url)
+    if "@" in whole and _CUT_IN_PASSWORD.fullmatch(url):  # The next cells hold the rest of the password.
+        url, fields = "", None
+    document, options = _sorted_fields(fields or {}, is_json)
+    readable = Submission(
+        url=url_from(url) if is_url(url) else redacted(url),
+        job=usable_job(_option("job", options.get("job", ""))),
+        meta=usable_meta(document["meta"]),
+        ignored_fields=document["ignored_fields"],
+    )
+    return Problem(line, whole, reason, readable=readable)
+
+
+def _sorted_fields(fields: dict[str, Any], is_json: bool) -> tuple[dict[str, Any], dict[str, str]]:
+    """A submission without its URL, and the options as they are written. Any other field goes into `meta`."""
+    fields, options = dict(fields), {}
+    document: dict[str, Any] = {"meta": {}}
     if is_json:
         document["v"] = fields.pop("v") if isinstance(fields.get("v"), int) else None
         if isinstance(fields.get("meta"), dict):
             given = fields.pop("meta").items()
             document["meta"] = {name: _as_text(value) for name, value in given if value is not None}
         document |= {name: fields.pop(name) for name in _JSON_OPTIONS if name in fields}
-    try:
-        for name, value in fields.items():
-            if value is None or not (written := trim(_as_text(value))) or is_secret_field(name):
-                continue
-            if (option := name.lower()) in _OPTIONS:
-                document[option] = _option(option, written)
-            else:
-                document["meta"].setdefault(name, without_credentials(written))
-        return Entry(line, text, to_submission(document))
-    except MessageError as error:
-        return Problem(line, whole, str(error))
+    known, misspelt = (*_OPTIONS, *_JSON_OPTIONS, "meta") if is_json else _OPTIONS, []
+    for name, value in fields.items():
+        if value is None or not (written := trim(_as_text(value))) or is_secret_field(name):
+            continue
+        if (option := name.lower()) in _OPTIONS:
+            options[option] = written
+        else:
+            document["meta"].setdefault(name, without_credentials(written))
+            if meant_field(name[:MAX_IGNORED_LENGTH], known):
+                misspelt.append(name)
+    return document | {"ignored_fields": unknown_fields(misspelt)}, options
 
 
-def _option(name: str, written: str) -> bool | float | None:
+def _option(name: str, written: str) -> bool | float | str | None:
     value = fold(written)
     if value in _NO_VALUE:
         return None
+    if name == "job":
+        return written
     try:
         if name in _SWITCHES:
             return _YES_NO[value]

@@ -1,7 +1,7 @@
 -- Each submitted URL's result, and each job's URLs.
 ALTER TABLE outcome_rows ADD COLUMN IF NOT EXISTS job LowCardinality(String);
 
-CREATE OR REPLACE VIEW outcomes AS SELECT * FROM outcome_rows FINAL;
+CREATE OR REPLACE VIEW outcomes AS SELECT * EXCEPT rules_as_of FROM outcome_rows FINAL;
 
 -- A request's first row stands, by the database's clock. Not partitioned, since a repeat must meet that row.
 CREATE TABLE IF NOT EXISTS result_rows (
@@ -79,6 +79,7 @@ CREATE TABLE IF NOT EXISTS waiting_rows (
     request_id String CODEC(ZSTD),
     since DateTime64(6, 'UTC') DEFAULT now64(6) CODEC(ZSTD),
     closed Bool,
+    replayed Bool,
     job LowCardinality(String),
     url String CODEC(ZSTD),
     url_key UUID,

@@ -12,7 +12,9 @@ _MOST_NAMES = 100
 
 def jobs_awaiting(store: Store) -> set[str]:
     """The jobs with a request that has ended, but whose response has not been read."""
-    rows = store.rows("SELECT DISTINCT job FROM waiting_rows FINAL WHERE NOT closed AND job != ''")
+    rows = store.rows(
+        "SELECT DISTINCT job FROM waiting_rows FINAL WHERE NOT (closed OR replayed OR job = '')"
+    )
     return {row["job"] for row in rows}
 
 

@@ -6,10 +6,12 @@ import sys
 import pytest
 
 from tests.support.registries import avro, running_registry
+from tidecrawl.agents.admission.admit import read_message
 from tidecrawl.agents.bridge.registry import RegistryUnavailableError
 from tidecrawl.agents.bridge.url_finder import Reader
 from tidecrawl.schemas.errors import SettingError
 from tidecrawl.schemas.settings import Settings, Source
+from tidecrawl.streams.io.codecs import encode
 
 A, B = "http://a.example/", "http://b.example/商品"
 
@@ -59,7 +61,17 @@ def test_urls_are_found(path, value, urls):
 )
 def test_a_useless_message_has_a_reason(value, reason):
     [said] = reader().read(value, "p")
-    assert reason in said
+    assert reason in said.refusal.detail
+    [ending] = read_message(encode(said), "0-0", 1.0)
+    assert (ending.request_id, ending.is_submitted, ending.detail) == ("p-0", True, said.refusal.detail)
+
+
+@pytest.mark.parametrize("url", [A, "ftp://a.example/", 7, None])
+def test_good_and_bad_messages_keep_their_job_and_meta(url):
+    value = json.dumps({"url": url, "batch": {"id": 12}, "sku": "s"}).encode()
+    [line] = reader(meta=("job=batch.id", "sku")).read(value, "p")
+    [taken] = read_message(encode(line), "0-0", 1.0)
+    assert (taken.job, taken.meta, taken.is_submitted) == ("12", {"job": "12", "sku": "s"}, True)
 
 
 def test_meta_is_text():
@@ -103,5 +115,5 @@ def test_avro_with_references_bad_data_and_an_absent_registry(registry):
             list(read(avro(2, B), "p"))
     registry.fault = 0
     assert next(read(avro(2, B), "p")).url == B
-    assert "not valid Avro" in next(read(avro(2, B)[:-3], "p"))
-    assert "has no schemas/ids/9" in next(read(avro(9, B), "p"))
+    assert "not valid Avro" in next(read(avro(2, B)[:-3], "p")).refusal.detail
+    assert "has no schemas/ids/9" in next(read(avro(9, B), "p")).refusal.detail

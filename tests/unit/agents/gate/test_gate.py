@@ -67,14 +67,14 @@ def test_fields_reach_the_request():
         ({"url": A, "meta": {"a": []}}, "wrong_field", "meta", A),
         ({"url": A, "v": 2, "depth": []}, "wrong_field", "newer", A),
         ({"url": A, "meta": {"a": "x" * MAX_META_BYTES}}, "meta_too_large", "16,384", A),
-        ({"url": A, "tidecrawl": {"purpose": "robots", "id": "x"}}, "bad_lineage", "robots", A),
+        ({"url": A, "tidecrawl": {"purpose": "robots"}}, "bad_lineage", "robots", A),
         ({"url": A, "tidecrawl": {"chain": [B] * (MAX_CHAIN + 1)}}, "bad_lineage", "redirects", A),
         ({"url": A, "tidecrawl": {"chain": ["junk"]}}, "bad_lineage", "junk", A),
         ({"url": A, "tidecrawl": {"seed": "x" * 600_000}}, "bad_lineage", "larger", A),
-        ({"link": A}, None, "url", None),
-        ({"url": ""}, None, "not a URL", None),
-        (b"\xff\xfe", None, "UTF-8", None),
-        ("[" * 100_000, None, "JSON", None),
+        ({"link": A}, "wrong_field", "url", ""),
+        ({"url": ""}, "invalid_url", "not a URL", ""),
+        (b"\xff\xfe", "not_utf8", "UTF-8", ""),
+        ("[" * 100_000, "invalid_json", "JSON", ""),
     ],
     ids=lambda value: ascii(value)[:30],
 )
@@ -85,8 +85,8 @@ def test_a_bad_line_is_reported_and_the_rest_go_on(line, code, words, url):
     assert (first.url, last.url, last.id) == (A, B, "3-7-2")
     assert (bad.id, bad.value) == ("3-7-1", line)
     assert words in bad.reason
-    expected = [("3-7-1:dropped", "dropped", code, url, {})] if code else []
-    assert [(o.id, o.outcome, o.reason, o.url, o.meta) for o in outcomes] == expected
+    expected = [("3-7-1:dropped", "dropped", code, url, True)]
+    assert [(o.id, o.outcome, o.reason, o.url, o.is_submitted) for o in outcomes] == expected
 
 
 @pytest.mark.parametrize("message", [b"", b" \r\n", b"[]"])

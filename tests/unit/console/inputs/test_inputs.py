@@ -293,9 +293,10 @@ def test_a_pipe_is_read_as_it_comes(header, form):
 
 
 def test_a_problem_says_why(read):
-    assert read(f"url,force\n{A},maybe") == [
-        Problem(2, f"{A},maybe", "force cannot be 'maybe': write true or false")
-    ]
+    [problem] = read(f"url,force\n{A},maybe")
+    assert problem._replace(readable=None) == Problem(
+        2, f"{A},maybe", "force cannot be 'maybe': write true or false"
+    )
 
 
 def test_the_urls_command(tmp_path, monkeypatch):
