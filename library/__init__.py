@@ -6,27 +6,43 @@ Every stage and worker imports this package first, so each name is imported only
 TYPE_CHECKING = False  # Type checkers take it as true, and `typing` need not be imported.
 if TYPE_CHECKING:
     from .console.getting.page import Page, PageError
+    from .console.jobs.listing import JobStatus
+    from .console.session.following import StoredPage
+    from .crawls import Crawl, Job
     from .pages import extract, get
     from .schemas.errors import InputError, ServiceError, SettingError, TidecrawlError, UrlError
+    from .schemas.output.results import UrlResult
+    from .schemas.policy.jobs import JobState
     from .schemas.products import Product
 
 __all__ = [
+    "Crawl",
     "InputError",
+    "Job",
+    "JobState",
+    "JobStatus",
     "Page",
     "PageError",
     "Product",
     "ServiceError",
     "SettingError",
+    "StoredPage",
     "TidecrawlError",
     "UrlError",
+    "UrlResult",
     "extract",
     "get",
 ]
 
 _MODULES = {
     ".console.getting.page": ("Page", "PageError"),
+    ".console.jobs.listing": ("JobStatus",),
+    ".console.session.following": ("StoredPage",),
+    ".crawls": ("Crawl", "Job"),
     ".pages": ("extract", "get"),
     ".schemas.errors": ("InputError", "ServiceError", "SettingError", "TidecrawlError", "UrlError"),
+    ".schemas.output.results": ("UrlResult",),
+    ".schemas.policy.jobs": ("JobState",),
     ".schemas.products": ("Product",),
 }
 

@@ -1,0 +1,75 @@
+"""Submits a program's URLs as lines of the `urls` topic, so that the gate gives even a wrong one its result."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any, NamedTuple
+
+import msgspec
+
+from ...schemas.errors import InputError
+from ...schemas.messages import Submission
+from ...schemas.urls import with_scheme
+from ...streams.admin.topics import Topic
+from ...streams.io.submitter import Submitter
+from ..exemptions import grant_exemptions
+from ..getting.typed_urls import Exempt, is_exempt
+from ..jobs.orders import refuse_if_cancelled
+from .session import Session
+
+Url = str | Mapping[str, Any]
+
+_BATCH = 10_000
+_ENCODER = msgspec.json.Encoder(enc_hook=str)  # NumPy's numbers and paths go as text, which the gate reads
+
+
+class _Line(NamedTuple):
+    url: str
+    value: bytes
+    is_exempt: bool
+
+
+def submit_urls(
+    session: Session,
+    urls: Url | Iterable[Url],
+    choices: Submission,
+    meta: Mapping[str, object],
+    exempt: Exempt,
+) -> None:
+    """Returns once Kafka has them all and the stages are started. A URL's own fields come before `choices`."""
+    given: Iterable[Url] = [urls] if isinstance(urls, str | Mapping) else urls
+    shared = msgspec.to_builtins(choices)
+    lines: Iterator[_Line] = (_line(each, shared, meta, exempt) for each in given)
+    if isinstance(given, Collection):  # Then a mistake is found before anything is sent.
+        lines = iter(list(lines))
+    batch = list(islice(lines, _BATCH))
+    settings = session.services(create=True).settings
+    refuse_if_cancelled(settings, choices.job)
+    with Submitter(settings) as submitter:
+        while batch:
+            if exempted := {line.url for line in batch if line.is_exempt}:
+                grant_exemptions(settings, exempted)
+            session.run_stages()  # This puts the config file's rules in force, so it comes before any URL.
+            for line in batch:
+                # One key for a host's URLs keeps them in the order given.
+                key = line.url.split("/", 3)[:3][-1].rpartition("@")[2]
+                submitter.send(Topic.URLS, key.encode(), line.value)
+            batch = list(islice(lines, _BATCH))
+
+
+def _line(item: object, shared: dict[str, Any], meta: Mapping[str, object], exempt: Exempt) -> _Line:
+    given = item if isinstance(item, Mapping) else {"url": item}
+    own = {name: value for name, value in given.items() if value is not None}
+    if not isinstance(url := own.get("url"), str):
+        raise InputError(
+            f'each URL must be a string, or a dict with one under "url", not {type(url).__name__}'
+        )
+    if own.get("job", shared["job"]) != shared["job"]:
+        raise InputError(f"a URL names the job {own['job']!r}: submit each job's URLs with its name as job=")
+    if meta and isinstance(own_meta := own.get("meta", {}), Mapping):
+        own["meta"] = {**meta, **own_meta}
+    try:
+        url.encode()
+        url = with_scheme(url)
+        return _Line(url, _ENCODER.encode(shared | own | {"url": url}), is_exempt(url, exempt))
+    except (UnicodeEncodeError, TypeError) as error:
+        raise InputError(f"a URL or one of its fields cannot be written as JSON: {error}") from None
