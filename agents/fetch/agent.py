@@ -57,6 +57,7 @@ async def run(stage: Stage, folder: Path) -> None:
             RulesCache(settings.fetch.user_agent),
             control.book,
             control.exemptions,
+            control.jobs,
             render_lag,
             folder,
             dispatcher.nudge,
@@ -172,10 +173,14 @@ class Worker:
                     tally = Tally(id=f"fetch:{message.place}", at=moment(message.at), duplicates=repeated)
                     parcel.send(Topic.TALLIES, tally.id, tally)
                 await asyncio.sleep(0)  # A long batch would add to the measured latency of responses.
-        for partition in batches:
+        for partition, batch in batches.items():
             await partition.sync()
-            # The report precedes the commit, so that no lag and no backlog always mean that the crawl is done.
-            if not partition.looks_busy(time.time()):
-                partition.report(parcel, time.time())
+            for news in (news for _, admitted in batch for news in admitted.rendered):
+                partition.revisit_for_jobs(parcel, news)
+            jobs = {request.job for _, admitted in batch for request in admitted.requests}
+            has_losses = any(admitted.lost for _, admitted in batch)
+            partition.report_intake(parcel, None if has_losses else jobs, time.time())
         send_admitted(self._stage.settings, parcel, counted, counted=True)  # once their count is durable
         await parcel.delivered()
+        for partition in batches:
+            partition.intake_reported()

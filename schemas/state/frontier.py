@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 from msgspec import MsgspecError, Struct, msgpack
 
 from ..errors import ServiceError
-from ..messages import FORMAT, Copy, Purpose, Request
+from ..messages import FORMAT, Answer, Copy, Purpose, Request
 
-URL = b"u"  # then the URL's fingerprint
+URL = b"u"  # then the URL's fingerprint, or a hash of that and a job, or of the URL and a request's id
 ROBOTS = b"r"  # then the origin
 HOST = b"h"  # then the host
 OWNER = b"o"
@@ -28,6 +28,7 @@ class Step(IntEnum):
     QUEUED = 1
     RETRYING = 2
     DONE = 3
+    SHARING = 4  # It expects another request's answer, so it is in no host's queue.
 
 
 class Cached(Struct, kw_only=True, omit_defaults=True):
@@ -67,13 +68,33 @@ class Schedule(Struct, kw_only=True):
     failures: int = 0  # of the latest recrawls, in a row
 
 
+class Failed(Struct, kw_only=True, omit_defaults=True):
+    """How a URL's last request failed."""
+
+    at: float
+    answer: Answer
+    login: str = ""  # the one that it was made with
+    target: str = ""  # of a redirect that looped or went too far, which another chain may yet follow
+
+
+class Retry(Struct, kw_only=True, omit_defaults=True):
+    """A URL's failed tries, which count for every job that wants it."""
+
+    key: bytes  # of the record that made the latest
+    tries: int
+    due: float
+    login: str = ""
+
+
 class UrlRecord(Struct, kw_only=True, omit_defaults=True):
+    """A URL's main record, a job's record of a URL, or one duplicate's. Only the first holds the URL's answer."""
+
     request: Request
     step: Step
     order: int  # its place in the host's queue, among those of its priority
     due: float = 0  # RETRYING: when it is queued again. DONE: when the record is deleted
     tries: int = 0
-    seen_at: float = 0  # when it last had a final answer
+    seen_at: float = 0  # when it last had a final answer; in a job's record, the one that the job was given
     redirected: bool = False  # that answer was a redirect
     behind: list[Request] = []  # for the same URL, to be considered when this one ends
     priority: int | None = None  # a rule's, in place of the request's 0
@@ -89,6 +110,12 @@ class UrlRecord(Struct, kw_only=True, omit_defaults=True):
     followed: list[Reach] = []  # since its last answer
     schedule: Schedule | None = None  # while it has one, the record is not deleted
     answered_login: str = ""  # the login that its last answer was given to
+    failure: Failed | None = None
+    retry: Retry | None = None
+    forced_at: float = 0  # when its last request was sent, if that was forced or a refresh
+    arrived: float = 0  # a later answer serves the request; 0 if the URL had no record
+    leader: bytes = b""  # the key of the record whose request this duplicate waits for
+    was_queued: bool = False  # the request has been reported as a duplicate of a queued one
     v: int = FORMAT
 
 

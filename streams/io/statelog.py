@@ -196,6 +196,13 @@ class StateLog:
         except Exception as error:
             raise self._broken(error) from None
 
+    def under(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        """As `scan`, for the keys that have the prefix. They are given without it, and so is `start`."""
+        for key, value in self.scan(prefix + start):
+            if not key.startswith(prefix):
+                return
+            yield key[len(prefix) :], value
+
     def put(self, key: bytes, value: bytes | None) -> None:
         if self._last_read[0] == key and key not in self._sent:
             self._replaced[key] = self._last_read[1]

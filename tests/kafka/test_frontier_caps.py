@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from harness.crawls import page_hits
 from tests.support.frontiers import ORIGIN, T, entries, fetch, give, request, tick, turn
+from tidecrawl.agents.fetch.jobs.batches import Batch
 from tidecrawl.infra.simweb import Host, SimWeb, Text
 from tidecrawl.schemas.admitted import Admitted
 from tidecrawl.schemas.messages import Purpose
@@ -19,7 +20,7 @@ from tidecrawl.streams.io import clients
 async def cut(frontier, now):
     """Carries out all cuts, and gives each request's reason."""
     reasons = {}
-    while visit := frontier.cut(now):
+    while visit := frontier.next_batch(Batch.CUT, now):
         reasons |= {skip.request.id: skip.outcome.reason for skip in visit.skips}
         await frontier.visitor().visit(visit)
     return reasons
@@ -53,7 +54,7 @@ async def test_errands_and_urls_in_hand_are_never_cut(own, live_settings, queue)
 async def test_a_cut_that_was_not_recorded_is_repeated_alike(own, live_settings, queue):
     await give(await own(), request("a"), request("b"))
     first, second = [await own(replace(live_settings, queue=queue)) for _ in range(2)]
-    assert first.cut(T + 20).skips == second.cut(T + 90).skips != []
+    assert first.next_batch(Batch.CUT, T + 20).skips == second.next_batch(Batch.CUT, T + 90).skips != []
 
 
 async def test_age_reaches_parked_hosts_retries_and_the_back_of_a_queue(own, live_settings):
@@ -70,7 +71,7 @@ async def test_age_reaches_parked_hosts_retries_and_the_back_of_a_queue(own, liv
 async def test_a_host_is_fetched_from_while_its_old_urls_are_being_cut(own, live_settings):
     frontier = await own(replace(live_settings, queue=Queue(max_age=100)))
     await give(frontier, request("old"), request("young", at=T + 50))
-    assert [skip.request.id for skip in frontier.cut(T + 110).skips] == ["old"]
+    assert [skip.request.id for skip in frontier.next_batch(Batch.CUT, T + 110).skips] == ["old"]
     assert await fetch(frontier, T + 110) == "young"
 
 

@@ -5,7 +5,7 @@ import time
 import pytest
 from msgspec.structs import replace
 
-from tests.support.frontiers import T, entries, fetch, give, request, turn
+from tests.support.frontiers import T, batch_or_turn, entries, fetch, give, request, turn
 from tests.support.raw_servers import ok, rig_fixture  # noqa: F401
 from tidecrawl.agents.fetch.politeness.render_lag import MAX_LAG, REASON, RECENT
 from tidecrawl.agents.fetch.queue.lost_bodies import after_loss
@@ -45,7 +45,7 @@ class Site:
         robots = RobotsAnswer(origin=self.server.url[:-1], at=T, status=200, body=bodies.pack(b""))
         taken = self.frontier.take_in(Admitted(requests=list(requests), robots=[robots]), T, self.holds)
         await self.frontier.state.log.sync()
-        while visit := turn(self.frontier, T):
+        while visit := batch_or_turn(self.frontier, T):
             await self.visitor.visit(visit)
         return taken.outcomes
 

@@ -8,6 +8,7 @@ import pytest
 
 from tidecrawl.agents.fetch.addresses.places import Places
 from tidecrawl.agents.fetch.addresses.turns import AddressTurns
+from tidecrawl.agents.fetch.jobs.batches import Batch
 from tidecrawl.agents.fetch.politeness import robots
 from tidecrawl.agents.fetch.politeness.host_delays import HostDelays
 from tidecrawl.agents.fetch.politeness.render_lag import RenderLag
@@ -23,6 +24,7 @@ from tidecrawl.schemas import bodies
 from tidecrawl.schemas.admitted import Admitted, RobotsAnswer
 from tidecrawl.schemas.messages import Request
 from tidecrawl.schemas.policy.exemptions import Exemptions
+from tidecrawl.schemas.policy.jobs import JobOrders
 from tidecrawl.schemas.policy.rulebook import Rulebook
 from tidecrawl.schemas.settings import DAY
 from tidecrawl.streams.admin.topics import Topic
@@ -42,7 +44,7 @@ async def permitted():
 class OpenFrontier(Frontier):
     """Shows a test the parts that a partition would have put together."""
 
-    def __init__(self, settings, state, quiet_at, doubt_at, book):
+    def __init__(self, settings, state, quiet_at, doubt_at, book, orders):
         self.state, self.delays = state, HostDelays(settings, state, quiet_at, doubt_at, book)
         names = SimpleNamespace(known=lambda name: Resolved())  # These hosts have no address to share.
         turns = AddressTurns(Places(settings.politeness.address_concurrency), names, lambda: None)
@@ -56,7 +58,9 @@ class OpenFrontier(Frontier):
             Exemptions(),
             self.render_lag,
             turns,
+            orders,
         )
+        self.orders = orders
         self.scheduler, self.breaker = self._scheduler, self._breaker
 
     def visitor(self, fetcher=None, cache=None):
@@ -73,11 +77,13 @@ async def own(live_settings, tmp_path):
     """Makes a new owner of partition 0, with a local copy of its own."""
     opened = []
 
-    async def own(settings=live_settings, quiet_at=0.0, doubt_at=0.0, book=None):
+    async def own(settings=live_settings, quiet_at=0.0, doubt_at=0.0, book=None, orders=None):
         log = StateLog(settings, Outbox(settings), Topic.FRONTIER_STATE, 0, tmp_path / str(len(opened)))
         state = State(log)
         await state.open(clients.connect(settings))
-        frontier = OpenFrontier(settings, state, quiet_at, doubt_at, book or Rulebook())
+        frontier = OpenFrontier(
+            settings, state, quiet_at, doubt_at, book or Rulebook(), orders or JobOrders()
+        )
         state.on_queued = frontier.queued
         for name in state.hosts("", 100):
             frontier.queued(name)
@@ -106,6 +112,11 @@ async def give(frontier, *requests, rules=b""):
 
 def turn(frontier, now):
     return frontier.next_visit(now)
+
+
+def batch_or_turn(frontier, now):
+    """The next visit that the dispatcher would start."""
+    return next(filter(None, (frontier.next_batch(kind, now) for kind in Batch)), None) or turn(frontier, now)
 
 
 async def fetch(frontier, now, *, retry_at=None, headers=()):

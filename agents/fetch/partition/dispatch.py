@@ -6,6 +6,7 @@ import time
 from collections.abc import Collection, Iterable
 
 from ....schemas.settings import Settings
+from ..jobs.batches import Batch
 from ..politeness.pressure import BackPressure, RateCap
 from .partition import Partition
 
@@ -17,6 +18,7 @@ _RECHECK = 0.25
 _RECHECK_EMPTY = 1.0
 _LATELY = 3.0
 _LATE = 1.0
+_REST = 2  # times as long as a batch of cancelled URLs took
 
 
 class Dispatcher:
@@ -27,6 +29,7 @@ class Dispatcher:
         self._pressure = pressure
         self._nudged = asyncio.Event()
         self._limit, self._limited_at = "", 0.0
+        self._drop_at = self._requested_at = 0.0
 
     def limit(self) -> str:
         """What has lately kept a host that was due from its turn."""
@@ -55,14 +58,37 @@ class Dispatcher:
 
     def _start_visits(self, partitions: Collection[Partition]) -> float:
         """Returns the time until there may be more to start."""
-        for partition in partitions:  # Dropping URLs takes no request, so no limit on requests delays it.
-            may_cut = partition.is_owned and partition.frontier.may_cut and partition.active
-            if may_cut and (cut := partition.frontier.cut(time.time())):
-                partition.start(cut)
-            if may_cut and (cut or partition.frontier.may_cut):
-                self._start_requests(partitions)
-                return 0
-        return self._start_requests(partitions)
+        # These take no request, so no limit on requests delays them.
+        owned = [partition for partition in partitions if partition.is_owned]
+        has_more = False
+        for partition in owned:
+            batches = partition.frontier.batches
+            for kind in (Batch.SHARED, Batch.CUT):
+                if batches.may_have(kind) and partition.active:
+                    if visit := partition.frontier.next_batch(kind, time.time()):
+                        partition.start(visit)
+                    has_more = has_more or batches.may_have(kind)
+        wait = min(self._drop_cancelled(owned), self._start_requests(partitions))
+        return 0 if has_more else wait
+
+    def _drop_cancelled(self, partitions: list[Partition]) -> float:
+        """A worker drops one batch at a time, and leaves most of its time to any requests that it has to make."""
+        now = time.time()
+        if now < self._drop_at:
+            return self._drop_at - now
+
+        def rest(_: object) -> None:
+            end = time.time()
+            self._drop_at = end + (_REST * (end - now) if self._requested_at > now - _LATELY else 0)
+            self.nudge()
+
+        for partition in partitions:
+            may_have = partition.frontier.batches.may_have(Batch.CANCELLED) and partition.active
+            if may_have and (visit := partition.frontier.next_batch(Batch.CANCELLED, now)):
+                self._drop_at = math.inf
+                partition.start(visit).add_done_callback(rest)
+                break
+        return math.inf
 
     def _start_requests(self, partitions: Collection[Partition]) -> float:
         free = self._slots - sum(len(partition.visits) for partition in partitions)
@@ -92,6 +118,7 @@ class Dispatcher:
                 free -= 1
                 slow_free -= visit.slow
                 if visit.record:
+                    self._requested_at = now
                     self._cap.spend(now)
                     self._pressure.spend()
             due[partition] = partition.frontier.next_due(slow=slow_free > 0, cold=cold)

@@ -14,7 +14,9 @@ from msgspec.structs import replace
 from ....infra.http import Fetcher
 from ....schemas.admitted import Gap, Rendered
 from ....schemas.policy.exemptions import Exemptions
+from ....schemas.policy.jobs import JobOrders
 from ....schemas.policy.rulebook import Rulebook
+from ....schemas.state.frontier import OwnerRecord
 from ....schemas.state.status import Backlog
 from ....schemas.urls import host_of
 from ....streams.admin.topics import Topic
@@ -33,7 +35,7 @@ from ..queue.frontier import Frontier, Visit
 from ..queue.lost_bodies import refetch_lost
 from ..queue.state import State
 from ..visit.cache import Cache
-from ..visit.rendered_copies import note_rendered
+from ..visit.rendered_copies import jobs_revisits, note_rendered
 from ..visit.requester import Requester
 from ..visit.visitor import Visitor
 from ..visit.write_batching import WriteBatcher
@@ -58,6 +60,7 @@ class Shared(NamedTuple):
     robots_cache: RulesCache
     book: Rulebook
     exemptions: Exemptions
+    orders: JobOrders
     render_lag: RenderLag
     folder: Path
     nudge: Callable[[], None]  # something may have become due
@@ -91,6 +94,9 @@ class Partition:
         self._writer: asyncio.Task[None] | None = None  # from the claim on
         self._safe_until = 0.0
         self._reported: Backlog | None = None
+        # The jobs that are due in the latest report that is known to be delivered, and in all that were sent since.
+        self._listed: set[str] = set()
+        self._listing: set[str] = set()  # the same, from the report that `report_intake` sent last
         self._ticked_at = 0.0
         self._work = stage.spawn(self._begin())
 
@@ -154,7 +160,7 @@ class Partition:
         if last:
             self._me.doubt_at = last.doubt_at if last.released_at is not None else quiet_at
         self._visitor = self._assemble(quiet_at)
-        state.on_queued = self._queued
+        state.on_queued, state.on_sharers = self._queued, self._has_sharers
         after = ""
         while names := state.hosts(after, 2000):
             for after in names:
@@ -181,6 +187,7 @@ class Partition:
             shared.exemptions,
             shared.render_lag,
             self._turns,
+            shared.orders,
         )
         requester = Requester(
             settings,
@@ -212,12 +219,20 @@ class Partition:
         for revisit in note_rendered(self._state, news):
             parcel.send(Topic.REVISITS, news.url, revisit)
 
+    def revisit_for_jobs(self, parcel: Parcel, news: Rendered) -> None:
+        for revisit in jobs_revisits(self._state, news):
+            parcel.send(Topic.REVISITS, news.url, revisit)
+
     async def sync(self) -> None:
         """Returns when all changes to the frontier so far are durable."""
         await self._state.log.sync()
 
     def _queued(self, host: str, place: bytes) -> None:
         self.frontier.queued(host, place)
+        self._shared.nudge()
+
+    def _has_sharers(self) -> None:
+        self.frontier.batches.note_sharers()
         self._shared.nudge()
 
     def _resume(self) -> None:
@@ -252,13 +267,14 @@ class Partition:
         else:
             self._work = self._shared.stage.spawn(check())
 
-    def start(self, visit: Visit) -> None:
+    def start(self, visit: Visit) -> asyncio.Task[None]:
         task = self._shared.stage.spawn(self._restored().visit(visit))
         self.visits.add(task)
         if visit.slow:
             self.slow_visits.add(task)
         self._shared.stage.counts["requests"] += visit.record is not None
         task.add_done_callback(self._visited)
+        return task
 
     def _visited(self, task: asyncio.Task[None]) -> None:
         self.visits.discard(task)
@@ -268,7 +284,7 @@ class Partition:
     def tick(self, parcel: Parcel, now: float) -> None:
         last, totals = self._reported, self._state.totals
         empty = last and not (
-            last.next_due or last.next_recrawl or totals.queued or totals.retrying or self.visits
+            last.next_due or last.next_recrawl or last.jobs or totals.queued or totals.retrying or self.visits
         )
         if empty and 0 <= now - self._ticked_at < _EMPTY_TICK and not self.frontier.has_host_news:
             return
@@ -279,7 +295,7 @@ class Partition:
         self._erased.step(now)
         self.report(parcel, now)
 
-    def report(self, parcel: Parcel, now: float) -> None:
+    def report(self, parcel: Parcel, now: float, *, always: bool = False) -> None:
         backlog = self.frontier.backlog(self._number, self._shared.stage.instance, len(self.visits), now)
         backlog.limit = self._shared.limit()
         idle = self.is_ending or (backlog.next_due or float("inf")) > now + host_reports.EVERY
@@ -288,13 +304,30 @@ class Partition:
             if idle and not self.is_ending:  # Otherwise a crawl could end before the sink has the news.
                 backlog.next_due = now
         last = self._reported
-        if last is None or replace(last, at=now) != backlog or now - last.at > _REPORT_EVERY:
+        if always or last is None or replace(last, at=now) != backlog or now - last.at > _REPORT_EVERY:
             parcel.send(Topic.STATUS, f"frontier/{self._number}", backlog)
             self._reported = backlog
+            due = {job for job, each in backlog.jobs.items() if each.is_due}
+            self._listed &= due
+            self._listing = due if always else self._listing & due
 
-    def looks_busy(self, now: float) -> bool:
-        """Whether the last report already tells a watcher that there is work."""
-        return self._reported is not None and (self._reported.next_due or float("inf")) <= now + 30
+    def report_intake(self, parcel: Parcel, jobs: set[str] | None, now: float) -> None:
+        """Reports, unless a watcher can already see that there is work, and for each of those jobs. None is any job.
+
+        The caller delivers the parcel and calls `intake_reported` before it commits. So with no lag on
+        `admitted`, an empty backlog always means that the crawl is done, and a job that is not listed has no URL here.
+        """
+        self.frontier.job_reports.note_applied()
+        held = self._state.lanes.jobs.keys()
+        if not (held if jobs is None else held & jobs) <= self._listed:
+            self.report(parcel, now, always=True)
+            return
+        self._listing = set(self._listed)
+        if self._reported is None or (self._reported.next_due or float("inf")) > now + 30:
+            self.report(parcel, now)
+
+    def intake_reported(self) -> None:
+        self._listed = set(self._listing)
 
     def end(self, patience: float) -> None:
         """Lets requests in flight finish, for up to `patience`, and releases the partition."""
@@ -305,6 +338,14 @@ class Partition:
 
     async def ended(self) -> None:
         await asyncio.wait([self._work])
+
+    async def _release(self, owner: OwnerRecord) -> None:
+        """The last report is delivered first, or it could replace a newer one from the next owner."""
+        parcel = self._shared.stage.outbox.parcel()
+        self.report(parcel, time.time())
+        await parcel.delivered()
+        self._state.put_owner(owner)
+        await self._state.log.sync()
 
     async def _end(self, work: asyncio.Task[None], patience: float) -> None:
         await asyncio.wait([work])
@@ -324,10 +365,8 @@ class Partition:
         now = time.time()
         if self._writer and now < self._safe_until:
             doubt_at = now if cut_short else self._me.doubt_at
-            self._state.put_owner(replace(self._me, released_at=now, doubt_at=doubt_at))
-            parcel = self._shared.stage.outbox.parcel()
-            self.report(parcel, now)
-            delivery = asyncio.gather(self._state.log.sync(), parcel.delivered(), return_exceptions=True)
+            release = self._release(replace(self._me, released_at=now, doubt_at=doubt_at))
+            delivery = asyncio.gather(release, return_exceptions=True)
             await asyncio.wait([delivery], timeout=ownership.GRACE)
             delivery.cancel()
         if self._writer:

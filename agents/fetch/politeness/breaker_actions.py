@@ -11,6 +11,7 @@ from ....schemas.state.frontier import Step
 from ....schemas.units import show_seconds
 from ....schemas.urls import origin_of
 from ..credentials.expiry import LOGIN_EXPIRED
+from ..jobs.records import forget_failure, main_key_of
 from ..queue.skips import Skip
 from ..queue.state import State
 from ..visit.disposition import Disposition, is_strained
@@ -98,10 +99,14 @@ class BreakerActions:
         outcomes, due = [], now + 3 * (host.not_before - now)
         is_probe = len(keys) == 1
         for key in keys:
-            if (record := self._state.url(key)) and record.request.purpose is not Purpose.ASSET:
+            record = self._state.url(key)
+            if record and record.request.job and main_key_of(key, record) == key:
+                continue  # A job has fetched the URL since.
+            if record and record.request.purpose is not Purpose.ASSET:
                 excused, order = record.excused + (not is_probe), self._state.next_order()
                 aside = replace(record, step=Step.RETRYING, held=True, due=due, order=order, seen_at=0)
                 self._state.put_url(key, replace(aside, tries=0, excused=excused))
+                forget_failure(self._state, key, record)
                 request, detail = record.request, self.detail(host, now)
                 outcomes.append(
                     outcome_of(request, Result.WAITING, "breaker", detail, at=moment(now), key=f"b{excused}")

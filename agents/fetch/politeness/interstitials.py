@@ -9,6 +9,7 @@ from ....infra.http.response import Response
 from ....schemas.messages import Outcome, Purpose, Result
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.state.frontier import Step, UrlRecord
+from ..jobs.records import ask_again, main_key_of
 from ..queue import dedup
 from ..queue.state import State
 from ..visit.disposition import Disposition
@@ -41,6 +42,7 @@ class Interstitials:
         host, key, record, response, now = attempt
         if record.request.purpose is not Purpose.PAGE or not disposition.seen:
             return disposition, []
+        key = main_key_of(key, record)
         is_page = disposition.result is Result.FETCHED
         sighting = repeated_pages.sighting_of(record.request.url, response) if is_page else None
         action, doubted = Action.STORE, list[bytes]()
@@ -92,16 +94,19 @@ class Interstitials:
         request = control.request.renewed(
             uuid.uuid4().hex, now, priority=current.request.priority, force=False, refresh=True
         )
-        self._state.put_url(key, replace(dedup.queued_anew(control, request, 0), priority=current.priority))
+        if request.job:  # It belongs to no job, and must not start a walk that the job's orders cannot stop.
+            request = replace(request, job="", depth=0, parent="", walk=None, recrawl=None)
+        queued = dedup.queued_anew(control, request, 0, now)
+        self._state.put_url(key, replace(queued, priority=current.priority))
 
     def _withdraw(self, key: bytes, now: float) -> Outcome | None:
         record = self._state.url(key)
         if record is None or record.cached is None:
             return None
         copy, record = record.cached.copy, replace(record, cached=None, followed=[], seen_at=0)
-        if record.step is Step.DONE:
-            record = dedup.queued_anew(record, record.request, self._state.next_order())
         self._state.put_url(key, record)
+        if record.step is Step.DONE:
+            ask_again(self._state, record.request, now)
         detail = f"{_DETAIL}; the stored page is withdrawn until the URL has been fetched again"
         outcome = outcome_of(
             record.request, Result.WAITING, REPEATED_PAGE, detail, at=moment(now), key=copy.fetch_id

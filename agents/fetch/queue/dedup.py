@@ -10,6 +10,8 @@ from ....schemas.messages import Purpose, Request
 from ....schemas.settings import DAY
 from ....schemas.state.frontier import Step, UrlRecord
 from ....schemas.urls import dedup_key, fingerprint
+from ..jobs.duplicates import as_known_to, is_given
+from ..jobs.keys import is_owed_ending, lane_of
 from . import assets
 from .followed_links import covers, goes_further, reach_of
 from .recrawl import changes_schedule
@@ -22,7 +24,8 @@ _WALK_FIELDS = ("depth", "seed", "scope", "parent", "hops", "walk", "trail", "ne
 
 class Decision(NamedTuple):
     record: UrlRecord | None  # to be stored, if it has changed
-    duplicate: str = ""  # `seen` or `queued`, if the request ends here
+    duplicate: str = ""  # `seen` or `queued`, if it is not queued in that record
+    waits: bool = False  # it needs a record of its own, to share the answer from there
 
 
 def key_of(request: Request) -> bytes:
@@ -49,7 +52,7 @@ def _has_cookies(request: Request) -> bool:
 
 
 def spare_key_of(request: Request) -> bytes:
-    """The key of a separate record, for such a request when its URL's `behind` list is full."""
+    """The key of a separate record, for a waiter, or for such a request when its URL's `behind` list is full."""
     return blake2b(f"{request.id} {request.url}".encode(), digest_size=16, person=b"spare").digest()
 
 
@@ -70,18 +73,53 @@ def needs_login(record: UrlRecord, request: Request) -> bool:
     return bool(login) and login != record.answered_login and not (record.answered_login and record.cached)
 
 
-def is_seen(record: UrlRecord, request: Request, now: float, ttl: float) -> bool:
-    if request.ignores_seen or not record.seen_at or _comes_back(request):
+def _suits(record: UrlRecord, request: Request) -> bool:
+    """Whether the record's final answer would do for the request, if it is new enough."""
+    if _comes_back(request) and (record.redirected or _has_cookies(request) or request.is_embedded):
         return False
     if _has_cookies(request) and record.redirected:
         return False  # with this chain's cookies it may lead somewhere else
     if record.seen_at < request.since or needs_login(record, request):
         return False
-    if record.cached and request.purpose is Purpose.PAGE and record.cached.purpose is not Purpose.PAGE:
-        return False  # nothing has read it as a page
+    if record.failure and record.failure.login != request.identity and is_owed_ending(request):
+        return False
+    # A copy of another purpose has not been read as a page.
+    return not (
+        record.cached and request.purpose is Purpose.PAGE and record.cached.purpose is not Purpose.PAGE
+    )
+
+
+def is_seen(record: UrlRecord, request: Request, now: float, ttl: float) -> bool:
+    if request.ignores_seen or not record.seen_at or not _suits(record, request):
+        return False
     if record.schedule and request.parent and request.purpose is Purpose.PAGE:
         return True  # its own interval says when, not the links to it
     return now < record.seen_at + ttl_of(request, ttl_of(record.request, ttl))
+
+
+def came_since(record: UrlRecord, request: Request, arrived: float) -> bool:
+    """Whether the URL has had an answer since the request arrived. That serves it even if it is not kept as seen."""
+    if needs_own_turn(request):
+        return False
+    if failure := record.failure:
+        return failure.at > arrived and failure.login == request.identity
+    if not record.seen_at or not _suits(record, request):
+        return False
+    if not request.ignores_seen:
+        return record.seen_at > arrived
+    stored_at = record.cached.copy.at.timestamp() if record.cached else 0
+    return (stored_at if request.force and record.cached else max(stored_at, record.forced_at)) > arrived
+
+
+def has_taken(record: UrlRecord, request: Request) -> bool:
+    """Whether the record holds the request, or has delivered its ending."""
+    if request.id == record.request.id or request.id in record.earlier:
+        return True
+    return any(request.id == other.id for other in record.behind)
+
+
+def _is_unasked(record: UrlRecord | None) -> bool:
+    return record is None or (record.step is Step.DONE and not (record.seen_at or record.cached))
 
 
 def consider(
@@ -93,40 +131,59 @@ def consider(
     order: int,
     in_flight: bool,
     is_exempt: Callable[[Request], bool] = lambda request: False,
+    shared: UrlRecord | None = None,
 ) -> Decision:
-    if record is None:
-        return Decision(_queued(UrlRecord(request=request, step=Step.QUEUED, order=order), request, order))
+    """For a job's request, `record` is the job's own and `shared` is the URL's main record."""
+    if record is None and shared is None:
+        return Decision(_queued(UrlRecord(request=request, step=Step.QUEUED, order=order), request, order, 0))
     if request.replayed:
-        unasked = record.step is Step.DONE and not (record.seen_at or record.cached)
-        return Decision(queued_anew(record, request, order) if unasked else None)
-    if request.id == record.request.id or request.id in record.earlier:
+        is_new = _is_unasked(record) and _is_unasked(shared)
+        return Decision(queued_anew(record, request, order, now) if is_new else None)
+    if record and has_taken(record, request):
         return Decision(None)
-    if any(request.id == other.id for other in record.behind):
-        return Decision(None)
-    if record.step is Step.DONE:
-        if not is_seen(record, request, now, ttl):
-            return Decision(queued_anew(record, request, order))
-        if goes_further(record, request) or changes_schedule(record, request):
-            # It takes a turn in the queue, but no request.
-            return Decision(_queued(_remember(record, record.request), request, order))
-        return Decision(None, "seen")
+    if record and record.step is not Step.DONE:
+        return _join_queued(record, request, in_flight, is_exempt)
+    job = lane_of(request)
+    shared = shared if job else record
+    if shared is None or not is_seen(shared, request, now, ttl):
+        return Decision(queued_anew(record, request, order, now))
+    known = as_known_to(shared, record, request)
+    if (
+        (job and not is_given(shared, record))
+        or goes_further(known, request)
+        or changes_schedule(known, request)
+    ):
+        return Decision(to_share(record, request, order, now))
+    return Decision(None, "seen", waits=bool(known.target) and request.is_submitted)
+
+
+def _join_queued(
+    record: UrlRecord, request: Request, in_flight: bool, is_exempt: Callable[[Request], bool]
+) -> Decision:
     can_wait_behind = len(record.behind) < _MOST_BEHIND
     forced_again = (
         request.ignores_seen
         and in_flight
         and not any(other.force or (other.refresh and not request.force) for other in record.behind)
     )
-    if _comes_back(request) or forced_again or (needs_own_turn(request) and can_wait_behind):
+    # Duplicates follow a redirect back without its cookies, and share the answer of the one that has them.
+    comes_back = _comes_back(request) and (
+        needs_own_turn(request) or not any(map(_comes_back, (record.request, *record.behind)))
+    )
+    if forced_again or ((comes_back or needs_own_turn(request)) and can_wait_behind):
         return Decision(replace(record, behind=[*record.behind, request]))
     joined = _joined(record.request, request)
     served: tuple[Request, ...] = (record.request if in_flight else joined, *record.behind)
     if is_exempt(request):  # the address guard may refuse the others
         served = tuple(filter(is_exempt, served))
-    if can_wait_behind and not any(_serves(other, request) for other in served):
+    is_served = any(_serves(other, request) for other in served)
+    if can_wait_behind and not is_served:
         return Decision(replace(record, behind=[*record.behind, request]))
-    if request.ignores_seen:
+    waits = request.is_submitted or (bool(request.job) and not is_served)
+    # A waiter's own record recognises a redelivery. If this one did, a crash between the two writes would lose it.
+    if request.ignores_seen and not waits and not needs_own_turn(request):
         return Decision(_remember(replace(record, request=joined), request), "queued")
-    return Decision(replace(record, request=joined) if joined != record.request else None, "queued")
+    return Decision(replace(record, request=joined) if joined != record.request else None, "queued", waits)
 
 
 def _joined(waiting: Request, request: Request) -> Request:
@@ -156,9 +213,23 @@ def _serves(other: Request, request: Request) -> bool:
     return covers(reach_of(other), reach_of(request)) and request.recrawl in (None, other.recrawl)
 
 
-def queued_anew(record: UrlRecord, request: Request, order: int) -> UrlRecord:
-    """Queues a finished URL. `seen_at` is cleared, or the request could be skipped as seen at its turn."""
-    return _queued(_remember(replace(record, seen_at=0), record.request), request, order)
+def queued_anew(record: UrlRecord | None, request: Request, order: int, now: float) -> UrlRecord:
+    """Queues a finished URL. A main record's `seen_at` is cleared, or the request could be skipped as seen."""
+    queued = replace(to_share(record, request, order, now), step=Step.QUEUED)
+    return queued if lane_of(request) else replace(queued, seen_at=0)
+
+
+def to_share(record: UrlRecord | None, request: Request, order: int, now: float) -> UrlRecord:
+    """Gives a finished record to a request that is likely to need no fetch."""
+    record = (
+        _remember(record, record.request) if record else UrlRecord(request=request, step=Step.DONE, order=0)
+    )
+    return replace(_queued(record, request, order, now), step=Step.SHARING)
+
+
+def answered_for(record: UrlRecord, request: Request) -> UrlRecord:
+    """A finished main record, once a request that was queued in another record has had the URL's answer."""
+    return replace(record if record.request.job else _remember(record, record.request), request=request)
 
 
 def finish(record: UrlRecord, *, now: float, ttl: float, order: int, retention: float = 0) -> UrlRecord:
@@ -167,8 +238,9 @@ def finish(record: UrlRecord, *, now: float, ttl: float, order: int, retention: 
     A record with a copy is kept for the cache's `retention`, for the sake of its validators.
     """
     if record.behind:
+        request, rest = record.behind[0], _remember(replace(record, behind=record.behind[1:]), record.request)
         return _queued(
-            _remember(replace(record, behind=record.behind[1:]), record.request), record.behind[0], order
+            rest, request, order, now if request.ignores_seen or _comes_back(request) else record.arrived
         )
     # A record that is not seen is kept only to recognise a redelivery.
     until = record.seen_at + ttl_of(record.request, ttl) if record.seen_at else now + DAY
@@ -186,7 +258,7 @@ def without_served(record: UrlRecord, ids: Set[str]) -> UrlRecord:
     return replace(record, behind=[request for request in record.behind if request.id not in ids])
 
 
-def _queued(record: UrlRecord, request: Request, order: int) -> UrlRecord:
+def _queued(record: UrlRecord, request: Request, order: int, arrived: float) -> UrlRecord:
     # A redirect goes ahead of others of its priority: its cookies and tokens are fresh only now.
     return replace(
         record,
@@ -197,6 +269,8 @@ def _queued(record: UrlRecord, request: Request, order: int) -> UrlRecord:
         tries=0,
         held=False,
         excused=0,
+        arrived=arrived,
+        was_queued=False,
     )
 
 

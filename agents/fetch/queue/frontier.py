@@ -15,6 +15,7 @@ from ....schemas.errors import MessageError
 from ....schemas.messages import Copy, Outcome, Purpose, Request, Result
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.policy.exemptions import Exemptions
+from ....schemas.policy.jobs import JobOrders
 from ....schemas.policy.rulebook import Rulebook
 from ....schemas.policy.walks import follows_links
 from ....schemas.settings import DAY, Settings
@@ -23,23 +24,28 @@ from ....schemas.state.hosts import Hosts
 from ....schemas.state.status import Backlog, ParkedHost
 from ....schemas.urls import fingerprint, host_of, origin_of
 from ..addresses.turns import AddressTurns
+from ..jobs.backlog import JobReports
+from ..jobs.batches import Batch, Batches
+from ..jobs.cancelling import CancelledUrls
+from ..jobs.keys import lane_of
+from ..jobs.lanes import Lanes
+from ..jobs.records import Records, others_retry, with_answer
+from ..jobs.sharing import Sharing
 from ..politeness import robots
 from ..politeness.breaker_actions import BreakerActions
 from ..politeness.host_delays import HostDelays
 from ..politeness.render_lag import RenderLag
 from ..politeness.scheduler import Host, Scheduler
 from ..politeness.waits import Waits
-from . import assets, dedup
+from . import assets
 from .caps import Caps
 from .floods import Floods
-from .followed_links import goes_further
 from .host_reports import HostReports
-from .intake import Intake, check, count_pages, duplicate_of, largest_record
+from .intake import Intake, check, count_pages, largest_record
 from .logins import keep_login
-from .queued_rules import Sweep, skip_by_rule, spend_budget, ttl_of, wait_by_rule
-from .recrawl import schedule_after
+from .queued_rules import Sweep, spend_budget, wait_by_rule
 from .skips import Skip
-from .state import RECRAWLS, RETRIES, State
+from .state import RECRAWLS, State
 from .upkeep import run_timers
 
 _SKIPS_A_VISIT = 200
@@ -56,7 +62,7 @@ class Visit(NamedTuple):
     key: bytes = b""
     record: UrlRecord | None = None
     robots_first: bool = False
-    cut: bool = False  # the skips come from the caps or a sweep, of any hosts, and it takes no host's turn
+    batch: Batch | None = None  # set if the skips are of any hosts, and it takes no host's turn
     slow: bool = False  # it holds a slot of the slow lane
 
 
@@ -70,8 +76,8 @@ class Taken(NamedTuple):
 
 @dataclass
 class Frontier:
-    """`take_in` queues requests. `next_visit` and `cut` hand out visits, and the URLs of those are in flight until
-    `finish`, `retry`, `refetch`, `set_aside` or `put_back`. `end_visit` then frees the host.
+    """`take_in` queues requests. `next_visit` and `next_batch` hand out visits, and the URLs of those are in
+    flight until `finish`, `retry`, `set_aside` or `put_back`. `end_visit` then frees the host.
     """
 
     _settings: Settings
@@ -82,23 +88,28 @@ class Frontier:
     _exemptions: Exemptions
     _render_lag: RenderLag
     _turns: AddressTurns
+    _orders: JobOrders
 
     def __post_init__(self) -> None:
         settings, state, delays, book = self._settings, self._state, self._delays, self._book
-        self._ttl = settings.dedup.ttl
         self._in_flight: set[bytes] = set()
         self._asking: set[bytes] = set()  # URLs whose robots.txt is being fetched
         self._parked: dict[str, Host] = {}
-        self._cutting = self._may_cut = False
         self._scheduler = scheduler = Scheduler(settings.politeness.domain_concurrency)
         self._floods = Floods(settings, state.length, scheduler.hosts)
-        self._intake = Intake(settings, state, self._in_flight, self._floods, book, self._exemptions)
+        orders, exemptions = self._orders, self._exemptions
+        self.job_reports = jobs = JobReports(settings, state, orders)
+        self._intake = Intake(settings, state, self._in_flight, self._floods, book, exemptions, orders, jobs)
         self._breaker = BreakerActions(settings.breaker, state, delays)
         self._sweep = Sweep(book, state, scheduler)
         self._reports = HostReports(scheduler, state, book)
         self._turns.on_ready, self._turns.on_waiting = scheduler.hand_back, self._reports.note_change
         self._waits = Waits(settings, state, delays, scheduler, book)
-        self._caps = Caps(settings.queue, state)
+        self._lanes = Lanes(state, orders)
+        self.records = Records(settings, state)
+        caps = Caps(settings.queue, state, orders)
+        self._sharing = Sharing(settings, state, self.records, book, orders, exemptions, caps)
+        self.batches = Batches(self._sharing, caps, self._sweep, CancelledUrls(state, orders))
 
     def queued(self, name: str, place: bytes = b"") -> None:
         """Notes that the host has a URL at that place of its queue."""
@@ -178,23 +189,20 @@ class Frontier:
         if came_fast and host.slow:  # it must wait for a slot of its own lane
             self._release(host, now, now)
             return None
-        if probe := self._probe_from_tail(host, now):
+        if (job := self._lanes.choose(host.name)) is None:
+            self._release(host, now, now)
+            return None
+        if probe := self._probe_from_tail(host, job, now):
             return probe
         skips: list[Skip] = []
-        passed = False
         again, deadline = now, time.monotonic() + _PLANNING_TIME
-        for place, key in self._state.queue(host.name, host.cursor, _SKIPS_A_VISIT):
-            if not skips and not passed:
-                host.cursor = place
-            elif time.monotonic() > deadline:
+        for number, key in enumerate(self._lanes.first_urls(host, job, _SKIPS_A_VISIT)):
+            if number and time.monotonic() > deadline:
                 break
-            if self._cutting and key in self._in_flight:
-                passed, again = True, now + 0.1
-                continue
-            record = self._state.url(key)
+            record = None if key in self._in_flight else self._state.url(key)
             if record is None or record.step is not Step.QUEUED:
-                again = now + 0.1  # its newest state has yet to reach the index
-                break
+                again = now + 0.1  # A batch has it, or its newest state has yet to reach the index.
+                continue
             step = self._step(host, key, record, now)
             if isinstance(step, Skip):
                 skips.append(step)
@@ -205,6 +213,8 @@ class Frontier:
                 break
             else:
                 return self._begin(step, now)
+        else:  # Skips cost a job its turn only if they led to no request.
+            self._lanes.end_turn(host.name, job)
         if skips:
             self._turns.leave(host, now)
             self._in_flight.update(skip.key for skip in skips)
@@ -218,13 +228,14 @@ class Frontier:
         (self._asking if visit.robots_first else self._in_flight).add(visit.key)
         if visit.record and not visit.robots_first and visit.record.request.purpose is not Purpose.ROBOTS:
             spend_budget(self._state, visit.host, self._book.ruling(visit.record.request), now)
+            self._lanes.end_turn(visit.host.name, lane_of(visit.record.request))
         return visit._replace(slow=visit.host.slow)
 
-    def _probe_from_tail(self, host: Host, now: float) -> Visit | None:
+    def _probe_from_tail(self, host: Host, job: str, now: float) -> Visit | None:
         """Every second probe of a paused host is from the end of its queue, in case only the first URLs fail."""
         if not (host.health and host.health.open_since) or host.health.trips % 2 or host.not_before > now:
             return None
-        for _, key in list(self._state.tail(host.name, _SKIPS_A_VISIT)) if host.health.trips else []:
+        for _, key in list(self._state.tail(host.name, job, _SKIPS_A_VISIT)) if host.health.trips else []:
             record = self._state.url(key)
             untried = record and not record.excused and key not in host.health.suspects
             if record and untried and record.step is Step.QUEUED and key not in self._in_flight:
@@ -241,13 +252,12 @@ class Frontier:
                 host.reason = f"the rule {paused.id} pauses it"
                 return now + DAY
             return start if start > now else Visit(host, [], key, record)
-        ruling = self._book.ruling(request)
-        if skip := self._caps.overdue(key, request, now) or skip_by_rule(key, request, ruling):
+        shared = self.records.shared(key, record)
+        if skip := self._sharing.skip_for(key, record, shared, ruling := self._book.ruling(request), now):
             return skip
-        shared = (dedup.needs_own_turn(request) and self._state.url(dedup.key_of(request))) or record
-        if dedup.is_seen(shared, request, now, ttl_of(ruling, self._ttl)):
-            reason = "cached" if goes_further(shared, request) else "seen"
-            return Skip(key, request, duplicate_of(request, reason, shared, ruling), seen=shared)
+        if (retry := others_retry(key, record, shared)) and retry.due > now:
+            return Skip(key, request, None, until=retry.due)
+        record = with_answer(key, record, shared)
         wait = wait_by_rule(self._state, host, key, request, ruling, now)
         wait = wait or self._breaker.skip_for(host, key, request, now)
         if request.purpose is Purpose.ASSET:
@@ -270,22 +280,11 @@ class Frontier:
         detail = f"{origin}/robots.txt disallows it"
         return Skip(key, request, outcome_of(request, Result.DISALLOWED, "robots", detail, at=moment(now)))
 
-    @property
-    def may_cut(self) -> bool:
-        return self._may_cut
-
-    def cut(self, now: float) -> Visit | None:
-        """The next batch of URLs that the caps or new rules take out. One is under way at a time."""
-        busy = self._in_flight | self._asking
-        skips = [] if self._cutting else self._caps.cuts(busy, now)
-        if not (skips or self._cutting) and self._sweep.is_due(now):
-            skips = self._sweep.step(busy, now)
-        self._may_cut = self._sweep.is_due(now) and not (skips or self._cutting)
-        if not skips:
+    def next_batch(self, kind: Batch, now: float) -> Visit | None:
+        if not (skips := self.batches.take(kind, self._in_flight | self._asking, now)):
             return None
-        self._cutting = True
         self._in_flight.update(skip.key for skip in skips)
-        return Visit(Host(host_of(skips[0].request.url)), skips, cut=True)
+        return Visit(Host(host_of(skips[0].request.url)), skips, batch=kind)
 
     def finish(
         self,
@@ -296,30 +295,22 @@ class Frontier:
         **changes: Any,
     ) -> None:
         """Ends the request for a URL, and those behind it that it `served`. `changes` are for its record's fields."""
-        if record := self._state.url(key):  # read again: more may have been asked of it meanwhile
-            record = replace(dedup.without_served(record, served) if served else record, **changes)
-            record.schedule = schedule_after(record, result, now, self._settings.recrawl)
-            order, retention = self._state.next_order(), self._settings.cache.retention
-            self._state.put_url(
-                key, dedup.finish(record, now=now, ttl=self._ttl, order=order, retention=retention)
-            )
+        self.records.finish(key, now, result, served, changes)
         self._in_flight.discard(key)
+        self.batches.note_sharers()
 
     def sitemaps_for(self, request: Request) -> list[str]:
         is_seed = not request.parent and follows_links(request)
         known = self._state.robots(origin_of(request.url)) if is_seed else None
         return self._robots_cache.rules(known).sitemaps if known else []
 
-    def refetch(self, key: bytes) -> None:
-        """For a URL that was to be answered from a copy that has gone. It keeps its place in the queue."""
-        self.put_back(key, lambda old: replace(old, request=replace(old.request, force=True), cached=None))
-
     def set_aside(self, skip: Skip) -> None:
         aside = partial(replace, step=Step.RETRYING, held=True, due=skip.until)
         self.put_back(skip.key, lambda old: aside(old, order=skip.order or old.order))
 
     def retry(self, key: bytes, due: float) -> None:
-        self.put_back(key, lambda old: replace(old, step=Step.RETRYING, due=due, tries=old.tries + 1))
+        self.records.retry(key, due)
+        self.put_back(key)
 
     def put_back(self, key: bytes, change: Callable[[UrlRecord], UrlRecord] | None = None) -> None:
         """Takes a URL out of flight without ending its request."""
@@ -328,10 +319,10 @@ class Frontier:
         self._in_flight.discard(key)
 
     def end_visit(self, visit: Visit, now: float) -> None:
-        if visit.cut:
+        if visit.batch:
             for skip in visit.skips:
                 self._reports.note_change(host_of(skip.request.url))
-            self._cutting, self._may_cut = False, True
+            self.batches.end(visit.batch)
             return
         self._asking.discard(visit.key)
         self._in_flight.discard(visit.key)
@@ -347,8 +338,8 @@ class Frontier:
     ) -> None:
         self._turns.leave(host, now)
         self._reports.note_change(host.name)
-        waiting = self._state.length(host.name) > 0
-        if not waiting:
+        waiting = self._lanes.has_work(host.name)
+        if not waiting and host.name not in self._state.lanes.hosts:
             host.cursor = b"\xff"
         if waiting and max(again, host.not_before) > now + _PARKED_AFTER:
             self._parked[host.name] = host
@@ -359,7 +350,8 @@ class Frontier:
     def tick(self, now: float, is_unread: Callable[[Copy], bool] = lambda copy: False) -> None:
         for origin in run_timers(self._state, self._book, self._settings, now, is_unread):
             self._lacks_robots(origin, _UNANSWERED, now)
-        self._may_cut = self._caps.are_set or self._sweep.is_running
+        self._lanes.wake_resumed(self.queued)
+        self.batches.tick()
         self._waits.step(now)
         self._floods.review(now)
         self._scheduler.forget_idle(now)
@@ -373,10 +365,10 @@ class Frontier:
 
     def backlog(self, partition: int, worker: str, in_flight: int, now: float) -> Backlog:
         times = [
-            self._scheduler.next_due() if self._state.totals.queued else None,  # the caps may have cut all
-            self._state.next_timer(RETRIES),
-            now if self._waits.is_running or self._turns.has_hosts else None,
-            now if in_flight or self._state.overfull or self._sweep.is_running else None,
+            self._scheduler.next_due() if self.job_reports.has_queued() else None,
+            self.job_reports.next_retry(),
+            now if self._waits.is_running or self._turns.has_hosts or self._lanes.is_waking else None,
+            now if in_flight or self._state.overfull or self.batches.has_work else None,
         ]
         parked = [
             ParkedHost(host=name, urls=urls, until=host.due, reason=host.reason or "its delay")
@@ -397,4 +389,5 @@ class Frontier:
             flooded=self._floods.flooded,
             behind_rendering=list(islice(filter(self._state.length, self._render_lag.held_hosts(now)), 500)),
             crowded=self._turns.crowded,
+            jobs=self.job_reports.backlogs(self._parked, now),
         )

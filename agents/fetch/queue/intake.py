@@ -12,11 +12,15 @@ from ....schemas.messages import MAX_PRIORITY, Copy, Outcome, Purpose, Request, 
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.policy.credential_scopes import with_credential
 from ....schemas.policy.exemptions import Exemptions
+from ....schemas.policy.jobs import JobOrders
 from ....schemas.policy.rulebook import Rulebook, Ruling
-from ....schemas.policy.rules import LOSSLESS
 from ....schemas.settings import DAY, Settings
 from ....schemas.state.frontier import QuotaRecord, Step, UrlRecord
 from ....schemas.urls import dedup_key, host_of
+from ..jobs.backlog import JobReports
+from ..jobs.cancelling import cancelled
+from ..jobs.duplicates import answered_duplicate, duplicate_of, is_tallied
+from ..jobs.keys import lane_key, lane_of
 from . import dedup
 from .floods import Floods
 from .queued_rules import priority_of, ttl_of
@@ -34,22 +38,30 @@ class Intake:
     _floods: Floods
     _book: Rulebook
     _exemptions: Exemptions
+    _orders: JobOrders
+    _job_reports: JobReports
 
     def store(
         self, requests: list[Request], now: float, holds: Callable[[Copy], bool] = lambda copy: True
     ) -> tuple[list[Outcome], int]:
-        """Returns the outcomes of the requests that end here, and the number of duplicate links, which get none."""
+        """Returns the outcomes of the requests that are not queued, and the number of duplicate links with none.
+
+        A request that ends here leaves no record, so a redelivery decides it again.
+        """
         state, outcomes, arrivals, repeated_links = self._state, [], [], 0
         for arrived in requests:
             request = with_credential(self._settings.credential, arrived)
-            if dedup.needs_own_turn(request) and state.url(dedup.spare_key_of(request)):
-                continue  # a redelivery
-            key = dedup.key_of(request)
+            job, main_key = lane_of(request), dedup.key_of(request)
+            key = lane_key(job, main_key)
+            shared = state.url(main_key) if job else None
             known = state.url(key)
+            may_have_spare = dedup.needs_own_turn(request) or (known and request.is_submitted)
+            if may_have_spare and state.url(dedup.spare_key_of(request)):
+                continue  # a redelivery
             if request.purpose is Purpose.ASSET and known and known.cached and not holds(known.cached.copy):
                 known = replace(known, seen_at=0, cached=None)
             ruling = self._book.ruling(request) if self._book.rules else Ruling(request.url)
-            record, duplicate = dedup.consider(
+            record, duplicate, waits = dedup.consider(
                 known,
                 request,
                 now=now,
@@ -57,28 +69,52 @@ class Intake:
                 order=state.next_order(),
                 in_flight=key in self._in_flight,
                 is_exempt=self._exemptions.covers,
+                shared=shared,
             )
+            if job and (record or duplicate) and (refusal := self._refusal(request, job)):
+                if known and is_tallied(request):  # The outcome would take the place of the job's page.
+                    repeated_links += 1
+                else:
+                    outcomes.append(refusal)
+                continue
+            writes = {key: record} if record else {}
             for_robots = request.purpose is Purpose.ROBOTS
             if duplicate == "queued" and known and dedup.needs_own_turn(request) and not for_robots:
                 # It is queued after the other requests for the URL, since their response may serve it too.
-                key, duplicate = dedup.spare_key_of(request), ""
                 last = replace(request, priority=min(request.priority, known.request.priority))
-                record = UrlRecord(request=last, step=Step.QUEUED, order=state.next_order())
-            if record and size_of(record) > largest_record(self._settings):
+                spare = UrlRecord(request=last, step=Step.QUEUED, order=state.next_order(), arrived=now)
+                writes, duplicate = {dedup.spare_key_of(request): spare}, ""
+            elif waits:
+                waiter = dedup.to_share(None, request, state.next_order(), now)
+                waiter.leader, waiter.was_queued = key, duplicate == "queued"
+                writes[dedup.spare_key_of(request)] = waiter
+            if any(size_of(each) > largest_record(self._settings) for each in writes.values()):
                 outcomes.append(too_large(request, "its record in the queue", now))
                 continue
-            if record:
-                record.priority = priority_of(record.request, ruling)
-                state.put_url(key, record)
-                if (known is None or known.step is Step.DONE) and request.purpose is not Purpose.ASSET:
-                    arrivals.append(request)
-            if duplicate and known and not for_robots:
-                if outcome := duplicate_of(request, duplicate, known, ruling):
-                    outcomes.append(outcome)
-                else:
-                    repeated_links += 1
+            for each_key, each in writes.items():
+                each.priority = priority_of(each.request, ruling)
+                state.put_url(each_key, each)
+            is_new = record and record.step is Step.QUEUED and (known is None or known.step is Step.DONE)
+            if is_new and request.purpose is not Purpose.ASSET:
+                arrivals.append(request)
+            if not (duplicate and known) or for_robots:
+                continue
+            if is_tallied(request):
+                repeated_links += 1
+            elif duplicate == "queued":
+                outcomes.append(duplicate_of(request, duplicate, shared or known, ruling))
+            elif not waits:
+                outcomes.append(answered_duplicate(request, duplicate, shared or known, ruling))
         self._floods.note(arrivals, now)
         return outcomes, repeated_links
+
+    def _refusal(self, request: Request, job: str) -> Outcome | None:
+        if job in self._orders.cancelled:
+            return cancelled(request)
+        if self._job_reports.make_room(job):
+            return None
+        detail = "too many jobs are unfinished: give fewer names, or raise kafka.max_message_bytes"
+        return outcome_of(request, Result.DROPPED, "too_many_jobs", detail, at=moment(request.at))
 
 
 def largest_record(settings: Settings) -> int:
@@ -128,6 +164,8 @@ def check(admitted: Admitted) -> None:
     for request in (*admitted.requests, *admitted.uncounted):
         if abs(request.priority) > MAX_PRIORITY:
             raise MessageError(f"priority {request.priority} is beyond ±{MAX_PRIORITY:,}")
+        if "\0" in request.job:
+            raise MessageError(f"{request.job[:200]!r} is no name for a job")
         urls += [request.url, *request.chain]
         times += [request.at, request.ttl or 0, request.since, request.recrawl or 0]
         if request.purpose is Purpose.ROBOTS:
@@ -151,22 +189,3 @@ def too_large(request: Request, what: str, now: float) -> Outcome:
     return failure_of(
         request, "too_large_for_kafka", f"{what} is too large: raise kafka.max_message_bytes", now
     )
-
-
-def duplicate_of(request: Request, reason: str, known: UrlRecord, ruling: Ruling) -> Outcome | None:
-    """A duplicate link gets no outcome, unless a stage awaits its reply or a rule that can be undone changed it."""
-    if request.parent and not request.reply and LOSSLESS.issuperset(request.rules):
-        return None
-    fetched = f"it was fetched at {moment(known.seen_at):%Y-%m-%d %H:%M:%S} UTC"
-    if reason == "seen":
-        detail = f"{fetched}; --refresh asks for it again"
-        detail += f" (the rule {ruling.ttl.id} sets its time to live)" if ruling.ttl else ""
-    elif reason == "cached":
-        detail = f"{fetched}; its links were followed again"
-    else:
-        detail = "it was already waiting to be fetched"
-    outcome = outcome_of(request, Result.DUPLICATE, reason, detail, at=moment(request.at))
-    if outcome.reply:
-        outcome.copy = known.cached.copy if known.cached else None
-        outcome.final_url = known.target or request.url
-    return outcome

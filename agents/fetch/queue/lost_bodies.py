@@ -10,6 +10,8 @@ from ....schemas.admitted import Gap
 from ....schemas.messages import Purpose
 from ....schemas.policy.rulebook import Rulebook
 from ....schemas.state.frontier import URL, Step, UrlRecord
+from ..jobs.keys import lane_of
+from ..jobs.records import ask_again
 from . import dedup
 from .queued_rules import requeued
 from .state import State
@@ -22,7 +24,7 @@ def after_loss(record: UrlRecord, gaps: set[Gap], now: float, order: int) -> Url
     # No stage waits there for a picture or an asset.
     if record.cached is None or record.cached.purpose in (Purpose.IMAGE, Purpose.ASSET):
         return None
-    copy, rendered = record.cached.copy, record.rendered
+    copy, purpose, rendered = record.cached.copy, record.cached.purpose, record.rendered
     copies = (copy, rendered.copy) if rendered and rendered.plain_id == copy.fetch_id else (copy,)
     if not any(
         gap.partition == each.partition and gap.start <= each.offset < gap.end
@@ -30,12 +32,16 @@ def after_loss(record: UrlRecord, gaps: set[Gap], now: float, order: int) -> Url
         for each in copies
     ):
         return None
-    request = replace(record.request, force=True)
+    request, record = replace(record.request, force=True), replace(record, cached=None, seen_at=0)
     if record.step is not Step.DONE:
-        return replace(record, request=request, cached=None)
+        return replace(record, request=request)
     # Outcomes are named after their request, so this one needs an id of its own.
-    request = request.renewed(f"{copy.fetch_id}:again", now, purpose=record.cached.purpose)
-    return dedup.queued_anew(replace(record, cached=None), request, order)
+    again = request.renewed(f"{copy.fetch_id}:again", now, purpose=purpose)
+    if (
+        request.is_submitted
+    ):  # As after a redirect, its ending is the submission's, whose first cannot be read.
+        again = replace(again, id=f"{request.id.partition('>')[0]}>{again.id}", internal=False)
+    return dedup.queued_anew(record, again, order, now)
 
 
 async def refetch_lost(state: State, book: Rulebook, gaps: set[Gap]) -> None:
@@ -47,6 +53,12 @@ async def refetch_lost(state: State, book: Rulebook, gaps: set[Gap]) -> None:
         for key in keys:
             record = state.url(key[1:])
             if record and (again := after_loss(record, gaps, time.time(), state.next_order())):
-                state.put_url(key[1:], requeued(again, book) if record.step is Step.DONE else again)
+                if lane_of(again.request):
+                    ask_again(state, again.request, time.time())
+                    await state.log.sync()  # Once the copy is forgotten, a repeat would not find the URL.
+                    if latest := state.url(key[1:]):
+                        state.put_url(key[1:], replace(latest, cached=None, seen_at=0))
+                else:
+                    state.put_url(key[1:], requeued(again, book) if record.step is Step.DONE else again)
         cursor = keys[-1] + b"\0"
         await asyncio.sleep(0)

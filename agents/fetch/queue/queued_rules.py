@@ -1,6 +1,7 @@
 """Applies the rules to URLs that are already queued: each at its turn, and all of them after a change."""
 
 import time
+from collections.abc import Set
 from itertools import islice
 
 from msgspec.structs import replace
@@ -105,7 +106,7 @@ class Sweep:
     def _concerns(self, host: str) -> bool:
         return not self._scopes.isdisjoint(scopes_over(host))
 
-    def step(self, busy: set[bytes], now: float) -> list[Skip]:
+    def step(self, busy: Set[bytes], now: float) -> list[Skip]:
         if self._timer is not None:
             self._free_some()
             return []
@@ -127,7 +128,7 @@ class Sweep:
             self._state.put_swept(SweptRecord(digest=self._book.digest))
         return skips
 
-    def _review(self, key: bytes, busy: set[bytes]) -> Skip | None:
+    def _review(self, key: bytes, busy: Set[bytes]) -> Skip | None:
         record = key not in busy and self._state.log.is_settled(URL + key) and self._state.url(key)
         if not record or record.step is not Step.QUEUED or record.request.purpose is Purpose.ROBOTS:
             return None

@@ -45,7 +45,7 @@ def schedule_after(record: UrlRecord, result: Result, now: float, settings: Recr
         return None
     least, most = min(first, settings.min_interval), max(first, settings.max_interval)
     if old and result is Result.DUPLICATE:
-        return replace(old, request=request)
+        return replace(old, request=replace(request, job=""))
     failures = old.failures + 1 if old and result in (Result.FAILED, Result.DISALLOWED) else 0
     # A page that never changes also reaches the longest interval, so one failure there must not end its recrawls.
     if old and old.interval >= most and failures > 1:
@@ -54,7 +54,15 @@ def schedule_after(record: UrlRecord, result: Result, now: float, settings: Recr
     if request.walk and request.walk.steady and result in (Result.FETCHED, Result.UNCHANGED):
         interval = first
     request = replace(
-        request, chain=[], cookies=[], force=False, refresh=False, replayed=False, rules=[], unstripped=""
+        request,
+        job="",
+        chain=[],
+        cookies=[],
+        force=False,
+        refresh=False,
+        replayed=False,
+        rules=[],
+        unstripped="",
     )
     return Schedule(
         request=request, interval=interval, due=(record.seen_at or now) + interval, failures=failures

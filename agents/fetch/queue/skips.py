@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ....schemas.messages import Outcome, Request
+from ....schemas.messages import Outcome, Request, Submission
 from ....schemas.policy.rules import Rule
 from ....schemas.state.frontier import UrlRecord
 
@@ -18,3 +18,7 @@ class Skip(NamedTuple):
     successor: Request | None = None  # it goes on under another URL instead
     removed_by: Rule | None = None  # this rule drops or forwards it instead
     seen: UrlRecord | None = None  # it is a duplicate of this instead, which may have links to give
+    onward: Submission | None = None  # where that one's redirect takes it
+    withdrawn: bool = (
+        False  # it is cancelled, or has moved to another record, so its end says nothing of the URL
+    )

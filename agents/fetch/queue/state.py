@@ -2,13 +2,16 @@
 
 The indexes exist only in the local copy, and are derived from the records as the log is applied:
 
-    Q host 00 priority order fingerprint     a queued URL
+    Q host 00 job 00 priority order key      a queued URL, in its job's lane
     C host                                   how many of those the host has
     T due key                                a URL that waits for its next try
     W at key                                 a waiting URL by its age, only if queue.max_age is set
     R due key                                a URL that waits for its recrawl
+    Y arrived key                            a request that is to share an answer that is there already
     X due key                                a record to be deleted
     N                                        totals
+
+Those of jobs and of duplicates are in `jobs/lane_index.py` and `jobs/waiter_index.py`.
 """
 
 import struct
@@ -43,23 +46,29 @@ from ....schemas.state.frontier import (
 )
 from ....schemas.urls import host_of
 from ....streams.io.statelog import Changes, StateLog
+from ..jobs.keys import lane_of
+from ..jobs.lane_index import END, LaneIndex
+from ..jobs.waiter_index import WaiterIndex
 
-LAYOUT = 1
+LAYOUT = 2
 _AGED_LAYOUT = 1000  # added, so that setting queue.max_age rebuilds a copy that lacks its index
-RECRAWLS, RETRIES, AGES, EXPIRIES = b"R", b"T", b"W", b"X"
+RECRAWLS, RETRIES, AGES, EXPIRIES, SHARES = b"R", b"T", b"W", b"X", b"Y"
+RANK_SIZE = 4  # the first bytes of a place in a queue, which stand for its priority
 
 R = TypeVar("R", bound=msgspec.Struct)
 
 _PLACE = struct.Struct(">IQ")
 _NUMBER = struct.Struct(">Q")
-_END = b"\xff"
+_TAIL = _PLACE.size + 16  # of an entry in a queue: its place and its key
 _encode = msgspec.msgpack.Encoder().encode
 
 
-class Totals(msgspec.Struct):
+class Totals(msgspec.Struct, omit_defaults=True):
     queued: int = 0
     retrying: int = 0
     hosts: int = 0
+    sharers: int = 0  # SHARING, with no leader
+    waiters: int = 0  # SHARING, with one
 
 
 class _Due(msgspec.Struct):
@@ -74,16 +83,19 @@ def _timer(kind: bytes, due: float, key: bytes) -> bytes:
     return kind + _NUMBER.pack(int(due * 1000) + 1) + key
 
 
-def _entries(key: bytes, value: bytes | None, aged: bool) -> tuple[bytes, ...]:
-    if not value:
+def _expiry(key: bytes, value: bytes | None) -> tuple[bytes, ...]:
+    due = decode_record(_Due, value).due if value else 0
+    return (_timer(EXPIRIES, due, key),) if due else ()
+
+
+def _entries(key: bytes, record: UrlRecord | None, aged: bool) -> tuple[bytes, ...]:
+    if record is None:
         return ()
-    if not key.startswith(URL):
-        due = decode_record(_Due, value).due
-        return (_timer(EXPIRIES, due, key),) if due else ()
-    record = decode_record(UrlRecord, value)
     if record.step is Step.DONE:
         kind, due = (RECRAWLS, record.schedule.due) if record.schedule else (EXPIRIES, record.due)
         return (_timer(kind, due, key),)
+    if record.step is Step.SHARING:
+        return () if record.leader else (_timer(SHARES, record.arrived, key),)
     request = record.request
     for_robots = request.purpose is Purpose.ROBOTS
     if record.step is Step.RETRYING:
@@ -91,8 +103,14 @@ def _entries(key: bytes, value: bytes | None, aged: bool) -> tuple[bytes, ...]:
     else:
         rank = 0 if for_robots else 1 + MAX_PRIORITY - (request.priority or record.priority or 0)
         rank = 1 if request.purpose is Purpose.ASSET else rank  # A browser is waiting for it.
-        entry = b"Q%b\0%b%b" % (host_of(request.url).encode(), _PLACE.pack(rank, record.order), key[1:])
+        entry = (
+            _lane_prefix(host_of(request.url), lane_of(request)) + _PLACE.pack(rank, record.order) + key[1:]
+        )
     return (entry, _timer(AGES, request.at, key)) if aged and not for_robots else (entry,)
+
+
+def _lane_prefix(host: str, job: str) -> bytes:
+    return f"Q{host}\0{job}\0".encode()
 
 
 class State:
@@ -100,8 +118,10 @@ class State:
         self.log = log
         self.totals = Totals()
         self.on_queued: Callable[[str, bytes], None] = lambda host, place: None
+        self.on_sharers: Callable[[], None] = lambda: None
+        self.lanes, self.waiters = LaneIndex(log), WaiterIndex(log)
         # Deleted keys slow a seek until they are compacted away, so scans start where the last one ended.
-        self._earliest = {kind: kind for kind in (RECRAWLS, RETRIES, AGES, EXPIRIES)}
+        self._earliest = {kind: kind for kind in (RECRAWLS, RETRIES, AGES, EXPIRIES, SHARES)}
         self._order = 0
         self._aged = bool(log.settings.queue.max_age)
         self._cap = log.settings.queue.max_per_host or float("inf")
@@ -112,7 +132,14 @@ class State:
         await self.log.open(admin, self._index, LAYOUT + self._aged * _AGED_LAYOUT)
         if stored := self.log.applied(b"N"):
             self.totals = decode_record(Totals, stored)
+        self.lanes.load(self.length)
+        self.waiters.load()
         await self.log.catch_up()
+
+    @property
+    def has_sharers(self) -> bool:
+        """Whether some request that is SHARING has nothing left to wait for."""
+        return bool(self.totals.sharers or self.waiters.released)
 
     def next_order(self) -> int:
         self._order = max(self._order + 2, time.time_ns())
@@ -187,19 +214,34 @@ class State:
                 break
             names.append(key[1:].decode())
             if _NUMBER.unpack(length)[0] > self._cap:
-                self.overfull[names[-1]] = _END
+                self.overfull[names[-1]] = END
         return names
 
+    def check_cap(self, host: str) -> None:
+        if self.length(host) > self._cap:
+            self.overfull[host] = END
+
     def queue(self, host: str, cursor: bytes, limit: int) -> Iterator[tuple[bytes, bytes]]:
-        """The first of a host's queue from `cursor` on, as (place, fingerprint)."""
-        return self._places(host, cursor, min(limit, self.length(host)), backwards=False)
+        """A host's URLs from `cursor` on, one lane after another, as (cursor, key)."""
+        return self._places(f"Q{host}\0".encode(), cursor, min(limit, self.length(host)), backwards=False)
 
-    def tail(self, host: str, limit: int) -> Iterator[tuple[bytes, bytes]]:
-        """The last of a host's queue, backwards, as (place, fingerprint)."""
-        return self._places(host, self.overfull.get(host, _END) + _END * 17, limit, backwards=True)
+    def lane(self, host: str, job: str, cursor: bytes, limit: int) -> Iterator[tuple[bytes, bytes]]:
+        """The first of a job's lane at a host from `cursor` on, as (place, key)."""
+        lanes = self.lanes.hosts.get(host)
+        length = lanes[job].length if lanes else self.length(host)
+        return self._places(_lane_prefix(host, job), cursor, min(limit, length), backwards=False)
 
-    def _places(self, host: str, start: bytes, limit: int, backwards: bool) -> Iterator[tuple[bytes, bytes]]:
-        prefix = b"Q%b\0" % host.encode()
+    def tail(self, host: str, job: str, limit: int) -> Iterator[tuple[bytes, bytes]]:
+        """The last of a job's lane at a host, backwards, as (place, key)."""
+        if lanes := self.lanes.hosts.get(host):
+            end, limit = lanes[job].end, min(limit, lanes[job].length)
+        else:
+            end = self.overfull.get(host, END)
+        return self._places(_lane_prefix(host, job), end + END * 17, limit, backwards=True)
+
+    def _places(
+        self, prefix: bytes, start: bytes, limit: int, backwards: bool
+    ) -> Iterator[tuple[bytes, bytes]]:
         for key, _ in islice(self.log.scan(prefix + start, backwards=backwards), limit):
             if not key.startswith(prefix):
                 return
@@ -217,14 +259,14 @@ class State:
     def retrying(self, cursor: bytes) -> Iterator[tuple[bytes, bytes]]:
         """The URLs that wait aside, from `cursor` on, as (cursor, fingerprint)."""
         for key, _ in self.log.scan(max(cursor, self._earliest[RETRIES])):
-            if key >= RETRIES + _END:
+            if key >= RETRIES + END:
                 return
             yield key, key[-16:]
 
     def next_timer(self, kind: bytes) -> float | None:
-        first = self._earliest[kind] = next(self.log.scan(self._earliest[kind]), (kind + _END,))[0]
-        if not first.startswith(kind) or first == kind + _END:
-            self._earliest[kind] = kind + _END
+        first = self._earliest[kind] = next(self.log.scan(self._earliest[kind]), (kind + END,))[0]
+        if not first.startswith(kind) or first == kind + END:
+            self._earliest[kind] = kind + END
             return None
         return float(_NUMBER.unpack_from(first, 1)[0] / 1000)
 
@@ -243,11 +285,23 @@ class State:
 
     def _index(self, changes: Iterable[tuple[bytes, bytes | None, bytes | None]]) -> Changes:
         # The end marks keep a scan of one index from stepping through the deleted keys of the next.
-        index: Changes = {kind + _END: b"" for kind in self._earliest}
-        lengths: dict[bytes, int] = {}
+        index: Changes = {kind + END: b"" for kind in self._earliest}
+        lengths: dict[bytes, int] = {}  # by host and job
         firsts: dict[bytes, bytes] = {}
+        idle: dict[bytes, bool] = {}
+        had_waiters = self.totals.waiters
         for key, old, new in changes:
-            before, after = _entries(key, old, self._aged), _entries(key, new, self._aged)
+            if key.startswith(URL):
+                was = decode_record(UrlRecord, old) if old else None
+                record = decode_record(UrlRecord, new) if new else None
+                before, after = _entries(key, was, self._aged), _entries(key, record, self._aged)
+                idle[key[1:]] = record is None or record.step is Step.DONE
+                if (was and (was.request.job or was.leader)) or (
+                    record and (record.request.job or record.leader)
+                ):
+                    self._index_sharing(index, key[1:], was, record)
+            else:
+                before, after = _expiry(key, old), _expiry(key, new)
             for entries, others, change in ((before, after, -1), (after, before, 1)):
                 for entry in entries:
                     if entry in others:
@@ -255,25 +309,49 @@ class State:
                     index[entry] = b"" if change > 0 else None
                     kind = entry[:1]
                     if kind == b"Q":
-                        host, _, place = entry[1:-16].partition(b"\0")
-                        lengths[host] = lengths.get(host, 0) + change
-                        if change > 0 and place < firsts.get(host, _END):
-                            firsts[host] = place
+                        lane, place = entry[1 : -_TAIL - 1], entry[-_TAIL:-16]
+                        lengths[lane] = lengths.get(lane, 0) + change
+                        if change > 0 and place < firsts.get(lane, END):
+                            firsts[lane] = place
                         continue
-                    self.totals.retrying += change if kind == RETRIES else 0
+                    if kind == RETRIES:
+                        self.totals.retrying += change
+                    elif kind == SHARES:
+                        self.totals.sharers += change
                     if change > 0:
                         self._earliest[kind] = min(self._earliest[kind], entry)
-        for host, change in lengths.items():
-            name = host.decode()
-            was = self.length(name)
-            index[b"C" + host] = _NUMBER.pack(was + change) if was + change else None
-            self.totals.queued += change
-            self.totals.hosts += bool(was + change) - bool(was)
-            if was + change <= self._cap:
-                self.overfull.pop(name, None)
-            elif host in firsts or name not in self.overfull:
-                self.overfull[name] = _END
-            if host in firsts:
-                self.on_queued(name, firsts[host])
+        for lane, change in lengths.items():
+            host, _, job = lane.decode().partition("\0")
+            self._resize(index, host, job, change, firsts.get(lane, END))
+        self.lanes.store_counts(index)
+        if had_waiters or self.totals.waiters:
+            self.waiters.release(index, idle)
+        if self.has_sharers:
+            self.on_sharers()
         index[b"N"] = _encode(self.totals)
         return index
+
+    def _index_sharing(
+        self, index: Changes, key: bytes, old: UrlRecord | None, new: UrlRecord | None
+    ) -> None:
+        self.waiters.note(index, key, old, new)
+        for record, change in ((old, -1), (new, 1)):
+            if record:
+                self.lanes.count(index, key, record, change)
+                self.totals.waiters += change * (record.step is Step.SHARING and bool(record.leader))
+
+    def _resize(self, index: Changes, host: str, job: str, change: int, first: bytes) -> None:
+        key = b"C" + host.encode()
+        stored = index[key] if key in index else self.log.applied(key)
+        was = _NUMBER.unpack(stored)[0] if stored else 0
+        index[key] = _NUMBER.pack(was + change) if was + change else None
+        self.totals.queued += change
+        self.totals.hosts += bool(was + change) - bool(was)
+        if job or host in self.lanes.hosts:
+            self.lanes.resize(index, host, job, change, first, was)
+        if was + change <= self._cap:
+            self.overfull.pop(host, None)
+        elif first != END or host not in self.overfull:
+            self.overfull[host] = END
+        if first != END:
+            self.on_queued(host, first)

@@ -33,7 +33,7 @@ def run_timers(
         record = state.url(key[1:])
         if record and record.step is Step.DONE and record.schedule and record.schedule.due <= now:
             if record.schedule.request.recrawl or settings.recrawl.interval:
-                again = dedup.queued_anew(record, request_for(record.schedule, now), state.next_order())
+                again = dedup.queued_anew(record, request_for(record.schedule, now), state.next_order(), now)
                 state.put_url(key[1:], requeued(again, book))
             else:  # the setting has been turned off
                 state.put_url(key[1:], replace(record, schedule=None))

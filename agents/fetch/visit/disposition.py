@@ -33,6 +33,7 @@ class Disposition(NamedTuple):
     onward: Submission | None = None
     cause: str = ""  # `detail` without its count of tries
     pauses: bool = False  # the host is to be paused at once, however its other responses went
+    target: str = ""  # of a redirect that failed because of the chain that led to it
 
 
 def size_limit(request: Request, usual: int) -> int:
@@ -99,17 +100,24 @@ def _phrase(status: int) -> str:
     return f"{status} {responses[status]}" if status in responses else str(status)
 
 
-def _redirect(request: Request, response: Response, target: str, reason: str, settings: Fetch) -> Disposition:
+def follow_known(request: Request, target: str, settings: Fetch, *, may_return: bool) -> Disposition:
+    """For a duplicate of a URL that redirected. `may_return` lets it come back once, as if it had been set a cookie."""
+    return _redirect(request, Response(status=302), target, "known", settings, may_return)
+
+
+def _redirect(
+    request: Request, response: Response, target: str, reason: str, settings: Fetch, may_return: bool = False
+) -> Disposition:
     chain = [*request.chain, request.url]
     cookies = cookies_after(request.cookies, request.url, response)
     # A target that is no URL goes on too, so that the gate gives it its outcome.
     target = try_normalise(target, keep_route=request.purpose is Purpose.PAGE) or target[: MAX_URL_LENGTH + 1]
     # Coming back once is how a server checks a cookie. Without a cookie, or a second time, it is a loop.
-    if chain.count(target) > (bool(cookies or request.identity) or is_post(request)):
-        return Disposition(Result.FAILED, "redirect_loop", f"it redirects back to {target}")
+    if chain.count(target) > (bool(cookies or request.identity) or is_post(request) or may_return):
+        return Disposition(Result.FAILED, "redirect_loop", f"it redirects back to {target}", target=target)
     if len(chain) > settings.max_redirects:
         detail = f"more than fetch.max_redirects ({settings.max_redirects}), the last to {target}"
-        return Disposition(Result.FAILED, "too_many_redirects", detail)
+        return Disposition(Result.FAILED, "too_many_redirects", detail, target=target)
     id = f"{request.id.partition('>')[0]}>{len(chain)}"
     call = redirected_call(request, response.status, target)
     line = onward(request, target, id=id, chain=chain, cookies=cookies, call=call)

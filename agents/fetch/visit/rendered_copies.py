@@ -32,6 +32,18 @@ def note_rendered(state: State, news: Rendered) -> list[Revisit]:
     return [Revisit(request=request, copy=news.copy) for request in walks]
 
 
+def jobs_revisits(state: State, news: Rendered) -> list[Revisit]:
+    """The same for jobs' walks, which are found by an index. So call it once `note_rendered` has been applied."""
+    key = fingerprint(news.url)
+    record = state.url(key)
+    if record is None or record.cached is None or rendered_copy(record) != news.copy:
+        return []
+    stored_at = record.cached.copy.at.timestamp()
+    records = (state.url(each) for each in state.waiters.job_records(key) if each != key)
+    walks = (request for own in records if own and own.seen_at >= stored_at for request in own.early_walks)
+    return [Revisit(request=request, copy=news.copy) for request in walks]
+
+
 def early_walks(record: UrlRecord, request: Request, now: float) -> list[Request]:
     """The record's list, once this request has followed the links of a copy that may yet be rendered."""
     cached = record.cached

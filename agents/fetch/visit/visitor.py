@@ -16,9 +16,8 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from ....infra.http.response import Failure, Response
-from ....schemas.admitted import Admitted
 from ....schemas.errors import MessageError, ServiceError
-from ....schemas.messages import Copy, Fetch, Purpose, Request, Result, Revisit
+from ....schemas.messages import Answer, Fetch, Purpose, Result
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.policy.credential_scopes import as_queued
 from ....schemas.policy.rulebook import Rulebook
@@ -28,25 +27,27 @@ from ....schemas.state.frontier import Cached, UrlRecord
 from ....schemas.urls import host_of
 from ....streams.admin.topics import Topic
 from ....streams.io.outbox import Outbox, Parcel
-from ...admission.screen import drop_or_forward
 from ..credentials.expiry import LOGIN_EXPIRED, warn_of_expiry
+from ..jobs.duplicates import failed
+from ..jobs.keys import is_owed_ending
+from ..jobs.records import main_key_of
 from ..politeness import pacing
 from ..politeness.breaker_actions import BreakerActions
 from ..politeness.host_delays import HostDelays
 from ..politeness.interstitials import Attempt
 from ..queue import assets
 from ..queue.dedup import needs_login
-from ..queue.followed_links import goes_further, with_reach
+from ..queue.followed_links import with_reach
 from ..queue.frontier import Frontier, Visit
 from ..queue.intake import failure_of
 from ..queue.logins import with_login_kept
-from ..queue.skips import Skip
 from ..queue.state import State
 from .cache import Cache, CopyGone, Unchanged, validators
 from .disposition import GONE, Disposition, judge
-from .rendered_copies import after_storing, early_walks, rendered_copy
+from .rendered_copies import after_storing
 from .requester import Exchange, Requester
-from .robots_visits import RobotsVisits, send_to_owner
+from .robots_visits import RobotsVisits
+from .skipping import Skipper, forget_chain, send_revisit
 
 log = logging.getLogger(__name__)
 
@@ -66,6 +67,9 @@ class Visitor:
     def __post_init__(self) -> None:
         self._breaker = BreakerActions(self._settings.breaker, self._state, self._delays)
         self._robots = RobotsVisits(self.frontier, self._state, self._delays, self._requester, self._outbox)
+        self._skipper = Skipper(
+            self._settings, self.frontier, self._state, self._book, self._cache, self._outbox
+        )
 
     async def visit(self, visit: Visit) -> None:
         try:
@@ -90,21 +94,25 @@ class Visitor:
             self._delays.after_response(visit.host, Response(), 0, now, error=True)
         await self._still_ours()
         parcel = self._outbox.parcel()
+        failure = None
         for request in ended.values():
             if request.purpose is not Purpose.ROBOTS:  # The origin that waits for robots.txt times out.
                 outcome = failure_of(request, reason, detail, now)
                 parcel.send(Topic.OUTCOMES, outcome.url, outcome)
-                _forget_chain(parcel, request)
+                forget_chain(parcel, request)
+                # A message that is too large may be so for this request's `meta` alone.
+                if visit.record and not isinstance(error, MessageError):
+                    failure = failed(request, outcome, now)
         await parcel.delivered()
         for key, request in ended.items():
             if request.purpose is Purpose.ROBOTS:
                 self._state.put_url(key, None)
             else:
-                frontier.finish(key, now, Result.FAILED, seen_at=0)
+                frontier.finish(key, now, Result.FAILED, seen_at=0, failure=failure)
 
     async def _carry_out(self, visit: Visit) -> None:
         if visit.record is None:
-            await self._skip(visit)
+            await self._skipper.skip(visit.skips)
         elif visit.robots_first:
             asker = as_queued(self._settings.credential, visit.record.request)
             if failure := await self._robots.ask(visit.host, asker):
@@ -119,70 +127,6 @@ class Visitor:
             record = replace(visit.record, request=request, cached=cached)
             exchange = await self._requester.get(visit.host, record.request, validators(record.cached))
             await self._settle(visit, record, exchange, own=True)
-
-    async def _skip(self, visit: Visit) -> None:
-        frontier, parcel = self.frontier, self._outbox.parcel()
-        rules, now = self._book.digest, time.time()
-        successors = [skip.successor for skip in visit.skips if skip.successor]
-        outcomes = frontier.enqueue(successors, now) if successors else []
-        ruled = [(skip.request, skip.removed_by) for skip in visit.skips if skip.removed_by]
-        outcomes += await drop_or_forward(self._outbox, self._settings.name, ruled)
-        uncached = {
-            skip.key
-            for skip in visit.skips
-            if skip.seen
-            and skip.seen.cached
-            and goes_further(skip.seen, skip.request)
-            and not self._cache.holds(skip.seen.cached.copy)
-        }
-        outcomes += [skip.outcome for skip in visit.skips if skip.outcome and skip.key not in uncached]
-        parcel.send_outcomes(outcomes)
-        for skip in visit.skips:
-            if skip.seen and skip.key not in uncached:
-                self._go_on_from(parcel, skip.seen, skip.request)
-            elif not (skip.until or skip.successor or skip.seen):
-                _forget_chain(parcel, skip.request)
-        await parcel.delivered()
-        await self._state.log.sync()  # a successor is durable before its predecessor ends
-        for skip in visit.skips:
-            if skip.key in uncached:
-                frontier.refetch(skip.key)
-            elif skip.seen:
-                self._finish_duplicate(skip, skip.seen)
-            elif not skip.until:
-                result = skip.outcome.outcome if skip.outcome else Result.DROPPED
-                frontier.finish(skip.key, time.time(), result, seen_at=0)
-            elif rules == self._book.digest:
-                frontier.set_aside(skip)
-            else:  # the rule that held it may be gone
-                frontier.put_back(skip.key)
-
-    def _finish_duplicate(self, skip: Skip, seen: UrlRecord) -> None:
-        now, latest = time.time(), self._state.url(skip.key) or seen
-        walks = latest.early_walks
-        if goes_further(seen, skip.request):
-            if rendered_copy(latest) and not rendered_copy(seen):  # It has been rendered during this turn.
-                self.frontier.put_back(skip.key)
-                return
-            walks = early_walks(latest, skip.request, now) if self._settings.render.mode != "never" else []
-        followed = with_reach(seen.followed, skip.request)
-        self.frontier.finish(skip.key, now, Result.DUPLICATE, followed=followed, early_walks=walks)
-
-    def _go_on_from(self, parcel: Parcel, seen: UrlRecord, request: Request) -> None:
-        """Follows the links or the redirect of a URL's last response, as a new fetch would have."""
-        if not goes_further(seen, request):
-            return
-        if seen.cached:
-            _send_revisit(parcel, request, seen.cached.copy, self.frontier.sitemaps_for(request))
-            if rendered := rendered_copy(seen):
-                _send_revisit(parcel, request, rendered, [])
-        else:
-            # The target is known whole, and an empty fragment keeps it from inheriting the URL's route.
-            answer = Response(
-                status=302, headers=[("location", seen.target + "#" * ("#" not in seen.target))]
-            )
-            if onward := judge(request, answer, 1, self._settings.fetch).onward:
-                parcel.send(Topic.URLS, onward.url, onward)
 
     async def _settle(self, visit: Visit, record: UrlRecord, exchange: Exchange, *, own: bool) -> None:
         """`own` is false where the response is that of robots.txt, whose failure the URL shares."""
@@ -228,6 +172,8 @@ class Visitor:
         is_stale = is_asset and disposition.result in (Result.WAITING, Result.FAILED)
         if cached and (disposition.result is Result.FETCHED or outcome.reply) and not is_stale:
             outcome.copy = cached.copy
+        if cached and disposition.result is Result.UNCHANGED and is_owed_ending(request):
+            outcome.answer = Answer(copy=cached.copy)
         parcel.send(Topic.OUTCOMES, outcome.url, outcome, exchange.route.get(Topic.OUTCOMES, -1))
         if blamed:
             for excuse in breaker.excuse(visit.host, blamed, exchange.end):
@@ -242,19 +188,22 @@ class Visitor:
         if disposition.onward:
             parcel.send(Topic.URLS, disposition.onward.url, disposition.onward)
         elif disposition.result is Result.FAILED and not disposition.seen:
-            _forget_chain(parcel, request)
+            forget_chain(parcel, request)
         await parcel.delivered()
         if disposition.result is Result.WAITING:
             backoff = pacing.backoff(self._settings.fetch.retry_delay, attempt)
             wait = max(min(backoff, assets.RETRY_DELAY) if is_asset else backoff, exchange.retry_after)
             self.frontier.retry(key, exchange.end + wait)
         else:
-            latest = self._state.url(key) or record
+            latest = self._state.url(main_key_of(key, visit.record or record)) or record
             rendered, walks = latest.rendered, latest.early_walks
             if cached and disposition.result is Result.FETCHED:
                 rendered, walks = after_storing(rendered, cached), []
             # The next asker of an asset that failed needs the server's own answer, which is not kept.
             is_seen = disposition.seen and not (is_asset and disposition.result is Result.FAILED)
+            failure = None
+            if disposition.result is Result.FAILED and not is_asset:
+                failure = failed(request, outcome, time.time(), response.status * own, disposition.target)
             self.frontier.finish(
                 key,
                 time.time(),
@@ -268,6 +217,8 @@ class Visitor:
                 early_walks=walks,
                 followed=with_reach([], request),
                 answered_login=request.identity,
+                failure=failure,
+                forced_at=exchange.start if request.ignores_seen else 0,
             )
 
     async def _keep(
@@ -283,26 +234,13 @@ class Visitor:
             return Disposition(Result.WAITING, "copy_gone", detail), None
         if isinstance(found, Unchanged):
             if follows_links(request) and not request.scheduled:
-                _send_revisit(parcel, request, found.cached.copy, sitemaps)
+                send_revisit(parcel, request, found.cached.copy, sitemaps)
             return Disposition(Result.UNCHANGED, found.reason, seen=True), found.cached
         try:
             stored = await self._cache.store_changed(self._outbox, request, fetch, found, sitemaps, partition)
         except MessageError as error:
             return Disposition(Result.FAILED, "too_large_for_kafka", str(error)), None
         return Disposition(Result.FETCHED, seen=True), stored
-
-
-def _send_revisit(parcel: Parcel, request: Request, copy: Copy, sitemaps: list[str]) -> None:
-    revisit = Revisit(request=replace(request, cookies=[]), copy=copy, sitemaps=sitemaps)
-    parcel.send(Topic.REVISITS, request.url, revisit)
-
-
-def _forget_chain(parcel: Parcel, request: Request) -> None:
-    """The URLs that redirected to a failure stop counting as seen."""
-    if request.purpose is Purpose.ASSET:  # Those URLs' own records are of pages.
-        return
-    for url in dict.fromkeys(request.chain):
-        send_to_owner(parcel, url, Admitted(forget=[url]))
 
 
 def _fetch_of(exchange: Exchange, attempt: int) -> Fetch:

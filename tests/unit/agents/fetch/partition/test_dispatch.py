@@ -33,7 +33,7 @@ class Partition:
             return host and SimpleNamespace(name=host.name, slow=False, record=True)
 
         self.frontier = SimpleNamespace(
-            may_cut=False,
+            batches=SimpleNamespace(may_have=lambda kind: False),
             next_due=lambda **lanes: scheduler.next_due(**lanes) or math.inf,
             next_visit=next_visit,
         )

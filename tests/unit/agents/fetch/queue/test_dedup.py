@@ -30,13 +30,15 @@ def finish(record, **answer):
         ({"ttl": 10}, {}, 111, {}, True),
         ({"ttl": 5000}, {}, 2000, {}, False),
         ({}, {"seen_at": 0}, 101, {}, True),
-        ({}, {}, 101, {"chain": ["http://a.example/?y=2&x=1"]}, True),
+        ({}, {"redirected": True}, 101, {"chain": ["http://a.example/?y=2&x=1"]}, True),
+        ({}, {}, 101, {"chain": ["http://a.example/?y=2&x=1"]}, False),
+        ({}, {}, 101, {"chain": [URL], "cookies": JAR}, True),
         ({}, {}, 101, {"chain": ["http://b.example/"], "cookies": JAR}, False),
         ({}, {"redirected": True}, 101, {"chain": ["http://b.example/"], "cookies": JAR}, True),
     ],
 )
 def test_a_second_request(first, answer, now, second, fetched_again):
-    record, duplicate = ask(finish(ask(None, "1", **first).record, **answer), "2", now, **second)
+    record, duplicate, _ = ask(finish(ask(None, "1", **first).record, **answer), "2", now, **second)
     assert duplicate == ("" if fetched_again else "seen")
     if fetched_again:
         assert record.step is Step.QUEUED
@@ -44,7 +46,7 @@ def test_a_second_request(first, answer, now, second, fetched_again):
 
 
 def test_a_duplicate_lends_its_wishes_to_the_one_that_waits():
-    record, duplicate = ask(ask(None, "1").record, "2", priority=5, depth=2)
+    record, duplicate, _ = ask(ask(None, "1").record, "2", priority=5, depth=2)
     assert (duplicate, record.request.id, record.request.priority, record.request.depth) == (
         "queued",
         "1",
@@ -55,7 +57,7 @@ def test_a_duplicate_lends_its_wishes_to_the_one_that_waits():
 
 @pytest.mark.parametrize("fields", [{"force": True}, {"chain": [URL]}])
 def test_what_comes_during_the_fetch_gets_a_fetch_of_its_own(fields):
-    record = finish(ask(ask(None, "1").record, "2", in_flight=True, **fields).record)
+    record = finish(ask(ask(None, "1").record, "2", in_flight=True, **fields).record, redirected=True)
     assert (record.step, record.request.id) == (Step.QUEUED, "2")
     assert not dedup.is_seen(record, record.request, 101, TTL)
 
@@ -65,7 +67,7 @@ def test_what_comes_during_the_fetch_gets_a_fetch_of_its_own(fields):
 def test_a_redelivered_force_changes_nothing(steps):
     record = None
     for number, (in_flight, ends) in enumerate(steps):
-        record = ask(record, str(number), in_flight=in_flight, force=True).record
+        record = ask(record, str(number), in_flight=in_flight, force=True, internal=True).record
         record = finish(record) if ends else record
         for earlier in range(number + 1):
-            assert ask(record, str(earlier), force=True) == (None, "")
+            assert ask(record, str(earlier), force=True, internal=True) == (None, "", False)

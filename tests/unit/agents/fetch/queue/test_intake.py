@@ -1,6 +1,6 @@
 import pytest
 
-from tidecrawl.agents.fetch.queue.intake import duplicate_of
+from tidecrawl.agents.fetch.jobs.duplicates import duplicate_of, is_tallied
 from tidecrawl.schemas.messages import Purpose, Request
 from tidecrawl.schemas.policy.rulebook import Ruling
 from tidecrawl.schemas.state.frontier import Step, UrlRecord
@@ -19,4 +19,4 @@ def test_a_duplicate_found_on_a_page_gets_an_outcome_if_a_stage_awaits_it(fields
     known = UrlRecord(request=Request(id="first", url=URL, at=0), step=Step.DONE, order=0, seen_at=1)
     request = Request(id="second", url=URL, at=2, parent="http://a.example/", **fields)
     outcome = duplicate_of(request, "seen", known, Ruling(URL))
-    assert (outcome and outcome.reply) == reply
+    assert (None if is_tallied(request) else outcome.reply) == reply
