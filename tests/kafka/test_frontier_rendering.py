@@ -5,7 +5,7 @@ import time
 import pytest
 from msgspec.structs import replace
 
-from tests.support.frontiers import T, batch_or_turn, entries, fetch, give, request, turn
+from tests.support.frontiers import T, batch_or_turn, entries, fetch, give, request
 from tests.support.raw_servers import ok, rig_fixture  # noqa: F401
 from tidecrawl.agents.fetch.politeness.render_lag import MAX_LAG, REASON, RECENT
 from tidecrawl.agents.fetch.queue.lost_bodies import after_loss
