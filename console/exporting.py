@@ -8,12 +8,16 @@ from itertools import chain
 from pathlib import Path
 
 from ..infra.formats.warc.writing import warc_of
-from ..infra.store import open_store
+from ..infra.store import Store, open_store
+from ..infra.store.feeds.changes_export import changes_since, check_kept
+from ..infra.store.reports.stored_rows import database_id
 from ..infra.store.tables.copies import cached_responses, rendered_documents
-from ..infra.store.tables.exports import export_rows
+from ..infra.store.tables.exports import Filters, export_changes, export_rows, has_job
 from ..schemas.errors import InputError, ServiceError
 from ..schemas.messages import Fetched
+from ..schemas.policy.jobs import job_name
 from ..schemas.settings import Settings
+from .cursors import Cursor, Selection, read_cursor, staged
 from .reports.filters import parse_since, parse_site
 from .runtime.services import connected
 
@@ -25,9 +29,9 @@ Destination = Path | Callable[[Iterable[bytes]], None]
 
 def format_of(what: str, named: str | None, out: Path | None) -> str:
     """The format that is named, else the one that the file's name ends in. Raises InputError."""
-    if what not in ("pages", "items", "warc"):
+    if what not in ("pages", "items", "results", "warc"):
         raise InputError(
-            f"cannot export {what!r}: export pages, items or warc, or use `tidecrawl sql` for a table"
+            f"cannot export {what!r}: export pages, items, results or warc, or use `tidecrawl sql` for a table"
         )
     return _warc_format(named, out) if what == "warc" else _table_format(named, out)
 
@@ -40,14 +44,77 @@ def export_table(
     *,
     site: str | None = None,
     since: str | None = None,
+    job: str | None = None,
+    cursor: Path | None = None,
 ) -> int | None:
-    """Writes the newest version of each of the `pages` or `items`. For a file, gives the size before compression."""
-    host, start = parse_site(site), parse_since(settings, since)
-    with open_store(settings) as store, closing(export_rows(store, table, format, host, start)) as chunks:
-        if isinstance(out, Path):
-            return save(chunks, out, compress=out.suffix.lower() == ".gz")
-        out(chunks)
-        return None
+    """Writes `pages`, `items` or `results`. For a file, gives the size before compression.
+
+    With a cursor it writes what has changed, and moves the cursor only if `out` has taken all of that.
+    """
+    filters = Filters(parse_site(site), parse_since(settings, since), job_name(job or ""))
+    if job is not None and not filters.job:
+        raise InputError("--job: the name is empty")
+    if cursor and table == "results":
+        raise InputError("--cursor is for pages and items. To follow results, read the topic `results`")
+    if cursor and isinstance(out, Path) and out.resolve() == cursor.resolve():
+        raise InputError("--cursor and --out must be different files")
+    with open_store(settings) as store:
+        selection = Selection(table=table, site=filters.host, job=filters.job, since=since or "")
+        last = read_cursor(cursor, selection, database_id(store)) if cursor else None
+        # An erasure can remove all of a job's rows, and its cursor must still get the deletes.
+        if filters.job and not last and not has_job(store, filters.job):
+            raise InputError(
+                f"--job: nothing is stored of a job named {filters.job!r}. `tidecrawl jobs` lists them"
+            )
+        if cursor:
+            return _export_changes(store, selection, out, format, filters, cursor, last)
+        with closing(export_rows(store, table, format, filters)) as chunks:
+            return _deliver(chunks, out)
+
+
+def _export_changes(
+    store: Store,
+    selection: Selection,
+    out: Destination,
+    format: str,
+    filters: Filters,
+    path: Path,
+    last: Cursor | None,
+) -> int | None:
+    table, filters = selection.table, filters._replace(since=last.start) if last else filters
+    changes = changes_since(store, table, filters, last.position if last else None)
+    cursor = Cursor(
+        tidecrawl_cursor=1,
+        database=database_id(store),
+        selection=selection,
+        start=filters.since,
+        position=changes.position,
+    )
+    is_complete = False
+
+    def all_of(chunks: Iterable[bytes]) -> Iterator[bytes]:
+        nonlocal is_complete
+        yield from chunks
+        is_complete = True
+
+    with (
+        staged(path, cursor) as move,
+        closing(export_changes(store, table, format, filters, changes.upserts, changes.deletes)) as chunks,
+    ):
+        size = _deliver(all_of(chunks), out)
+        if not is_complete:
+            raise ServiceError(f"the reader stopped before the last row, so {path} has not moved")
+        if last:  # Retention may have run meanwhile.
+            check_kept(store, table, last.position)
+        move()
+    return size
+
+
+def _deliver(chunks: Iterable[bytes], out: Destination) -> int | None:
+    if isinstance(out, Path):
+        return save(chunks, out, compress=out.suffix.lower() == ".gz")
+    out(chunks)
+    return None
 
 
 def export_warc(
@@ -121,6 +188,8 @@ def save(chunks: Iterable[bytes], out: Path, *, compress: bool) -> int:
         with file, gzip.GzipFile("", "wb", 6, file) if compress else file as sink:
             size = sum(sink.write(chunk) for chunk in chunks)
         if draft:
+            with draft.open("rb") as written:  # A cursor must not outlast the rows in a power cut.
+                os.fsync(written.fileno())
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ...infra.search import index
 from ...infra.store import Store
+from ...infra.store.feeds import changes
 from ...infra.store.tables import hosts, links, products, rollups, rows
 from ...schemas.dead_letters import Dead
 from ...schemas.messages import Outcome, Tally
@@ -22,6 +23,8 @@ from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode
 from ...streams.runner.stage import Message
 from ..content.item_keys import ItemKeys
+from .changes.gone import gone_urls
+from .changes.touched import touched
 from .merging import ItemMerger, recency
 
 M = TypeVar("M", bound=Struct)
@@ -59,10 +62,15 @@ class Batch(Struct, kw_only=True):
 
     def write(self, store: Store, settings: Settings) -> None:
         """Returns once everything is on disk. After an error, call it again."""
+        changes.record(store, *self.write_rows(store, settings))
+
+    def write_rows(self, store: Store, settings: Settings) -> list[changes.Comparison]:
+        """As `write`, but the caller must see the comparisons through: they mark gone pages and feed `changes`."""
+        gone = list(gone_urls(self.outcomes))
         rows.write_imports(store, self.pages, self.outcomes)
         rows.write(store, [page for page in self.pages if not page.imported], self.outcomes, self.dead)
-        index.write(store, self.pages, self.outcomes, enabled=settings.search.index)
-        _withdraw_pages(store, self.outcomes)
+        index.write(store, self.pages, gone, enabled=settings.search.index)
+        blanks = _withdraw_pages(store, self.outcomes)
         products.write_candidates(store, self.candidates)
         _write_items(store, self.items)
         products.write_parsers(store, self.parsers)
@@ -70,6 +78,7 @@ class Batch(Struct, kw_only=True):
         rows.write_tallies(store, self.tallies)
         hosts.write(store, self.reports)
         rollups.touch(store, self._times())
+        return touched(store, [*self.pages, *blanks], gone, self.items)
 
     def _times(self) -> Iterator[datetime]:
         live = [page for page in self.pages if not (page.imported or page.replayed)]
@@ -106,7 +115,7 @@ def _write_items(store: Store, items: list[Item]) -> None:
     products.write_items(store, readings, merger.changed.values())
 
 
-def _withdraw_pages(store: Store, outcomes: list[Outcome]) -> None:
+def _withdraw_pages(store: Store, outcomes: list[Outcome]) -> list[Page]:
     """Takes a page out of `pages` and the search index if it seems to be an interstitial, or a replay found none."""
     blanks = []
     for each in outcomes:
@@ -120,6 +129,7 @@ def _withdraw_pages(store: Store, outcomes: list[Outcome]) -> None:
     if blanks:
         rows.write_withdrawn(store, blanks)
         index.write(store, blanks, [])
+    return blanks
 
 
 def _blank_page(outcome: Outcome, fetch_id: str, fetched_at: datetime, extracted_at: datetime) -> Page:

@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from ...schemas.messages import Outcome, Purpose
 from ...schemas.output.pages import Page
 from ..store import Store
 from ..store.engines.statement import time_text, url_key, valid_text
@@ -20,12 +19,20 @@ Key = tuple[str, str]  # site and url_key
 
 AMONG_KEYS = "(site, url_key) IN arrayZip({sites:Array(String)}, {keys:Array(UUID)})"
 
-_GONE = (404, 410)
-_MOVED = (301, 308)
 _LOOKUP = 400  # keys a query
 _INSERTED = 20_000_000  # characters of text an insert
 _OUTDATED = 1 / 3  # the share of rows that makes a sweep, which rebuilds the index, worth its cost
 _EPOCH = datetime.fromisoformat("1970-01-01")
+
+
+class Gone(NamedTuple):
+    """A response that shows a URL to have no page."""
+
+    site: str
+    url: str
+    at: datetime
+    reason: str
+    has_products: bool = False  # it may still have some, so its items are not gone with it
 
 
 class _Entry(NamedTuple):
@@ -39,22 +46,18 @@ class _Entry(NamedTuple):
     title: str = ""
     text: str = ""
     language: str = ""
+    reason: str = ""
 
 
-def write(store: Store, pages: list[Page], outcomes: list[Outcome], *, enabled: bool = True) -> None:
+def write(store: Store, pages: list[Page], gone: list[Gone], *, enabled: bool = True) -> None:
     """Unless `enabled`, pages are only noted as pending, which hides their older versions."""
     entries = [_of_page(page, enabled) for page in pages]
-    for each in outcomes:
-        moved = each.fetch and each.fetch.status in _MOVED and url_key(each.final_url) != url_key(each.url)
-        if (
-            each.fetch
-            and (moved or each.fetch.status in _GONE)
-            and each.purpose not in (Purpose.ROBOTS, Purpose.ASSET)
-        ):
-            at = time_text(each.fetch.at)
-            entries.append(
-                _Entry(valid_text(each.site), url_key(each.url), _micros(at) << 65 | 1, at, "gone")
-            )
+    for each in gone:
+        at, state = time_text(each.at), "noindex" if each.has_products else "gone"
+        version = _micros(at) << 65 | 1
+        entries.append(
+            _Entry(valid_text(each.site), url_key(each.url), version, at, state, reason=each.reason)
+        )
     _apply(store, entries)
 
 
@@ -80,7 +83,7 @@ def reindex(store: Store) -> Iterator[int]:
         for row in by_keys(
             store,
             "SELECT site, url_key, toString(version * 2 + 1) AS number, fetched_at, "
-            "if(noindex, 'noindex', 'indexed') AS state, url, host, title, "
+            "if(noindex OR gone_reason != '', 'noindex', 'indexed') AS state, url, host, title, "
             f"leftUTF8(text, {LONGEST_TEXT}) AS text, language FROM page_rows FINAL WHERE {AMONG_KEYS}",
             keys,
         ):
@@ -151,7 +154,9 @@ def _apply(store: Store, entries: list[_Entry]) -> None:
             store.insert("search_rows", rows)
             rows, size = [], 0
     store.insert("search_rows", rows)
-    store.insert("search_versions", [_identity(each) | {"state": each.state} for each in fresh])
+    store.insert(
+        "search_versions", [_identity(each) | {"state": each.state, "reason": each.reason} for each in fresh]
+    )
 
 
 def _identity(entry: _Entry) -> dict[str, Any]:

@@ -125,8 +125,8 @@ WHERE g.fetched_at > p.fetched_at;
 
 -- What is stored already is no change.
 INSERT INTO announced_rows (kind, site, id, url, digest, version)
-SELECT 'page', site, url_key, url, digest, version FROM page_rows FINAL
-WHERE NOT (withdrawn OR noindex) AND gone_reason = '';
+WITH NOT (withdrawn OR noindex) AND gone_reason = '' AS is_live
+SELECT 'page', site, url_key, if(is_live, url, ''), if(is_live, digest, 0), version FROM page_rows FINAL;
 
 INSERT INTO announced_rows (kind, site, id, url, key, digest, version)
 SELECT 'item', p.site, p.key_id, p.url, p.key,

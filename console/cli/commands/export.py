@@ -19,7 +19,7 @@ _BINARY = {"parquet": "Parquet", "warc": "WARC"}
 @with_settings
 def export(
     settings: Settings,
-    what: Annotated[str, typer.Argument(metavar="pages|items|warc", help="What to export.")],
+    what: Annotated[str, typer.Argument(metavar="pages|items|results|warc", help="What to export.")],
     format: Annotated[
         str | None, option("jsonl|csv|parquet", "By default from --out, else jsonl.", "--format")
     ] = None,
@@ -30,17 +30,35 @@ def export(
     since: Annotated[
         str | None, option("TIME", "Only what was fetched since a date, a time, or 12h ago.", "--since")
     ] = None,
+    job: Annotated[str | None, option("NAME", "Only this job's rows.", "--job")] = None,
+    cursor: Annotated[
+        Path | None,
+        option("FILE", "Only the upserts and deletes since the last export with this file.", "--cursor"),
+    ] = None,
 ) -> None:
     out = None if out is None or str(out) == "-" else out.expanduser()
     format = exporting.format_of(what, format, out)
     if format in _BINARY and out is None and sys.stdout.isatty():
         raise InputError(f"{_BINARY[format]} cannot be read on a terminal: add --out FILE")
     if what == "warc":
+        if job is not None or cursor:
+            raise InputError("export warc takes no --job or --cursor: choose with --site and --since")
         written, gone = exporting.export_warc(settings, out or print_bytes, site=site, since=since)
         say(f"Wrote {counted(written, 'response')}" + (f" to {out}" if out else ""))
         if gone:
             say(f"{gone:,} more had left the cache, which cache.retention and cache.max_bytes bound")
         return
-    size = exporting.export_table(settings, what, out or print_bytes, format, site=site, since=since)
+    size = exporting.export_table(
+        settings,
+        what,
+        out or print_bytes,
+        format,
+        site=site,
+        since=since,
+        job=job,
+        cursor=cursor and cursor.expanduser(),
+    )
     if out:
-        say(f"Wrote {out}" if size else f"Nothing matches, so {out} is empty")
+        say(
+            f"Wrote {out}" if size else f"Nothing {'has changed' if cursor else 'matches'}, so {out} is empty"
+        )

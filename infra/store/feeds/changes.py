@@ -9,11 +9,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ....schemas.output.pages import Page
 from ..store import Store
+from ..tables import retention
+from ..tables.catalog import HISTORY, PAGES
 from ..values import slices
 from . import changes_log as log
 from . import changes_states as states
@@ -57,6 +59,15 @@ class Comparison:
                 entries += entries_for(key, state, [each for each in held if each.digest])
         log.append(store, self.kind, entries, from_sink=from_sink)
         return entries
+
+    def pages_found(self) -> dict[Key, Page]:
+        """Those of the differences whose stored version is one that was just written."""
+        return {
+            key: each.page
+            for key, state in self.found.items()
+            for each in self.readings[key]
+            if each.page and each.version == state.version and each.page.url == state.url
+        }
 
     def announce(self, store: Store) -> None:
         states.announce(store, self.kind, self.found)
@@ -106,6 +117,20 @@ def record(store: Store, *comparisons: Comparison) -> None:
             each.announce(store)
 
 
+def up_to_date(store: Store, kind: Kind, entries: list[Entry]) -> dict[Entry, int]:
+    """What has to be said now of the pages or items that these entries name, each with its digest."""
+    named: dict[Key, list[Entry]] = defaultdict(list)
+    for each in entries:
+        named[each.site, each.id].append(each)
+    now = states.read(store, kind, named)
+    found: dict[Entry, int] = {}
+    for key, earlier in named.items():
+        state = now.stored.get(key) or State(reason=earlier[-1].reason or ERASED)
+        held = [State(each.url, each.key) for each in earlier]
+        found |= dict.fromkeys(entries_for(key, state, held), state.digest)
+    return found
+
+
 def record_erasure(store: Store, *, pages: str, items: str) -> None:
     """Records a delete for the rows of `page_rows` and `product_rows` that meet these SQL conditions.
 
@@ -138,7 +163,19 @@ def _hide(store: Store, kind: Kind, keys: Sequence[Key]) -> None:
         )
 
 
-def record_expired(store: Store, cutoff: datetime) -> None:
+def expire(store: Store, now: datetime) -> None:
+    cutoffs = {
+        name: now - timedelta(seconds=seconds)
+        for name, seconds in retention.in_force(store).items()
+        if 0 < seconds < now.timestamp()
+    }
+    if HISTORY in cutoffs:
+        log.expire(store, cutoffs[HISTORY])
+    if PAGES in cutoffs:
+        _record_expired(store, cutoffs[PAGES])
+
+
+def _record_expired(store: Store, cutoff: datetime) -> None:
     """Records a delete for each page and item that retention has removed."""
     for kind in KINDS:
         last = ("", "00000000-0000-0000-0000-000000000000")

@@ -72,11 +72,11 @@ def read(store: Store, kind: Kind, keys: Collection[Key]) -> States:
 
 
 def items_among(keys: str) -> str:
-    """The view `items`, renamed ones included, for the sites and `key_id`s that this SQL gives.
+    """The view `items`, renamed ones included, for the sites and `key_id`s that this SQL gives, or for all.
 
     The view itself reads every shop's gone URLs, however few items are asked for.
     """
-    chosen = f"FROM product_rows WHERE (site, key_id) IN {keys}"
+    chosen = f"WHERE (site, key_id) IN {keys}" if keys else ""
     return f"""
         SELECT *, toBool(gone_reason != '') AS gone,
             sipHash64(toString((digest, category, image, arraySort(corrected)))) AS shown_digest
@@ -87,10 +87,10 @@ def items_among(keys: str) -> str:
                 mapKeys(fixed) AS corrected,
                 multiIf(p.state != 'listed', toString(p.state), ifNull(gone_at <= p.fetched_at, true), '',
                     why = '', 'gone', toString(assumeNotNull(why))) AS gone_reason
-            FROM (SELECT *, digest FROM product_rows FINAL WHERE (site, key_id) IN {keys}) AS p
+            FROM (SELECT *, digest FROM product_rows FINAL {chosen}) AS p
             LEFT JOIN (
                 SELECT url_key AS gone_key, fetched_at AS gone_at, reason AS why FROM search_versions FINAL
-                WHERE state = 'gone' AND (site, url_key) IN (SELECT site, url_key {chosen})
+                WHERE state = 'gone' AND (site, url_key) IN (SELECT site, url_key FROM product_rows {chosen})
             ) AS g ON p.url_key = gone_key
             LEFT JOIN (
                 SELECT site AS fixed_site, key AS fixed_key,
@@ -98,6 +98,19 @@ def items_among(keys: str) -> str:
                 FROM correction_rows FINAL GROUP BY site, key
             ) AS c ON p.site = fixed_site AND p.key = fixed_key
         )"""
+
+
+def live_rows(
+    store: Store, kind: Kind, keys: Collection[Key], columns: list[str]
+) -> Iterator[dict[str, Any]]:
+    """Prices are text, since a float would round them."""
+    names = ", ".join(f"toString(p.{name}) AS {name}" if name.endswith("price") else name for name in columns)
+    source = (
+        f"page_rows AS p FINAL WHERE (site, url_key) IN {KEYS} AND {LIVE_PAGE}"
+        if kind == "page"
+        else f"({items_among(KEYS)}) AS p WHERE NOT gone"
+    )
+    return by_keys(store, f"SELECT {names} FROM {source}", keys)
 
 
 def items_of_pages(store: Store, pages: Collection[Key]) -> set[Key]:

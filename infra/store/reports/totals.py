@@ -115,7 +115,8 @@ def outcomes_about(store: Store, urls: list[str], limit: int) -> list[dict[str, 
 def page_at(store: Store, url: str, site: str) -> dict[str, Any] | None:
     rows = store.rows(
         "SELECT url, title, language, page_type, lengthUTF8(text) AS characters, fetch_id, fetched_at, "
-        "rendered, imported FROM page_rows FINAL WHERE site = {site:String} AND url_key = {key:UUID} AND NOT withdrawn",
+        "rendered, imported FROM page_rows FINAL WHERE site = {site:String} AND url_key = {key:UUID} "
+        "AND NOT withdrawn AND gone_reason = ''",
         site=site,
         key=url_key(url),
     )
@@ -125,7 +126,8 @@ def page_at(store: Store, url: str, site: str) -> dict[str, Any] | None:
 def page_text(store: Store, url: str, site: str, most: int) -> dict[str, Any] | None:
     rows = store.rows(
         "SELECT leftUTF8(text, {most:UInt32}) AS text, fields, noindex FROM page_rows FINAL "
-        "WHERE site = {site:String} AND url_key = {key:UUID} AND NOT withdrawn",
+        "WHERE site = {site:String} AND url_key = {key:UUID} "
+        "AND NOT withdrawn AND gone_reason = ''",
         site=site,
         key=url_key(url),
         most=most,

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from ....schemas.urls import site_of
 from ..store import Parameter, Store
@@ -22,6 +23,7 @@ _TEXTS = (
     "encoding",
     "markdown",
     "page_type",
+    "fetch_id",
 )
 _PLAIN = ("depth", "fetched_at", "noindex", "rendered")
 _MAPS = ("meta", "fields")
@@ -42,39 +44,129 @@ _OF_ITEMS = (
     ("price", "list_price", "category_confidence", "image_alone", "gone", "fetched_at"),
     ("images", "breadcrumbs", "fields", "stale", "corrected", "meta"),
 )
+_OF_RESULTS = (
+    (
+        "request_id",
+        "job",
+        "submitted_url",
+        "final_url",
+        "host",
+        "site",
+        "result",
+        "reason",
+        "detail",
+        "fetch_id",
+    ),
+    ("status", "duplicate", "at"),
+    ("meta", "ignored_fields"),
+)
+_COLUMNS = {"pages": (_TEXTS, _PLAIN, _MAPS), "items": _OF_ITEMS, "results": _OF_RESULTS}
+_SOURCES = {
+    "pages": "SELECT * FROM page_rows FINAL WHERE NOT withdrawn AND gone_reason = ''",
+    "items": "SELECT * FROM items",
+    "results": "SELECT *, at AS fetched_at FROM results",
+}
+_JOBS_URLS = "SELECT site, url_key FROM job_urls WHERE job = {job:String} AND result"
 # Spreadsheets skip leading space, and some take the full-width signs too.
 _FORMULA = r"^[\t\r]|^[\s\x{3000}]*[-=+@＝＋－＠]"
 _SETTINGS = (
-    "max_threads = 1, max_block_size = 1024, output_format_parallel_formatting = 0, "
+    "join_use_nulls = 0, max_threads = 1, max_block_size = 1024, output_format_parallel_formatting = 0, "
     "date_time_output_format = 'iso', output_format_json_escape_forward_slashes = 0, "
     "format_csv_null_representation = '', output_format_parquet_row_group_size_bytes = 33554432"
 )
 
 
-def export_rows(
-    store: Store, table: str, format: str, host: str = "", since: datetime | None = None
+class Filters(NamedTuple):
+    host: str = ""  # keeps the rows of that host and of those under it, within its site
+    since: datetime | None = None
+    job: str = ""
+
+
+def export_rows(store: Store, table: str, format: str, filters: Filters) -> Generator[bytes, None, None]:
+    """`table` is `pages`, `items` or `results`."""
+    return _stream(store, _select(table, format, _SOURCES[table], filters), format, filters)
+
+
+def export_changes(
+    store: Store, table: str, format: str, filters: Filters, upserts: str, deletes: str
 ) -> Generator[bytes, None, None]:
-    """`table` is `pages` or `items`. `host` keeps the rows of that host and of those under it, within its site."""
-    texts, plain, nested = (_TEXTS, _PLAIN, _MAPS) if table == "pages" else _OF_ITEMS
-    condition, parameters = selection("p.host" if table == "pages" else "domain(p.url)", host, since)
-    columns = [*texts, *plain, *nested]
-    if format == "csv":
-        columns = [f"concat(if(match(p.{n}, {{formula:String}}), '\\'', ''), p.{n}) AS {n}" for n in texts]
-        columns += [*plain, *(f"toJSONString(p.{name}) AS {name}" for name in nested)]
-    return store.stream(
-        f"SELECT {', '.join(columns)} FROM {table} AS p WHERE {condition} SETTINGS {_SETTINGS}",
-        _FORMATS[format],
-        formula=_FORMULA,
-        **parameters,
+    """A delete has the columns of an upsert. All are empty but those that name it, and the time."""
+    query = _select(table, format, upserts, filters, "'upsert' AS change, '' AS reason, ")
+    if deletes:
+        own = {"site": "site", "url": "url", "fetched_at": "at"} | (
+            {"key": "key"} if table == "items" else {}
+        )
+        columns = [
+            f"d.{own[name]} AS {name}" if name in own else f"blank.{name} AS {name}"
+            for group in _COLUMNS[table]
+            for name in group
+        ]
+        # A join that matches nothing gives each column the empty value of its type.
+        rows = (
+            f"SELECT d.reason AS reason, {', '.join(columns)} FROM ({deletes}) AS d "
+            f"LEFT JOIN (SELECT * FROM {table} LIMIT 0) AS blank ON d.site = blank.site"
+        )
+        deleted = _select(
+            table, format, rows, Filters(), "'delete' AS change, toString(p.reason) AS reason, "
+        )
+        query = f"SELECT * FROM ({query} UNION ALL {deleted})"
+    return _stream(store, query, format, filters)
+
+
+def has_job(store: Store, job: str) -> bool:
+    return any(
+        store.rows(f"SELECT 1 FROM {table} WHERE job = {{job:String}} LIMIT 1", job=job)
+        for table in ("job_url_rows", "result_rows", "waiting_rows", "outcome_rows")
     )
+
+
+def job_keys(table: str) -> str:
+    """SQL for the sites and ids of the pages or items of the parameter `job`."""
+    if table == "pages":
+        return f"{_JOBS_URLS} = 'page'"
+    return f"SELECT DISTINCT site, key_id FROM product_rows WHERE (site, key) IN ({_items_of_job()})"
 
 
 def selection(host_column: str, host: str, since: datetime | None) -> tuple[str, dict[str, Parameter]]:
     """The condition on a table called `p` that an export's filters make, and its parameters."""
-    conditions = ["p.fetched_at >= {since:DateTime64(6, 'UTC')}"]
-    if host:
-        conditions.append("p.site = {site:String}")
-    if host and host != site_of(host):
-        conditions.append(f"endsWith(concat('.', {host_column}), {{host:String}})")
+    condition = on_site(host_column, host) + " AND p.fetched_at >= {since:DateTime64(6, 'UTC')}" * bool(since)
     start = since or datetime.fromtimestamp(0, UTC)
-    return " AND ".join(conditions), {"since": start, "site": host and site_of(host), "host": f".{host}"}
+    return condition, {"since": start, "site": host and site_of(host), "host": f".{host}"}
+
+
+def on_site(host_column: str, host: str) -> str:
+    if not host:
+        return "1"
+    under = f" AND endsWith(concat('.', {host_column}), {{host:String}})"
+    return "p.site = {site:String}" + under * (host != site_of(host))
+
+
+def _items_of_job() -> str:
+    """An item can be on several pages, and a page with no text can have one."""
+    on_its_pages = f"WHERE (site, url_key) IN ({_JOBS_URLS} IN ('page', 'unread'))"
+    return " UNION ALL ".join(
+        f"SELECT site, key FROM {table} {on_its_pages}" for table in ("item_page_rows", "product_rows")
+    )
+
+
+def _select(table: str, format: str, source: str, filters: Filters, first: str = "") -> str:
+    texts, plain, nested = _COLUMNS[table]
+    condition, _ = selection("domain(p.url)" if table == "items" else "p.host", filters.host, filters.since)
+    if filters.job:
+        condition += {
+            "pages": f" AND (p.site, p.url_key) IN ({job_keys('pages')})",
+            "items": f" AND (p.site, p.key) IN ({_items_of_job()})",
+            "results": " AND p.job = {job:String}",
+        }[table]
+    columns = [*texts, *plain, *nested]
+    if format == "csv":
+        columns = [f"concat(if(match(p.{n}, {{formula:String}}), '\\'', ''), p.{n}) AS {n}" for n in texts]
+        columns += [*plain, *(f"toJSONString(p.{name}) AS {name}" for name in nested)]
+    return f"SELECT {first}{', '.join(columns)} FROM ({source}) AS p WHERE {condition}"
+
+
+def _stream(store: Store, query: str, format: str, filters: Filters) -> Generator[bytes, None, None]:
+    _, parameters = selection("", filters.host, filters.since)
+    return store.stream(
+        f"{query} SETTINGS {_SETTINGS}", _FORMATS[format], formula=_FORMULA, job=filters.job, **parameters
+    )

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ....schemas.products import IMAGE, Correction
-from ..engines.statement import time_text
+from ..engines.statement import key_id, time_text, valid_text
+from ..feeds import changes
 from ..store import Store
 from ..values import fields_of
 
@@ -28,6 +29,8 @@ _AT_ONCE = 2000
 def correct(store: Store, corrections: Iterable[Correction]) -> None:
     rows = [fields_of(each, "v") | {"at": time_text(each.at)} for each in corrections]
     store.insert("correction_rows", rows)
+    keys = {(valid_text(row["site"]), key_id(row["key"])) for row in rows}
+    changes.record(store, changes.Comparison("item", keys))
 
 
 def unsure(store: Store, field: str, below: float, offset: int) -> tuple[int, dict[str, Any] | None]:
