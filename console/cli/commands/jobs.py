@@ -46,7 +46,7 @@ def _row(job: listing.JobStatus) -> list[str]:
 @with_settings
 def wait(
     settings: Settings,
-    name: Name,
+    job: Name,
     timeout: Annotated[str | None, option("TIME", "Give up after this, such as 90 or 10m.")] = None,
 ) -> None:
     """Return when the job is done and its rows can be read. It fails if the job was cancelled."""
@@ -54,28 +54,28 @@ def wait(
         seconds = None if timeout is None else parse_seconds(timeout)
     except ValueError as error:
         raise InputError(f"--timeout {timeout}: {error}") from None
-    waiting.wait_for_job(settings, name, seconds, tell=say)
+    waiting.wait_for_job(settings, job, seconds, tell=say)
 
 
 @jobs.command()
 @with_settings
-def pause(settings: Settings, name: Name) -> None:
+def pause(settings: Settings, job: Name) -> None:
     """Make no more requests for the job, and keep its queue."""
-    orders.pause_job(settings, name)
-    print_lines([f"Paused {name}."])
+    orders.pause_job(settings, job)
+    print_lines([f"Paused {job}."])
 
 
 @jobs.command()
 @with_settings
-def resume(settings: Settings, name: Name) -> None:
+def resume(settings: Settings, job: Name) -> None:
     """Let a paused job go on, or free a cancelled job's name."""
-    orders.resume_job(settings, name)
-    print_lines([f"Resumed {name}."])
+    orders.resume_job(settings, job)
+    print_lines([f"Resumed {job}."])
 
 
 @jobs.command()
 @with_settings
-def cancel(settings: Settings, name: Name) -> None:
+def cancel(settings: Settings, job: Name) -> None:
     """Make no more requests for the job, and drop its queue. What it has fetched stays."""
-    orders.cancel_job(settings, name)
-    print_lines([f"Cancelled {name}."])
+    orders.cancel_job(settings, job)
+    print_lines([f"Cancelled {job}."])
