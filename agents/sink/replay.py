@@ -11,6 +11,7 @@ from ...streams.admin.topics import Topic
 from ...streams.runner.stage import Message
 from ..replay.context import Difference, Findings, ReplayContext
 from .batch import Batch
+from .results.settling import rebuild_results
 
 
 class SinkReplay:
@@ -27,6 +28,7 @@ class SinkReplay:
     def replay(self, messages: list[Message]) -> Counter[str]:
         batch = Batch.of(messages := self._selected(messages))
         self._context.ask(lambda store: batch.write(store, self._context.settings))
+        self._context.ask(lambda store: rebuild_results(store, batch))
         return Counter(f"stored_{message.topic}" for message in messages)
 
     def compare(self, messages: list[Message]) -> Findings:

@@ -10,6 +10,7 @@ from ..store import Store
 from ..tables import exports
 from ..tables.exports import Filters
 from . import changes_log as log
+from .changes import ERASED
 from .changes_states import LIVE_PAGE, Kind, items_among
 
 START_AGAIN = "Delete the cursor file and empty what it feeds, and the next export gives every live row"
@@ -20,7 +21,7 @@ _LISTED = 5000  # keys that a query can name
 
 class Position(Struct, kw_only=True):
     heads: dict[int, int]  # the last number of each writer
-    # A hash of each key that has been the job's. A page can join a job without changing, and an erased one leaves it.
+    # A hash of each key that has been the job's. A page can join a job without changing, and leave it by retention.
     members: list[int] = []
 
 
@@ -52,7 +53,9 @@ def changes_since(store: Store, table: str, filters: Filters, seen: Position | N
         position.members = sorted(known | now.keys())
         if joined := [hash for hash, logged in now.items() if not (logged or hash in known)]:
             keys = f"(SELECT site, id FROM {changed} UNION ALL SELECT * FROM ({members}) WHERE {_among(id, joined)})"
-        of_job = f"((site, id) IN ({members}) OR {_among('id', known - now.keys())})"
+        # One that joined during the last export may have been given without being noted, and an erasure leaves no trace.
+        reached = exports.job_keys(table, whatever_result=True)
+        of_job = f"(site, id) IN ({reached}) OR e.reason = '{ERASED}' OR {_among('id', known - now.keys())}"
     if seen is None:
         return Changes(_live(kind, ""), "", position)
     name, other = ("url", "'' AS key") if kind == "page" else ("key", "argMax(e.url, e.at) AS url")

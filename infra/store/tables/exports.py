@@ -66,7 +66,7 @@ _SOURCES = {
     "items": "SELECT * FROM items",
     "results": "SELECT *, at AS fetched_at FROM results",
 }
-_JOBS_URLS = "SELECT site, url_key FROM job_urls WHERE job = {job:String} AND result"
+_JOBS_URLS = "SELECT site, url_key FROM job_urls WHERE job = {job:String}"
 # Spreadsheets skip leading space, and some take the full-width signs too.
 _FORMULA = r"^[\t\r]|^[\s\x{3000}]*[-=+@＝＋－＠]"
 _SETTINGS = (
@@ -120,11 +120,11 @@ def has_job(store: Store, job: str) -> bool:
     )
 
 
-def job_keys(table: str) -> str:
+def job_keys(table: str, *, whatever_result: bool = False) -> str:
     """SQL for the sites and ids of the pages or items of the parameter `job`."""
     if table == "pages":
-        return f"{_JOBS_URLS} = 'page'"
-    return f"SELECT DISTINCT site, key_id FROM product_rows WHERE (site, key) IN ({_items_of_job()})"
+        return _JOBS_URLS + " AND result = 'page'" * (not whatever_result)
+    return f"SELECT DISTINCT site, key_id FROM product_rows WHERE (site, key) IN ({_items_of_job(whatever_result)})"
 
 
 def selection(host_column: str, host: str, since: datetime | None) -> tuple[str, dict[str, Parameter]]:
@@ -141,9 +141,10 @@ def on_site(host_column: str, host: str) -> str:
     return "p.site = {site:String}" + under * (host != site_of(host))
 
 
-def _items_of_job() -> str:
+def _items_of_job(whatever_result: bool = False) -> str:
     """An item can be on several pages, and a page with no text can have one."""
-    on_its_pages = f"WHERE (site, url_key) IN ({_JOBS_URLS} IN ('page', 'unread'))"
+    urls = _JOBS_URLS + " AND result IN ('page', 'unread')" * (not whatever_result)
+    on_its_pages = f"WHERE (site, url_key) IN ({urls})"
     return " UNION ALL ".join(
         f"SELECT site, key FROM {table} {on_its_pages}" for table in ("item_page_rows", "product_rows")
     )
