@@ -24,7 +24,7 @@ from ..queue.queued_rules import requeued, skip_by_rule, ttl_of
 from ..queue.recrawl import changes_schedule
 from ..queue.skips import Skip
 from ..queue.state import SHARES, State
-from ..visit.disposition import follow_known
+from ..visit.disposition import REDIRECT_LOOP, follow_known
 from . import duplicates
 from .cancelling import cancelling
 from .keys import is_owed_ending, lane_key, lane_of
@@ -55,7 +55,7 @@ class Sharing:
         if skip := skip_by_rule(key, request, ruling):
             return overdue or skip
         if shared and self._is_answered(record, shared, ruling, now):
-            return self._duplicate(key, record, shared, ruling)
+            return self._duplicate(key, record, shared, ruling) or overdue
         return overdue
 
     def _is_answered(self, record: UrlRecord, shared: UrlRecord, ruling: Ruling, now: float) -> bool:
@@ -67,7 +67,8 @@ class Sharing:
         ttl = ttl_of(ruling, self._settings.dedup.ttl)
         return dedup.is_seen(shared, request, now, ttl) or dedup.came_since(shared, request, record.arrived)
 
-    def _duplicate(self, key: bytes, record: UrlRecord, shared: UrlRecord, ruling: Ruling) -> Skip:
+    def _duplicate(self, key: bytes, record: UrlRecord, shared: UrlRecord, ruling: Ruling) -> Skip | None:
+        """None if a known redirect seems to loop. The server may yet end the loop by setting a cookie."""
         request, job = record.request, lane_of(record.request)
         own = self._state.url(lane_key(job, dedup.key_of(request))) if job else shared
         known = duplicates.as_known_to(shared, own, request)
@@ -78,6 +79,8 @@ class Sharing:
             outcome = duplicates.answered_duplicate(request, reason, known, ruling)
         if known.target and (further or is_owed):
             step = follow_known(request, known.target, self._settings.fetch, may_return=not known.failure)
+            if step.reason == REDIRECT_LOOP and not known.failure:
+                return None
             onward = step.onward
             if outcome and onward:
                 outcome.final_url = onward.url

@@ -116,7 +116,9 @@ class Frontier:
         host = self._scheduler.host(name)
         host.cursor = min(host.cursor, place)
         self._reports.note_change(host.name)
-        self._scheduler.wake(host, time.time())
+        self._scheduler.wake(host, now := time.time())
+        if host.not_before > now + _PARKED_AFTER:
+            self._parked[name] = host
 
     def rules_changed(self, scopes: set[str]) -> None:
         self._sweep.start(scopes)

@@ -17,10 +17,13 @@ from ..politeness.short_pages import short_page
 from ..queue.assets import tries_of
 from .redirects import redirect_target, script_target
 
+REDIRECT_LOOP = "redirect_loop"
 GONE = (404, 410)
+_KNOWN = "known"
 _WHOLE = range(200, 206)
 _SLOW_DOWN = (429, 503)
 _LONGEST_NOTICE = 1024
+_COUNT = re.compile(r"[0-9]{1,4}")
 _CONTENT_RANGE = re.compile(r"bytes[ =]0-(\d{1,18})/(\d{1,18})", re.IGNORECASE)
 _LIKE_A_SITEMAP = re.compile(r"sitemap|\.xml(\.gz)?($|\?)", re.IGNORECASE)
 
@@ -102,23 +105,37 @@ def _phrase(status: int) -> str:
 
 def follow_known(request: Request, target: str, settings: Fetch, *, may_return: bool) -> Disposition:
     """For a duplicate of a URL that redirected. `may_return` lets it come back once, as if it had been set a cookie."""
-    return _redirect(request, Response(status=302), target, "known", settings, may_return)
+    return _redirect(request, Response(status=302), target, _KNOWN, settings, may_return)
+
+
+def _redirects_of(request: Request) -> int:
+    """How many have led to it. Its id counts those too that its chain has left out."""
+    counted = request.id.partition(">")[2]
+    return max(len(request.chain), int(counted) if request.chain and _COUNT.fullmatch(counted) else 0)
 
 
 def _redirect(
     request: Request, response: Response, target: str, reason: str, settings: Fetch, may_return: bool = False
 ) -> Disposition:
-    chain = [*request.chain, request.url]
+    chain, number = [*request.chain, request.url], _redirects_of(request) + 1
+    may_return = may_return and number == len(chain)
+    if (
+        reason != _KNOWN
+        and request.url in request.chain
+        and not (request.cookies or request.identity or request.call)
+    ):
+        # Only a duplicate comes back without a cookie. It must go round once more, to be set one of its own.
+        chain = chain[: chain.index(request.url) + 1]
     cookies = cookies_after(request.cookies, request.url, response)
     # A target that is no URL goes on too, so that the gate gives it its outcome.
     target = try_normalise(target, keep_route=request.purpose is Purpose.PAGE) or target[: MAX_URL_LENGTH + 1]
     # Coming back once is how a server checks a cookie. Without a cookie, or a second time, it is a loop.
     if chain.count(target) > (bool(cookies or request.identity) or is_post(request) or may_return):
-        return Disposition(Result.FAILED, "redirect_loop", f"it redirects back to {target}", target=target)
-    if len(chain) > settings.max_redirects:
+        return Disposition(Result.FAILED, REDIRECT_LOOP, f"it redirects back to {target}", target=target)
+    if number > settings.max_redirects:
         detail = f"more than fetch.max_redirects ({settings.max_redirects}), the last to {target}"
         return Disposition(Result.FAILED, "too_many_redirects", detail, target=target)
-    id = f"{request.id.partition('>')[0]}>{len(chain)}"
+    id = f"{request.id.partition('>')[0]}>{number}"
     call = redirected_call(request, response.status, target)
     line = onward(request, target, id=id, chain=chain, cookies=cookies, call=call)
     # A known target does not say whether a POST goes on as one, so its next asker is redirected anew.

@@ -3,7 +3,7 @@ import pytest
 from tidecrawl.agents.admission.admit import admit
 from tidecrawl.agents.fetch.visit.disposition import judge
 from tidecrawl.infra.http.response import Failure, Response
-from tidecrawl.schemas.messages import Request
+from tidecrawl.schemas.messages import Cookie, Request
 from tidecrawl.schemas.settings import Fetch
 
 URL = "http://a.example/"
@@ -12,6 +12,7 @@ URL = "http://a.example/"
 def redirect(location, chain=(), cookie=False):
     headers = [("location", location), *[("set-cookie", "k=v")] * cookie]
     request = Request(id="7", url=URL, at=0, chain=list(chain), force=True, meta={"k": "v"})
+    request.cookies = [Cookie("k", "v", "a.example")] * (URL in chain)
     return judge(request, Response(status=302, headers=headers), 1, Fetch())
 
 
@@ -49,6 +50,12 @@ def test_responses(status, failure, attempt, expected):
 )
 def test_redirects_end(location, chain, cookie, reason):
     assert redirect(location, chain, cookie).reason == reason
+
+
+def test_a_duplicate_that_came_back_without_a_cookie_goes_round_again_under_a_new_id():
+    request = Request(id="7>2", url=URL, at=0, chain=[URL, f"{URL}consent"])
+    onward = judge(request, Response(status=302, headers=[("location", "/consent")]), 1, Fetch()).onward
+    assert (onward.tidecrawl.id, onward.tidecrawl.chain) == ("7>3", [URL])
 
 
 def test_a_target_inherits_from_its_request():
