@@ -9,6 +9,7 @@ from tests.support.frontiers import ORIGIN
 from tests.support.job_worlds import path_of, world_fixture  # noqa: F401
 from tidecrawl.agents.fetch.queue.lost_bodies import refetch_lost
 from tidecrawl.agents.fetch.visit.rendered_copies import jobs_revisits, note_rendered
+from tidecrawl.infra.http.response import Response
 from tidecrawl.schemas.admitted import Gap, Rendered
 from tidecrawl.schemas.messages import Lineage
 from tidecrawl.schemas.policy.rules import Rule
@@ -164,6 +165,26 @@ async def test_a_recrawl_belongs_to_no_job(world):
     await world.state.log.sync()
     await world.run()
     assert [(each.job, each.outcome) for each in world.outcomes] == [("a", "fetched"), ("", "unchanged")]
+
+
+@pytest.mark.parametrize("status", [200, 403])
+async def test_a_job_gets_the_pages_that_a_block_stood_in_for(world, status):
+    world = await world(breaker={"enabled": True, "pause": 0.05})
+    first = world.submit("p4", job="a", depth=1)
+    await world.run()
+    wall = b"<html><title>One moment</title><p>We will be with you again after a short break.</p></html>"
+    world.site.answer_to_all = Response(status=status, headers=[("content-type", "text/html")], body=wall)
+    asked = [world.submit(f"n{number}", job="a") for number in range(12)]
+    await world.take_in()
+    while not any(each.reason == "breaker" or "paused" in each.detail for each in world.outcomes):
+        await world.step()
+    world.site.answer_to_all = None
+    await world.run()
+    endings, withdrawn = world.endings(), {each.withdrawn for each in world.outcomes}
+    assert endings[first] == [("p4", "page")] and endings.keys() == {first, *asked}
+    copies = {each.request_id: each.copy for each in world.outcomes if each.job == "a"}
+    assert not {copies[id] for id in asked} & (withdrawn | {None})
+    assert {each.job for each in world.outcomes if each.request_id not in endings} <= {""}
 
 
 async def test_jobs_take_turns_after_any_higher_priority(world):

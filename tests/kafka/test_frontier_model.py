@@ -52,7 +52,8 @@ class Run:
 
         async def sync_or_crash():
             if self.has_crashed or not (self.crashes and len(log._fresh) > 1 and self.random.random() < 0.12):
-                return await sync()
+                await sync()
+                return
             self.crashes, self.has_crashed = self.crashes - 1, True
             log._fresh = dict(list(log._fresh.items())[: self.random.randrange(len(log._fresh))])
             self.world.state.put_swept(SweptRecord(digest=0))  # The writer has been woken, and needs a write.

@@ -45,6 +45,7 @@ class Site:
 
     def __init__(self):
         self.requests = []
+        self.answer_to_all = None
 
     async def get(self, url, headers, **options):
         path = path_of(url)
@@ -52,6 +53,8 @@ class Site:
             return Response(status=200, body=b"User-agent: *\nDisallow: /private")
         self.requests.append(path)
         await asyncio.sleep(0)
+        if self.answer_to_all:
+            return self.answer_to_all
         if target := REDIRECTS.get(path) or path.partition("old-")[2]:
             return Response(status=302, headers=[("location", f"/{target}")])
         if path == "check" and "cookie" not in headers:

@@ -50,15 +50,20 @@ async def refetch_lost(state: State, book: Rulebook, gaps: set[Gap]) -> None:
     while gaps and (
         keys := [key for key, _ in islice(state.log.scan(cursor), _RECORDS_A_TURN) if key.startswith(URL)]
     ):
+        of_jobs = []
         for key in keys:
             record = state.url(key[1:])
-            if record and (again := after_loss(record, gaps, time.time(), state.next_order())):
-                if lane_of(again.request):
-                    ask_again(state, again.request, time.time())
-                    await state.log.sync()  # Once the copy is forgotten, a repeat would not find the URL.
-                    if latest := state.url(key[1:]):
-                        state.put_url(key[1:], replace(latest, cached=None, seen_at=0))
-                else:
-                    state.put_url(key[1:], requeued(again, book) if record.step is Step.DONE else again)
+            if not (record and (again := after_loss(record, gaps, time.time(), state.next_order()))):
+                continue
+            if lane_of(again.request):
+                ask_again(state, again.request, time.time())
+                of_jobs.append(key[1:])
+            else:
+                state.put_url(key[1:], requeued(again, book) if record.step is Step.DONE else again)
+        if of_jobs:  # Once a copy is forgotten, a repeat would not find its URL.
+            await state.log.sync()
+        for key in of_jobs:
+            if record := state.url(key):
+                state.put_url(key, replace(record, cached=None, seen_at=0))
         cursor = keys[-1] + b"\0"
         await asyncio.sleep(0)
