@@ -1,6 +1,7 @@
 """A crawl and its jobs. Every method blocks, and may be called from any thread or beside a running event loop."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 from .console.getting.arguments import FilePath, settings_of
@@ -10,6 +11,7 @@ from .console.jobs.orders import give_order, new_job_name
 from .console.jobs.waiting import UnknownJob, checked_name
 from .console.replaying import Ask
 from .console.session import following
+from .console.session.changes import changes_of
 from .console.session.following import StoredPage
 from .console.session.replaying import replay_in_thread
 from .console.session.session import Session
@@ -146,6 +148,20 @@ class Crawl:
         if output == "arrow":
             return table
         return (table.to_pandas if output == "pandas" else table.to_pylist)(maps_as_pydicts="lossy")
+
+    def changes(
+        self,
+        cursor: FilePath,
+        table: Literal["pages", "items"] = "pages",
+        *,
+        site: str | None = None,
+        job: str | None = None,
+    ) -> Iterator[dict[str, Any]]:
+        """The rows of `tidecrawl export --cursor`, each with `change`: `upsert` or `delete`. It needs no Kafka.
+
+        The cursor file moves only after the last row, so a loop that ends early gets the same rows again.
+        """
+        return changes_of(self._session, table, Path(cursor).absolute(), site=site, job=job)
 
     def replay(
         self,

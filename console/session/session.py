@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from msgspec.structs import replace
 
@@ -72,10 +72,13 @@ class Session:
     @contextmanager
     def tracker(self) -> Iterator[JobTracker]:
         """For a moment's use."""
-        services, has_sink = self.services(), self.runs_stages
-        with ExitStack() as stack:
-            stack.enter_context(self.store() if has_sink else _EMBEDDED_TURN)
-            yield stack.enter_context(JobTracker(services, sink_only=has_sink))
+        services = self.services()
+        with self.sink_or_turn(), JobTracker(services, sink_only=self.runs_stages) as tracker:
+            yield tracker
+
+    def sink_or_turn(self) -> AbstractContextManager[object]:
+        """For work that opens the database by itself: waits for the sink, or else for this process's turn."""
+        return self.store() if self.runs_stages else _EMBEDDED_TURN
 
     @contextmanager
     def store(self, *, wait: bool = True) -> Iterator[Store]:

@@ -52,6 +52,14 @@ def test_text_that_is_cut_inside_a_character_can_be_read(stored):
     assert stored.sql("SELECT substring(title, 1, 4) AS start FROM pages").start.tolist() == ["潮\ufffd"]
 
 
+def test_a_cursor_moves_only_after_the_last_change(stored, tmp_path):
+    cursor = tmp_path / "cursor"
+    assert next(stored.changes(cursor))["change"] == "upsert" and not list(tmp_path.iterdir())
+    assert [[row["title"] for row in stored.changes(cursor)] for _ in range(2)] == [["潮の本"], []]
+    with pytest.raises(tidecrawl.InputError, match=f"{cursor} belongs to `export pages`"):
+        next(stored.changes(cursor, "items"))
+
+
 def test_threads_take_turns_at_the_embedded_database(stored):
     with ThreadPoolExecutor() as threads:
         assert list(threads.map(lambda _: len(stored.sql("SELECT url FROM pages")), range(3))) == [1, 1, 1]

@@ -20,11 +20,11 @@ def page_keys(store: Store, job: str, since: datetime) -> Iterator[Row]:
 
 
 def pages_at(store: Store, keys: Sequence[Row], columns: Sequence[str]) -> list[Row]:
-    """A page that has been erased or withdrawn since is left out. Each row has its `url_key` too."""
+    """A page that has been erased, withdrawn or found gone since is left out. Each row has its `url_key` too."""
     return store.rows(
         f"SELECT url_key, {', '.join(columns)} FROM page_rows FINAL "
         "WHERE site IN {sites:Array(String)} AND url_key IN {keys:Array(UUID)} AND NOT withdrawn "
-        "ORDER BY fetched_at SETTINGS date_time_output_format = 'iso'",
+        "AND gone_reason = '' ORDER BY fetched_at SETTINGS date_time_output_format = 'iso'",
         sites=list({key["site"] for key in keys}),
         keys=[key["url_key"] for key in keys],
     )
