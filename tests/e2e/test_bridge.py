@@ -58,6 +58,8 @@ def test_a_crawl_reads_transactions_tombstones_and_avro_and_a_redelivery_counts_
         assert f"LOST: retention deleted 2 messages of {short}[0]" in crawl.run("crawl").stderr
         assert sorted(hit.target for hit in page_hits(web)) == ["/avro", "/bare", "/json", "/kept"]
     outcomes = crawl.rows("SELECT outcome, meta FROM outcomes ORDER BY url")
-    assert outcomes == [{"outcome": "fetched", "meta": meta} for meta in ({}, {}, {"sku": "7"}, {})]
+    assert outcomes[0] == {"outcome": "dropped", "meta": {"sku": "8"}}
+    assert outcomes[1:] == [{"outcome": "fetched", "meta": meta} for meta in ({}, {}, {"sku": "7"}, {})]
+    assert crawl.column("SELECT result FROM results ORDER BY final_url") == ["dropped", *["page"] * 4]
     dead = crawl.rows("SELECT stage, topic, offset FROM dead ORDER BY topic")
     assert [tuple(row.values()) for row in dead] == [("bridge", short, 0), ("bridge", table, 3)]
