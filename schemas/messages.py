@@ -108,18 +108,14 @@ class Lineage(Struct, kw_only=True, omit_defaults=True):
         self.probe |= labels.is_probe(self.id)
 
 
-class Refusal(Struct, frozen=True):
+class Refusal(Struct, omit_defaults=True):
     """Why a line was found to be bad before it reached `urls`, where it goes only to get its result."""
 
     reason: Literal[
-        "invalid_url",
-        "unsupported_scheme",
-        "url_too_long",
-        "meta_too_large",
-        "invalid_scope",
-        "bad_line",
+        "invalid_url", "unsupported_scheme", "url_too_long", "meta_too_large", "invalid_scope", "bad_line"
     ]
     detail: Annotated[str, Meta(max_length=2000)]
+    at: Seconds = 0  # of the message that the bridge read, so that reading it again gives the same outcome
 
 
 class Submission(Struct, kw_only=True, omit_defaults=True):

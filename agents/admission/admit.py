@@ -67,7 +67,7 @@ def _addressed(refusal: Outcome, submission: Submission) -> Outcome:
 
 def _decide(submission: Submission, id: str, at: float) -> Request | Outcome:
     if refusal := submission.refusal:
-        return _refused(submission, id, at, refusal.reason, refusal.detail)
+        return _refused(submission, id, min(refusal.at or at, at), refusal.reason, refusal.detail)
     if submission.meta and len(msgspec.json.encode(submission.meta)) > MAX_META_BYTES:
         detail = f"meta is larger than {MAX_META_BYTES:,} bytes: send a key to the data instead"
         return _refused(submission, id, at, "meta_too_large", detail)

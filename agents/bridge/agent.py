@@ -139,6 +139,8 @@ class Bridge:
             return False
         reasons = [each.refusal.detail for each in results if each.refusal]
         for submission in results:
+            if submission.refusal:
+                submission.refusal.at = min(max(stamp, 0) / 1000, time.time())
             self._submitter.submit(submission)
         if reasons:
             more = f" (and {len(reasons) - 1:,} more of its URLs)" if len(reasons) > 1 else ""

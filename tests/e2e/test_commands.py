@@ -10,7 +10,7 @@ def test_bad_lines_are_reported_by_number_and_the_rest_go_on(crawl):
     done = crawl.run("submit", "-", input="http://a.test/1\nhttp://[oops\n\n# note\na.test/2\n")
     assert "line 2:" in done.stderr
     assert done.stdout == "Submitted 2 URLs; skipped 1 bad line.\n"
-    assert crawl.status()["stages"]["gate"]["lag"] == 2
+    assert crawl.status()["stages"]["gate"]["lag"] == 3  # The bad line goes too, for its result.
 
 
 def test_with_nothing_configured_crawl_and_demo_bring_and_stop_their_own_services(tmp_path):

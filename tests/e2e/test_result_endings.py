@@ -21,6 +21,7 @@ ENDS = {
     "/plain": ("page", "/plain", False),
     "/drawn": ("page", "/drawn", True),
     "/moving": ("page", "/target", False),
+    "/suspect": ("page", "/suspect", False),
     "/blank": ("unread", "/blank", False),
     "/data": ("unread", "/data", False),
 }
@@ -38,6 +39,8 @@ def test_each_line_has_one_result_in_the_table_and_on_the_topic(crawl):
         "/bundle.js": Text(SCRIPT, content_type="text/javascript"),
         "/plain": html(ARTICLE),
         "/target": html(ARTICLE + "<p>先</p>"),
+        # It seems to await content, but its script adds none.
+        "/suspect": html(SHELL.replace("<noscript>", f"<p>{text_of(99) * 2}</p><noscript>")),
         "/data": Text("{}", content_type="application/json"),
     }
     with SimWeb([Host(routes=routes, default=html(SHELL))]) as web:
@@ -46,7 +49,7 @@ def test_each_line_has_one_result_in_the_table_and_on_the_topic(crawl):
         lines.append({"url": web.url(0, "/plain"), "depth": "x", "job": "a", "of": "bad"})
         done = crawl.run("crawl", "--from", crawl.file(lines))
         site = web.url(0, "/").removesuffix("/")
-    assert "Submitted 10 URLs; skipped 1 bad line. 1 line had the unknown field `dpeth`" in done.stderr
+    assert "Submitted 12 URLs; skipped 1 bad line. 1 line had the unknown field `dpeth`" in done.stderr
 
     rows = crawl.rows("SELECT * EXCEPT (at, stored_at) FROM results ORDER BY request_id")
     assert sorted(
@@ -60,6 +63,8 @@ def test_each_line_has_one_result_in_the_table_and_on_the_topic(crawl):
     )
     pages = {row["fetch_id"] for row in rows if row["result"] == "page"}
     assert pages == set(crawl.column("SELECT fetch_id FROM pages"))
+    assert crawl.value("SELECT count() FROM reading_rows FINAL WHERE state = 'plain_stands'") == 1
+    assert crawl.value("SELECT count() FROM outcomes WHERE outcome = 'unread'") == 2
     assert "not_read" not in {row["reason"] for row in rows}
     assert crawl.column("SELECT count() FROM job_urls GROUP BY job") == [len(ENDS)] * 2
 

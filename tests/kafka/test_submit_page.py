@@ -53,7 +53,8 @@ def test_uploads_and_pastes_are_read_as_files_are(live_settings):
         assert submit(urls=A, force="on")[1] == [{"url": A, "force": True}]
 
         page, sent = submit(urls=f"\n{SECRET}\nftp://me:hunter2@a.example/")
-        assert sent == [{"url": SECRET}]
+        assert [each for each in sent if "refusal" not in each] == [{"url": SECRET}]
+        assert [each["url"] for each in sent if "refusal" in each] == ["ftp://a.example/"]
         assert "The list, line 3" in page and "hunter2" not in page
         page, sent = submit(urls=SECRET, depth="deep")
         assert sent == []
