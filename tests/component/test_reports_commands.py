@@ -196,7 +196,7 @@ def test_a_failed_export_keeps_the_last_one(settings, store, tmp_path):
     out = tmp_path / "out" / "pages.jsonl"
     out.parent.mkdir()
     out.write_text("the last one")
-    store.execute("DROP VIEW pages")
+    store.execute("DROP TABLE page_rows")
     with pytest.raises(Exception, match="ClickHouse failed"):
         run(settings, "export", "pages", "--out", out)
     assert [file.read_text() for file in out.parent.iterdir()] == ["the last one"]

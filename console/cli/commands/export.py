@@ -1,12 +1,15 @@
 """`export`: the crawl's results as a file."""
 
+import os
+import stat
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ....schemas.errors import InputError
+from ....schemas.errors import InputError, ServiceError
 from ....schemas.settings import Settings
 from ... import exporting
 from ...reports.summary import counted
@@ -51,7 +54,7 @@ def export(
     size = exporting.export_table(
         settings,
         what,
-        out or print_bytes,
+        out or (_print_durably if cursor else print_bytes),
         format,
         site=site,
         since=since,
@@ -62,3 +65,13 @@ def export(
         say(
             f"Wrote {out}" if size else f"Nothing {'has changed' if cursor else 'matches'}, so {out} is empty"
         )
+
+
+def _print_durably(chunks: Iterable[bytes]) -> None:
+    """Where stdout is a file, a cursor must not outlast its rows in a power cut."""
+    print_bytes(chunks)
+    try:
+        if stat.S_ISREG(os.fstat(1).st_mode):
+            os.fsync(1)
+    except OSError as error:
+        raise ServiceError(f"cannot write the result: {error.strerror}") from None

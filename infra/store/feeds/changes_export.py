@@ -53,7 +53,7 @@ def changes_since(store: Store, table: str, filters: Filters, seen: Position | N
         position.members = sorted(known | now.keys())
         if joined := [hash for hash, logged in now.items() if not (logged or hash in known)]:
             keys = f"(SELECT site, id FROM {changed} UNION ALL SELECT * FROM ({members}) WHERE {_among(id, joined)})"
-        # One that joined during the last export may have been given without being noted, and an erasure leaves no trace.
+        # One that joined during the last export may have been given but not noted, and an erasure leaves no trace.
         reached = exports.job_keys(table, whatever_result=True)
         of_job = f"(site, id) IN ({reached}) OR e.reason = '{ERASED}' OR {_among('id', known - now.keys())}"
     if seen is None:
