@@ -25,16 +25,19 @@ _TRY_AGAIN = 600.0
 log = logging.getLogger(__name__)
 
 
+def scores_for(head: Head, folder: Path | None) -> Scores:
+    return Scores(folder, blake2b(msgspec.json.encode(head), digest_size=16).digest(), FRESH_FOR)
+
+
 class Pictures(AbstractAsyncContextManager["Pictures"]):
     """Loads the model when the first item with a picture comes."""
 
     def __init__(self, settings: Settings, head: Head, folder: Path | None) -> None:
         self._settings = settings
         self._head = head
-        salt = blake2b(msgspec.json.encode(head), digest_size=16).digest()
         self._stack = AsyncExitStack()
         self._copies = self._stack.enter_context(Copies(settings))
-        self._scores = self._stack.enter_context(closing(Scores(folder, salt, FRESH_FOR)))
+        self._scores = self._stack.enter_context(closing(scores_for(head, folder)))
         self._workers: PictureWorkers | None = None
         self._opening = asyncio.Lock()
         self._why_no_model, self._tried_at = "", -_TRY_AGAIN

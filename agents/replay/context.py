@@ -12,6 +12,7 @@ from ...infra.store import Store, StoreError, open_store
 from ...schemas.settings import Settings
 from ...streams.admin.offsets import Offsets
 from ...streams.admin.sources import behind_and_lost
+from ...streams.io.control import ErasureWatch
 from ...streams.io.outbox import Outbox, Parcel
 from ...streams.runner.concurrency import together
 from ...streams.runner.stage import Message
@@ -56,6 +57,7 @@ class ReplayContext(AbstractContextManager["ReplayContext"]):
 
     def __post_init__(self) -> None:
         self.outbox = Outbox(self.settings)
+        self.erased = ErasureWatch(self.settings, self.offsets)
         self.stack = ExitStack()
         self._loop = self.stack.enter_context(asyncio.Runner())
         self._store: Store | None = None

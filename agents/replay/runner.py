@@ -13,9 +13,11 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import deepcopy
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from ...infra.store import NoCrawlError
+from ...infra.store.erasure import purge_now
 from ...infra.store.reports import stored_rows
 from ...schemas.errors import MessageError, ServiceError, UrlError
 from ...schemas.state.status import Replay, Span
@@ -24,6 +26,7 @@ from ...streams.io.replay import Holding, Reader, holdings, place_of, span_of, s
 from ...streams.io.replay_marks import Marks
 from ...streams.runner.stage import Message
 from .context import Findings, ReplayContext, Replayer
+from .erased import without_erased
 
 T = TypeVar("T")
 
@@ -119,8 +122,12 @@ class Runner:
                 for batch in reader.batches(self._kind.batch):
                     counts = Counter(replay.counts) + Counter(overtaken=reader.overtaken)
                     reader.overtaken = 0
-                    for result in self._handled(self._in_time(batch), self._replayer.replay, counts):
+                    for result in self._handled(self._wanted(batch), self._replayer.replay, counts):
                         counts += result
+                    for (
+                        erasure
+                    ) in self._context.erased.refresh():  # The batch may have brought its rows back.
+                        self._context.ask(partial(purge_now, erasure=erasure))
                     idle = counts == Counter(replay.counts)  # with --site, many batches a second are empty
                     replay.spans, replay.counts = deepcopy(spans), dict(+counts)
                     self._save(after=_SAVE_EVERY * idle)
@@ -156,17 +163,20 @@ class Runner:
             with Reader(self._context.settings, spans) as reader:
                 wanted = size * (number + 1) // places
                 while not reader.finished and (room := wanted - findings.counts["selected"]) > 0:
-                    batch = self._in_time(reader.read(min(room, self._kind.batch)))
+                    batch = self._wanted(reader.read(min(room, self._kind.batch)))
                     for counts, differences in self._handled(batch, self._replayer.compare, findings.counts):
                         findings.counts.update(counts)
                         findings.differences.extend(differences)
                     self._context.pulse()
         return findings
 
-    def _in_time(self, messages: list[Message]) -> list[Message]:
+    def _wanted(self, messages: list[Message]) -> list[Message]:
+        """Those of the time that was asked for, without what has been erased."""
         since, until = self.replay.since, self.replay.until
         first, last = since.timestamp() if since else 0, until.timestamp() if until else float("inf")
-        return [message for message in messages if first <= message.at < last]
+        in_time = [message for message in messages if first <= message.at < last]
+        self._context.erased.refresh()
+        return without_erased(in_time, self._context.erased.erasures)
 
     def _handled(
         self, messages: list[Message], handle: Callable[[list[Message]], T], counts: Counter[str]

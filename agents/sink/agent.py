@@ -73,7 +73,7 @@ async def run(stage: Stage, folder: Path) -> None:
         stage.spawn(control.follow())
         feed = ChangeFeed(stage.settings, stage.outbox, ask)
         results = Results(stage.settings, stage.outbox, ask)
-        eraser = Eraser(stage.settings, control, feed, ask)
+        eraser = Eraser(stage.settings, control)
         for work in (feed.run, results.run, eraser.run):
             stage.spawn(work(ask_aside))
         learner = Learner(stage.settings, control.book, stage.outbox, ask)

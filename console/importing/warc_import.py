@@ -17,9 +17,11 @@ from ...schemas.credentials import hide_credentials
 from ...schemas.errors import InputError
 from ...schemas.messages import Fetched
 from ...schemas.outcomes import moment
+from ...schemas.policy.erasures import ERASED
 from ...schemas.settings import Settings
 from ...streams.admin.offsets import Offsets, Place
 from ...streams.admin.topics import READS, narrow_segments, widen_segments
+from ...streams.io.control import ErasureWatch
 from ..reports.summary import counted
 from ..reports.text import one_line
 from ..runtime.services import Services, connected
@@ -31,6 +33,7 @@ _STAGES = ("extract", "parse", "judge", "sink")
 _MOST_DAMAGE_NOTES = 10
 _TELL_EVERY = 10.0
 _BATCHES_AHEAD = 4
+_CAUSES = CAUSES | {ERASED: "of a site, host or URL that has been erased"}
 
 
 class Counts:
@@ -55,7 +58,7 @@ class Counts:
         if self.skipped:
             yield f"Skipped {counted(self.skipped.total(), 'record')}:"
         for cause, number in self.skipped.most_common():
-            yield f"{number:>9,}  {cause}: {CAUSES[cause]} (first: {self._examples[cause]})"
+            yield f"{number:>9,}  {cause}: {_CAUSES[cause]} (first: {self._examples[cause]})"
 
 
 class ImportResult(NamedTuple):
@@ -130,6 +133,8 @@ class _Importer:
         self._admin = services.admin
         widen_segments(self._admin, self._settings, 0)  # so that Kafka takes a response of any allowed size
         self._offsets = Offsets(services.admin, services.settings)
+        self._erased = ErasureWatch(services.settings, self._offsets)
+        self._erased.refresh()
         self.feeder = Feeder(
             services.settings, lambda file, url: self.counts.skip("too_large_for_kafka", file, url)
         )
@@ -139,9 +144,13 @@ class _Importer:
     def feed(self, file: str) -> None:
         name = "standard input" if file == "-" else file.encode(errors="replace").decode()
         for fetched in responses_in(file, self._settings.fetch.max_bytes, self.began, self.counts):
+            if self._erased.erasures.of_url(fetched.request.url):
+                self.counts.skip(ERASED, name, fetched.request.url)
+                continue
             self.feeder.send(fetched, name)
             if self.feeder.is_full:
                 self.feeder.flush()
+                self._erased.refresh()
                 # A long lead would let the cache's size cap delete responses unread, and slow a live crawl.
                 self._marks.append(self._offsets.ends(READS["extract"]))
                 if len(self._marks) >= _BATCHES_AHEAD:

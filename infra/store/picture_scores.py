@@ -31,6 +31,11 @@ class Scores:
         )
         self._database.execute("DELETE FROM scores WHERE rowid < ?", [(row.lastrowid or 0) - _REMEMBERED])
 
+    def forget(self, urls: list[str]) -> None:
+        self._database.executescript("PRAGMA secure_delete = ON; BEGIN IMMEDIATE")
+        self._database.executemany("DELETE FROM scores WHERE key = ?", [(self._key(url),) for url in urls])
+        self._database.execute("COMMIT")
+
     def _key(self, url: str) -> bytes:
         return blake2b(url.encode(), digest_size=16, key=self._salt).digest()
 

@@ -2,7 +2,7 @@
 
 For each effect the most specific rule decides: a host's before a site's before a general one, then the one with
 the longer path, glob or pattern, then `allow` before `drop`. Between equals, the longer delay and the smaller daily
-cap hold. Parameters to strip and keep add up.
+cap hold. Parameters to strip and keep add up. An erasure drops its URLs whatever the rules say.
 """
 
 import re
@@ -20,6 +20,7 @@ from ..messages import Purpose, Request
 from ..settings import Rules
 from ..urls import dedup_key, host_of, target_of, without_route
 from .actions import acts
+from .erasures import ERASED_RULE, Erasure, Erasures
 from .file_endings import NO_TEXT, ending_of
 from .parameters import Names, parameters_of, shape_of, without
 from .rules import (
@@ -159,7 +160,8 @@ class Rulebook:
     def __init__(self, settings: Rules | None = None) -> None:
         self.rules: dict[str, Rule] = {}
         self.learned: dict[str, Learned] = {}
-        self.digest = 0  # of `rules`
+        self.erasures = Erasures()
+        self.digest = 0  # of `rules` and `erasures`
         self.releases: dict[str, float] = {}  # the time of each rule's latest release, by its id
         self.as_of = 0.0  # the latest of those times
         self._settings = settings = settings or Rules()
@@ -179,6 +181,10 @@ class Rulebook:
             if (scope := scope_of(rule)) not in self._scopes:
                 self._scopes[scope] = _Scope()
             self._scopes[scope].add(rule)
+
+    def put_erasure(self, erasure: Erasure) -> None:
+        if self.erasures.add(erasure):
+            self.digest ^= crc32(erasure.id.encode())
 
     def put_learned(self, id: str, learned: Learned | None) -> None:
         if old := self.learned.pop(id, None):
@@ -255,6 +261,8 @@ class Rulebook:
             # A server that redirects in order to add a parameter needs it.
             if acted and not (request.chain and dedup_key(stripped) in map(dedup_key, request.chain)):
                 ruling.url, ruling.stripped_by = stripped, tuple(acted)
+        if self.erasures.of_url(url) or (ruling.stripped_by and self.erasures.of_url(ruling.url)):
+            ruling.removed_by = ERASED_RULE
         return ruling
 
     def _strip(self, request: Request, rules: list[Rule]) -> tuple[str, dict[str, None]]:

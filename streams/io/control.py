@@ -8,12 +8,14 @@ import msgspec
 
 from ...schemas.errors import InputError, MessageError, UrlError
 from ...schemas.parsers import PARSER, Parser
+from ...schemas.policy.erasures import ERASURE, Erasure, Erasures
 from ...schemas.policy.exemptions import EXEMPTION, AllowedHost, Exemptions
 from ...schemas.policy.jobs import JOB, JobOrder, JobOrders
 from ...schemas.policy.rulebook import Rulebook, scope_of
 from ...schemas.policy.rules import LEARNED, RELEASE, RULE, Learned, Release, Rule, read_rule
 from ...schemas.products import CORRECTION, Correction
 from ...schemas.settings import Settings
+from ..admin.offsets import Offsets
 from ..admin.topics import Topic
 from .codecs import decode
 from .follow import Entry, Follower, read_to_end
@@ -47,6 +49,9 @@ class Control:
                     rule = _checked(decode(Rule, value), name) if value else None
                     scopes.update(scope_of(each) for each in (rule, self.book.rules.get(name)) if each)
                     self.book.put(name, rule)
+                elif key.startswith(ERASURE) and value:
+                    self.book.put_erasure(erasure := decode(Erasure, value))
+                    scopes.add(erasure.host)
                 elif key.startswith(PARSER) and value:
                     self.parsers[name] = decode(Parser, value)
                 elif key.startswith(PARSER):
@@ -72,6 +77,25 @@ class Control:
         while True:
             if entries := await asyncio.to_thread(follower.poll, 2.0):
                 self.apply(entries)
+
+
+class ErasureWatch:
+    """The erasures as of this moment, where `Control.follow` may be seconds behind. For one thread at a time."""
+
+    def __init__(self, settings: Settings, offsets: Offsets, known: Control | None = None) -> None:
+        self.erasures = Erasures(known.book.erasures if known else ())
+        self._settings, self._offsets = settings, offsets
+        self._position = known.position if known else 0
+
+    def refresh(self) -> list[Erasure]:
+        """Gives the new ones. While `control` has nothing new, it costs one request to Kafka."""
+        if (end := self._offsets.ends([Topic.CONTROL])[Topic.CONTROL, 0]) <= self._position:
+            return []
+        control = Control(self._settings)
+        entries = read_to_end(self._settings, Topic.CONTROL, self._position)
+        control.apply(entry for entry in entries if entry.key.startswith(ERASURE))
+        self._position = end
+        return [erasure for erasure in control.book.erasures if self.erasures.add(erasure)]
 
 
 def _checked(rule: Rule, id: str) -> Rule:

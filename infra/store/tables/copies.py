@@ -16,6 +16,7 @@ from ....schemas.urls import host_of, normalise, site_of, try_normalise
 from ....streams.io.lookup import Copies, scan_copies
 from ...rule_copy import load_copy
 from ..engines.statement import url_key
+from ..erasure import stored_erasures
 from ..reports.url_history import Story, spellings, story_of
 from ..store import Store
 from ..values import time_of
@@ -49,8 +50,10 @@ def cached_responses(
     store: Store, settings: Settings, host: str = "", since: datetime | None = None
 ) -> Generator[Fetched | None, None, None]:
     """Each URL's newest response, in the order of `fetched`. None stands for one that retention has deleted."""
+    erasures = stored_erasures(store)
     with closing(_copies(store, host, since)) as wanted:
-        yield from scan_copies(settings, wanted)
+        found = scan_copies(settings, wanted)
+        yield from (each for each in found if not (each and erasures.of_url(each.request.url)))
 
 
 def rendered_documents(
@@ -63,8 +66,10 @@ def rendered_documents(
         "AND (p.url_key, toUnixTimestamp64Micro(p.fetched_at) - {after:Int64}) IN "
         f"(SELECT url_key, toUnixTimestamp64Micro(fetched_at) FROM copy_rows FINAL) {_IN_ORDER}"
     )
+    erasures = stored_erasures(store)
     with closing(store.stream_rows(query, after=RENDERED_AFTER.microseconds, **parameters)) as rows:
-        yield from filter(None, scan_copies(settings, map(_copy, rows)))
+        found = scan_copies(settings, map(_copy, rows))
+        yield from (each for each in found if each and not erasures.of_url(each.request.url))
 
 
 def as_rendered(store: Store, located: Located) -> Located:
@@ -81,12 +86,14 @@ def as_rendered(store: Store, located: Located) -> Located:
 
 def locate(store: Store, settings: Settings, text: str) -> Located:
     """Raises NotCached."""
-    urls = spellings(text)
+    urls, erasures = spellings(text), stored_erasures(store)
     story = story_of(store, text)
     if not story.events and (bare := _stripped(settings, urls)) != urls:
         story = next((each for url in bare if (each := story_of(store, url)).events), story)
         urls += bare
     for url in dict.fromkeys([story.final_url, *urls]):
+        if erasure := erasures.of_text(url):
+            raise NotCached(f"{url} has no stored copy: it was erased on {erasure.at:%Y-%m-%d}")
         if copy := copy_at(store, url):
             if url_key(url) != url_key(story.final_url) and story.events:
                 return Located(url, copy, f"It now leads to {story.final_url}, which has no copy.")
