@@ -42,7 +42,7 @@ def count_rows(store: Store, coverage: Coverage) -> dict[str, int]:
         if table.erased.label:
             source = f"{table.name} FINAL" if table.name != "search_rows" else table.name
             where = f"{coverage.direct(table)} OR {coverage.indirect(table)}"
-            [row] = store.rows(f"SELECT {table.erased.count} AS n FROM {source} WHERE {where}")
+            [row] = store.rows(f"SELECT {table.erased.counted_by} AS n FROM {source} WHERE {where}")
             counts[table.erased.label] = row["n"]
     [row] = store.rows(
         f"SELECT sum(arrayCount(t -> {coverage.of_url('t')}, targets)) AS n FROM link_rows FINAL "

@@ -27,7 +27,7 @@ class Erased(NamedTuple):
     via: Via | None = None
     spared: str = ""  # a condition on rows that stay all the same
     label: str = ""  # what the operator is told that these rows are
-    count: str = "count()"
+    counted_by: str = "count()"
 
 
 class Table(NamedTuple):
@@ -50,9 +50,9 @@ _DEAD_SUBJECT = (
     f"extract(toValidUTF8(value), $${FIRST_URL}$$))"
 )
 
-_PAGES = Erased(("url",), label="pages", count="countIf(NOT withdrawn)")
-_INDEXED = Erased(host=True, url_key=True, label="index entries", count="uniqExact(url_key)")
-_LINKS = Erased(("source",), label="links from it", count="sum(length(targets))")
+_PAGES = Erased(("url",), label="pages", counted_by="countIf(NOT withdrawn)")
+_INDEXED = Erased(host=True, url_key=True, label="index entries", counted_by="uniqExact(url_key)")
+_LINKS = Erased(("source",), label="links from it", counted_by="sum(length(targets))")
 _OUTCOMES = Erased(("url", "submitted_url", "final_url", "unstripped_url"), spared=_OWED, label="outcomes")
 _DEAD = Erased(("key", _DEAD_SUBJECT), label="dead letters")
 _ITEMS = Erased(("url",), site=True, via=_OF_ITEM_ID, label="items")
