@@ -13,8 +13,8 @@ import msgspec
 from tidecrawl.infra.store.reports import panels
 from tidecrawl.schemas import admitted, messages, parsers, products, rendering
 from tidecrawl.schemas.config import Setting, catalogue
-from tidecrawl.schemas.output import links, pages
-from tidecrawl.schemas.policy import exemptions, jobs, rules
+from tidecrawl.schemas.output import changes, links, pages, results
+from tidecrawl.schemas.policy import erasures, exemptions, jobs, rules
 from tidecrawl.schemas.settings import Settings
 from tidecrawl.schemas.state import binding, frontier, hosts, status
 from tidecrawl.schemas.units import show_bytes
@@ -86,6 +86,9 @@ def _files() -> Iterator[tuple[Path, str]]:
         messages,
         admitted,
         jobs,
+        changes,
+        erasures,
+        results,
         pages,
         rendering,
         binding,

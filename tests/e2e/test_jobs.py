@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -69,7 +70,10 @@ def produce(settings, lines):
 
 
 def jobs(crawl):
-    return {each["job"]: each for each in map(json.loads, crawl.call("jobs", "--json").stdout.splitlines())}
+    return {
+        each["job"]: each
+        for each in map(json.loads, crawl.call("jobs", "list", "--json").stdout.splitlines())
+    }
 
 
 def ended_at(running):
@@ -81,10 +85,8 @@ def ended_at(running):
 def test_each_of_2000_inputs_has_one_result_and_no_job_ends_early(crawl):
     crawl.settings |= {"fetch.tries": 2, "breaker.enabled": False, "search.index": False}
     settings = crawl.loaded_settings()
-    with (
-        SimWeb([*(host() for _ in range(HOSTS)), Host(default=TREE)]) as web,
-        ThreadPoolExecutor() as threads,
-    ):
+    threads = ThreadPoolExecutor()  # They end with their commands, which the fixture kills after a failure.
+    with SimWeb([*(host() for _ in range(HOSTS)), Host(default=TREE)]) as web:
         inputs, home = list(mixed_inputs(web, seed=21)), web.url(HOSTS)
         for job in JOBS:
             crawl.call("submit", home, "--depth", 5, "--job", job)
@@ -110,7 +112,7 @@ def test_each_of_2000_inputs_has_one_result_and_no_job_ends_early(crawl):
             asked = sum(hit.host == web.host(HOSTS) for hit in web.log())
             assert f"is done, with {TREE.pages} pages" in crawl.call("crawl", home, "--depth", 5).stdout
             assert sum(hit.host == web.host(HOSTS) for hit in web.log()) == asked
-            assert jobs(crawl)["stranger"]["state"] == "running"
+            assert re.search(r"stranger +running", crawl.run("jobs").stdout)
             crawl.call("jobs", "cancel", "stranger")
             assert "was cancelled" in crawl.run("jobs", "wait", "stranger", status=1).stderr
             listed = jobs(crawl)
