@@ -176,6 +176,7 @@ def _graph(fetched: Fetched, outlinks: list[Outlink], replayed: bool, room: int)
             read_at=datetime.now(UTC),
             spider=VERSION,
             replayed=replayed,
+            job="" if replayed else fetched.request.job,
             source=fetched.request.url,
             host=host,
             site=site_of(host),

@@ -84,7 +84,8 @@ class JobTracker(AbstractContextManager["JobTracker"]):
         if are_held(look := self._unfinished.look()):
             return False
         self._add_sharers(look)
-        return not are_held(look)
+        # The sink may just have turned a row that waited into a request, to follow a script's redirect.
+        return not are_held(look) and not are_held(self._unfinished.look())
 
     def knows(self, name: str) -> bool:
         """The cheap questions come first, since the last reads all that the stages have yet to handle."""
