@@ -42,6 +42,7 @@ def test_a_replayed_request_forces_nothing():
         force=False,
         since=0,
         replayed=True,
+        internal=True,
         walk=Walk(id="7", max_pages=9),
     )
 
