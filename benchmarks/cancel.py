@@ -1,4 +1,4 @@
-"""How soon does cancelling a large job stop its requests? `python -m benchmarks.cancel`, about 10 minutes.
+"""How soon does cancelling a large job stop its requests? `python -m benchmarks.cancel`, about 15 minutes.
 
 A job of a million queued URLs and a second job share the same hosts, on local Kafka, with the gate, the fetch stage and
 the sink. The first is cancelled. Requests are timed by the server.
@@ -24,7 +24,6 @@ from tidecrawl.streams.io.submitter import Submitter
 
 HOSTS = 50
 DELAY = 0.5
-OTHER_URLS = 60_000  # ten minutes of all the hosts' turns
 LINES_A_MESSAGE = 1000
 WINDOW = 10.0  # seconds over which a steady rate is measured
 
@@ -65,13 +64,12 @@ def rate(web: SimWeb, job: str, since: float, until: float) -> str:
 
 
 def measure(settings: Settings, web: SimWeb, urls: int) -> None:
-    reports = Reports(settings)
-    for job, count in (("large", urls), ("other", OTHER_URLS)):
+    reports, others = Reports(settings), 20_000 + urls // 8  # enough to outlast the intake and the drain
+    for job, count in (("large", urls), ("other", others)):
         submit(settings, job, count, web.port(0))
     until(
         lambda: (
-            sum(reports.queued(job) + len(starts(web, job)) for job in ("large", "other"))
-            >= urls + OTHER_URLS
+            sum(reports.queued(job) + len(starts(web, job)) for job in ("large", "other")) >= urls + others
         ),
         "the intake",
         180 + urls / 2000,
