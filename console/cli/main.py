@@ -1,5 +1,7 @@
 """The `tidecrawl` command."""
 
+import gc
+import os
 import signal
 import sys
 from importlib import import_module
@@ -90,6 +92,10 @@ def _command_first(arguments: list[str]) -> list[str]:
 def main(web_console: "WebConsole") -> None:
     """Commands that serve the web console find it in their context's `obj`."""
     start_logging("tidecrawl")
+    # By default the collector runs hundreds of times during a command's imports, and finds nothing.
+    gc.set_threshold(20_000)
+    # Each of NumPy's threads would otherwise spin for 2**28 cycles when it starts, and after each use.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     # A service manager's stop and a closed terminal end a command as Ctrl-C does. So does SIGINT where a
     # shell has set it to be ignored, as it does for a command in the background.
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):

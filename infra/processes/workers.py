@@ -290,6 +290,7 @@ def serve(descriptor: int, parent: int, function: str, deadline: float) -> None:
         return
     channel = socket.socket(fileno=descriptor)
     channel.set_inheritable(False)
+    gc.disable()  # imports make little garbage
     with contextlib.suppress(ConnectionError), channel.makefile("rb") as jobs:
         try:
             work = pkgutil.resolve_name(function)
@@ -301,6 +302,7 @@ def serve(descriptor: int, parent: int, function: str, deadline: float) -> None:
             return
         gc.freeze()  # or each full collection would walk all that the libraries have loaded
         gc.set_threshold(5000)
+        gc.enable()
         channel.sendall(_frame((None, None)))
         while len(header := jobs.read(_LENGTH.size)) == _LENGTH.size:
             (length,) = _LENGTH.unpack(header)
