@@ -18,6 +18,7 @@ from typer.testing import CliRunner
 from tidecrawl.console.cli.main import app
 from tidecrawl.infra.store import open_store
 from tidecrawl.schemas.config import load_settings
+from tidecrawl.schemas.errors import TidecrawlError
 
 COMMAND = [sys.executable, "-P", "-m", "tidecrawl.console"]
 
@@ -146,7 +147,8 @@ class Crawl:
     def call(self, *arguments):
         """Runs a short command in this process, which saves a second of imports. It must succeed.
 
-        Beside an open browser, a command that starts an event loop needs `run`.
+        Beside an open browser, a command that starts an event loop needs `run`. So does one whose log
+        is checked, that loads a user's module, or that starts stages.
         """
         with contextlib.chdir(self.folder):
             done = CliRunner().invoke(
@@ -154,6 +156,15 @@ class Crawl:
             )
         assert done.exit_code == 0, done.output
         return done
+
+    def refusal(self, *arguments):
+        """Runs a command in this process, as `call` does. Gives the error with which it exits 2."""
+        try:
+            self.call(*arguments)
+        except TidecrawlError as error:
+            assert error.exit_status == 2, error
+            return str(error)
+        raise AssertionError("the command succeeded")
 
     def start(self, *arguments):
         self._started.append(Running([*COMMAND, *map(str, arguments)], self.environment(), self.folder))

@@ -1,5 +1,6 @@
 """The last release's own source, taken from git's history, to run beside today's."""
 
+import compileall
 import io
 import subprocess
 import tarfile
@@ -18,4 +19,7 @@ def check_out_release(folder: Path) -> bool:
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder / "tidecrawl")
     (folder / "tidecrawl" / "__init__.py").touch()
+    compileall.compile_dir(
+        folder, quiet=1
+    )  # Where Python may not cache bytecode, each stage would compile it.
     return True

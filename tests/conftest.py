@@ -1,3 +1,4 @@
+import gc
 import uuid
 
 import pytest
@@ -39,6 +40,12 @@ def tab():
     """A page in Chromium. The test fails if it logs an error, opens a dialog or asks for anything elsewhere."""
     with browsing() as page:
         yield page
+
+
+def pytest_collection_finish():
+    """Each full collection would otherwise walk every library and test case that has been loaded."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_make_parametrize_id(val, argname):

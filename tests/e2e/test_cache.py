@@ -42,7 +42,7 @@ def test_a_recrawl_analyses_only_the_pages_that_changed(crawl):
         for index, host in enumerate(shops(changed, back=back)):
             web.replace(index, host)
         with crawl.stages_running():
-            summary = crawl.run("crawl", "--refresh", "--from", everything).stdout
+            summary = crawl.call("crawl", "--refresh", "--from", everything).stdout
             answers = Counter((hit.host, hit.status) for hit in page_hits(web)[first:])
             assert [answers[web.host(n), 304] for n in range(3)] == [15, 15, 0]
             assert [answers[web.host(n), 200] for n in range(3)] == [5, 5, 20]
@@ -61,7 +61,7 @@ def test_a_recrawl_analyses_only_the_pages_that_changed(crawl):
 
             # Neither a page that was gone nor one whose copy has left the topic is asked for conditionally.
             first = len(page_hits(web))
-            crawl.run("crawl", "--refresh", returning)
+            crawl.call("crawl", "--refresh", returning)
         # A fetch stage learns what has been deleted when it starts, and only now and then after that.
         admin = AdminClient({"bootstrap.servers": crawl.settings["kafka.servers"]})
         ends = [TopicPartition(f"{crawl.settings['name']}.fetched", partition, -1) for partition in range(3)]

@@ -29,10 +29,10 @@ def test_seen_urls_wait_for_force_or_their_ttl_and_failed_ones_do_not(crawl):
         crawl.run("crawl", page, down, via, "--from", crawl.file([brief], "a.jsonl"))
         web.replace(0, Host(routes={"/via": Redirect("/down2")}))
         with crawl.stages_running():
-            again = crawl.run("crawl", page, down, via, brief["url"])
+            again = crawl.call("crawl", page, down, via, brief["url"])
             assert "1 URL was already seen" in again.stdout and "--refresh" in again.stdout
             assert counts(web) == {"/page": 1, "/down": 2, "/via": 2, "/down2": 2, "/brief": 2}
-            crawl.run("crawl", page, "--force")
+            crawl.call("crawl", page, "--force")
         assert counts(web)["/page"] == 2
         assert sum(hit.target == "/robots.txt" for hit in web.log()) == 1
         assert crawl.value("SELECT count() FROM pages") == 4

@@ -78,14 +78,14 @@ def test_refresh_stores_every_change_and_force_brings_any_page_back(crawl, froze
         urls |= {path: frozen + path for path in ("/hidden", "/frozen")}
         crawl.run("crawl", urls["/slow"], "--set", "extract.deadline=0.001")
         with crawl.stages_running():
-            crawl.run("crawl", *urls.values())
+            crawl.call("crawl", *urls.values())
             before = pages("text")
             assert "slow" not in before
             assert crawl.column("SELECT availability FROM items") == ["InStock"]
 
             web.replace(0, site(later=True))
             crawl.call("failed", "--outcome", "unread", "--resend")
-            crawl.run("crawl", "--refresh", *(url for path, url in urls.items() if path != "/slow"))
+            crawl.call("crawl", "--refresh", *(url for path, url in urls.items() if path != "/slow"))
         after = pages("text")
         assert "slow" in after and "10:20:01" in after["clock"] and after["frozen"] == before["frozen"]
         assert crawl.column("SELECT availability FROM items") == ["OutOfStock"]

@@ -13,7 +13,7 @@ def test_another_folder_is_refused_until_the_crawl_is_moved(crawl, tmp_path):
         until(lambda: crawl.status()["disk"]["tables"].get("pages", {}).get("rows"), "a page")
         refusal = other.run("crawl", web.url(0, "/more"), status=2, timeout=60).stderr
         assert str(crawl.settings["data"]) in refusal and "`tidecrawl replay sink`" in refusal
-        assert "stop the sink" in other.run("replay", "sink", status=2).stderr
+        assert "stop the sink" in other.refusal("replay", "sink")
         assert not other.folder.joinpath("there").exists()
         until(lambda: crawl.value("SELECT count() FROM pages") == 5, "every page")
         running.stop()
@@ -33,13 +33,11 @@ def test_replays_keep_what_the_config_gave_and_an_explicit_retention_counts(craw
         function = ["--set", f"parse.functions={web.host(0)}/size=shops:size"]
         brands = ["--set", "judge.brands=brands.csv"]
         crawl.run("crawl", web.url(0, "/p"), *function, *brands, "--set", "clickhouse.retention=7d")
-    assert "`size` in parse.functions" in crawl.run("replay", "parse", *brands, status=2).stderr
+    assert "`size` in parse.functions" in crawl.refusal("replay", "parse", *brands)
     assert "judge.brands" in crawl.run("replay", "parse", *function, status=2).stderr
     assert retention() == 7
-    assert (
-        "judge.brands" in crawl.run("replay", "judge", "--set", "clickhouse.retention=90d", status=2).stderr
-    )
+    assert "judge.brands" in crawl.refusal("replay", "judge", "--set", "clickhouse.retention=90d")
     assert retention() == 90
     assert crawl.rows("SELECT brand, fields FROM items") == [{"brand": "Gull Wear", "fields": {"size": "XL"}}]
-    crawl.run("replay", "judge", "--allow-loss")
+    crawl.call("replay", "judge", "--allow-loss")
     assert crawl.value("SELECT brand FROM items") == "GULL"

@@ -54,7 +54,7 @@ def test_parsers_and_functions_in_a_running_crawl(crawl):
         crawl.call("parser", "export", "--out", "git")
         assert "is unchanged" in crawl.call("parser", "import", "git/shop.example.json").stdout
         assert '"css": "i"' in (crawl.folder / "git/shop.example.json").read_text()
-        crawl.run("replay", "judge")
+        crawl.call("replay", "judge")
         assert running.stop() == 0
         assert len(page_hits(web)) == 6
     assert crawl.value("SELECT sum(items) FROM stats_per_minute") == 3

@@ -111,7 +111,7 @@ def test_a_new_analysis_reaches_every_page_and_clickhouse_is_rebuilt(crawl):
             urls[120]: "1280"
         }
 
-        refusal = crawl.run("replay", "extract", status=2).stderr
+        refusal = crawl.refusal("replay", "extract")
         assert "`measure` in extract.analyses" in refusal and "--allow-loss" in refusal
         assert tables(crawl, "pages ORDER BY url") == [after]
         run_replay(settings, Ask("extract", site=web.host(2), allow_loss=True))
@@ -119,7 +119,7 @@ def test_a_new_analysis_reaches_every_page_and_clickhouse_is_rebuilt(crawl):
         assert {row["host"] for row in replayed[-1] if not row["fields"]} == {web.host(2)}
 
         shutil.rmtree(settings.folder / "clickhouse")
-        assert "would be added" in crawl.run("replay", "sink", "--dry-run").stdout
+        assert "would be added" in crawl.call("replay", "sink", "--dry-run").stdout
         with connected(settings, create=False) as services:
             bindings = Bindings(services.settings)
             deleted = bindings.load().current
@@ -129,7 +129,7 @@ def test_a_new_analysis_reaches_every_page_and_clickhouse_is_rebuilt(crawl):
             run_replay(settings, Ask("gate"))
         run_replay(settings, Ask("sink", site=web.host(1)))
         assert [row["host"] for row in tables(crawl, "pages")[0]] == [web.host(1)] * 40
-        assert "stored from `outcomes`" in crawl.run("replay", "sink").stdout
+        assert "stored from `outcomes`" in crawl.call("replay", "sink").stdout
         assert tables(crawl, *COUNTED, "outcomes ORDER BY id", "pages ORDER BY url") == replayed
 
         # An older extractor made a page of a response that gives none now.
@@ -137,7 +137,7 @@ def test_a_new_analysis_reaches_every_page_and_clickhouse_is_rebuilt(crawl):
         junk = page(fetch["id"], urls[121], host=web.host(0), site=fetch["site"])
         with open_store(settings) as store:
             rows.write(store, [junk], [], [])
-        done = crawl.run("replay", "extract", "--site", web.host(0), "--allow-loss")
+        done = crawl.call("replay", "extract", "--site", web.host(0), "--allow-loss")
         assert "1  rows removed" in done.stdout
         assert tables(crawl, f"pages WHERE url = '{urls[121]}'") == [[]]
         assert web.log() == log
@@ -189,7 +189,7 @@ def test_filters_rules_and_retention_beside_a_live_crawl(crawl):
         assert run_replay(settings, Ask("gate"))[0].counts == {"known": 5, "ruled_out": 3}
         assert (tables(crawl, *COUNTED), web.log()) == (counted, log)
         crawl.call("rules", "remove", "carts", "--no-resubmit")
-        dry = crawl.run("replay", "gate", "--dry-run").stdout
+        dry = crawl.call("replay", "gate", "--dry-run").stdout
         assert cart in dry and "2 URLs would be newly admitted" in dry
         # What the frontier does once a URL's time to live is over.
         forget(settings)

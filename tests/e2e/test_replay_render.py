@@ -28,7 +28,7 @@ def test_what_was_missed_is_rendered_and_then_needs_no_browser(crawl, tmp_path):
         assert [hit.path for hit in page_hits(web)].count("/") == 1
 
     assert "would go" not in crawl.call("replay", "render", "--dry-run").stdout
-    assert "gave no page" not in crawl.run("replay", "extract", *NO_BROWSER).stdout
+    assert "gave no page" not in crawl.call("replay", "extract", *NO_BROWSER).stdout
     [row] = crawl.rows("SELECT text, rendered FROM pages")
     assert row["rendered"] and text_of(0) in row["text"]
     assert crawl.value("SELECT count() FROM items") == 1

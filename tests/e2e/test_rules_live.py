@@ -31,7 +31,7 @@ def test_rules_act_on_queued_urls_and_can_be_undone(crawl):
     other = f"{crawl.settings['name']}b"
     with SimWeb([Host() for _ in range(6)]) as web:
         host = web.host
-        assert "another crawl" in crawl.run("rules", "add", "--forward", other, status=2).stderr
+        assert "another crawl" in crawl.refusal("rules", "add", "--forward", other)
         crawl.call("rules", "add", "--name", other, "--host", host(5), "--priority", "1")
         crawl.call("rules", "add", "--pause", "--id", "all")
         urls = [web.url(0, f"/{section}/{n}") for section in ("cart", "cartoons", "first") for n in range(3)]
@@ -50,8 +50,8 @@ def test_rules_act_on_queued_urls_and_can_be_undone(crawl):
             {"host": host(4), "path": "/later", "pause": True, "id": "later"},
             {"host": host(5), "forward": other},
         ]
-        bad = crawl.run("rules", "import", crawl.file([*rules, {"pattern": "(", "drop": True}]), status=2)
-        assert "line 8" in bad.stderr and len(crawl.call("rules", "list", "--json").stdout.splitlines()) == 1
+        bad = crawl.refusal("rules", "import", crawl.file([*rules, {"pattern": "(", "drop": True}]))
+        assert "line 8" in bad and len(crawl.call("rules", "list", "--json").stdout.splitlines()) == 1
         crawl.call("rules", "import", crawl.file(rules))
         until(lambda: crawl.status()["backlog"]["queued"] == len(urls) - 3 - 2 - 4 - 1, "the sweep")
         assert web.log() == []
@@ -123,8 +123,8 @@ def test_yield_and_advice(crawl):
     with SimWeb([Host(routes={"/cart/*": same, "/gone": Status(404)})]) as web:
         archive = [web.url(0, f"/archive/{n}") for n in range(25)]
         with crawl.stages_running():
-            crawl.run("crawl", *archive, web.url(0, "/gone"), *(web.url(0, f"/cart/{n}") for n in range(74)))
-            crawl.run("crawl", "--force", *archive)
+            crawl.call("crawl", *archive, web.url(0, "/gone"), *(web.url(0, f"/cart/{n}") for n in range(74)))
+            crawl.call("crawl", "--force", *archive)
         [row] = crawl.rows("SELECT * FROM site_yield")
         shares = [row[f"{kind}_share"] * 125 for kind in ("duplicate", "unchanged", "failed")]
         assert (row["requests"], *map(round, shares)) == (125, 73, 25, 1)

@@ -58,15 +58,15 @@ def test_a_deeper_crawl_goes_on_from_the_cache_and_a_replay_asks_for_nothing(cra
     site = Tree(200, children=4)
     with SimWeb([Host(default=site)]) as web:
         with crawl.stages_running():
-            crawl.run("crawl", web.url(0))
+            crawl.call("crawl", web.url(0))
             assert list(targets(web)) == ["/"]
-            crawl.run("crawl", web.url(0), "--depth", 2)
+            crawl.call("crawl", web.url(0), "--depth", 2)
         assert targets(web) == Counter(site.targets()[:21])
         with crawl.stages_running():
-            crawl.run("crawl", web.url(0), "--depth", 3)
+            crawl.call("crawl", web.url(0), "--depth", 3)
             assert targets(web) == Counter(site.targets()[:85])
-            assert "0 URLs newly admitted" in crawl.run("replay", "spider").stdout
-            crawl.run("crawl")
+            assert "0 URLs newly admitted" in crawl.call("replay", "spider").stdout
+            crawl.call("crawl")
             assert targets(web) == Counter(site.targets()[:85])
         story = crawl.call("why", web.url(0, "/doc/100")).stdout
         assert f"Linked from {web.url(0, '/doc/24')} (not followed: no_depth)" in story

@@ -61,10 +61,10 @@ def test_links_that_a_cap_cut_are_resent_as_links_of_their_walk(crawl):
     with SimWeb([Host(routes=routes, default=linking("/outside", "/docs/deeper"))]) as web:
         seed = {"url": web.url(0, "/docs/"), "depth": 2, "scope": "path", "max_pages": 2, "sitemaps": False}
         with crawl.stages_running():
-            crawl.run("crawl", "--from", crawl.file([seed | {"meta": {"job": "7"}}], "urls.jsonl"))
+            crawl.call("crawl", "--from", crawl.file([seed | {"meta": {"job": "7"}}], "urls.jsonl"))
             assert len(page_hits(web)) == 2
             assert crawl.call("failed", "--outcome", "dropped", "--resend").stdout == "Resent 3 URLs.\n"
-            crawl.run("crawl")
+            crawl.call("crawl")
         found = sorted(hit.target for hit in page_hits(web))
     assert found == ["/docs/", "/docs/a", "/docs/b", "/docs/c", "/docs/deeper"]
     rows = crawl.rows("SELECT depth, meta FROM pages ORDER BY url")
