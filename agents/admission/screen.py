@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ...schemas.errors import MessageError, ServiceError
 from ...schemas.messages import Outcome, Purpose, Request, Result, Submission
 from ...schemas.outcomes import moment, outcome_of
+from ...schemas.policy.erasures import ERASED, ERASED_RULE
 from ...schemas.policy.resubmission import Asked, onward, resubmission
 from ...schemas.policy.rulebook import Rulebook, stripped
 from ...schemas.policy.rules import Rule
@@ -56,7 +57,7 @@ def ruled_out(request: Request, rule: Rule) -> Outcome:
     what = f"sends it to the crawl {rule.forward}" if _forwards(rule, request) else "drops it"
     detail = f"the rule {rule.id} {what}{rule.note and ': '}{rule.note}"
     request = replace(request, rules=[*request.rules, rule.id])
-    reason = "forwarded" if _forwards(rule, request) else "rule"
+    reason = "forwarded" if _forwards(rule, request) else ERASED if rule is ERASED_RULE else "rule"
     return outcome_of(request, Result.DROPPED, reason, detail, at=moment(request.at))
 
 

@@ -42,11 +42,6 @@ def list_jobs(settings: Settings) -> list[JobStatus]:
         return statuses(tracker)
 
 
-def job_status(settings: Settings, name: str) -> JobStatus:
-    with connected(settings) as services, JobTracker(services) as tracker:
-        return status_of(tracker, name)
-
-
 def status_of(tracker: JobTracker, name: str) -> JobStatus:
     """Raises UnknownJob."""
     if not (found := statuses(tracker, {checked_name(name)})):

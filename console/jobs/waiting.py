@@ -97,20 +97,6 @@ class JobTracker(AbstractContextManager["JobTracker"]):
         return self.stored(lambda store: jobs.exists(store, name), False)
 
 
-class JobWatch(JobTracker):
-    """A tracker for one job."""
-
-    def __init__(self, services: Services, name: str, *, sink_only: bool = False) -> None:
-        super().__init__(services, sink_only=sink_only)
-        self._name = name
-
-    def __enter__(self) -> "JobWatch":
-        return self
-
-    def is_finished(self) -> bool:
-        return self.are_finished({self._name})
-
-
 def checked_name(written: str) -> str:
     if not (name := job_name(written)):
         raise InputError("give the job's name: `tidecrawl jobs` lists them")

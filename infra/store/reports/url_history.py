@@ -6,9 +6,11 @@ from typing import Any
 
 import msgspec
 
+from ....schemas.policy.erasures import ERASED
 from ....schemas.rendering import RENDERED_MARK
 from ....schemas.urls import try_normalise, with_scheme
 from ..engines.statement import url_key, valid_text
+from ..erasure import stored_erasures
 from ..store import Store
 from ..tables.links import linking_to
 from .totals import outcomes_about, page_at
@@ -60,6 +62,9 @@ def spellings(text: str) -> list[str]:
 def story_of(store: Store, text: str) -> Story:
     urls = spellings(text)
     story = Story(url=urls[0], final_url=urls[0], state="unknown")
+    if erasure := stored_erasures(store).of_text(urls[0]):
+        detail = f"the {erasure.extent} {erasure.name} was erased on {erasure.at:%Y-%m-%d}"
+        return msgspec.structs.replace(story, state="dropped", reason=ERASED, detail=detail)
     story.linked_from = linking_to(store, urls)
     events = _gather(store, urls, story)
     # A page is read after its fetch, whichever moment of that fetch each of the two outcomes carries.
