@@ -128,7 +128,7 @@ def _stands_alone(fetched: Fetched) -> bool:
 
 def revisited(copy: Fetched, revisit: Revisit) -> Fetched:
     """The stored response, as if the new request had brought it."""
-    return replace(copy, request=revisit.request, sitemaps=revisit.sitemaps)
+    return replace(copy, request=revisit.request, sitemaps=revisit.sitemaps or copy.sitemaps)
 
 
 def _unwalked(fetched: Fetched, reason: str, detail: str) -> Outcome:

@@ -36,6 +36,7 @@ class Cached(Struct, kw_only=True, omit_defaults=True):
 
     copy: Copy
     purpose: Purpose = Purpose.PAGE
+    status: int = 200
     etag: str = ""
     last_modified: str = ""
     checksum: int  # of the latest response that was no change

@@ -126,6 +126,7 @@ def test_each_of_2000_inputs_has_one_result_and_no_job_ends_early(crawl):
     for row, (line, job, (result, reason, final_url)) in zip(rows, inputs, strict=True):
         assert (row["job"], row["result"]) == (job, result), (line, row)
         assert reason in (None, row["reason"]) and final_url in (None, row["final_url"]), (line, row)
+        assert result != "page" or row["status"] == 200, row
         assert result != "page" or (final_url in pages and fetched[row["fetch_id"]] == final_url), row
 
     told = defaultdict(set)

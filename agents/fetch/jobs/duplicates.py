@@ -46,7 +46,7 @@ def answer_of(known: UrlRecord) -> Answer | None:
         return None
     if known.failure:
         return known.failure.answer
-    return Answer(copy=known.cached.copy) if known.cached else _NO_REASON
+    return Answer(copy=known.cached.copy, status=known.cached.status) if known.cached else _NO_REASON
 
 
 def is_tallied(request: Request) -> bool:

@@ -274,6 +274,7 @@ class Cache:
         return Cached(
             copy=copy,
             purpose=request.purpose,
+            status=response.status,
             etag=_validator(response, "etag"),
             last_modified=_validator(response, "last-modified"),
             checksum=_checksum(response),
