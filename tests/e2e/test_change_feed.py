@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -9,6 +10,7 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
 
 from harness.crawls import until
 from tidecrawl.infra.simweb.articles import article
+from tidecrawl.infra.store import NoCrawlError, StoreError, open_store
 
 NAMES = ("same", "footer", "edited", "lost", "moved", "empty", "hidden", "down", "walled", "back", "erased")
 
@@ -43,7 +45,13 @@ def site():
 @pytest.fixture
 def running(crawl):
     crawl.settings |= {"fetch.tries": 1, "render.mode": "never"}
+
+    def has_database():
+        with suppress(StoreError, NoCrawlError), open_store(crawl.loaded_settings(), sink_only=True):
+            return True
+
     with crawl.stages_running():
+        until(has_database, "the sink")
         yield crawl
 
 
