@@ -56,4 +56,4 @@ def test_a_probe_lasts_through_redirects_and_no_further():
     failure = outcome_of(request, Result.FAILED, at=moment(1))
     assert failure.probe
     assert not decode(Submission, failure.again.encode()).tidecrawl.probe
-    assert request.renewed("8", 2) == Request(id="8", url=URL, at=2, depth=1)
+    assert request.renewed("8", 2) == Request(id="8", url=URL, at=2, depth=1, internal=True)

@@ -7,15 +7,17 @@ from hypothesis import strategies as st
 from msgspec import inspect
 
 from tidecrawl.schemas import messages
+from tidecrawl.schemas.admitted import Admitted
 from tidecrawl.schemas.dead_letters import Dead
 from tidecrawl.schemas.errors import MessageError
 from tidecrawl.schemas.output.pages import Page
+from tidecrawl.schemas.output.results import UrlResult
 from tidecrawl.schemas.rendering import RenderJob
 from tidecrawl.streams.io.codecs import decode, encode
 
 KINDS = [kind for kind in vars(messages).values() if "v" in getattr(kind, "__struct_fields__", ())]
-KINDS += [Dead, Page, RenderJob]
-BINARY = (messages.Admitted, messages.Fetched, messages.Revisit, RenderJob)
+KINDS += [Admitted, Dead, Page, RenderJob, UrlResult]
+BINARY = (Admitted, messages.Fetched, messages.Revisit, RenderJob)
 
 every_kind = pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.__name__)
 briefly = settings(max_examples=20, deadline=None, database=None, suppress_health_check=list(HealthCheck))
