@@ -68,7 +68,7 @@ def crawl(
 
     With a `job` it ends when nothing of that job is due. Seeds that join a running crawl are given a job for that.
     """
-    _check_settings(settings, stages_of(settings))
+    check_settings(settings, stages_of(settings))
     began = time.time()
     with (
         console(settings) as serve,
@@ -141,7 +141,7 @@ def run_stages(
     if everything := not names or "all" in names:
         names = [*stages_of(settings), "console"]
     stages = [name for name in names if name != "console"]
-    _check_settings(settings, stages)
+    check_settings(settings, stages)
     since = datetime.now(UTC)
     with (
         (console if "console" in names else no_console)(settings) as serve,
@@ -156,7 +156,7 @@ def run_stages(
         wait_until(None, supervisor, progress, watch, since)
 
 
-def _check_settings(settings: Settings, stages: list[str]) -> None:
+def check_settings(settings: Settings, stages: list[str]) -> None:
     """Reports mistakes before Kafka is started."""
     if BRIDGE in stages:
         Reader(settings)  # Making the bridge's reader raises on a mistake in the `source` settings.

@@ -15,7 +15,7 @@ from ...infra.store import NoCrawlError, Store, StoreError, open_store
 from ...schemas.errors import InputError
 from ...schemas.settings import Settings
 from ...streams.admin.topics import stages_of
-from ..crawling import _check_settings as check_settings
+from ..crawling import check_settings
 from ..jobs.waiting import JobTracker
 from ..runtime.services import Services, connected
 from ..runtime.stages import supervised
