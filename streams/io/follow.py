@@ -34,6 +34,7 @@ class Follower(AbstractContextManager["Follower"]):
         self._consumer = clients.reader(settings, **{"fetch.wait.max.ms": int(1000 * wait)})
         self._consumer.assign([self._place])
         self.position = offset
+        self._is_paused = False
 
     def __exit__(self, *error: object) -> None:
         self.close()
@@ -43,6 +44,7 @@ class Follower(AbstractContextManager["Follower"]):
 
     def poll(self, timeout: float) -> list[Entry]:
         """What has come, waiting up to `timeout` for the first of it."""
+        self._resume()
         messages = self._consumer.consume(_CHUNK, 0)
         if not messages and (first := self._consumer.poll(timeout)) is not None:
             messages = [first, *self._consumer.consume(_CHUNK, 0)]
@@ -58,6 +60,11 @@ class Follower(AbstractContextManager["Follower"]):
                 raise ServiceError(f"cannot read {self._place.topic}: {error.str()}")
         return entries
 
+    def _resume(self) -> None:
+        if self._is_paused:
+            self._consumer.resume([self._place])
+            self._is_paused = False
+
     def end(self) -> int:
         with clients.kafka_errors(f"cannot read {self._place.topic}"):
             ask = partial(self._consumer.get_watermark_offsets, self._place, timeout=clients.TIMEOUT)
@@ -65,6 +72,7 @@ class Follower(AbstractContextManager["Follower"]):
 
     def catch_up(self) -> Iterator[list[Entry]]:
         """All up to the partition's present end, in chunks."""
+        self._resume()  # The request for the end wakes the client, which would otherwise sleep for a second.
         end = self.end()
         progress = time.monotonic()
         while self.position < end:
@@ -73,6 +81,9 @@ class Follower(AbstractContextManager["Follower"]):
                 progress = time.monotonic()
             elif time.monotonic() - progress > 2 * clients.TIMEOUT:
                 raise ServiceError(f"cannot read {self._place.topic}: Kafka sends nothing")
+        # Until the next call, the client would keep asking the broker for news that nobody reads.
+        self._consumer.pause([self._place])
+        self._is_paused = True
 
 
 class Tail:
