@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ..agents.bridge.url_finder import Reader
 from ..agents.fetch.credentials.secrets import secrets_of
 from ..infra.processes.slots import token_of
 from ..infra.store import StoreError
@@ -159,6 +158,8 @@ def run_stages(
 def check_settings(settings: Settings, stages: list[str]) -> None:
     """Reports mistakes before Kafka is started."""
     if BRIDGE in stages:
+        from ..agents.bridge.url_finder import Reader  # It imports httpx and JSONPath, which are slow.
+
         Reader(settings)  # Making the bridge's reader raises on a mistake in the `source` settings.
     if "fetch" in stages:
         for credential in settings.credential:

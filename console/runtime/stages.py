@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 
-from ...agents.judge.labelling import Labeller
+from ...agents.replay.versions import judge_files
 from ...agents.sink import binding
 from ...infra.processes.supervisor import Supervisor
 from ...infra.store import open_store
@@ -55,8 +55,10 @@ def supervised(
 ) -> Iterator[Supervisor]:
     """With `share`, a stage that another command runs in the data folder is not started a second time."""
     stages = list(stages)
-    if "judge" in stages:
-        # Loading the judge's files here reports a mistake in them before any stage starts.
+    if "judge" in stages and judge_files(services.settings.judge):
+        # Loading the user's own files here reports a mistake in them before any stage starts. It needs NumPy.
+        from ...agents.judge.labelling import Labeller
+
         Labeller(services.settings.judge)
     if "sink" in stages:
         binding.check(services.settings)
