@@ -1,8 +1,10 @@
 """Messages for the store's tests, and the fixtures that open it each way."""
 
 import os
+import shutil
 import uuid
 from datetime import UTC, datetime, timedelta
+from functools import cache
 
 import pytest
 
@@ -15,6 +17,7 @@ from tidecrawl.schemas.settings import ClickHouse, Settings
 
 NOON = datetime(2026, 3, 4, 12, tzinfo=UTC)
 URL = "https://example.com/a"
+_EMBEDDED = "test-embedded"
 
 
 def after(seconds):
@@ -50,7 +53,7 @@ def front(tmp_path_factory):
 
 @pytest.fixture(params=["embedded", "front", "server"])
 def settings(request, tmp_path):
-    name = f"test-{uuid.uuid4().hex}"
+    name = _EMBEDDED if request.param == "embedded" else f"test-{uuid.uuid4().hex}"
     url = ""
     if request.param == "front":
         url = request.getfixturevalue("front").url
@@ -65,8 +68,18 @@ def settings(request, tmp_path):
             other.execute(f"DROP DATABASE IF EXISTS `{name}`")
 
 
+@cache
+def _migrated(base):
+    """An empty database to copy, which costs far less than migrating a new one."""
+    settings = Settings(name=_EMBEDDED, data=str(base / "migrated"))
+    with open_store(settings, owner=True):
+        return settings.folder
+
+
 @pytest.fixture
-def store(settings):
+def store(settings, tmp_path_factory):
+    if settings.name == _EMBEDDED:
+        shutil.copytree(_migrated(tmp_path_factory.getbasetemp()), settings.folder, symlinks=True)
     with open_store(settings, owner=True) as store:
         yield store
 
