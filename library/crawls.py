@@ -139,7 +139,7 @@ class Crawl:
 
     def sql(self, query: str, parameters: Parameters = None, *, output: str = "pandas") -> Any:
         """Runs a query on the crawl's tables, with no Kafka. `parameters` fill its `{name:Type}` places."""
-        from .console.session.queries import query_table  # Arrow is slow to import.
+        from .console.session.queries import frame_of, query_table  # Arrow is slow to import.
 
         if output not in ("pandas", "arrow", "rows"):
             raise InputError(f"output must be 'pandas', 'arrow' or 'rows', not {output!r}")
@@ -147,7 +147,7 @@ class Crawl:
             table = query_table(store, query, parameters or {})
         if output == "arrow":
             return table
-        return (table.to_pandas if output == "pandas" else table.to_pylist)(maps_as_pydicts="lossy")
+        return frame_of(table) if output == "pandas" else table.to_pylist(maps_as_pydicts="lossy")
 
     def changes(
         self,

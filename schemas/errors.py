@@ -6,6 +6,7 @@ TidecrawlError        the command ends with status 1 and this message, without a
 │   ├── RuleError
 │   └── UrlError
 ├── MessageError      one Kafka message cannot be used: it goes to `dead`
+├── PageError         a URL gave `get` no page; it stands beside `Page`, in console/getting/page.py
 └── ServiceError      Kafka, ClickHouse or the disk failed: never a message's fault
 """
 

@@ -2,6 +2,7 @@
 
 import logging
 import time
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime, timedelta
@@ -22,6 +23,10 @@ _PAUSE = 0.5
 _PAGES_A_QUERY = 200
 _EVER = datetime.fromtimestamp(0, UTC)
 _OVERLAP = timedelta(seconds=10)  # for a row that becomes visible after a later one
+_NO_MARKDOWN = (
+    'the page was stored without Markdown: make the Crawl with settings={"extract.markdown": True}, '
+    'and call replay("extract") for the pages that it has already'
+)
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +41,7 @@ class StoredPage:
     site: str
     title: str
     text: str = field(repr=False)
-    markdown: str = field(repr=False)  # empty unless `extract.markdown` is on
+    stored_markdown: str | None = field(repr=False)  # None if it was extracted with `extract.markdown` off
     page_type: str
     encoding: str
     language: str
@@ -53,8 +58,16 @@ class StoredPage:
     fetch_id: str
     fetched_at: datetime
 
+    @property
+    def markdown(self) -> str:
+        """Empty, with a warning, unless `extract.markdown` was on."""
+        if self.stored_markdown is None:
+            warnings.warn(_NO_MARKDOWN, stacklevel=2)
+        return self.stored_markdown or ""
 
-_COLUMNS = [each.name for each in fields(StoredPage)]
+
+_MADE = {"stored_markdown": "if(extractor LIKE '%+markdown%', markdown, NULL) AS stored_markdown"}
+_COLUMNS = [_MADE.get(each.name, each.name) for each in fields(StoredPage)]
 
 
 def looks_until_done(session: Session, job: str, timeout: float | None) -> Iterator[bool]:
@@ -118,6 +131,10 @@ def pages_of(session: Session, job: str, timeout: float | None) -> Iterator[Stor
         except StoreError as error:
             if is_done or not error.passing:
                 raise
+    if not given and (results := results_of(session, job)):
+        first = results[0]
+        why = ": ".join(filter(None, (first.submitted_url, first.result, first.reason, first.detail)))
+        log.warning("the job %r has no page; results() says why for each URL. The first is %s", job, why)
 
 
 def results_of(session: Session, job: str) -> list[UrlResult]:

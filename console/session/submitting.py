@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ...schemas.errors import InputError
+from ...agents.admission.submissions import parse_json, to_submission
+from ...schemas.errors import InputError, MessageError
 from ...schemas.messages import Submission
 from ...schemas.urls import with_scheme
-from ...streams.admin.topics import Topic
 from ...streams.io.submitter import Submitter
 from ..exemptions import grant_exemptions
 from ..getting.typed_urls import Exempt, is_exempt
@@ -36,7 +36,12 @@ def submit_urls(
     exempt: Exempt,
 ) -> None:
     """Returns once Kafka has them all and the stages are started. A URL's own fields come before `choices`."""
-    given: Iterable[Url] = [urls] if isinstance(urls, str | Mapping) else urls
+    if hasattr(urls, "columns"):  # A loop over a table would give the names of its columns.
+        raise InputError('submit takes no table: pass its column of URLs, or frame.to_dict("records")')
+    _check_meta(meta)
+    given: Iterable[Any] = (
+        urls if isinstance(urls, Iterable) and not isinstance(urls, str | Mapping) else [urls]
+    )
     shared = msgspec.to_builtins(choices)
     lines: Iterator[_Line] = (_line(each, shared, meta, exempt) for each in given)
     if isinstance(given, Collection):  # Then a mistake is found before anything is sent.
@@ -50,10 +55,16 @@ def submit_urls(
                 grant_exemptions(settings, exempted)
             session.run_stages()  # This puts the config file's rules in force, so it comes before any URL.
             for line in batch:
-                # One key for a host's URLs keeps them in the order given.
-                key = line.url.split("/", 3)[:3][-1].rpartition("@")[2]
-                submitter.send(Topic.URLS, key.encode(), line.value)
+                submitter.submit_line(line.url, line.value)
             batch = list(islice(lines, _BATCH))
+
+
+def _check_meta(meta: Mapping[str, object]) -> None:
+    """The gate would drop every URL for it."""
+    try:
+        to_submission(parse_json(_ENCODER.encode({"url": "", "meta": {**meta}})))
+    except (MessageError, TypeError, UnicodeEncodeError) as error:
+        raise InputError(f"meta must be a dict of strings, numbers and booleans: {error}") from None
 
 
 def _line(item: object, shared: dict[str, Any], meta: Mapping[str, object], exempt: Exempt) -> _Line:

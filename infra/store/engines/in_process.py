@@ -4,7 +4,7 @@ chDB is called directly, since clickhouse-connect's backend for it holds a whole
 formats, and chDB's own streaming repeats a format's header with every block. A large result is instead
 written by ClickHouse INTO OUTFILE, to a pipe.
 
-Every use of chDB's private `_conn` is in this module. chDB has no public call that classifies a query.
+Every use of chDB's private `_conn` and `_chdb` is in this module. chDB has no public call that classifies a query.
 """
 
 import importlib
@@ -44,6 +44,8 @@ class Engine:
         try:
             with _named_zone():
                 self._chdb: Any = importlib.import_module("chdb")
+                # Its handlers would outlive the connection, in a program that is not ours.
+                self._chdb._chdb.set_signal_handlers_enabled(False)
                 self._anchor = self._chdb.connect(first)  # chDB shuts down with its last connection
         except RuntimeError as error:
             refusal = Refusal(str(error))
