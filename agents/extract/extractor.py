@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from contextlib import AsyncExitStack
 from datetime import UTC, datetime
-from importlib.metadata import version
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from msgspec.structs import asdict, replace
 
@@ -16,12 +16,14 @@ from ...schemas.output.pages import Page
 from ...schemas.rendering import own_failures
 from ...schemas.settings import Settings
 from ...schemas.urls import host_of, route_in, site_of
-from ...streams.io.message import Message
 from ..content.text.results import Asked, Content, Need, Unread
 from .analyses import AnalysedPage, Analyses
 
-# Raise the number when the same body would give a different page.
-VERSION = f"8+trafilatura-{version('trafilatura')}"
+if TYPE_CHECKING:  # It brings the Kafka clients, which `get` and `extract` do not need.
+    from ...streams.io.message import Message
+
+# Raise it when the same body would give a different page.
+VERSION = 8
 
 
 def unread(fetched: Fetched, reason: str, detail: str, *, has_page: bool = False) -> Outcome:
@@ -51,7 +53,7 @@ def _is_evidence(request: Request) -> bool:
     return ("?" in request.url or bool(request.unstripped) or request.force) and not request.identity
 
 
-def place_of(fetched: Fetched, message: Message) -> Copy:
+def place_of(fetched: Fetched, message: "Message") -> Copy:
     return Copy(fetch_id=fetched.id, at=fetched.at, partition=message.partition, offset=message.offset)
 
 
@@ -63,11 +65,12 @@ class Reading(NamedTuple):
 class Extractor:
     """Raises SettingError, when made or entered, if an analysis cannot be imported."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, language: bool = True) -> None:
         extract = settings.extract
         self._pool = WorkerPool(
             "tidecrawl.agents.content.text.body:read_body",
             prepare="tidecrawl.agents.content.text.body:warm_up",
+            prepare_arguments=(language,),
             size=extract.workers,
             deadline=extract.deadline,
         )
@@ -75,6 +78,7 @@ class Extractor:
         self._asked = Asked(
             own_reader=extract.method == "auto",
             markdown=extract.markdown,
+            language=language,
             html=bool(extract.analyses),
             user_agent=settings.fetch.user_agent,
         )
@@ -82,8 +86,14 @@ class Extractor:
         self._turns = asyncio.Semaphore(4 * self._pool.size)
         self._stack = AsyncExitStack()
         self._learns = settings.rules.learn
-        self.version = VERSION + "+always" * (not self._asked.own_reader) + "+markdown" * extract.markdown
-        self.version += self._analyses.version if self._analyses else ""
+
+    @cached_property
+    def version(self) -> str:
+        from importlib.metadata import version  # It is slow to import, and only a stored page needs it.
+
+        options = "+always" * (not self._asked.own_reader) + "+markdown" * self._asked.markdown
+        analyses = self._analyses.version if self._analyses else ""
+        return f"{VERSION}+trafilatura-{version('trafilatura')}{options}{analyses}"
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as stack:

@@ -15,7 +15,6 @@ from ...agents.fetch.credentials.secrets import secrets_of
 from ...agents.fetch.politeness import pacing, robots
 from ...agents.fetch.politeness.robots_rules import MAX_ROBOTS_BYTES
 from ...agents.fetch.visit.disposition import judge
-from ...agents.fetch.visit.robots_visits import _redirected as robots_redirect
 from ...infra.http import Fetcher, cookie_header
 from ...infra.http.addresses import server_of
 from ...infra.http.response import Failure, Response
@@ -139,7 +138,7 @@ class _Chain:
         )
         exempt = self._exemptions.covers(asker)
         response, _ = await self._ask(request, exempt)
-        while onward := robots_redirect(request, response):
+        while onward := _robots_redirect(request, response):
             request = with_credential(self._settings.credential, onward)
             response, _ = await self._ask(request, exempt and self._exemptions.covers(request))
         answer = robots.answer_of(origin, response, time.time())
@@ -196,6 +195,15 @@ class _Chain:
                     if response.failure is not Failure.ADDRESS_REFUSED:
                         host.answered(response, start, politeness)
         return response
+
+
+def _robots_redirect(request: Request, response: Response) -> Request | None:
+    if not 300 <= response.status < 400:
+        return None
+    # Its module brings the whole frontier, which is slow to import.
+    from ...agents.fetch.visit.robots_visits import _redirected
+
+    return _redirected(request, response)
 
 
 def _no_page(request: Request | Outcome, why: Refused | Outcome, status: int = 0) -> PageError:

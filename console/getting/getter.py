@@ -1,9 +1,11 @@
 """Fetches URLs and reads them."""
 
 import asyncio
+import os
+import sys
 from collections import deque
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -29,7 +31,7 @@ async def get_page(client: "Client", reader: Reader, url: str, *, exempt: bool) 
 
 
 def get_pages(
-    settings: Settings, urls: Sequence[str], on_page: Callable[[Page], None], *, products: bool
+    settings: Settings, urls: Sequence[str], on_page: Callable[[Page], None], *, text_only: bool
 ) -> int:
     """Calls `on_page` for each URL in order, and returns how many gave no page.
 
@@ -41,10 +43,11 @@ def get_pages(
     async def get_all() -> int:
         running: deque[asyncio.Task[Page]] = deque()
         failed = 0
-        async with Reader(settings, products=products) as reader:
+        async with Reader(settings, text_only=text_only) as reader:
             # Imported here, so that the workers load their models while this process loads the HTTP client.
-            from .client import Client
-            from .hosts import Hosts
+            with _lean_http_imports():
+                from .client import Client
+                from .hosts import Hosts
 
             with closing(Hosts()) as hosts:
                 async with Client(settings, hosts) as client:
@@ -63,3 +66,20 @@ def get_pages(
         return failed
 
     return asyncio.run(get_all())
+
+
+@contextmanager
+def _lean_http_imports() -> Iterator[None]:
+    """Spares 0.2 s of work that the fetcher never uses. It is for a command, whose process has no other user of them.
+
+    httpx imports its own command line, and aiohttp loads the system's certificates into two contexts of its own.
+    """
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    certificates = os.environ.get("SSL_CERT_FILE")
+    os.environ["SSL_CERT_FILE"] = os.devnull
+    try:
+        yield
+    finally:
+        del os.environ["SSL_CERT_FILE"]
+        if certificates is not None:
+            os.environ["SSL_CERT_FILE"] = certificates

@@ -21,11 +21,13 @@ _NOT_SHOWN = ("html", "need", "link_digests")
 
 
 class Reader:
-    def __init__(self, settings: Settings, *, products: bool = True) -> None:
+    """With `text_only` it reads no product and no language, which would cost more than all the rest."""
+
+    def __init__(self, settings: Settings, *, text_only: bool = False) -> None:
         extract = structs.replace(settings.extract, markdown=True, workers=settings.extract.workers or 1)
-        self._extractor = Extractor(structs.replace(settings, extract=extract))
+        self._extractor = Extractor(structs.replace(settings, extract=extract), language=not text_only)
         self._parsers = None
-        if products:
+        if not text_only:
             self._parsers = WorkerPool(
                 "tidecrawl.agents.parse.page_products:read", size=extract.workers, deadline=extract.deadline
             )

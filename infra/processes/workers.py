@@ -6,30 +6,23 @@ not use it up. A call that waits instead of computing has a wall-clock timeout.
 """
 
 import asyncio
-import contextlib
-import ctypes
-import gc
 import os
 import pickle
-import pkgutil
 import signal
 import socket
-import struct
 import subprocess
 import sys
-from collections.abc import Callable
 from typing import Any, Self
 
 import psutil
 
-from ...schemas.errors import ServiceError, TidecrawlError
+from ...schemas.errors import ServiceError
+from .worker_loop import LENGTH, Failed, frame, serve
 
 MAX_MEMORY = 1 << 30
-_LENGTH = struct.Struct("!Q")
 _POLL = 0.2
 _START_TIMEOUT = 120.0
 _START_TRIES = 3
-_PR_SET_PDEATHSIG = 1
 # The pool already uses every core, and a numeric library's threads would count against the CPU deadline.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -72,7 +65,7 @@ class WorkerPool:
     ) -> None:
         self.size = size or cores()
         self._function = function
-        self._prepare = _frame((prepare, prepare_arguments))
+        self._prepare = frame((prepare, prepare_arguments))
         self._deadline = deadline
         self._max_memory = max_memory
         self._patience = patience or max(30.0, 6 * deadline)
@@ -101,7 +94,7 @@ class WorkerPool:
 
         Raises GivenUp, a TidecrawlError that the function raised, or ServiceError if no worker starts.
         """
-        job = _frame(arguments)
+        job = frame(arguments)
         async with self._capacity:
             try:
                 return await self._run(await self._take(), job)
@@ -187,7 +180,7 @@ class _Worker:
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
         self.memory_at_start = 0
         code = (
-            f"from {__name__} import serve; "
+            f"from {serve.__module__} import serve; "
             f"serve({theirs.fileno()}, {os.getpid()}, {function!r}, {deadline!r})"
         )
         # -P keeps the current directory off the path; an empty entry in PYTHONPATH would bring it back.
@@ -228,7 +221,7 @@ class _Worker:
         if (data := answer.result()) is None:
             raise self._exit_error()
         result, error = pickle.loads(data)
-        return result, error
+        return result, GivenUp(*error) if isinstance(error, Failed) else error
 
     async def _round_trip(self, job: bytes) -> bytes | None:
         assert self._streams is not None
@@ -237,7 +230,7 @@ class _Worker:
             return None
         try:
             writer.write(job)
-            return await reader.readexactly(*_LENGTH.unpack(await reader.readexactly(_LENGTH.size)))
+            return await reader.readexactly(*LENGTH.unpack(await reader.readexactly(LENGTH.size)))
         except (OSError, EOFError):
             return None
 
@@ -271,61 +264,3 @@ class _Worker:
             self._socket.close()
         else:
             self._streams[1].transport.abort()
-
-
-def _frame(value: object) -> bytes:
-    data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
-    return _LENGTH.pack(len(data)) + data
-
-
-def serve(descriptor: int, parent: int, function: str, deadline: float) -> None:
-    """A worker's main loop. It sends one answer when it has started, and then one for each job."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGPROF, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])
-    # Elsewhere an orphan ends when it finds its socket closed, or at its deadline.
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
-    if os.getppid() != parent:
-        return
-    channel = socket.socket(fileno=descriptor)
-    channel.set_inheritable(False)
-    gc.disable()  # imports make little garbage
-    with contextlib.suppress(ConnectionError), channel.makefile("rb") as jobs:
-        try:
-            work = pkgutil.resolve_name(function)
-            prepare, arguments = pickle.loads(jobs.read(*_LENGTH.unpack(jobs.read(_LENGTH.size))))
-            if prepare:
-                pkgutil.resolve_name(prepare)(*arguments)
-        except Exception as error:
-            channel.sendall(_frame((None, _crash(error))))
-            return
-        gc.freeze()  # or each full collection would walk all that the libraries have loaded
-        gc.set_threshold(5000)
-        gc.enable()
-        channel.sendall(_frame((None, None)))
-        while len(header := jobs.read(_LENGTH.size)) == _LENGTH.size:
-            (length,) = _LENGTH.unpack(header)
-            if len(job := jobs.read(length)) < length:
-                return
-            channel.sendall(_answer(work, pickle.loads(job), deadline))
-
-
-def _answer(work: Callable[..., object], arguments: tuple[object, ...], deadline: float) -> bytes:
-    signal.setitimer(signal.ITIMER_PROF, deadline)
-    try:
-        return _frame((work(*arguments), None))
-    except TidecrawlError as error:
-        # Pickle calls an exception's class with its `args`, which not every constructor takes.
-        kind = next(kind for kind in type(error).__mro__ if "__init__" not in vars(kind))
-        return _frame((None, kind(str(error))))
-    except MemoryError:
-        return _frame((None, GivenUp("memory", "it needed more memory than the machine would give")))
-    except Exception as error:
-        return _frame((None, _crash(error)))
-    finally:
-        signal.setitimer(signal.ITIMER_PROF, 0)
-
-
-def _crash(error: Exception) -> GivenUp:
-    return GivenUp("crashed", f"{type(error).__name__}: {str(error)[:200]!r}")

@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+import os
 import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import pairwise
 
@@ -14,6 +16,10 @@ import pytest
 
 import tidecrawl
 from harness.crawls import Crawl
+from tidecrawl.agents.content.text import language
+from tidecrawl.agents.content.text.body import read_body
+from tidecrawl.agents.content.text.results import Asked
+from tidecrawl.console.getting.getter import _lean_http_imports
 from tidecrawl.console.getting.typed_urls import is_exempt
 from tidecrawl.infra.simweb import (
     Bytes,
@@ -27,6 +33,7 @@ from tidecrawl.infra.simweb import (
     Status,
     Text,
 )
+from tidecrawl.schemas.bodies import pack
 
 PROSE = (
     "The tide comes in twice a day, and the harbour fills with boats that wait for the water to turn. " * 4
@@ -285,6 +292,21 @@ def test_a_script_is_left_as_it_was_and_leaves_nothing_behind(web, tmp_path):
     assert workers and not any(psutil.pid_exists(int(pid)) for pid in workers.split())
 
 
+def test_text_alone_needs_no_language_model(monkeypatch):
+    monkeypatch.setattr(language, "_identifier", None)
+    page = pack("<p>La marée monte deux fois par jour.".encode())
+    content = read_body(page, datetime.now(UTC), "", "", "", Asked(language=False))
+    assert (content.text, content.language) == ("La marée monte deux fois par jour.", "")
+
+
+def test_the_commands_imports_leave_the_chosen_certificates(monkeypatch):
+    monkeypatch.setattr(sys, "modules", dict(sys.modules))
+    monkeypatch.setenv("SSL_CERT_FILE", "own.pem")
+    with _lean_http_imports():
+        pass
+    assert os.environ["SSL_CERT_FILE"] == "own.pem"
+
+
 def test_every_public_name_exists():
     assert all(getattr(tidecrawl, name).__name__ == name for name in tidecrawl.__all__)
 
@@ -303,6 +325,23 @@ class TestCommand:
         )
         assert not set(done.stdout) & set("\x1b\x07\x9b\u202e")
         assert f"{urls[1]}: needs_browser" in done.stderr and "JavaScript" in done.stderr
+
+    def test_markdown_alone_loads_no_more_than_it_needs(self, web):
+        command = [
+            sys.executable,
+            "-m",
+            "tidecrawl.console",
+            "get",
+            web.url(PLAIN, "/tides"),
+            web.url(PLAIN, "/gone"),
+        ]
+        environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1", "TIDECRAWL_FETCH__USER_AGENT": "lean/1"}
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=200)
+        assert done.returncode == 1 and "# Tides" in done.stdout
+        assert hits(web, PLAIN)[-1].headers["user-agent"] == "lean/1"
+        imported = [line.rpartition("|")[2].strip() for line in done.stderr.splitlines()]
+        assert not {"pydantic", "rich", "rocksdict"} & set(imported)
+        assert imported.count("asyncio") == imported.count("numpy") == 1  # in the command, and in its worker
 
     def test_json_has_the_fields_of_extract(self, web, tmp_path):
         url = web.url(PLAIN, "/kettle")

@@ -73,7 +73,7 @@ def read_body(
     content.encoding = encoding
     headers = [("x-robots-tag", value) for value in asked.robots_tags]
     content.noindex = "noindex" in robots_directives(meta, headers, asked.user_agent)
-    content.language = language_of(f"{content.title}\n{content.text}", language, encoding)
+    content.language = _language(content, language, asked)
     if content.text:
         content.signature = signature(content.title, content.text, offer)
         content.html = source if asked.html else ""
@@ -137,12 +137,17 @@ def _document(content: Content, url: str, language: str, encoding: str, asked: A
     content.encoding = encoding
     headers = [("x-robots-tag", value) for value in asked.robots_tags]
     content.noindex = "noindex" in robots_directives([], headers, asked.user_agent)
-    content.language = language_of(f"{content.title}\n{content.text}", content.language or language, encoding)
+    content.language = _language(content, content.language or language, asked)
     if not content.text:
         return Unread("no_text", "the document is empty", content)
     content.link_digests = link_digests(parse(""), url) if asked.link_digests else []
     content.signature = signature(content.title, content.text, "")
     return content
+
+
+def _language(content: Content, declared: str, asked: Asked) -> str:
+    text = f"{content.title}\n{content.text}"
+    return language_of(text, declared, content.encoding) if asked.language else ""
 
 
 def _unsupported(media_type: str, known: Content | None = None) -> Unread:
@@ -161,10 +166,10 @@ def _tidy(content: Content) -> Content:
     return replace(content, **{name: unicodedata.normalize("NFC", value) for name, value in fields.items()})
 
 
-def warm_up() -> None:
+def warm_up(language: bool = True) -> None:
     """Loads what the libraries load on first use, so that no page's deadline pays for it."""
     # The parsers log every odd page, with its text; an outcome says what matters.
     logging.disable()
     page = "<title>Tides</title><p class=date>3 March 2020</p><p>潮の満ち引きは一日に二回あります。</p>"
     for body in (page.encode("cp932"), b"<p>The tide comes in twice a day, and goes out as often.</p>"):
-        read_body(pack(body), datetime.now(UTC), "https://example.com/", "", "")
+        read_body(pack(body), datetime.now(UTC), "https://example.com/", "", "", Asked(language=language))

@@ -38,6 +38,7 @@ class Asked(Struct, kw_only=True, frozen=True):
 
     own_reader: bool = True  # or else trafilatura chooses the main text
     markdown: bool = False
+    language: bool = True  # or else it is left empty, and its model is never loaded
     html: bool = False
     link_digests: bool = False
     rendered: bool = False  # a browser has run its scripts

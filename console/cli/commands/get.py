@@ -1,6 +1,7 @@
 """`tidecrawl get`: fetches and reads pages with no services."""
 
 import dataclasses
+import gc
 from decimal import Decimal
 from typing import Annotated
 
@@ -23,6 +24,11 @@ def get(
     urls: Annotated[list[str], typer.Argument(metavar="URL...", help="Pages or documents.")],
     json: Json = False,
 ) -> None:
+    raise typer.Exit(print_pages(settings, urls, json=json))
+
+
+def print_pages(settings: Settings, urls: list[str], *, json: bool) -> int:
+    """Returns the exit status."""
     printed = False
 
     def show(page: Page) -> None:
@@ -38,8 +44,9 @@ def get(
         elif page.needs_browser:
             say(f"{page.url} may lack content that its scripts draw. {_NEEDS_A_BROWSER}")
 
-    if get_pages(settings, urls, show, products=json):
-        raise typer.Exit(1)
+    failed = get_pages(settings, urls, show, text_only=not json)
+    gc.freeze()  # Python would otherwise collect all that was imported before it exits.
+    return 1 if failed else 0
 
 
 def _markdown(page: Page) -> str:
