@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ...infra.search import index
 from ...infra.store import Store
-from ...infra.store.feeds import changes
+from ...infra.store.feeds import changes, changes_states
 from ...infra.store.tables import hosts, links, products, rollups, rows
 from ...schemas.dead_letters import Dead
 from ...schemas.messages import Outcome, Tally
@@ -67,8 +67,12 @@ class Batch(Struct, kw_only=True):
     def write_rows(self, store: Store, settings: Settings) -> list[changes.Comparison]:
         """As `write`, but the caller must see the comparisons through: they mark gone pages and feed `changes`."""
         gone = list(gone_urls(self.outcomes))
-        rows.write_imports(store, self.pages, self.outcomes)
-        rows.write(store, [page for page in self.pages if not page.imported], self.outcomes, self.dead)
+        # An old response that is read again must not make a gone page look live, even until the comparison.
+        marks = changes_states.known_marks(
+            store, [page for page in self.pages if page.replayed or page.imported]
+        )
+        rows.write_imports(store, self.pages, self.outcomes, marks)
+        rows.write(store, [page for page in self.pages if not page.imported], self.outcomes, self.dead, marks)
         index.write(store, self.pages, gone, enabled=settings.search.index)
         blanks = _withdraw_pages(store, self.outcomes)
         products.write_candidates(store, self.candidates)

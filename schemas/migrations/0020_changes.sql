@@ -1,13 +1,19 @@
 -- Pages that are gone, and the change feed.
 
--- A row with a `gone_reason` has no text, and its `fetched_at` is that of the response that showed it to be gone.
+-- A gone page keeps its content. It is marked by a copy of its row with the next `revision`, which outranks it.
 -- `digest` is what the feed compares. `page_digest` in infra/store/feeds/changes_states.py gives the same.
 ALTER TABLE page_rows
     ADD COLUMN IF NOT EXISTS gone_reason LowCardinality(String),
+    ADD COLUMN IF NOT EXISTS gone_at DateTime64(6, 'UTC') CODEC(ZSTD),
+    ADD COLUMN IF NOT EXISTS revision UInt32,
     ADD COLUMN IF NOT EXISTS digest UInt64 MATERIALIZED reinterpretAsUInt64(MD5(arrayStringConcat(arrayConcat(
         [url, title, text, toString(language), date, author, description, canonical_url, markdown, toString(page_type)],
         arraySort(arrayMap((name, value) -> concat(name, '\0', value), mapKeys(fields), mapValues(fields)))
     ), '\0')));
+
+ALTER TABLE page_rows MODIFY COLUMN version UInt128 MATERIALIZED
+    bitShiftLeft(toUInt128(toUnixTimestamp64Micro(fetched_at)), 64)
+    + toUInt128(toUnixTimestamp64Micro(extracted_at) + revision);
 
 -- It leaves out the category and the picture, which a correction can replace.
 ALTER TABLE product_rows ADD COLUMN IF NOT EXISTS digest UInt64 MATERIALIZED sipHash64(toString((
@@ -43,10 +49,10 @@ ALTER TABLE search_versions ADD COLUMN IF NOT EXISTS reason LowCardinality(Strin
 
 CREATE OR REPLACE VIEW pages AS
 SELECT
-    * EXCEPT (url_key, withdrawn, rendered_partition, rendered_offset, gone_reason),
+    * EXCEPT (url_key, withdrawn, rendered_partition, rendered_offset, gone_reason, gone_at, revision),
     toBool(noindex OR p.gone_reason != '') AS gone,
-    if(noindex, 'noindex', p.gone_reason) AS gone_reason,
-    if(gone, fetched_at, NULL) AS gone_at
+    if(noindex AND p.gone_reason = '', 'noindex', p.gone_reason) AS gone_reason,
+    multiIf(p.gone_reason != '', p.gone_at, noindex, fetched_at, NULL) AS gone_at
 FROM page_rows AS p FINAL WHERE NOT withdrawn;
 
 -- A row for each batch of changes. It names what changed and holds no content. A writer is a process, and
@@ -111,17 +117,15 @@ JOIN (
 WHERE o.at > p.fetched_at;
 
 -- The index remembers a 404, a 410 or a permanent redirect for longer than the outcomes do.
-INSERT INTO page_rows (url, url_key, submitted_url, host, site, title, depth, meta, fetched_at, gone_reason)
-SELECT p.url, p.url_key, p.submitted_url, p.host, p.site, p.title, p.depth, p.meta, g.fetched_at,
-    if(g.reason = '', 'gone', g.reason)
-FROM (
-    SELECT url, url_key, submitted_url, host, site, title, depth, meta, fetched_at FROM page_rows FINAL
-    WHERE NOT withdrawn AND gone_reason = ''
-) AS p
+INSERT INTO page_rows
+SELECT p.* REPLACE (if(g.why = '', 'gone', g.why) AS gone_reason, g.at AS gone_at, p.revision + 1 AS revision)
+FROM (SELECT * FROM page_rows FINAL WHERE NOT withdrawn AND gone_reason = '') AS p
 JOIN (
-    SELECT site, url_key, fetched_at, reason FROM search_versions FINAL WHERE state = 'gone' OR reason != ''
-) AS g ON p.site = g.site AND p.url_key = g.url_key
-WHERE g.fetched_at > p.fetched_at;
+    SELECT site AS gone_site, url_key AS gone_key, fetched_at AS at, reason AS why FROM search_versions FINAL
+    WHERE state = 'gone' OR reason != ''
+) AS g ON p.site = gone_site AND p.url_key = gone_key
+WHERE g.at > p.fetched_at
+SETTINGS max_block_size = 1024;
 
 -- What is stored already is no change.
 INSERT INTO announced_rows (kind, site, id, url, digest, version)

@@ -95,11 +95,20 @@ def test_a_page_through_its_life(feed):
     assert feed.news() == {URL: "tides", URL + "/late": "Text"}
 
     feed.write(not_found(2))
-    feed.write(page("refetch", at=after(1), extracted_at=after(70), replayed=True, text="tides"))
     assert feed.news() == {URL: "-http_404"}
+    replayed = page("refetch", at=after(1), extracted_at=after(70), replayed=True, text="tides again")
+    feed.crash_after_rows(replayed)
+    assert URL not in [row["url"] for row in feed.rows(cursor=None)]
+    feed.write(replayed)
+    assert feed.news() == {}
     assert not search(feed.store, "tides").hits
     assert feed.store.rows("SELECT url, text, gone_reason, gone_at FROM pages WHERE gone ORDER BY url") == [
-        {"url": URL, "text": "", "gone_reason": "http_404", "gone_at": "2026-03-04 12:00:02.000000"},
+        {
+            "url": URL,
+            "text": "tides again",
+            "gone_reason": "http_404",
+            "gone_at": "2026-03-04 12:00:02.000000",
+        },
         {"url": OTHER, "text": "Text", "gone_reason": "noindex", "gone_at": "2026-03-04 12:00:00.000000"},
     ]
     assert {row["url"]: row["fetch_id"] for row in feed.rows(cursor=None)} == {
@@ -122,14 +131,24 @@ def test_a_page_through_its_life(feed):
 def test_the_latest_fetch_decides_in_any_order_of_arrival(feed):
     def history(url):
         empty = outcome(f"{url}:unread:3", "unread", url, after(3), reason="no_text")
-        return [page("1", url, after(1)), empty, page("2", url, after(2), text="newer")]
+        return [page("1", url, after(1)), empty, page("2", url, after(2), text="newer"), not_found(4, url)]
 
-    orders = list(permutations(range(3)))
-    for step in range(3):
+    orders = list(permutations(range(4)))
+    for step in [*range(4), 0]:
         feed.write(*(history(f"{URL}/{n}")[order[step]] for n, order in enumerate(orders)))
-    assert feed.store.rows("SELECT DISTINCT gone_reason, text, count() AS n FROM pages GROUP BY ALL") == [
-        {"gone_reason": "no_text", "text": "", "n": len(orders)}
+    query = (
+        "SELECT gone_reason, toSecond(gone_at) AS at, fetch_id, text, count() AS n FROM pages GROUP BY ALL"
+    )
+    assert feed.store.rows(query) == [
+        {"gone_reason": "http_404", "at": 4, "fetch_id": "2", "text": "newer", "n": len(orders)}
     ]
+
+
+def test_marking_a_page_as_gone_changes_nothing_else_in_its_row(feed):
+    feed.write(page(text="潮\0\n", markdown="# 潮", fields={"a": "é"}, meta={"b": "1"}, rendered=True))
+    before = feed.store.rows(query := "SELECT * EXCEPT (gone, gone_reason, gone_at) FROM pages")
+    feed.write(not_found(1))
+    assert feed.store.rows(f"{query} WHERE gone") == before
 
 
 def test_a_delete_names_the_spelling_that_was_upserted(feed):
@@ -310,6 +329,7 @@ def test_the_upgrade_marks_what_was_gone_and_announces_nothing(feed):
     pages = [page(name, f"{URL}/{name}", title=name, fields={"a": "é"}) for name in ends]
     outcomes = [outcome(f"{n}1", e[0], f"{URL}/{n}", after(1), e[1], **e[2]) for n, e in ends.items()]
     rows.write(feed.store, pages, outcomes, [])
+    before = feed.store.rows(whole := "SELECT * EXCEPT (gone, gone_reason, gone_at) FROM pages ORDER BY url")
     feed.crash_after_rows(item(0, "A", price=Decimal(5)))
     for statement in migrate.known()[20]:
         feed.store.execute(statement)
@@ -317,6 +337,7 @@ def test_the_upgrade_marks_what_was_gone_and_announces_nothing(feed):
     assert {row["title"]: row["gone_reason"] for row in stored} == {
         name: each[3] for name, each in ends.items()
     }
+    assert feed.store.rows(whole) == before
     assert feed.news().keys() == {f"{URL}/walled", f"{URL}/down"}
     feed.write(*pages, *outcomes, item(1, "A", price=Decimal(5)))
     assert not feed.store.rows("SELECT * FROM change_rows")

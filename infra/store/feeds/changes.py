@@ -80,12 +80,13 @@ class Comparison:
             key: mark
             for key, mark in now.gone.items()
             if (page := now.stored.get(key))
-            and page.reason in ("", "noindex")
+            and page.reason not in ("withdrawn", ERASED)
             and mark.version > page.version
+            and mark.gone_at > page.gone_at
         }
         if marks:
             states.mark_gone(store, marks)
-            now.stored.update({key: mark._replace(url=now.stored[key].url) for key, mark in marks.items()})
+            now.stored.update(states.read(store, self.kind, marks).stored)
         return now
 
 
@@ -149,9 +150,14 @@ def record_erasure(store: Store, *, pages: str, items: str) -> None:
 
 def _hide(store: Store, kind: Kind, keys: Sequence[Key]) -> None:
     if kind == "page":
-        stored = states.read(store, kind, keys).stored
-        marks = {key: State(version=each.version + 1, reason=ERASED) for key, each in stored.items()}
-        states.mark_gone(store, marks)
+        query = (
+            "SELECT site, url, url_key, host, fetched_at, extracted_at, revision FROM page_rows FINAL "
+            f"WHERE (site, url_key) IN {KEYS}"
+        )
+        # Two revisions on, it also outranks a copy that a sink is marking as gone meanwhile.
+        hidden = {"withdrawn": True, "gone_reason": ERASED}
+        rows = states.by_keys(store, query, keys)
+        store.insert("page_rows", [row | hidden | {"revision": row["revision"] + 2} for row in rows])
     else:
         query = (
             "SELECT site, key_id, url, url_key, key, fetched_at, revision FROM product_rows FINAL "

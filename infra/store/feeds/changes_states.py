@@ -6,7 +6,7 @@ from hashlib import md5
 from typing import Any, Literal, NamedTuple
 
 from ....schemas.output.pages import Page
-from ..engines.statement import time_text, valid_text
+from ..engines.statement import time_text, url_key, valid_text
 from ..store import Store
 from ..values import slices
 
@@ -20,15 +20,19 @@ LIVE_PAGE = "NOT (withdrawn OR noindex) AND gone_reason = ''"
 _LOOKUP = 400  # keys a query
 _EPOCH = datetime.fromisoformat("1970-01-01")
 _ANNOUNCED = (
-    "SELECT 'announced' AS source, site, id, url, key, digest AS hash, toString(version) AS number, '' AS why "
+    "SELECT 'announced' AS source, site, id, url, key, digest AS hash, toString(version) AS number, '' AS why, "
+    "0 AS gone_micros "
     f"FROM announced_rows FINAL WHERE kind = {{kind:String}} AND (site, id) IN {KEYS}"
 )
 _PAGES = (
     "SELECT 'stored', site, url_key, url, '', digest, toString(version), "
-    "multiIf(gone_reason != '', toString(gone_reason), withdrawn, 'withdrawn', noindex, 'noindex', '') "
+    "multiIf(gone_reason != '', toString(gone_reason), withdrawn, 'withdrawn', noindex, 'noindex', ''), "
+    "toUnixTimestamp64Micro(gone_at) "
     f"FROM page_rows WHERE (site, url_key) IN {KEYS} UNION ALL "
-    "SELECT 'gone', site, url_key, '', '', 0, toString(bitShiftRight(version, 1)), toString(reason) "
-    f"FROM search_versions WHERE (site, url_key) IN {KEYS} AND reason != ''"
+    "SELECT 'gone', site, url_key, '', '', 0, toString(bitShiftRight(version, 1)), "
+    "if(reason = '', 'gone', toString(reason)), "
+    "toUnixTimestamp64Micro(fetched_at) "
+    f"FROM search_versions WHERE (site, url_key) IN {KEYS} AND (state = 'gone' OR reason != '')"
 )
 
 
@@ -38,6 +42,7 @@ class State(NamedTuple):
     digest: int = 0  # of what an index holds of it; 0 if an index must not hold it
     version: int = 0
     reason: str = ""  # why it is not live
+    gone_at: int = 0  # in microseconds
 
     @property
     def name(self) -> str:
@@ -56,15 +61,14 @@ def read(store: Store, kind: Kind, keys: Collection[Key]) -> States:
         _PAGES
         if kind == "page"
         else "SELECT 'stored', site, key_id, url, key, shown_digest, "
-        "toString(bitShiftLeft(toUInt128(toUnixTimestamp64Micro(fetched_at)), 64)), gone_reason "
+        "toString(bitShiftLeft(toUInt128(toUnixTimestamp64Micro(fetched_at)), 64)), gone_reason, 0 "
         f"FROM ({items_among(KEYS)})"
     )
     states = States({}, {}, {})
     for row in by_keys(store, f"SELECT * FROM ({_ANNOUNCED} UNION ALL {stored})", keys, kind=kind):
         found, key = getattr(states, row["source"]), (row["site"], row["id"])
-        state = State(
-            row["url"], row["key"], 0 if row["why"] else row["hash"], int(row["number"]), row["why"]
-        )
+        digest = 0 if row["why"] else row["hash"]
+        state = State(row["url"], row["key"], digest, int(row["number"]), row["why"], row["gone_micros"])
         # Choosing the newest here is cheaper than FINAL on a table of many fresh parts.
         if key not in found or state.version > found[key].version:
             found[key] = state
@@ -121,19 +125,28 @@ def items_of_pages(store: Store, pages: Collection[Key]) -> set[Key]:
 
 
 def mark_gone(store: Store, marks: dict[Key, State]) -> None:
-    """Replaces each page by a row without its content, of the mark's version and with its reason."""
+    """Writes each page's row again, whole, with the mark's reason and time."""
+    query = f"SELECT * FROM page_rows FINAL WHERE (site, url_key) IN {KEYS} AND NOT withdrawn"
+    for some in slices(sorted(marks), _LOOKUP):
+        rows = []
+        for row in by_keys(store, query, some):
+            mark = marks[row["site"], row["url_key"]]
+            at = time_text(_EPOCH + timedelta(microseconds=mark.gone_at))
+            if at > max(row["fetched_at"], row["gone_at"]):  # Another writer may have stored a newer page.
+                rows.append(
+                    row | {"gone_reason": mark.reason, "gone_at": at, "revision": row["revision"] + 1}
+                )
+        store.insert("page_rows", rows)
+
+
+def known_marks(store: Store, pages: list[Page]) -> dict[str, dict[str, Any]]:
+    """By `url_key`, the `gone_reason` and `gone_at` of these pages' URLs whose newest response was no page."""
     query = (
-        "SELECT url, url_key, submitted_url, host, site, title, depth, meta FROM page_rows FINAL "
-        f"WHERE (site, url_key) IN {KEYS}"
+        "SELECT url_key, if(reason = '', 'gone', toString(reason)) AS gone_reason, fetched_at AS gone_at "
+        f"FROM search_versions FINAL WHERE (site, url_key) IN {KEYS} AND (state = 'gone' OR reason != '')"
     )
-    rows = []
-    for row in by_keys(store, query, marks):
-        mark = marks[row["site"], row["url_key"]]
-        fetched, extracted = (
-            time_text(_EPOCH + timedelta(microseconds=n)) for n in divmod(mark.version, 1 << 64)
-        )
-        rows.append(row | {"fetched_at": fetched, "extracted_at": extracted, "gone_reason": mark.reason})
-    store.insert("page_rows", rows)
+    keys = {(valid_text(page.site), url_key(page.url)) for page in pages}
+    return {row.pop("url_key"): row for row in by_keys(store, query, keys)}
 
 
 def announce(store: Store, kind: Kind, states: dict[Key, State]) -> None:

@@ -1,6 +1,7 @@
 """Writes pages, outcomes and dead letters. Writing one again changes nothing, and no value is refused."""
 
 import json
+from collections.abc import Mapping
 from hashlib import md5
 
 import msgspec
@@ -23,8 +24,13 @@ _COLUMNS = (
 _SKETCHED = 10_000  # characters of a page's text that near-duplicates are told by
 _STEADY_TIME = (Result.DUPLICATE, Result.DROPPED)
 
+Marks = Mapping[str, Row]  # by `url_key`, the `gone_reason` and `gone_at` of a URL that is known to be gone
+_NO_MARKS: Marks = {}
 
-def write(store: Store, pages: list[Page], outcomes: list[Outcome], dead: list[Dead]) -> None:
+
+def write(
+    store: Store, pages: list[Page], outcomes: list[Outcome], dead: list[Dead], marks: Marks = _NO_MARKS
+) -> None:
     """Returns once everything is on disk. After an error, call it again with the same messages."""
     times = _first_times(store, outcomes)
     # Keys go first: they are what remembers an outcome's time if the rest of this batch is lost.
@@ -39,7 +45,7 @@ def write(store: Store, pages: list[Page], outcomes: list[Outcome], dead: list[D
     # A script may ask for a page's own URL, and the answer to that is not the page's copy.
     copies = [_copy(each, each.copy) for each in outcomes if each.copy and each.purpose != Purpose.ASSET]
     store.insert("copy_rows", copies)
-    store.insert("page_rows", [page_row(page) for page in pages])
+    store.insert("page_rows", [_marked(page_row(page), marks) for page in pages])
     store.insert("dead_rows", [_dead(letter) for letter in dead])
     _write_history(
         store, [page for page in pages if not page.replayed], [each for each in outcomes if not each.replayed]
@@ -58,7 +64,7 @@ def _write_history(store: Store, pages: list[Page], outcomes: list[Outcome]) -> 
     )
 
 
-def write_imports(store: Store, pages: list[Page], outcomes: list[Outcome]) -> None:
+def write_imports(store: Store, pages: list[Page], outcomes: list[Outcome], marks: Marks = _NO_MARKS) -> None:
     """Pages from WARC files took no request, so they count in no rate and teach the learner nothing.
 
     Call it before the batch's other rows are written: retention spares an old row only once it is noted.
@@ -70,7 +76,7 @@ def write_imports(store: Store, pages: list[Page], outcomes: list[Outcome]) -> N
         "import_rows",
         [{"captured_at": time_text(captured)[:19], "imported_at": time_text(at)} for captured, at in times],
     )
-    store.insert("page_rows", [page_row(page) for page in imported])
+    store.insert("page_rows", [_marked(page_row(page), marks) for page in imported])
 
 
 def write_withdrawn(store: Store, blanks: list[Page]) -> None:
@@ -158,6 +164,11 @@ def page_row(page: Page) -> Row:
         "fetched_at": time_text(page.fetched_at),
         "extracted_at": time_text(page.extracted_at),
     }
+
+
+def _marked(row: Row, marks: Marks) -> Row:
+    mark = marks.get(row["url_key"])
+    return row | mark if mark and mark["gone_at"] > row["fetched_at"] else row
 
 
 def _fetch_of(page: Page) -> Row:
