@@ -17,9 +17,8 @@ from .jobs.orders import new_job_name, refuse_if_cancelled
 from .jobs.waiting import checked_name
 from .runtime.services import connected
 
-SHARED_FIELDS = [
-    name for name in Submission.__struct_fields__ if name not in ("url", "ticket", "tidecrawl", "v")
-]
+_NOT_SHARED = ("url", "v", "tidecrawl", "ticket", "refusal", "ignored_fields")
+SHARED_FIELDS = [name for name in Submission.__struct_fields__ if name not in _NOT_SHARED]
 
 
 def submit(settings: Settings, seeds: Seeds, job: str = "") -> None:
@@ -56,7 +55,8 @@ def submit_job(settings: Settings, urls: Iterable[Any], shared: dict[str, Any]) 
     with Submitter(settings) as submitter:
         for each in urls:
             own = each if isinstance(each, dict) else {"url": each}
-            line = {**shared, **own, "job": job}
+            given = {name: value for name, value in own.items() if value is not None or name not in shared}
+            line = {**shared, **given, "job": job}
             if isinstance(own.get("meta"), dict):
                 line["meta"] = checked.meta | own["meta"]
             submitter.submit_line(str(line.get("url")), msgspec.json.encode(line))

@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 
+from ...agents.fetch.jobs.keys import lane_key
 from ...schemas.errors import InputError, MessageError, ServiceError
 from ...schemas.rendering import RenderJob
 from ...schemas.settings import Settings
@@ -14,6 +15,7 @@ from ...schemas.urls import domain_of, fingerprint, host_of, normalise
 from ...streams.admin.offsets import Offsets
 from ...streams.admin.topics import Topic, partition_of
 from ...streams.io.codecs import decode
+from ...streams.io.control import Control
 from ...streams.io.follow import read_to_end
 from ..runtime.services import Services, connected
 
@@ -55,31 +57,42 @@ def _for_browser(services: Services, url: str) -> str:
 
 def _in_frontier(settings: Settings, url: str) -> str:
     host = host_of(url := normalise(url, keep_route=True))
-    url_key, host_key = URL + fingerprint(url), HOST + host.encode()
     partition = partition_of(domain_of(host), settings.kafka.partitions)
+    report, host_key = _latest_report(settings, partition), HOST + host.encode()
+    # Each job queues the URL in a record of its own.
+    url_keys = {URL + lane_key(job, fingerprint(url)) for job in ("", *(report.jobs if report else ()))}
     entries = read_to_end(settings, Topic.FRONTIER_STATE, partition=partition)
-    found = {key: value for _, key, value in entries if key in (url_key, host_key)}
-    value = found.get(url_key)
-    if not value or (record := decode_record(UrlRecord, value)).step is Step.DONE:
+    found = {key: value for _, key, value in entries if key in url_keys or key == host_key}
+    records = [decode_record(UrlRecord, value) for key in url_keys if (value := found.get(key))]
+    if not (records := [each for each in records if each.step is not Step.DONE]):
         return ""
-    now = time.time()
+    orders, now = Control(settings).load().jobs, time.time()
+    stopped = orders.paused | orders.cancelled
+    record = min(records, key=lambda each: (each.request.job in stopped, each.due, each.order))
+    job = record.request.job
+    if job in orders.cancelled:
+        return f"Waiting: {url} is about to be dropped, since its job {job} was cancelled."
+    if job in orders.paused:
+        return f"Waiting: {url} is queued for the job {job}, which is paused; `tidecrawl jobs resume` lets it go on."
     if record.step is Step.RETRYING and record.due > now:
         sentence = f"Waiting: try {record.tries + 1} of {url} is due in {show_seconds(record.due - now)}."
     else:
         sentence = f"Waiting: {url} is in the queue of {host}, with priority {record.request.priority}."
+    if job:
+        sentence += f" Its job is {job}."
     if (value := found.get(host_key)) and (held := decode_record(HostRecord, value)).not_before > now:
         sentence += f" The host is left alone for {show_seconds(held.not_before - now)} ({held.reason or 'its delay'})."
     elif record.step is Step.QUEUED and (reason := _reported_reason(settings, host)).startswith(ADDRESS_WAIT):
         sentence += f" The host takes turns with others: {reason}."
-    if host in _behind_rendering(settings, partition):
+    if report and host in report.behind_rendering:
         sentence += " The host's pages wait for the render stage to catch up."
     return sentence
 
 
-def _behind_rendering(settings: Settings, partition: int) -> list[str]:
+def _latest_report(settings: Settings, partition: int) -> Backlog | None:
     reports = {key: value for _, key, value in read_to_end(settings, Topic.STATUS)}
     report = reports.get(f"frontier/{partition}".encode())
-    return decode(Backlog, report).behind_rendering if report else []
+    return decode(Backlog, report) if report else None
 
 
 def _reported_reason(settings: Settings, host: str) -> str:

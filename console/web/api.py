@@ -2,6 +2,7 @@
 
 from flask import Blueprint, abort, request
 from werkzeug import Response
+from werkzeug.routing import PathConverter
 
 from ...agents.admission.submissions import parse_json
 from ...schemas.errors import InputError, MessageError
@@ -11,7 +12,16 @@ from .backend import backend
 from .openapi import ORDERS, Submitted, description
 from .responses import API, as_json
 
+
+class _JobName(PathConverter):
+    """A name may begin with a slash. Werkzeug's `path` would redirect it to the job that is named without one."""
+
+    regex = ".+?"
+    part_isolating = False
+
+
 blueprint = Blueprint("api", __name__, url_prefix=API)
+blueprint.record_once(lambda state: state.app.url_map.converters.update(job=_JobName))
 
 
 @blueprint.get("/openapi.json")
@@ -39,13 +49,13 @@ def submit() -> Response:
     return as_json(Submitted(job=job, submitted=len(urls)), 202)
 
 
-@blueprint.get("/jobs/<path:name>")
+@blueprint.get("/jobs/<job:name>")
 def show_job(name: str) -> Response:
     with backend().job_tracker() as tracker:
         return as_json(listing.status_of(tracker, name))
 
 
-@blueprint.post(f"/jobs/<path:name>/<any({', '.join(ORDERS)}):order>")
+@blueprint.post(f"/jobs/<job:name>/<any({', '.join(ORDERS)}):order>")
 def give_order(name: str, order: str) -> Response:
     with backend().job_tracker() as tracker:
         orders.give_order(tracker, name, ORDERS[order])

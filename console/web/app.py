@@ -41,7 +41,8 @@ def _failed(error: TidecrawlError) -> Response:
         return _error(404, "No cached copy", str(error))
     if isinstance(error, InputError) and not isinstance(error, NoCrawlError):
         return _error(400, "That cannot be done", str(error))
-    advice = "If the crawl has just started, wait a moment: this page tries again by itself."
+    again = "try again" if wants_json() else "this page tries again by itself"
+    advice = f"If the crawl has just started, wait a moment: {again}."
     return _error(503, "The data is not available", f"{error}. {advice}")
 
 

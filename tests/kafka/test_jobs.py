@@ -1,15 +1,21 @@
 """When a job counts as ended, and the JSON API, on a real broker with no stage running."""
 
 import json
+import re
 from collections import Counter
 from contextlib import closing
 from datetime import UTC, datetime
+from urllib.parse import quote
 
 import pytest
 from confluent_kafka import TopicPartition
+from msgspec import msgpack
 from msgspec.structs import replace
 
+from tidecrawl.agents.fetch.jobs.keys import lane_key
+from tidecrawl.console.jobs.orders import cancel_job, pause_job
 from tidecrawl.console.jobs.waiting import JobTracker, NotDone, UnknownJob, wait_for_job
+from tidecrawl.console.reports.waiting import waits_for
 from tidecrawl.console.runtime.services import connected
 from tidecrawl.console.web.app import make_app
 from tidecrawl.console.web.backend import Backend
@@ -20,9 +26,12 @@ from tidecrawl.schemas.output.links import Links
 from tidecrawl.schemas.products import Candidate, Item
 from tidecrawl.schemas.rendering import RenderJob, Why
 from tidecrawl.schemas.settings import Console
+from tidecrawl.schemas.state import frontier
+from tidecrawl.schemas.state.frontier import Step, UrlRecord
 from tidecrawl.schemas.state.status import Backlog, JobBacklog
+from tidecrawl.schemas.urls import fingerprint
 from tidecrawl.streams.admin.offsets import Offsets
-from tidecrawl.streams.admin.topics import READS, Topic, group_of
+from tidecrawl.streams.admin.topics import READS, Topic, group_of, partition_of
 from tidecrawl.streams.io.clients import Commits
 from tidecrawl.streams.io.codecs import encode
 from tidecrawl.streams.io.follow import read_to_end
@@ -115,7 +124,11 @@ def test_the_api_submits_shows_and_cancels(live_settings):
         client = make_app(backend, 1).test_client()
         assert client.get("/api/jobs").status_code == 401 and "error" in client.get("/api/jobs").json
         client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {TOKEN}"
-        urls = [URL, {"url": URL + "b", "depth": 0, "meta": {"row": 2}, "job": "other"}, "no URL"]
+        urls = [
+            {"url": URL, "depth": None, "meta": None},
+            {"url": URL + "b", "depth": 0, "meta": {"row": 2}, "job": "other"},
+            "no URL",
+        ]
         sent = client.post(
             "/api/jobs", json={"job": " 夜/1", "urls": urls, "depth": 2, "meta": {"team": "x"}}
         )
@@ -142,6 +155,7 @@ def test_the_api_submits_shows_and_cancels(live_settings):
         for body, cause in [
             ({"urls": [URL], "job": "夜/1"}, "was cancelled"),
             ({"urls": [URL], "dpeth": 1}, "dpeth"),
+            ({"urls": [URL], "ignored_fields": []}, "no field 'ignored_fields'"),
             ({"urls": [URL], "depth": "deep"}, "depth"),
             ({"urls": [URL], "scope": "planet"}, "no scope"),
             ({"urls": [URL], "job": "a\nb"}, "one line"),
@@ -162,6 +176,37 @@ def test_the_api_submits_shows_and_cancels(live_settings):
         }
         assert reached == {rule.endpoint for rule in rules} - {"api.openapi"}
         assert described["components"]["schemas"]["JobStatus"]["properties"].keys() == shown.keys()
+        schemas = {f"#/components/schemas/{name}" for name in described["components"]["schemas"]}
+        assert set(re.findall(r'"\$ref": "([^"]*)"', json.dumps(described))) == schemas
+
+
+def test_a_name_with_slashes_never_stands_for_another_job(live_settings):
+    with connected(live_settings) as services, closing(Backend(services, has_sink=False)) as backend:
+        client, names = make_app(backend, 1).test_client(), ["/a/b", "a//b", "a/b/", "a/b"]
+        for name in names:
+            assert client.post("/api/jobs", json={"urls": [URL], "job": name}).status_code == 202
+        for name in names:
+            path = f"/api/jobs/{quote(name, safe='')}"
+            assert client.get(path, follow_redirects=True).json["state"] == "running"
+            assert client.post(f"{path}/cancel", follow_redirects=True).json["job"] == name
+
+
+def test_why_finds_a_url_in_its_jobs_queue(live_settings):
+    partition = partition_of("a.example", live_settings.kafka.partitions)
+    report = Backlog(partition=partition, worker="w", at=0, jobs=dict.fromkeys("ab", JobBacklog(queued=1)))
+    send(live_settings, Topic.STATUS, report, key=f"frontier/{partition}".encode())
+    with Submitter(live_settings) as submitter:
+        for order, job in enumerate("ab"):
+            request = Request(id=job, url=URL, at=0, job=job)
+            record = msgpack.encode(UrlRecord(request=request, step=Step.QUEUED, order=order))
+            key = frontier.URL + lane_key(job, fingerprint(URL))
+            submitter.send(Topic.FRONTIER_STATE, key, record, partition)
+    assert waits_for(live_settings, [URL]).endswith("queue of a.example, with priority 0. Its job is a.")
+    cancel_job(live_settings, "a")
+    assert waits_for(live_settings, [URL]).endswith("Its job is b.")
+    pause_job(live_settings, "b")
+    assert "the job b, which is paused" in waits_for(live_settings, [URL])
+    assert waits_for(live_settings, [URL + "other"]) == ""
 
 
 def test_the_api_needs_no_form_secret_but_refuses_other_sites(live_settings):

@@ -51,6 +51,7 @@ def test_uploads_and_pastes_are_read_as_files_are(live_settings):
 
         assert submit(urls=A, refresh="on")[1] == [{"url": A, "refresh": True}]
         assert submit(urls=A, force="on")[1] == [{"url": A, "force": True}]
+        assert submit(urls=A, job=" spring ")[1] == [{"url": A, "job": "spring"}]
 
         page, sent = submit(urls=f"\n{SECRET}\nftp://me:hunter2@a.example/")
         assert [each for each in sent if "refusal" not in each] == [{"url": SECRET}]

@@ -46,6 +46,7 @@ def _submit(problems: list[str]) -> str:
         max_pages=integer(request.form, "max_pages", 0, 0, 2**40),
         scope=field("scope"),
         recrawl=field("recrawl") or None,
+        job=field("job") or None,
     )
     name = (upload.filename or "The file") if upload else "The list"
     with tempfile.TemporaryDirectory() as folder:
@@ -63,7 +64,7 @@ def _submit(problems: list[str]) -> str:
         seeds = None
         try:
             seeds = Seeds([], str(path), field("column") or None, choices, tell)
-            submitting.submit(backend().settings, seeds)
+            submitting.submit(backend().settings, seeds, choices.job)
         except InputError as error:
             so_far = f" {seeds.tally()}" if seeds and seeds.good else ""
             raise InputError(f"{str(error).replace(str(path), name)}.{so_far}") from None
