@@ -15,6 +15,7 @@ from tidecrawl.infra.store.feeds import result_rows
 from tidecrawl.infra.store.feeds.results import ignored_fields, jobs_awaiting, jobs_with_fetches
 from tidecrawl.infra.store.tables import rows
 from tidecrawl.schemas.messages import Answer, Fetched, Request, Result, Tally
+from tidecrawl.schemas.policy.walks import follows_links
 from tidecrawl.schemas.rendering import RenderJob, Why
 from tidecrawl.streams.io.codecs import encode
 
@@ -145,12 +146,23 @@ def test_a_drop_does_not_hide_a_jobs_page(store):
 def test_those_that_share_a_fetch_follow_its_scripts_redirect(store):
     take(store, fetched("a", "f"), duplicate("b>1", "f", job="k", depth=2, submitted_url=URL + "?b"))
     settled = take(store, script_redirect("a", "f", OTHER))
-    [request] = [admit(line, "new", 0) for line in settled.redirects]
+    [request] = [admit(line, "new", 0) for line in settled.onward]
     assert (request.id, request.url, request.submitted_url) == ("b>2", OTHER, URL + "?b")
     assert (request.job, request.meta, request.depth, request.is_submitted) == ("k", {"of": "b>1"}, 2, True)
     assert (settled.results, jobs_awaiting(store), len(request.chain)) == ([], set(), 2)
     circles = take(store, duplicate("c>10", "f"), duplicate("d>1", "f", submitted_url=OTHER))
     assert sorted(told(circles)) == [(id, "unread", "render_failed", "f") for id in "cd"]
+
+
+@embedded_only
+def test_a_job_that_shares_a_frameset_asks_for_its_frames(store):
+    others = [fetched("a", "f"), duplicate("walk", "f", depth=1), duplicate("plain", "f", job="")]
+    shared = duplicate("b", "f", job="k", submitted_with='{"refresh": true}')
+    settled = take(store, *others, shared, unread("f", "frameset"), duplicate("c", "g"), unread("g"))
+    [request] = [admit(line, "new", 0) for line in settled.onward]
+    assert (request.url, request.job, request.depth, request.meta) == (URL, "k", 0, {"of": "b"})
+    assert follows_links(request) and not (request.is_submitted or request.ignores_seen)
+    assert ("b", "unread", "frameset", "f") in told(settled)
 
 
 @embedded_only

@@ -76,6 +76,20 @@ def after_reading(ending: Ending, reading: Reading | None, max_redirects: int) -
     )
 
 
+def frames_request(ending: Ending) -> Submission | None:
+    """For a final ending: the line that gives a job the frames of a frameset that another request fetched.
+
+    Frames cost no depth, but the frontier has a stored page's links read again only for a walk or a link.
+    """
+    result, asked = ending.result, ending.asked
+    if not (asked and ending.is_submitted and result.job and result.reason == "frameset") or asked.depth:
+        return None
+    url = result.final_url
+    line = resubmission(asked, url, id=f"{result.request_id}:frames")
+    lineage = replace(line.tidecrawl or Lineage(), parent=url, seed=url, submitted="")
+    return replace(line, job=result.job, force=False, refresh=False, ttl=None, tidecrawl=lineage)
+
+
 def _unread(ending: Ending, reason: str, detail: str) -> Ending:
     return replace(ending, result=replace(ending.result, result="unread", reason=reason, detail=detail))
 

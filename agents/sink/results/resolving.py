@@ -72,7 +72,7 @@ class Results:
             parcel = self._outbox.parcel()
             for result in settled.results:
                 parcel.send(Topic.RESULTS, result.request_id, result)
-            for line in settled.redirects:
+            for line in settled.onward:
                 parcel.send(Topic.URLS, line.url, line)
             await parcel.delivered()
             if settled.waits:

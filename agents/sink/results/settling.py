@@ -14,7 +14,7 @@ from ....schemas.messages import Submission
 from ....schemas.output.results import UrlResult
 from ....schemas.settings import Fetch
 from ..batch import Batch
-from .endings import after_reading, ending_of
+from .endings import after_reading, ending_of, frames_request
 from .readings import Readings, readings_in
 
 _Read = tuple[Ending, Reading | None]
@@ -24,7 +24,7 @@ class Settled(Struct):
     """What is left to do once the rows are written. The waits are closed last, so a crash loses no message."""
 
     results: list[UrlResult]
-    redirects: list[Submission]
+    onward: list[Submission]  # to follow scripts' redirects and frames
     waits: list[Wait]
 
 
@@ -76,4 +76,5 @@ def _write(store: Store, ready: list[_Read], waits: list[Wait], max_redirects: i
     final = [each for each in ends if isinstance(each, Ending)]
     results = result_rows.write_results(store, (each.result for each in final if each.is_submitted))
     result_rows.write_job_urls(store, (each.result for each in final if each.result.job))
-    return Settled(results, [each for each in ends if isinstance(each, Submission)], waits)
+    redirects = [each for each in ends if isinstance(each, Submission)]
+    return Settled(results, [*redirects, *filter(None, map(frames_request, final))], waits)
