@@ -8,10 +8,12 @@ from msgspec.structs import replace
 
 from ...schemas.messages import Fetched, Revisit, Tally
 from ...schemas.outcomes import moment
+from ...schemas.policy.jobs import JOB
 from ...schemas.policy.resubmission import onward
 from ...schemas.settings import Settings
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import decode
+from ...streams.io.follow import Follower
 from ...streams.io.lookup import Copies
 from ...streams.runner.concurrency import together
 from ...streams.runner.stage import Message, Stage
@@ -25,6 +27,7 @@ def make_stage(settings: Settings, instance: str) -> Stage:
 
 async def run(stage: Stage, folder: Path) -> None:
     recent = RecentLinks(stage.settings.dedup.ttl)
+    stage.spawn(forget_when_resumed(stage.settings, recent))
 
     async def read(message: Message) -> Found:
         if message.topic is Topic.FETCHED:
@@ -51,3 +54,12 @@ async def run(stage: Stage, folder: Path) -> None:
     with Copies(stage.settings) as copies:
         async with Spider(stage.settings) as spider:
             await stage.run(handle)
+
+
+async def forget_when_resumed(settings: Settings, recent: RecentLinks) -> None:
+    """The links that a cancellation dropped must be sent again if the job's walk is submitted again."""
+    follower = Follower(settings, Topic.CONTROL, wait=10)
+    while True:
+        entries = await asyncio.to_thread(follower.poll, 2.0)
+        if any(entry.key.startswith(JOB) and entry.value is None for entry in entries):
+            recent.sent.clear()

@@ -247,6 +247,26 @@ async def test_a_cancelled_job_is_drained_on_a_parked_host_and_after_a_restart(w
     assert world.endings()[other] == [("n1", "page")] and world.site.requests == ["p4", "slow", "n1"]
 
 
+async def test_a_cancelled_walk_is_finished_when_it_is_submitted_again_under_its_freed_name(world):
+    world = await world()
+    world.submit("p0", job="a", depth=5)
+    while "p2" not in world.given_to("a"):
+        await world.take_in()
+        await world.step()
+    world.order("a", "cancelled")
+    await world.run()
+    assert world.given_to("a")["p3"] == "cancelled"
+    world.order("a", None)
+    await world.start()
+    world.submit("p0", job="a", depth=5)
+    await world.run()
+    assert world.given_to("a").items() >= WALK.items() and set(world.requests().values()) == {1}
+    world.revisits.clear()
+    world.submit("p0", job="a", depth=5)
+    await world.run()
+    assert world.revisits == []
+
+
 async def test_a_full_queue_is_cut_from_its_longest_lane_and_a_paused_job_has_its_own_room(world):
     world = await world(queue={"max_per_host": 6})
     world.order("paused", "paused")

@@ -20,6 +20,7 @@ from ....schemas.urls import dedup_key, host_of
 from ..jobs.backlog import JobReports
 from ..jobs.cancelling import cancelled
 from ..jobs.duplicates import answered_duplicate, duplicate_of, is_tallied
+from ..jobs.freed_names import FreedNames
 from ..jobs.keys import lane_key, lane_of
 from . import dedup
 from .floods import Floods
@@ -40,6 +41,7 @@ class Intake:
     _exemptions: Exemptions
     _orders: JobOrders
     _job_reports: JobReports
+    _freed_names: FreedNames
 
     def store(
         self, requests: list[Request], now: float, holds: Callable[[Copy], bool] = lambda copy: True
@@ -55,6 +57,8 @@ class Intake:
             key = lane_key(job, main_key)
             shared = state.url(main_key) if job else None
             known = state.url(key)
+            if job and known:
+                known = self._freed_names.as_trusted(job, known)
             may_have_spare = dedup.needs_own_turn(request) or (known and request.is_submitted)
             if may_have_spare and state.url(dedup.spare_key_of(request)):
                 continue  # a redelivery
