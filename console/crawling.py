@@ -52,6 +52,7 @@ class CrawlResult(NamedTuple):
     backlog: QueueSizes  # what is left for the next run
     parked: list[ParkedHost]
     jobs: Sequence[JobStatus] = ()  # those that it waited for; none if it waited for the whole crawl
+    goes_on: bool = False  # other commands run the crawl, so stopping this one stops no request
 
 
 def crawl(
@@ -77,7 +78,7 @@ def crawl(
         refuse_if_cancelled(services.settings, job)
         if job and not seeds.given:
             check_known(services, job)
-        has_other_workers = seeds.given and not job and _has_workers_elsewhere(services)
+        has_other_workers = (seeds.given or bool(job)) and _has_workers_elsewhere(services)
         grant_exemptions(services.settings, seeds.typed_urls())
         seeds.save_headers(settings)
         submitter, own_jobs = Submitter(services.settings), {job} - {""}
@@ -100,10 +101,12 @@ def crawl(
             since = moment(min(began, submitter.first_at))
             is_done = partial(_have_ended, tracker, own_jobs) if own_jobs else progress.is_done
             wait_until(is_done, supervisor, progress, watch, since, own_jobs)
+        goes_on = has_other_workers or "fetch" in supervisor.borrowed()
         totals = final_totals(settings, moment(min(began, submitter.first_at)), own_jobs)
         progress.refresh()
         backlog, statuses = queue_sizes(progress, own_jobs), statuses_of(services, own_jobs)
-    return CrawlResult(totals, time.time() - began, interrupt.came, backlog, progress.parked(), statuses)
+    seconds = time.time() - began
+    return CrawlResult(totals, seconds, interrupt.came, backlog, progress.parked(), statuses, goes_on)
 
 
 def _has_workers_elsewhere(services: Services) -> bool:

@@ -1,10 +1,12 @@
 """What `crawl`, `demo` and `status` say of results and of what is still waiting."""
 
+import shlex
 import time
 from collections.abc import Iterator, Sequence
 
 from ...infra.browser.finding import missing
 from ...infra.store.reports.totals import Totals
+from ...schemas.policy.jobs import JobState
 from ...schemas.settings import Settings
 from ...schemas.state.status import CrowdedAddress, FloodedHost, ParkedHost
 from ...schemas.units import show_bytes, show_seconds
@@ -61,6 +63,25 @@ def results(totals: Totals, seconds: float) -> Iterator[str]:
 def job_lines(job: JobStatus) -> Iterator[str]:
     yield f"Job {job.job} is {job.state}, with {counted(job.pages, 'page')}."
     yield from ignored_fields(job.ignored_fields)
+
+
+def _name_of(jobs: Sequence[JobStatus]) -> str:
+    return shlex.quote(jobs[0].job) if len(jobs) == 1 else "NAME"
+
+
+def job_option(jobs: Sequence[JobStatus]) -> str:
+    return f" --job {_name_of(jobs)}" if jobs else ""
+
+
+def how_to_go_on(jobs: Sequence[JobStatus], *, stopped: bool, goes_on: bool) -> str:
+    """For a `crawl` that leaves URLs waiting. `goes_on` says that other commands run the crawl."""
+    if paused := [job for job in jobs if job.state is JobState.PAUSED]:
+        then = "" if goes_on else ", and then `tidecrawl crawl`,"
+        return f"`tidecrawl jobs resume {_name_of(paused)}`{then} lets it go on."
+    if not goes_on:
+        return f"{'Stopped. ' * stopped}`tidecrawl crawl` resumes."
+    stop = f": `tidecrawl jobs cancel {_name_of(jobs)}` stops its requests" if jobs else ""
+    return f"{'Stopped watching. ' * stopped}The running crawl goes on{stop}."
 
 
 def ignored_fields(counts: dict[str, int]) -> Iterator[str]:

@@ -49,7 +49,7 @@ def crawl(
         result = crawling.crawl(
             settings, seeds, tell=say, watch=display.update, console=web_console, job=choices.job
         )
-    totals, seconds, stopped, backlog, parked, jobs = result
+    totals, seconds, stopped, backlog, parked, jobs, goes_on = result
     print_lines([*summary.results(totals, seconds), *summary.without_browser(totals, settings)])
     print_lines(line for job in jobs for line in summary.job_lines(job))
     if waiting := backlog.queued + backlog.retrying:
@@ -61,9 +61,10 @@ def crawl(
             f"stopped after the first {seeds.good:,} URLs: give the same input again for the rest"
         )
     if stopped or waiting:
-        print_lines([f"{'Stopped. ' * bool(stopped)}`tidecrawl crawl` resumes."])
-    elif totals.pages:
-        say("`tidecrawl export pages` writes the pages, and `tidecrawl why URL` tells one URL's story.")
+        print_lines([summary.how_to_go_on(jobs, stopped=stopped, goes_on=goes_on)])
+    elif totals.pages or any(job.pages for job in jobs):
+        export = f"tidecrawl export pages{summary.job_option(jobs)}"
+        say(f"`{export}` writes the pages, and `tidecrawl why URL` tells one URL's story.")
     else:
         say("`tidecrawl why URL` tells what became of a URL.")
 
