@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, suppress
 from typing import TypeVar
 
 from ...agents.admission.admit import read_message
+from ...agents.judge.image_search import AWAITED
 from ...infra.store import NoCrawlError, Store, StoreError, open_store
 from ...infra.store.feeds import jobs, results
 from ...schemas.errors import InputError, ServiceError, TidecrawlError
@@ -60,14 +61,16 @@ class JobTracker(AbstractContextManager["JobTracker"]):
         return nothing
 
     def look(self) -> Look:
-        """Counts a job as on its way also while a fetch that it shares with another is being read."""
+        """Counts a job as on its way also while a fetch that it shares is being read, or awaits its pictures."""
         look = self._unfinished.look()
         self._add_sharers(look)
         return look
 
     def _add_sharers(self, look: Look) -> None:
         def sharers(store: Store) -> set[str]:
-            return results.jobs_awaiting(store) | results.jobs_with_fetches(store, look.fetch_ids)
+            pictured = results.fetches_awaiting_pictures(store, AWAITED) if look.is_busy else {}
+            fetch_ids = look.fetch_ids | {id for id, job in pictured.items() if look.is_moving(job)}
+            return results.jobs_awaiting(store) | results.jobs_with_fetches(store, fetch_ids)
 
         look.in_topics.update(self.stored(sharers, set()))
 

@@ -67,8 +67,11 @@ def _in_frontier(settings: Settings, url: str) -> str:
     if not (records := [each for each in records if each.step is not Step.DONE]):
         return ""
     orders, now = Control(settings).load().jobs, time.time()
-    stopped = orders.paused | orders.cancelled
-    record = min(records, key=lambda each: (each.request.job in stopped, each.due, each.order))
+
+    def lateness(each: UrlRecord) -> tuple[bool, bool, float, int]:
+        return each.request.job in orders.cancelled, each.request.job in orders.paused, each.due, each.order
+
+    record = min(records, key=lateness)
     job = record.request.job
     if job in orders.cancelled:
         return f"Waiting: {url} is about to be dropped, since its job {job} was cancelled."

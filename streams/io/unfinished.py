@@ -12,6 +12,7 @@ Whatever was on its way during step 2 is seen, however it moved meanwhile. No lo
 backlog does not delay the end of another.
 """
 
+import time
 from array import array
 from bisect import bisect_left
 from collections import Counter, defaultdict
@@ -24,7 +25,7 @@ from confluent_kafka.admin import AdminClient
 
 from ...schemas.rendering import RENDERED_MARK
 from ...schemas.settings import Settings
-from ...schemas.state.status import JobBacklog
+from ...schemas.state.status import HORIZON, JobBacklog
 from ..admin.offsets import Place
 from ..admin.progress import Progress
 from ..admin.topics import READS, Topic
@@ -64,10 +65,17 @@ class Look(NamedTuple):
     arriving: Counter[str]  # each job's URLs that have yet to reach the frontier
     in_topics: set[str]  # the jobs that have any message which a stage has yet to handle
     fetch_ids: set[str]  # the fetches that are still being read or stored, without the rendered mark
+    is_busy: bool = False  # some work is on its way or due soon, whether or not it has a job
 
     @property
     def jobs(self) -> set[str]:
         return self.in_topics | self.backlogs.keys()
+
+    def is_moving(self, job: str) -> bool:
+        """Whether the job has work that is neither paused nor far off. The empty name stands for any work."""
+        if not job:
+            return self.is_busy
+        return job in self.in_topics or (job in self.backlogs and self.backlogs[job].is_due)
 
 
 class _Partition:
@@ -108,8 +116,12 @@ class Unfinished(AbstractContextManager["Unfinished"]):
 
     def look(self) -> Look:
         commits = self._earliest_commits()
-        look = Look(self.backlogs(), Counter(), set(), set())
-        self._read(commits, self._progress.offsets.ends(self._topics))
+        backlogs, due = self.backlogs(), self._progress.next_due()
+        ends = self._progress.offsets.ends(self._topics)
+        is_due = due is not None and due <= time.time() + HORIZON
+        is_behind = any(commits[place] < end for place, end in ends.items())
+        look = Look(backlogs, Counter(), set(), set(), is_busy=is_due or is_behind)
+        self._read(commits, ends)
         for (topic, _), partition in self._partitions.items():
             look.in_topics.update(partition.jobs)
             look.fetch_ids.update(partition.fetches)

@@ -1,5 +1,6 @@
 """When a job counts as ended, and the JSON API, on a real broker with no stage running."""
 
+import asyncio
 import json
 import re
 from collections import Counter
@@ -12,18 +13,29 @@ from confluent_kafka import TopicPartition
 from msgspec import msgpack
 from msgspec.structs import replace
 
+from tests.support import endings
+from tests.support.items import item
+from tests.support.store_samples import page
 from tidecrawl.agents.fetch.jobs.keys import lane_key
+from tidecrawl.agents.judge.image_search import AWAITED
+from tidecrawl.agents.sink.batch import Batch
+from tidecrawl.agents.sink.results.settling import settle
+from tidecrawl.agents.spider.agent import forget_when_resumed
+from tidecrawl.agents.spider.recent_links import RecentLinks
 from tidecrawl.console.jobs.orders import cancel_job, pause_job
 from tidecrawl.console.jobs.waiting import JobTracker, NotDone, UnknownJob, wait_for_job
 from tidecrawl.console.reports.waiting import waits_for
 from tidecrawl.console.runtime.services import connected
 from tidecrawl.console.web.app import make_app
 from tidecrawl.console.web.backend import Backend
+from tidecrawl.infra.store import open_store
+from tidecrawl.infra.store.feeds import result_rows
 from tidecrawl.schemas.admitted import Admitted, Rendered
-from tidecrawl.schemas.messages import Copy, Fetched, Request, Result, Revisit, Submission
+from tidecrawl.schemas.messages import Copy, Fetched, Lineage, Request, Result, Revisit, Submission
 from tidecrawl.schemas.outcomes import outcome_of
 from tidecrawl.schemas.output.links import Links
-from tidecrawl.schemas.products import Candidate, Item
+from tidecrawl.schemas.policy.jobs import JOB
+from tidecrawl.schemas.products import IMAGE, Candidate, Item
 from tidecrawl.schemas.rendering import RenderJob, Why
 from tidecrawl.schemas.settings import Console
 from tidecrawl.schemas.state import frontier
@@ -116,6 +128,45 @@ def test_the_frontiers_reports_and_the_fetches_being_read(live_settings):
         send(live_settings, Topic.ADMITTED, Admitted(rendered=[Rendered(url=URL, plain_id="0", copy=COPY)]))
         with Unfinished(services.admin, live_settings) as unfinished:
             assert unfinished.look().fetch_ids == {"drawn", "0"}
+
+
+def test_a_job_waits_for_the_pictures_of_a_page_that_another_job_fetched(live_settings):
+    def report(**jobs):
+        backlog = Backlog(partition=0, worker="w", at=0, jobs=jobs, next_due=0)
+        send(live_settings, Topic.STATUS, backlog, key=b"frontier/0")
+
+    def stored(batch):
+        with open_store(live_settings, owner=True) as store:
+            batch.write(store, live_settings)
+            result_rows.close_waits(store, settle(store, batch, 10).waits)
+
+    awaiting = replace(item(1, name="Shirt", faults={IMAGE: AWAITED}), fetch_id="f", judged_at=NOW)
+    ends = [replace(endings.fetched("a", "f", job="a", at=awaiting.fetched_at), id="f")]
+    ends.append(endings.duplicate("b", "f", job="b"))
+    stored(Batch(pages=[page("f")], outcomes=ends, items=[awaiting]))
+    with connected(live_settings) as services, JobTracker(services) as tracker:
+        report(a=JobBacklog(queued=1))
+        assert not tracker.are_finished({"b"})
+        report(a=JobBacklog(queued=1, is_due=False))
+        assert tracker.are_finished({"b"})
+        report(a=JobBacklog(queued=1))
+        stored(Batch(items=[replace(awaiting, answers=IMAGE, image=URL, image_alone=0.9, faults={})]))
+        assert tracker.are_finished({"b"})
+
+
+async def test_the_spider_sends_a_link_again_once_its_job_is_resumed(live_settings):
+    recent, link = RecentLinks(3600), Submission(url=URL, job="a", tidecrawl=Lineage(parent=URL + "b"))
+    draft = recent.draft(0)
+    draft.unsent("fetched", [link])
+    draft.keep()
+    assert recent.draft(0).unsent("revisited", [link]) == []
+    with Submitter(live_settings) as submitter:
+        submitter.send(Topic.CONTROL, JOB + b"a", None)
+    following = asyncio.create_task(forget_when_resumed(live_settings, recent))
+    async with asyncio.timeout(50):  # The link would be forgotten by itself after a minute.
+        while not recent.draft(0).unsent("revisited", [link]):
+            await asyncio.sleep(0.02)
+    following.cancel()
 
 
 def test_the_api_submits_shows_and_cancels(live_settings):

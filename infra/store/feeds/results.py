@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 
+from ....schemas.products import IMAGE
 from ....schemas.rendering import RENDERED_MARK
 from ..store import Store
-from ..values import slices
+from ..values import slices, time_of
 
 _IDS_A_QUERY = 1000
 _MOST_NAMES = 100
@@ -27,6 +28,30 @@ def jobs_with_fetches(store: Store, fetch_ids: Collection[str]) -> set[str]:
         for table in ("waiting_rows", "job_url_rows"):
             sql = f"SELECT DISTINCT job FROM {table} WHERE fetch_id IN {{ids:Array(String)}} AND job != ''"
             jobs.update(row["job"] for row in store.rows(sql, ids=ids))
+    return jobs
+
+
+def fetches_awaiting_pictures(store: Store, fault: str) -> dict[str, str]:
+    """The fetches with an item whose picture has that fault, each with the job that made it, which asks for pictures.
+
+    The ids lack the rendered mark. An item whose answer was lost keeps the fault, so only the last day's count.
+    """
+    awaits = f"judged_at > now() - INTERVAL 1 DAY AND faults['{IMAGE}'] = {{fault:String}}"
+    items = store.rows(
+        f"SELECT fetch_id, min(fetched_at) AS at FROM product_rows FINAL WHERE {awaits} "
+        f"AND (site, key_id) IN (SELECT site, key_id FROM product_rows WHERE {awaits}) GROUP BY fetch_id",
+        fault=fault,
+    )
+    jobs = {row["fetch_id"].removesuffix(RENDERED_MARK): "" for row in items}
+    for some in slices(items, _IDS_A_QUERY):
+        # A fetch's outcome has its id. A rendered document can be much later than its fetch.
+        rows = store.rows(
+            "SELECT id, job FROM outcome_rows WHERE at >= {since:DateTime64(6, 'UTC')} - INTERVAL 1 DAY "
+            "AND id IN {ids:Array(String)}",
+            since=min(time_of(row["at"]) for row in some),
+            ids=[row["fetch_id"].removesuffix(RENDERED_MARK) for row in some],
+        )
+        jobs |= {row["id"]: row["job"] for row in rows}
     return jobs
 
 
