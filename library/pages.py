@@ -1,8 +1,9 @@
 """One page at a time, with no Kafka and no ClickHouse. Both functions block, and suit `asyncio.to_thread`."""
 
+import warnings
 from collections.abc import Mapping
 
-from .console.getting.arguments import FilePath, body_of, settings_of
+from .console.getting.arguments import FilePath, body_of, implied_type, names_a_body, settings_of
 from .console.getting.background import background
 from .console.getting.page import Page, PageError
 from .console.getting.typed_urls import Exempt, checked_url, is_exempt
@@ -22,9 +23,13 @@ def extract(
     `url` is where it comes from, for its relative links. Without `content_type`, the type is sniffed.
     A body that gives no text, such as a picture or a page that needs JavaScript, has a `reason` and an `error`.
     """
+    if not content_type and names_a_body(html):
+        warnings.warn("extract takes a body: pass a URL to get, and a file as its bytes", stacklevel=2)
+    body = body_of(html)
+    content_type = content_type or implied_type(body)
     headers = [("content-type", content_type)] if content_type else []
     url = url and normalise(checked_url(url))
-    return background().extract(settings_of(config, settings), body_of(html), url, headers)
+    return background().extract(settings_of(config, settings), body, url, headers)
 
 
 def get(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from codecs import BOM_UTF8
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,6 +12,11 @@ from ...schemas.errors import InputError
 from ...schemas.settings import Settings
 
 FilePath = str | os.PathLike[str]
+
+_OPENS_WITH_A_TAG = re.compile(rb"(?:\xef\xbb\xbf)?\s*<[a-z][a-z0-9-]*[\s>]", re.IGNORECASE)
+_URL_OR_FILE = re.compile(
+    r"https?://[^\s<]+|[^\s<]+\.(?:x?html?|pdf|docx|pptx|xlsx|md|txt|gz)", re.IGNORECASE
+)
 
 
 def settings_of(config: FilePath | None, values: Mapping[str, object] | None) -> Settings:
@@ -33,6 +39,16 @@ def _flat(values: Mapping[str, object]) -> dict[str, object]:
 
 def _text(value: object) -> str:
     return str(value) if isinstance(value, str | os.PathLike) else json.dumps(value, default=str)
+
+
+def names_a_body(content: object) -> bool:
+    """Whether it is a URL or a file's name, which would be read as a text of one word."""
+    return isinstance(content, str) and bool(_URL_OR_FILE.fullmatch(content))
+
+
+def implied_type(body: bytes) -> str:
+    """Sniffing knows the tags that a whole page opens with. A program's fragment may open with any."""
+    return "text/html" if _OPENS_WITH_A_TAG.match(body) else ""
 
 
 def body_of(content: object) -> bytes:

@@ -90,6 +90,8 @@ def _text(value: object, kind: str) -> str:
 
 def _with_valid_text(column: pyarrow.ChunkedArray, name: str) -> pyarrow.ChunkedArray:
     """ClickHouse's `substring` and `left` count bytes, so they can cut a character in two."""
+    if column.type == pyarrow.binary():  # Only an Enum comes so.
+        return column.cast(pyarrow.string())
     try:
         column.validate(full=True)
     except pyarrow.ArrowInvalid:

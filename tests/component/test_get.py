@@ -123,6 +123,15 @@ class TestExtract:
         product = tidecrawl.extract(PRODUCT).product
         assert (product.name, product.price, product.currency) == ("Kettle", Decimal("12.50"), "EUR")
 
+    @pytest.mark.parametrize("tag", ["section", "span", "pre", "my-card"])
+    def test_a_fragment_is_html(self, tag):
+        assert tidecrawl.extract(f"<{tag}>High <b>tide</b></{tag}>").text == "High tide"
+
+    @pytest.mark.parametrize("name", ["https://example.com/", "saved/page.html"])
+    def test_a_name_in_place_of_a_body_is_warned_of(self, name):
+        with pytest.warns(UserWarning, match="takes a body"):
+            tidecrawl.extract(name)
+
     def test_a_declared_type_is_followed(self):
         assert (
             tidecrawl.extract("Write <b> for bold.", content_type="text/plain").text == "Write <b> for bold."

@@ -41,6 +41,7 @@ def test_each_form_of_a_result(stored):
     ("kind", "value"),
     [
         ("String", "it's a \\ and a\ttab"),
+        ("Enum8('a' = 1)", "a"),
         ("Float64", 1.5),
         ("Bool", True),
         ("Array(String)", ["a'", "b"]),
