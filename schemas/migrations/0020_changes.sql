@@ -99,11 +99,11 @@ SETTINGS index_granularity = 256, $durable;
 -- Stored pages that are gone already. The conditions are those of agents/sink/changes/gone.py.
 INSERT INTO search_versions (site, url_key, version, fetched_at, state, reason)
 SELECT p.site, p.url_key, bitShiftLeft(toUInt128(toUnixTimestamp64Micro(o.at)), 65) + 1, o.at,
-    if(o.outcome = 'unread' AND o.reason != 'soft_404', 'noindex', 'gone'),
+    if(o.outcome = 'unread' AND o.reason != 'soft_404' AND o.detail != 'the body is empty', 'noindex', 'gone'),
     if(o.outcome = 'redirected', 'moved', o.reason)
 FROM (SELECT site, url_key, url, fetched_at FROM page_rows FINAL) AS p
 JOIN (
-    SELECT url, at, outcome, reason FROM outcome_rows FINAL
+    SELECT url, at, outcome, reason, detail FROM outcome_rows FINAL
     WHERE purpose = 'page' AND (
         outcome = 'failed' AND status IN (404, 410) AND reason IN ('http_404', 'http_410')
         OR outcome = 'unread' AND NOT match(id, ':warc-|r(:replayed)?$$') AND reason IN

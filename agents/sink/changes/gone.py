@@ -13,6 +13,7 @@ _NOT_FOUND = (404, 410)
 _FOR_GOOD = (301, 308)
 # What the response itself is. The other reasons are about the reader, its limits or the browser.
 _EMPTY = ("no_text", "soft_404", "frameset", "unsupported_type", "binary", "scanned", "encrypted")
+_NO_BODY = "the body is empty"  # Any other page with no text may have a product in its markup.
 _WALL = re.compile(
     r"[/._-](log[-_]?[io]n|sign[-_]?in|sso|o?auth2?|authorize|sessions?/new|consent|cookies?|gdpr|captcha"
     r"|challenge|maintenance)([/.?;]|$)|[?&]SAMLRequest="
@@ -34,7 +35,8 @@ def gone_urls(outcomes: Iterable[Outcome]) -> Iterator[Gone]:
             # Dated as the plain response, so that a page from that one stands whatever the browser made of it.
             is_rendered = each.id.removesuffix(":replayed").endswith(RENDERED_MARK)
             at -= RENDERED_AFTER * is_rendered
-            yield Gone(each.site, each.url, at, each.reason, has_products=each.reason != "soft_404")
+            is_void = each.reason == "soft_404" or each.detail == _NO_BODY
+            yield Gone(each.site, each.url, at, each.reason, has_products=not is_void)
 
 
 def _has_moved(redirect: Outcome, status: int) -> bool:

@@ -3,7 +3,9 @@
 import pytest
 
 from tests.support.store_samples import NOON, URL, outcome
+from tidecrawl.agents.content.text.body import read_body
 from tidecrawl.agents.sink.changes.gone import gone_urls
+from tidecrawl.schemas.bodies import pack
 from tidecrawl.schemas.messages import Purpose
 from tidecrawl.schemas.rendering import RENDERED_AFTER
 
@@ -32,6 +34,13 @@ def unread(reason, id="1:unread:ab", **fields):
 )
 def test_gone(ending, reason):
     assert [(each.url, each.at, each.reason) for each in gone_urls([ending])] == [(URL, NOON, reason)]
+
+
+@pytest.mark.parametrize(("body", "has_products"), [(b"", False), (b"<html><img src=a.jpg></html>", True)])
+def test_items_go_with_an_empty_body_but_not_with_a_page_of_no_text(body, has_products):
+    found = read_body(pack(body), NOON, URL, "text/html", "")
+    [gone] = gone_urls([unread(found.reason, detail=found.detail)])
+    assert gone.has_products is has_products
 
 
 @pytest.mark.parametrize(
