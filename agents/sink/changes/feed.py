@@ -23,7 +23,7 @@ from ..asking import Ask
 from ..batch import Batch
 from .messages import messages_for, shortened
 
-_PAUSE = 2.0
+_PAUSE = 5.0
 _EXPIRY_PAUSE = 3600.0
 _AT_ONCE = 1000  # messages held in memory
 

@@ -47,6 +47,9 @@ class Comparison:
         self._told: dict[Key, State] = {}
 
     def log_differences(self, store: Store, *, from_sink: bool) -> list[Entry]:
+        if self._told and self.kind == "page":  # A page's version shows any change, and is cheap to read.
+            versions = states.page_versions(store, self._told)
+            self.readings = {key: [] for key, told in self._told.items() if versions.get(key) != told.version}
         now = self._read(store)
         self.found, entries = {}, []
         for key, readings in self.readings.items():

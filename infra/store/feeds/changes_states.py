@@ -75,6 +75,14 @@ def read(store: Store, kind: Kind, keys: Collection[Key]) -> States:
     return states
 
 
+def page_versions(store: Store, keys: Collection[Key]) -> dict[Key, int]:
+    query = (
+        f"SELECT site, url_key, toString(version) AS number FROM page_rows WHERE (site, url_key) IN {KEYS}"
+    )
+    rows = sorted(by_keys(store, query, keys), key=lambda row: int(row["number"]))
+    return {(row["site"], row["url_key"]): int(row["number"]) for row in rows}
+
+
 def items_among(keys: str) -> str:
     """The view `items`, renamed ones included, for the sites and `key_id`s that this SQL gives, or for all.
 
