@@ -20,9 +20,10 @@ from tidecrawl.infra.search import search
 from tidecrawl.infra.store import migrate, open_store
 from tidecrawl.infra.store.engines.statement import url_key
 from tidecrawl.infra.store.feeds import changes, changes_log, changes_states
+from tidecrawl.infra.store.reports.stored_rows import newest_unrendered
 from tidecrawl.infra.store.tables import judged_items, products, retention, rows
 from tidecrawl.schemas.errors import InputError, ServiceError
-from tidecrawl.schemas.messages import Retraction
+from tidecrawl.schemas.messages import Fetched, Request, Retraction
 from tidecrawl.schemas.products import Correction
 
 OTHER = "https://example.com/b"
@@ -144,11 +145,16 @@ def test_the_latest_fetch_decides_in_any_order_of_arrival(feed):
     ]
 
 
-def test_marking_a_page_as_gone_changes_nothing_else_in_its_row(feed):
+def test_a_gone_page_keeps_its_whole_row_and_is_not_rendered_again(feed):
     feed.write(page(text="潮\0\n", markdown="# 潮", fields={"a": "é"}, meta={"b": "1"}, rendered=True))
     before = feed.store.rows(query := "SELECT * EXCEPT (gone, gone_reason, gone_at) FROM pages")
+    response = Fetched(
+        id="f", at=after(0), request=Request(id="r", url=URL, at=0), status=200, headers=[], body=b""
+    )
+    assert newest_unrendered(feed.store, [response])
     feed.write(not_found(1))
     assert feed.store.rows(f"{query} WHERE gone") == before
+    assert not newest_unrendered(feed.store, [response]), "a replay would send it to the browser"
 
 
 def test_a_delete_names_the_spelling_that_was_upserted(feed):

@@ -50,7 +50,7 @@ def erase(
     if not yes:
         _confirm()
     remains = erasing.erase(settings, plan.erasures)
-    print_lines(["Erased. The change feed keeps the bare URL of each page and item, as a delete."])
+    print_lines(["Erased. The change feed keeps each page's URL and each item's URL and key, as a delete."])
     if remains.has_old_parts:
         print_lines(
             ["ClickHouse has yet to delete files that held its rows. Run this again to make sure of it."]

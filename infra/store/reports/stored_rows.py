@@ -63,7 +63,8 @@ def newest_unrendered(store: Store, responses: Sequence[Fetched]) -> list[Fetche
         rows = store.rows(
             "SELECT url_key, max(fetched_at) AS latest FROM ("
             f"SELECT url_key, fetched_at FROM copy_rows WHERE {_SITES} AND {_KEYS} UNION ALL "
-            f"SELECT url_key, fetched_at FROM page_rows WHERE {_SITES} AND {_KEYS}) GROUP BY url_key",
+            f"SELECT url_key, greatest(fetched_at, gone_at) FROM page_rows WHERE {_SITES} AND {_KEYS}) "
+            "GROUP BY url_key",
             keys=[url_key(each.request.url) for each in some],
             sites=list({site_of(host_of(each.request.url)) for each in some}),
         )
