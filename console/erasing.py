@@ -108,6 +108,7 @@ def erase(settings: Settings, erasures: list[Erasure]) -> Remains:
         for erasure in erasures:
             send_order(settings, erasure)
         with suppress(NoCrawlError), open_store(settings) as store:
+            binding.ensure_bound(settings, store)
             for erasure in erasures:
                 _forget_pictures(settings, stored.picture_urls(store, Coverage(store, erasure)))
                 for pause in carry_out(settings, offsets, store, erasure):

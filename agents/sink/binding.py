@@ -72,6 +72,12 @@ def bind(settings: Settings, store: Store) -> Bindings:
     return bindings
 
 
+def ensure_bound(settings: Settings, store: Store) -> None:
+    """For a command that is about to delete rows, since a crawl with no binding knows its database by them."""
+    if (bindings := Bindings(settings).load()).current is None:
+        _renew(settings, store, bindings, starting=False)
+
+
 def move(settings: Settings) -> None:
     """Makes the database of these settings the crawl's, if it is not. Raises InputError while a sink runs."""
     bindings = Bindings(settings).load()

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from harness.clickhouse_front import running_front
 from tests.support.store_samples import outcome
 from tidecrawl.agents.sink import binding
+from tidecrawl.console.erasing import erase, erasure_of
 from tidecrawl.infra.store import open_store
 from tidecrawl.infra.store.tables import retention, rows
 from tidecrawl.schemas.settings import ClickHouse
@@ -37,13 +38,26 @@ def start(settings):
     return True
 
 
-def test_an_unbound_crawl_belongs_to_the_database_with_its_rows(live_settings):
+def consumed_outcomes(live_settings):
+    """Leaves Kafka as a sink that made no binding would."""
     outcomes = [outcome(str(n), at=datetime.now(UTC)) for n in range(10)]
     with Submitter(live_settings) as submitter:
         for each in outcomes:
             submitter.send(Topic.OUTCOMES, b"", encode(each), 0)
     done = TopicPartition(Topic.OUTCOMES.of(live_settings), 0, len(outcomes))
     Commits(live_settings, group_of(live_settings, "sink")).set([done])
+    return outcomes
+
+
+def test_an_unbound_crawl_keeps_its_database_when_its_rows_are_erased(live_settings):
+    with open_store(live_settings, owner=True) as store:
+        rows.write(store, [], consumed_outcomes(live_settings), [])
+    erase(live_settings, [erasure_of("site", "example.com")])
+    assert start(live_settings)
+
+
+def test_an_unbound_crawl_belongs_to_the_database_with_its_rows(live_settings):
+    outcomes = consumed_outcomes(live_settings)
     empty, thief, own = (embedded(live_settings, name) for name in ("empty", "thief", "own"))
     for settings, share in ((thief, outcomes[:2]), (own, outcomes[2:])):
         with open_store(settings, owner=True) as store:
