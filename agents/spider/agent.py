@@ -61,5 +61,5 @@ async def forget_when_resumed(settings: Settings, recent: RecentLinks) -> None:
     follower = Follower(settings, Topic.CONTROL, wait=10)
     while True:
         entries = await asyncio.to_thread(follower.poll, 2.0)
-        if any(entry.key.startswith(JOB) and entry.value is None for entry in entries):
+        if any(entry.key.startswith(JOB) for entry in entries):
             recent.sent.clear()

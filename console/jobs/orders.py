@@ -4,7 +4,7 @@ import secrets
 from datetime import UTC, datetime
 
 from ...schemas.errors import InputError
-from ...schemas.policy.jobs import JOB, JobOrder, JobState
+from ...schemas.policy.jobs import JOB, JobState
 from ...schemas.settings import Settings
 from ...streams.admin.topics import Topic
 from ...streams.io.codecs import encode
@@ -62,6 +62,6 @@ def give_order(tracker: JobTracker, name: str, state: JobState) -> None:
             f"the job {name!r} was cancelled, and its URLs are still being dropped: "
             "`tidecrawl jobs wait` returns when that is over"
         )
-    order = None if state is JobState.RUNNING else encode(JobOrder(state=state, at=datetime.now(UTC)))
+    order = orders.next_order(name, state, datetime.now(UTC))
     with Submitter(tracker.settings) as submitter:
-        submitter.send(Topic.CONTROL, JOB + name.encode(), order)
+        submitter.send(Topic.CONTROL, JOB + name.encode(), encode(order))

@@ -21,11 +21,12 @@ class JobState(StrEnum):
 
 
 class JobOrder(Struct, kw_only=True):
-    """On `control`: a job is paused or cancelled. Resuming it deletes the order."""
+    """On `control`: the latest order about a job."""
 
     v: int = FORMAT
     state: JobState
     at: datetime
+    freed_at: float = 0  # when it was last resumed after a cancellation, in Unix seconds
 
 
 class JobOrders:
@@ -34,6 +35,7 @@ class JobOrders:
     def __init__(self) -> None:
         self.paused: set[str] = set()
         self.cancelled: set[str] = set()
+        self.freed_at: dict[str, float] = {}
         self.revision = 0
 
     def put(self, job: str, order: JobOrder | None) -> None:
@@ -42,7 +44,13 @@ class JobOrders:
                 jobs.add(job)
             else:
                 jobs.discard(job)
+        if order and order.freed_at:
+            self.freed_at[job] = order.freed_at
         self.revision += 1
+
+    def next_order(self, job: str, state: JobState, at: datetime) -> JobOrder:
+        frees = job in self.cancelled and state is JobState.RUNNING
+        return JobOrder(state=state, at=at, freed_at=at.timestamp() if frees else self.freed_at.get(job, 0))
 
 
 def job_name(written: str) -> str:

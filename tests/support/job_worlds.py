@@ -15,7 +15,7 @@ from tidecrawl.agents.fetch.visit.cache import Cache
 from tidecrawl.infra.http.response import Failure, Response
 from tidecrawl.schemas.admitted import Admitted
 from tidecrawl.schemas.messages import Fetched, Lineage, Outcome, Request, Result, Revisit, Submission
-from tidecrawl.schemas.policy.jobs import JobOrder, JobOrders, JobState
+from tidecrawl.schemas.policy.jobs import JobOrders, JobState
 from tidecrawl.schemas.policy.rulebook import Rulebook
 from tidecrawl.streams.admin.topics import Topic
 from tidecrawl.streams.io import clients
@@ -103,7 +103,7 @@ class World:
         return id
 
     def order(self, job, state):
-        self.orders.put(job, state and JobOrder(state=JobState(state), at=datetime.now(UTC)))
+        self.orders.put(job, self.orders.next_order(job, JobState(state or "running"), datetime.now(UTC)))
 
     def _gate(self, submission, id=""):
         decision = admit(submission, id, time.time())

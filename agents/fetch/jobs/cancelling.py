@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Set
 
+from msgspec.structs import replace
+
 from ....schemas.messages import Outcome, Request, Result
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.policy.jobs import CANCELLED, JobOrders
@@ -23,6 +25,13 @@ def cancelling(key: bytes, record: UrlRecord) -> Skip:
     request = record.request
     is_repeat = request.parent and record.seen_at and not request.reply
     return Skip(key, request, None if is_repeat else cancelled(request), withdrawn=True)
+
+
+def as_trusted(record: UrlRecord, freed_at: float) -> UrlRecord:
+    """A job's record without the links that it followed before a cancellation, which may have dropped them."""
+    if record.step is Step.DONE and record.request.at <= freed_at:
+        return replace(record, followed=[], early_walks=[])
+    return record
 
 
 class CancelledUrls:

@@ -27,7 +27,6 @@ from ..addresses.turns import AddressTurns
 from ..jobs.backlog import JobReports
 from ..jobs.batches import Batch, Batches
 from ..jobs.cancelling import CancelledUrls
-from ..jobs.freed_names import FreedNames
 from ..jobs.keys import lane_of
 from ..jobs.lanes import Lanes
 from ..jobs.records import Records, others_retry, with_answer
@@ -100,8 +99,7 @@ class Frontier:
         self._floods = floods = Floods(settings, state.length, scheduler.hosts)
         orders, exemptions = self._orders, self._exemptions
         self.job_reports = jobs = JobReports(settings, state, orders)
-        self._freed_names = freed = FreedNames(state, orders)
-        self._intake = Intake(settings, state, self._in_flight, floods, book, exemptions, orders, jobs, freed)
+        self._intake = Intake(settings, state, self._in_flight, floods, book, exemptions, orders, jobs)
         self._breaker = BreakerActions(settings.breaker, state, delays)
         self._sweep = Sweep(book, state, scheduler)
         self._reports = HostReports(scheduler, state, book)
@@ -355,7 +353,6 @@ class Frontier:
         for origin in run_timers(self._state, self._book, self._settings, now, is_unread):
             self._lacks_robots(origin, _UNANSWERED, now)
         self._lanes.wake_resumed(self.queued)
-        self._freed_names.note_cancelled(now)
         self.batches.tick()
         self._waits.step(now)
         self._floods.review(now)

@@ -18,9 +18,8 @@ from ....schemas.settings import DAY, Settings
 from ....schemas.state.frontier import QuotaRecord, Step, UrlRecord
 from ....schemas.urls import dedup_key, host_of
 from ..jobs.backlog import JobReports
-from ..jobs.cancelling import cancelled
+from ..jobs.cancelling import as_trusted, cancelled
 from ..jobs.duplicates import answered_duplicate, duplicate_of, is_tallied
-from ..jobs.freed_names import FreedNames
 from ..jobs.keys import lane_key, lane_of
 from . import dedup
 from .floods import Floods
@@ -41,7 +40,6 @@ class Intake:
     _exemptions: Exemptions
     _orders: JobOrders
     _job_reports: JobReports
-    _freed_names: FreedNames
 
     def store(
         self, requests: list[Request], now: float, holds: Callable[[Copy], bool] = lambda copy: True
@@ -58,7 +56,7 @@ class Intake:
             shared = state.url(main_key) if job else None
             known = state.url(key)
             if job and known:
-                known = self._freed_names.as_trusted(job, known)
+                known = as_trusted(known, self._orders.freed_at.get(job, 0))
             may_have_spare = dedup.needs_own_turn(request) or (known and request.is_submitted)
             if may_have_spare and state.url(dedup.spare_key_of(request)):
                 continue  # a redelivery
