@@ -1,6 +1,6 @@
 """Submits URLs, with the choices that say how they are to be crawled."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -54,13 +54,19 @@ def submit_job(settings: Settings, urls: Iterable[Any], shared: dict[str, Any]) 
     refuse_if_cancelled(settings, job)
     with Submitter(settings) as submitter:
         for each in urls:
-            own = each if isinstance(each, dict) else {"url": each}
-            given = {name: value for name, value in own.items() if value is not None or name not in shared}
-            line = {**shared, **given, "job": job}
-            if isinstance(own.get("meta"), dict):
-                line["meta"] = checked.meta | own["meta"]
+            line = with_shared_fields(each if isinstance(each, dict) else {"url": each}, shared) | {
+                "job": job
+            }
             submitter.submit_line(str(line.get("url")), msgspec.json.encode(line))
     return job
+
+
+def with_shared_fields(own: Mapping[str, Any], shared: Mapping[str, Any]) -> dict[str, Any]:
+    """A URL's own fields, and the entries of its own `meta`, come before the shared ones. A null is no value."""
+    line = {**shared, **{name: value for name, value in own.items() if value is not None}}
+    if shared.get("meta") and isinstance(own.get("meta"), Mapping):
+        line["meta"] = {**shared["meta"], **own["meta"]}
+    return line
 
 
 def choices_of(

@@ -12,7 +12,7 @@ site = sys.argv[1]
 crawl = tidecrawl.Crawl()  # ./crawl-data
 
 # %% Pages come as they are stored. Those that an earlier run fetched come from the cache.
-job = crawl.submit(site, depth=2, max_pages=200)
+job = crawl.submit(site, depth=2, max_pages=200, trusted=True)  # your own site may have a private address
 for page in job.pages():
     print(page.url, page.title)
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, overload
 
 from .console.getting.arguments import FilePath, settings_of
-from .console.getting.typed_urls import Exempt
 from .console.jobs.listing import JobStatus, statuses
 from .console.jobs.orders import give_order, new_job_name
 from .console.jobs.waiting import UnknownJob, checked_name
@@ -85,12 +84,12 @@ class Crawl:
         refresh: bool = False,
         force: bool = False,
         recrawl: str | float | None = None,
-        exempt: Exempt = "loopback",
+        trusted: bool = False,
     ) -> "Job":
         """Sends the URLs, starts the stages, and returns at once. Without `job`, a name is made up.
 
         A URL is a string, or a dict with the fields of the `urls` topic, which come before these arguments.
-        One that cannot be crawled gets a result that says why. `exempt` is as for `get`.
+        One that cannot be crawled gets a result that says why. `trusted` is as for `get`.
         """
         name = new_job_name() if job is None else checked_name(job)
         choices = choices_of(
@@ -106,7 +105,7 @@ class Crawl:
             force=force,
             recrawl=None if recrawl is None else str(recrawl),
         )
-        submit_urls(self._session, urls, choices, meta or {}, exempt)
+        submit_urls(self._session, urls, choices, meta or {}, trusted=trusted is True)
         return Job(self._session, name)
 
     def job(self, name: str) -> "Job":

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from .console.getting.arguments import FilePath, body_of, implied_type, names_a_body, settings_of
 from .console.getting.background import background
 from .console.getting.page import Page, PageError
-from .console.getting.typed_urls import Exempt, checked_url, is_exempt
+from .console.getting.typed_urls import checked_url
 from .schemas.urls import normalise
 
 
@@ -35,20 +35,19 @@ def extract(
 def get(
     url: str,
     *,
-    exempt: Exempt = "loopback",
+    trusted: bool = False,
     config: FilePath | None = None,
     settings: Mapping[str, object] | None = None,
 ) -> Page:
     """Fetches a URL under robots.txt, the host's delay and the address guard, and reads it.
 
-    `exempt` says when the URL's own server may have an address that is not public: if the URL names
-    `localhost` or a loopback address, for `"any"` address, or for `"none"`. Pass `"none"` for a stranger's URL.
+    A `trusted` URL's own server may have an address that is not public, as that of a URL typed to the command may.
     `settings` holds values by their dotted names, such as `{"fetch.timeout": 10}`.
 
     Raises PageError if the URL gives no page, and InputError for a wrong URL or setting.
     """
     url = checked_url(url)
-    page = background().get(settings_of(config, settings), url, exempt=is_exempt(url, exempt))
+    page = background().get(settings_of(config, settings), url, exempt=trusted is True)
     if page.reason:
         raise PageError(page)
     return page

@@ -138,7 +138,7 @@ class _Chain:
         )
         exempt = self._exemptions.covers(asker)
         response, _ = await self._ask(request, exempt)
-        while onward := _robots_redirect(request, response):
+        while onward := robots.redirected(request, response):
             request = with_credential(self._settings.credential, onward)
             response, _ = await self._ask(request, exempt and self._exemptions.covers(request))
         answer = robots.answer_of(origin, response, time.time())
@@ -195,15 +195,6 @@ class _Chain:
                     if response.failure is not Failure.ADDRESS_REFUSED:
                         host.answered(response, start, politeness)
         return response
-
-
-def _robots_redirect(request: Request, response: Response) -> Request | None:
-    if not 300 <= response.status < 400:
-        return None
-    # Its module brings the whole frontier, which is slow to import.
-    from ...agents.fetch.visit.robots_visits import _redirected
-
-    return _redirected(request, response)
 
 
 def _no_page(request: Request | Outcome, why: Refused | Outcome, status: int = 0) -> PageError:

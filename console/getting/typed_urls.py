@@ -1,14 +1,8 @@
-"""Checks a URL that a person or a program gives, and says whether it is exempt from the address guard."""
-
-from ipaddress import ip_address
-from typing import Literal, get_args
+"""Checks a URL that a person or a program gives."""
 
 from ...schemas.credentials import hide_credentials
 from ...schemas.errors import InputError, UrlError
-from ...schemas.urls import host_of, normalise, try_normalise, with_scheme
-
-Exempt = Literal["loopback", "any", "none"]
-"""Which of the URLs that a program gives may have an address that is not public."""
+from ...schemas.urls import normalise, with_scheme
 
 
 def checked_url(text: object) -> str:
@@ -22,18 +16,3 @@ def checked_url(text: object) -> str:
     url = with_scheme(text)
     normalise(url)
     return url
-
-
-def is_exempt(url: str, exempt: Exempt) -> bool:
-    """`loopback` goes by how the host is written, since anyone can point a name of their own at 127.0.0.1."""
-    if exempt not in get_args(Exempt):
-        raise InputError(f"exempt must be 'loopback', 'any' or 'none', not {exempt!r}")
-    if exempt == "none" or not (normal := try_normalise(url)):
-        return False
-    host = host_of(normal)
-    if exempt == "any" or host.rpartition(".")[2] == "localhost":
-        return True
-    try:
-        return ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return False

@@ -9,11 +9,11 @@ import msgspec
 from ...agents.admission.submissions import parse_json, to_submission
 from ...schemas.errors import InputError, MessageError
 from ...schemas.messages import Submission
-from ...schemas.urls import with_scheme
+from ...schemas.urls import try_normalise, with_scheme
 from ...streams.io.submitter import Submitter
 from ..exemptions import grant_exemptions
-from ..getting.typed_urls import Exempt, is_exempt
 from ..jobs.orders import refuse_if_cancelled
+from ..submitting import with_shared_fields
 from .session import Session
 
 Url = str | Mapping[str, Any]
@@ -25,7 +25,6 @@ _ENCODER = msgspec.json.Encoder(enc_hook=str)  # NumPy's numbers and paths go as
 class _Line(NamedTuple):
     url: str
     value: bytes
-    is_exempt: bool
 
 
 def submit_urls(
@@ -33,7 +32,8 @@ def submit_urls(
     urls: Url | Iterable[Url],
     choices: Submission,
     meta: Mapping[str, object],
-    exempt: Exempt,
+    *,
+    trusted: bool,
 ) -> None:
     """Returns once Kafka has them all and the stages are started. A URL's own fields come before `choices`."""
     if hasattr(urls, "columns"):  # A loop over a table would give the names of its columns.
@@ -42,8 +42,8 @@ def submit_urls(
     given: Iterable[Any] = (
         urls if isinstance(urls, Iterable) and not isinstance(urls, str | Mapping) else [urls]
     )
-    shared = msgspec.to_builtins(choices)
-    lines: Iterator[_Line] = (_line(each, shared, meta, exempt) for each in given)
+    shared = msgspec.to_builtins(choices) | ({"meta": dict(meta)} if meta else {})
+    lines: Iterator[_Line] = (_line(each, shared) for each in given)
     if isinstance(given, Collection):  # Then a mistake is found before anything is sent.
         lines = iter(list(lines))
     batch = list(islice(lines, _BATCH))
@@ -51,8 +51,8 @@ def submit_urls(
     refuse_if_cancelled(settings, choices.job)
     with Submitter(settings) as submitter:
         while batch:
-            if exempted := {line.url for line in batch if line.is_exempt}:
-                grant_exemptions(settings, exempted)
+            if trusted:
+                grant_exemptions(settings, {line.url for line in batch if try_normalise(line.url)})
             session.run_stages()  # This puts the config file's rules in force, so it comes before any URL.
             for line in batch:
                 submitter.submit_line(line.url, line.value)
@@ -67,7 +67,7 @@ def _check_meta(meta: Mapping[str, object]) -> None:
         raise InputError(f"meta must be a dict of strings, numbers and booleans: {error}") from None
 
 
-def _line(item: object, shared: dict[str, Any], meta: Mapping[str, object], exempt: Exempt) -> _Line:
+def _line(item: object, shared: dict[str, Any]) -> _Line:
     given = item if isinstance(item, Mapping) else {"url": item}
     own = {name: value for name, value in given.items() if value is not None}
     if not isinstance(url := own.get("url"), str):
@@ -76,11 +76,9 @@ def _line(item: object, shared: dict[str, Any], meta: Mapping[str, object], exem
         )
     if own.get("job", shared["job"]) != shared["job"]:
         raise InputError(f"a URL names the job {own['job']!r}: submit each job's URLs with its name as job=")
-    if meta and isinstance(own_meta := own.get("meta", {}), Mapping):
-        own["meta"] = {**meta, **own_meta}
     try:
         url.encode()
         url = with_scheme(url)
-        return _Line(url, _ENCODER.encode(shared | own | {"url": url}), is_exempt(url, exempt))
+        return _Line(url, _ENCODER.encode(with_shared_fields(own | {"url": url}, shared)))
     except (UnicodeEncodeError, TypeError) as error:
         raise InputError(f"a URL or one of its fields cannot be written as JSON: {error}") from None

@@ -20,7 +20,6 @@ from tidecrawl.agents.content.text import language
 from tidecrawl.agents.content.text.body import read_body
 from tidecrawl.agents.content.text.results import Asked
 from tidecrawl.console.getting.getter import _lean_http_imports
-from tidecrawl.console.getting.typed_urls import is_exempt
 from tidecrawl.infra.simweb import (
     Bytes,
     CookieGate,
@@ -92,7 +91,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def get(url, settings=None, **more):
-    return tidecrawl.get(url, settings=QUICK | (settings or {}), **more)
+    return tidecrawl.get(url, settings=QUICK | (settings or {}), trusted=True, **more)
 
 
 def failure(url, settings=None, **more):
@@ -216,26 +215,13 @@ class TestGet:
         assert [failure(web.url(BUSY, page)).reason for page in ("/a", "/b")] == ["http_429", "host_wait"]
         assert (targets(web, SLOW_RULES), targets(web, BUSY)) == (["/robots.txt"], ["/robots.txt", "/a"])
 
-    def test_only_the_given_urls_own_server_is_exempt_from_the_guard(self, web):
+    def test_only_a_trusted_urls_own_server_is_exempt_from_the_guard(self, web):
         assert get(web.url(OTHER, "/first")).text
         before = targets(web, OTHER)
-        assert failure(web.url(PLAIN, "/away"), exempt="any").reason == "address_refused"
-        assert failure(web.url(OTHER, "/private/d"), exempt="none").reason == "address_refused"
+        assert failure(web.url(PLAIN, "/away")).reason == "address_refused"
+        with pytest.raises(tidecrawl.PageError, match="allow_networks"):
+            tidecrawl.get(web.url(OTHER, "/second"), settings=QUICK)
         assert targets(web, OTHER) == before
-
-    @pytest.mark.parametrize(
-        ("url", "by_default"),
-        [
-            ("http://localhost:8000/", True),
-            ("http://127.0.0.2/", True),
-            ("http://[::1]/", True),
-            ("http://10.0.0.1/", False),
-            ("http://localhost.example/", False),
-            ("http://localhost@intranet.example/", False),
-        ],
-    )
-    def test_which_urls_are_exempt(self, url, by_default):
-        assert [is_exempt(url, each) for each in ("loopback", "any", "none")] == [by_default, True, False]
 
     def test_a_secret_reaches_its_own_origin_alone(self, web, tmp_path):
         config = tmp_path / "get.toml"
@@ -283,7 +269,8 @@ def state():
     return handlers, logging.root.handlers[:], logging.root.manager.disable, type(asyncio.get_event_loop_policy())
 
 before = state()
-print(tidecrawl.get(sys.argv[1], settings={"politeness.delay": 0, "politeness.start_delay": 0}).title, flush=True)
+print(tidecrawl.get(sys.argv[1], trusted=True,
+    settings={"politeness.delay": 0, "politeness.start_delay": 0}).title, flush=True)
 assert state() == before
 print(*(child.pid for child in psutil.Process().children()), flush=True)
 with multiprocessing.get_context("fork").Pool(1) as pool:

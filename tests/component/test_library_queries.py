@@ -166,7 +166,6 @@ def test_a_wrong_query(stored, query):
         lambda crawl: crawl.submit({"address": "https://a.test/"}),
         lambda crawl: crawl.submit({"url": "https://a.test/", "job": "another"}),
         lambda crawl: crawl.submit("https://a.test/", depth=-1),
-        lambda crawl: crawl.submit("https://a.test/", exempt=True),
         lambda crawl: crawl.submit("https://a.test/", job=" "),
     ],
 )

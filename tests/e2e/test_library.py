@@ -47,7 +47,7 @@ async def test_a_program_crawls_and_the_examples_join_it(crawl):
         before = process_state()
         a, b, absent = (web.url(NEWS, target) for target in ("/a", "/b", "/absent"))
         with tidecrawl.Crawl(settings=crawl.settings) as own:
-            walk = own.submit(web.url(SITE), depth=2)
+            walk = own.submit(web.url(SITE), depth=2, trusted=True)
             assert list(own.sql("SELECT url FROM pages WHERE 0")) == ["url"]
             pages = list(walk.pages(timeout=200))
             assert sorted(page.url for page in pages) == sorted(
@@ -55,7 +55,7 @@ async def test_a_program_crawls_and_the_examples_join_it(crawl):
             )
             assert all(page.title in page.text and page.fetched_at.tzinfo for page in pages)
 
-            slow = own.submit((web.url(SLOW, f"/{number}") for number in range(50)), job="slow")
+            slow = own.submit((web.url(SLOW, f"/{number}") for number in range(50)), job="slow", trusted=True)
             urls = [
                 {"url": web.url(NEWS, "/old"), "meta": {"row": 0}},
                 b,
@@ -63,7 +63,7 @@ async def test_a_program_crawls_and_the_examples_join_it(crawl):
                 "ftp://a.test/",
                 {"url": a, "depth": "x"},
             ]
-            batch = own.submit(urls, job="news", meta={"team": "blue"})
+            batch = own.submit(urls, job="news", meta={"team": "blue"}, trusted=True)
             slow.pause()
             assert slow.status().state == "paused"
             with pytest.raises(TimeoutError):
@@ -83,6 +83,8 @@ async def test_a_program_crawls_and_the_examples_join_it(crawl):
             assert (status.state, status.results) == ("cancelled", 50) and status.dropped > 40
             assert sorted(page.title for page in own.job("news").pages()) == ["herons", "otters"]
             assert {each.job for each in own.jobs()} == {walk.name, "slow", "news"}
+            [refused] = own.submit(web.url(NEWS, "/not-trusted")).results(200)
+            assert refused.reason == "address_refused"
             with pytest.raises(tidecrawl.InputError, match="no job named"):
                 own.job("nwes")
 
@@ -103,7 +105,7 @@ async def test_a_program_crawls_and_the_examples_join_it(crawl):
             assert next(own.changes(cursor))["change"] == "upsert" and not cursor.exists()
             assert len(list(own.changes(cursor))) == len(pages) + 2
             web.replace(NEWS, Host(routes={"/a": Bytes(linking("badgers", []))}, default=Status(410)))
-            own.submit([a, b], refresh=True).wait(200)
+            own.submit([a, b], refresh=True, trusted=True).wait(200)
             assert search("badgers NOT otters OR herons") == [a]
             assert {row["url"]: row["change"] for row in own.changes(cursor)} == {a: "upsert", b: "delete"}
             assert [page.title for page in batch.pages()] == ["badgers"]

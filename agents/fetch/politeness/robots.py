@@ -5,6 +5,7 @@ from operator import itemgetter
 from cachetools import LRUCache
 from msgspec.structs import replace
 
+from ....infra.http import cookies_after
 from ....infra.http.response import Failure, Response
 from ....schemas import bodies
 from ....schemas.admitted import RobotsAnswer
@@ -12,7 +13,9 @@ from ....schemas.messages import Request
 from ....schemas.policy.credential_scopes import as_queued
 from ....schemas.settings import DAY, MIB, Settings
 from ....schemas.state.frontier import RobotsRecord
+from ....schemas.urls import try_normalise
 from ..visit.disposition import GONE, is_incomplete
+from ..visit.redirects import redirect_target
 from .challenges import is_challenge
 from .pacing import LONGEST_WAIT
 from .robots_rules import MAX_ROBOTS_BYTES, RobotsRules
@@ -26,6 +29,22 @@ _CHALLENGE = "challenge"
 _INCOMPLETE = "incomplete"
 _CACHE_BYTES = 8 * MIB
 _ENTRY_BYTES = 200
+
+
+def redirected(robots_request: Request, response: Response) -> Request | None:
+    """The next request, if robots.txt redirects somewhere that can be followed."""
+    if not 300 <= response.status < 400 or len(robots_request.chain) >= MAX_REDIRECTS:
+        return None
+    # A check's own address may answer anything, such as a 403 that would allow all.
+    if is_challenge(response):
+        return None
+    if not (target := try_normalise(redirect_target(robots_request.url, response) or "")):
+        return None
+    chain = [*robots_request.chain, robots_request.url]
+    cookies = cookies_after(robots_request.cookies, robots_request.url, response)
+    if chain.count(target) > bool(cookies or robots_request.identity):
+        return None
+    return replace(robots_request, url=target, chain=chain, cookies=cookies)
 
 
 def answer_of(origin: str, response: Response, now: float) -> RobotsAnswer:

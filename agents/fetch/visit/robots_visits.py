@@ -6,23 +6,19 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from ....infra.http import cookies_after
-from ....infra.http.response import Response
 from ....schemas.admitted import Admitted, RobotsAnswer
 from ....schemas.messages import Purpose, Request, Result
 from ....schemas.outcomes import moment, outcome_of
 from ....schemas.state.frontier import RobotsRecord
-from ....schemas.urls import domain_of, host_of, origin_of, target_of, try_normalise
+from ....schemas.urls import domain_of, host_of, origin_of, target_of
 from ....streams.admin.topics import Topic
 from ....streams.io.outbox import Outbox, Parcel
 from ..politeness import robots
-from ..politeness.challenges import is_challenge
 from ..politeness.host_delays import HostDelays
 from ..politeness.scheduler import Host
 from ..queue.frontier import Frontier
 from ..queue.logins import with_login_kept
 from ..queue.state import State
-from .redirects import redirect_target
 from .requester import Exchange, Requester
 
 
@@ -48,7 +44,7 @@ class RobotsVisits:
         )
         exchange = await self._requester.get(host, robots_request, on_behalf_of=request)
         parcel, with_login = self._outbox.parcel(), bool(request.identity)
-        if onward := _redirected(robots_request, exchange.response):
+        if onward := robots.redirected(robots_request, exchange.response):
             due = time.time() + robots.REDIRECT_PATIENCE
             self._state.put_robots(origin, RobotsRecord(due=due, awaited=True, with_login=with_login))
             send_to_owner(parcel, onward.url, Admitted(requests=[onward]))
@@ -80,7 +76,7 @@ class RobotsVisits:
             send_to_owner(parcel, asker, Admitted(robots=[answer]))
         else:
             exchange = await self._requester.get(host, request)
-            if onward := _redirected(request, exchange.response):
+            if onward := robots.redirected(request, exchange.response):
                 send_to_owner(parcel, onward.url, Admitted(requests=[onward]))
             else:
                 answer = robots.answer_of(asker, exchange.response, exchange.end)
@@ -88,22 +84,6 @@ class RobotsVisits:
                     self._frontier.learn_robots(host, replace(answer, origin=own_origin))
                 send_to_owner(parcel, asker, Admitted(robots=[answer]))
         await parcel.delivered()
-
-
-def _redirected(robots_request: Request, response: Response) -> Request | None:
-    """The next request, if robots.txt redirects somewhere that can be followed."""
-    if not 300 <= response.status < 400 or len(robots_request.chain) >= robots.MAX_REDIRECTS:
-        return None
-    # A check's own address may answer anything, such as a 403 that would allow all.
-    if is_challenge(response):
-        return None
-    if not (target := try_normalise(redirect_target(robots_request.url, response) or "")):
-        return None
-    chain = [*robots_request.chain, robots_request.url]
-    cookies = cookies_after(robots_request.cookies, robots_request.url, response)
-    if chain.count(target) > bool(cookies or robots_request.identity):
-        return None
-    return replace(robots_request, url=target, chain=chain, cookies=cookies)
 
 
 def send_to_owner(parcel: Parcel, url: str, admitted: Admitted) -> None:
