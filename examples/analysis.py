@@ -19,7 +19,7 @@ for page in job.pages():
 # %% How much text is there at each depth?
 pages = crawl.sql(
     """SELECT url, title, depth, lengthUTF8(text) AS characters FROM pages
-       WHERE url IN (SELECT url FROM job_urls WHERE job = {job:String})""",
+       WHERE NOT gone AND url IN (SELECT url FROM job_urls WHERE job = {job:String})""",
     {"job": job.name},
 )
 print(pages.groupby("depth")["characters"].agg(["count", "median", "max"]))

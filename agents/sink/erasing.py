@@ -21,6 +21,7 @@ from msgspec.structs import replace
 
 from ...infra.store import Store
 from ...infra.store import erasure as stored
+from ...infra.store.store import AskStore
 from ...infra.store.tables.erased_rows import Coverage
 from ...schemas.errors import ServiceError
 from ...schemas.messages import Outcome, Request, Result
@@ -39,7 +40,6 @@ from ...streams.io import clients
 from ...streams.io.codecs import encode
 from ...streams.io.control import Control, ErasureWatch
 from ...streams.io.submitter import Submitter
-from .asking import Ask
 from .batch import Batch
 
 M = TypeVar("M")
@@ -161,7 +161,7 @@ class Eraser:
             erasures = await asyncio.to_thread(self._refresh)
         yield screened(batch, erasures) if erasures else batch
 
-    async def run(self, ask: Ask) -> None:
+    async def run(self, ask: AskStore) -> None:
         """Work beside the handler."""
         is_restored, at_start = False, set(self._control.book.erasures.by_id)
         while True:
@@ -175,7 +175,7 @@ class Eraser:
                 await asyncio.sleep(_RETRY_PAUSE)
             await asyncio.sleep(_PAUSE)
 
-    async def _restore(self, ask: Ask) -> bool:
+    async def _restore(self, ask: AskStore) -> bool:
         """Puts back on `control` the erasures that only the database remembers, and notes which are settled."""
         unsettled = await ask(partial(stored.stored_erasures, unsettled=True))
         for erasure in await ask(stored.stored_erasures):
@@ -185,7 +185,7 @@ class Eraser:
                 self._settled.add(erasure.id)
         return True
 
-    async def _advance(self, ask: Ask, erasure: Erasure) -> None:
+    async def _advance(self, ask: AskStore, erasure: Erasure) -> None:
         settles = time.time() > erasure.at.timestamp() + _SETTLING
         if erasure.id in self._settled or (erasure.id in self._carried_out and not settles):
             return

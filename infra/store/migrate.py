@@ -75,10 +75,19 @@ def upgrade(store: "Store", version: int) -> None:
     for number, statements in known().items():
         if number > version:
             for sql in statements:
-                store.execute(sql)
+                _execute(store, sql, number)
             if step := _STEPS_IN_PYTHON.get(number):
                 step(store)
             store.insert(_LEDGER, [{"version": number}])
+
+
+def _execute(store: "Store", sql: str, number: int) -> None:
+    """Another sink may be migrations ahead, with tables that this statement no longer fits. That one has run it."""
+    try:
+        store.execute(sql)
+    except StoreError as error:
+        if error.passing or version_of(store) <= number:
+            raise
 
 
 def _tables(store: "Store") -> set[str]:

@@ -28,13 +28,16 @@ def failure(settings):
     return caught.value
 
 
-def test_an_interrupted_migration_is_run_again(settings):
+def test_a_migration_can_be_run_again_after_a_crash_or_by_a_slower_sink(settings, monkeypatch):
+    twice = {number: statements * 2 for number, statements in migrate.known().items()}
+    with monkeypatch.context() as patch:
+        patch.setattr(migrate, "known", lambda: twice)
+        with open_store(settings, owner=True) as store:
+            write(store, [page()], [], [])
     with open_store(settings, owner=True) as store:
-        write(store, [page()], [], [])
         store.execute("DROP VIEW pages")
-        store.execute("TRUNCATE TABLE tidecrawl_migrations")
-    with open_store(settings, owner=True) as store:
-        assert store.rows("SELECT title FROM pages") == [{"title": "Title"}]
+        migrate.upgrade(store, 0)
+        assert store.rows("SELECT title, gone FROM pages") == [{"title": "Title", "gone": False}]
 
 
 def test_a_newer_database_is_refused(settings):

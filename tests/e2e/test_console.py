@@ -206,7 +206,7 @@ def check_overview(tab, rows):
     ]
     pages = len(rows("SELECT 1 FROM pages"))
     assert figure(tab, "#funnel td:nth-child(2)") == [sum(ends), *ends, pages]
-    assert sum(ends) == 110 + len(rows("SELECT 1 FROM outcomes WHERE request_id LIKE 'probe-%'"))
+    assert sum(ends) == 111 + len(rows("SELECT 1 FROM outcomes WHERE request_id LIKE 'probe-%'"))
     statuses = rows("SELECT status, count() AS n FROM fetches GROUP BY 1 ORDER BY 1")
     assert figure(tab, "#statuses th, #statuses td:nth-child(2)") == [
         n for row in statuses for n in row.values()

@@ -83,5 +83,5 @@ def test_a_crawl_reports_a_loss_and_applies_retention(live_settings, crawl):
         write(store, [], [outcome(at=datetime.now(UTC) - timedelta(days=40))], [])
     assert "LOST: retention deleted 2 messages" in crawl.run("crawl").stdout
     assert crawl.rows(
-        "SELECT (SELECT count() FROM outcomes) AS kept, sum(ok) AS ok FROM stats_per_minute"
+        "SELECT (SELECT count() FROM outcomes WHERE outcome != 'dropped') AS kept, sum(ok) AS ok FROM stats_per_minute"
     ) == [{"kept": 0, "ok": 1}]

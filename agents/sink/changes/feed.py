@@ -12,6 +12,7 @@ from ....infra.store.feeds import changes, changes_log
 from ....infra.store.feeds.changes import Comparison
 from ....infra.store.feeds.changes_log import Entry
 from ....infra.store.feeds.changes_states import Key, Kind
+from ....infra.store.store import AskStore
 from ....infra.store.values import slices
 from ....schemas.errors import MessageError, ServiceError
 from ....schemas.output.changes import Change, key_of
@@ -19,7 +20,6 @@ from ....schemas.output.pages import Page
 from ....schemas.settings import Settings
 from ....streams.admin.topics import Topic
 from ....streams.io.outbox import Outbox
-from ..asking import Ask
 from ..batch import Batch
 from .messages import messages_for, shortened
 
@@ -34,13 +34,13 @@ log = logging.getLogger(__name__)
 class ChangeFeed:
     _settings: Settings
     _outbox: Outbox
-    _ask: Ask
+    _ask: AskStore
 
     async def write(self, batch: Batch) -> None:
         for each in await self._ask(lambda store: batch.write_rows(store, self._settings)):
             await self._announce(each)
 
-    async def run(self, ask: Ask) -> None:
+    async def run(self, ask: AskStore) -> None:
         """Work beside the handler: publishes what commands have recorded, and what retention has removed."""
         expire_at = 0.0
         while True:
@@ -53,7 +53,7 @@ class ChangeFeed:
                 log.debug("Recorded changes were not published this time: %s", error)
             await asyncio.sleep(_PAUSE)
 
-    async def send_recorded(self, ask: Ask) -> None:
+    async def send_recorded(self, ask: AskStore) -> None:
         """Each as it stands now, since the handler may have published something newer."""
         while unsent := await ask(changes_log.next_unsent):
             told: dict[Entry, int] = {}
@@ -75,7 +75,7 @@ class ChangeFeed:
             await self._ask(comparison.announce)
 
     async def _publish(
-        self, ask: Ask, kind: Kind, entries: Sequence[Entry], at_hand: Mapping[Key, Page]
+        self, ask: AskStore, kind: Kind, entries: Sequence[Entry], at_hand: Mapping[Key, Page]
     ) -> None:
         for some in slices(entries, _AT_ONCE):
             messages = await ask(partial(messages_for, kind=kind, entries=some, at_hand=at_hand))

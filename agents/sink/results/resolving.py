@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 
 from ....infra.store import Store
 from ....infra.store.feeds import result_rows
+from ....infra.store.store import AskStore
 from ....schemas.errors import ServiceError
 from ....schemas.settings import DAY, Settings
 from ....streams.admin.topics import Topic
 from ....streams.io import clients
 from ....streams.io.outbox import Outbox
 from ....streams.io.unfinished import Unfinished
-from ..asking import Ask
 from ..batch import Batch
 from .settling import Settled, settle, settle_abandoned
 
@@ -32,14 +32,14 @@ log = logging.getLogger(__name__)
 class Results:
     _settings: Settings
     _outbox: Outbox
-    _ask: Ask
+    _ask: AskStore
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def take(self, batch: Batch) -> None:
         """For a batch that has been stored."""
         await self._publish(self._ask, lambda store: settle(store, batch, self._settings.fetch.max_redirects))
 
-    async def run(self, ask: Ask) -> None:
+    async def run(self, ask: AskStore) -> None:
         """Work beside the handler: ends the waits for readings that will never come."""
         pause, tidy_at = _PAUSE, 0.0
         while True:
@@ -54,7 +54,7 @@ class Results:
                 log.debug("Waiting results were not checked this time: %s", error)
             pause = min(_TIDY_PAUSE, max(_PAUSE, _REST_PER_WORK * (time.monotonic() - began)))
 
-    async def end_abandoned(self, ask: Ask, patience: int = _PATIENCE) -> None:
+    async def end_abandoned(self, ask: AskStore, patience: int = _PATIENCE) -> None:
         awaited = await ask(
             lambda store: result_rows.long_awaited(store, patience, _REPLAY_PATIENCE, _MOST_AT_ONCE)
         )
@@ -66,7 +66,7 @@ class Results:
         with Unfinished(clients.connect(self._settings), self._settings) as unfinished:
             return set(unfinished.look().fetch_ids)
 
-    async def _publish(self, ask: Ask, write_rows: Callable[[Store], Settled]) -> None:
+    async def _publish(self, ask: AskStore, write_rows: Callable[[Store], Settled]) -> None:
         async with self._turn:
             settled: Settled = await ask(write_rows)
             parcel = self._outbox.parcel()
