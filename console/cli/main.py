@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from ...schemas.config import load_settings
 from ...schemas.errors import TidecrawlError
 from ..runtime.logs import start_logging
 from .catalogue import PANELS, PLACES
@@ -91,16 +90,6 @@ def _command_first(arguments: list[str]) -> list[str]:
     return [*rest[:words], *early, *rest[words:]]
 
 
-def _get_with_no_options(urls: list[str]) -> None:
-    """Typer imports pydantic to read any argument, which would take a tenth of this command's time."""
-    from .commands.get import print_pages
-
-    try:
-        sys.exit(print_pages(load_settings(None, os.environ, []), urls, json=False))
-    except KeyboardInterrupt:
-        sys.exit(130)
-
-
 def main(web_console: "WebConsole") -> None:
     """Commands that serve the web console find it in their context's `obj`."""
     start_logging("tidecrawl")
@@ -114,11 +103,7 @@ def main(web_console: "WebConsole") -> None:
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
             signal.signal(number, signal.default_int_handler)
     try:
-        arguments = _command_first(sys.argv[1:])
-        if arguments[:1] == ["get"] and arguments[1:] and not any(each.startswith("-") for each in arguments):
-            _get_with_no_options(arguments[1:])
-        else:
-            app(arguments, prog_name="tidecrawl", obj=web_console)
+        app(_command_first(sys.argv[1:]), prog_name="tidecrawl", obj=web_console)
     except TidecrawlError as error:
         say(f"tidecrawl: {error}")
         sys.exit(error.exit_status)

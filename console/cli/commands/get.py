@@ -24,11 +24,6 @@ def get(
     urls: Annotated[list[str], typer.Argument(metavar="URL...", help="Pages or documents.")],
     json: Json = False,
 ) -> None:
-    raise typer.Exit(print_pages(settings, urls, json=json))
-
-
-def print_pages(settings: Settings, urls: list[str], *, json: bool) -> int:
-    """Returns the exit status."""
     printed = False
 
     def show(page: Page) -> None:
@@ -46,7 +41,7 @@ def print_pages(settings: Settings, urls: list[str], *, json: bool) -> int:
 
     failed = get_pages(settings, urls, show, text_only=not json)
     gc.freeze()  # Python would otherwise collect all that was imported before it exits.
-    return 1 if failed else 0
+    raise typer.Exit(1 if failed else 0)
 
 
 def _markdown(page: Page) -> str:
