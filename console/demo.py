@@ -68,7 +68,8 @@ def run_demo(
             with submitter:
                 for line in itertools.islice(urls, max(0, wanted)):
                     submitter.send(Topic.URLS, b"demo", line.encode())
-            return seconds is not None and crawling_since is not None and elapsed >= seconds
+            is_over = seconds is not None and crawling_since is not None and elapsed >= seconds
+            return is_over and _has_stored_a_page(progress)  # A slow machine would have nothing to show yet.
 
         tell(f"Crawling {len(web.hosts)} simulated hosts on loopback. In another terminal, try:")
         where = f"--data {settings.folder}" + (
@@ -85,3 +86,7 @@ def run_demo(
         return CrawlResult(
             totals, time.time() - began, interrupt.came, queue_sizes(progress), progress.parked()
         )
+
+
+def _has_stored_a_page(progress: Progress) -> bool:
+    return any(at for (topic, _), at in progress.offsets.committed("sink").items() if topic is Topic.PAGES)

@@ -64,7 +64,8 @@ class Tidecrawl:
         # Real shops' pages name pictures that are not on the simulated web.
         fixed = {"fetch.allow_networks": "127.0.0.0/8", "fetch.ca_file": ca_file, "judge.images": 0}
         self.crawl = Crawl(folder, fixed | {"console.port": 0} | (settings or {}))
-        self._stages = list(stages or READS)
+        # The render stage starts only when a page needs it.
+        self._stages = list(stages or (stage for stage in READS if stage != "render"))
         self._arguments = ["run", *stages, *options]
 
     def __enter__(self):
@@ -93,7 +94,10 @@ class Tidecrawl:
         return {
             **{name: [process, *process.children(recursive=True)] for name, process in stages.items()},
             "broker": [self._broker],
-            "supervisor": [psutil.Process(self.running.process.pid)],
+            # The stages' parent is the process that they are forked from.
+            "supervisor": list(
+                {psutil.Process(self.running.process.pid), *(each.parent() for each in stages.values())}
+            ),
         }
 
     def feed(self, arrivals: Arrivals) -> None:

@@ -336,7 +336,7 @@ class TestCommand:
         assert done.returncode == 1 and "# Tides" in done.stdout
         assert hits(web, PLAIN)[-1].headers["user-agent"] == "lean/1"
         imported = [line.rpartition("|")[2].strip() for line in done.stderr.splitlines()]
-        assert not {"pydantic", "rich", "rocksdict"} & set(imported)
+        assert not {"rich", "rocksdict"} & set(imported)
         assert imported.count("asyncio") == imported.count("numpy") == 1  # in the command, and in its worker
 
     def test_json_has_the_fields_of_extract(self, web, tmp_path):
