@@ -61,8 +61,9 @@ def _waiting(progress: Progress) -> int:
 
 class Tidecrawl:
     def __init__(self, folder: Path, ca_file: Path, settings=None, *, stages=(), options=()) -> None:
-        # Real shops' pages name pictures that are not on the simulated web.
-        fixed = {"fetch.allow_networks": "127.0.0.0/8", "fetch.ca_file": ca_file, "judge.images": 0}
+        # Real pages name pictures and scripts that are not on the simulated web, and must not be asked for.
+        fixed = {"judge.images": 0, "render.mode": "never"}
+        fixed |= {"fetch.allow_networks": "127.0.0.0/8", "fetch.ca_file": ca_file}
         self.crawl = Crawl(folder, fixed | {"console.port": 0} | (settings or {}))
         # The render stage starts only when a page needs it.
         self._stages = list(stages or (stage for stage in READS if stage != "render"))
