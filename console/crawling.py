@@ -14,7 +14,6 @@ from msgspec.structs import replace
 
 from ..agents.fetch.credentials.secrets import secrets_of
 from ..infra.processes.slots import token_of
-from ..infra.store import StoreError
 from ..infra.store.reports.totals import Totals
 from ..schemas.errors import InputError
 from ..schemas.outcomes import moment
@@ -27,7 +26,7 @@ from ..streams.io.submitter import Submitter
 from .exemptions import grant_exemptions
 from .inputs.seeds import Seeds
 from .jobs.listing import JobStatus, statuses_of
-from .jobs.orders import check_known, new_job_name, refuse_if_cancelled
+from .jobs.orders import new_job_name, refuse_if_cancelled
 from .jobs.waiting import JobTracker
 from .reports.status import QueueSizes, queue_sizes
 from .runtime.services import Services, connected
@@ -77,7 +76,8 @@ def crawl(
     ):
         refuse_if_cancelled(services.settings, job)
         if job and not seeds.given:
-            check_known(services, job)
+            with JobTracker(services) as before_sink:
+                before_sink.check_known(job)
         has_other_workers = (seeds.given or bool(job)) and _has_workers_elsewhere(services)
         grant_exemptions(services.settings, seeds.typed_urls())
         seeds.save_headers(settings)
@@ -99,7 +99,9 @@ def crawl(
             if seeds.given:
                 tell(seeds.tally())
             since = moment(min(began, submitter.first_at))
-            is_done = partial(_have_ended, tracker, own_jobs) if own_jobs else progress.is_done
+            is_done = (
+                partial(tracker.poll_finished, own_jobs, or_parked=True) if own_jobs else progress.is_done
+            )
             wait_until(is_done, supervisor, progress, watch, since, own_jobs)
         goes_on = has_other_workers or "fetch" in supervisor.borrowed()
         totals = final_totals(settings, moment(min(began, submitter.first_at)), own_jobs)
@@ -117,15 +119,6 @@ def _has_workers_elsewhere(services: Services) -> bool:
     [group] = describe_groups(settings, [group_of(settings, "fetch")]).values()
     own = token_of(settings, "fetch", 0)
     return any(not own or own not in member for member in group.member_ids)
-
-
-def _have_ended(tracker: JobTracker, jobs: set[str]) -> bool:
-    try:
-        return tracker.are_finished(jobs, or_parked=True)
-    except StoreError as error:
-        if not error.passing:
-            raise
-        return False  # The sink is starting, or waits for ClickHouse and says so.
 
 
 def run_stages(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, overload
 from .console.getting.arguments import FilePath, settings_of
 from .console.jobs.listing import JobStatus, statuses
 from .console.jobs.orders import give_order, new_job_name
-from .console.jobs.waiting import UnknownJob, checked_name
+from .console.jobs.waiting import checked_name
 from .console.replaying import Ask
 from .console.session import following
 from .console.session.changes import changes_of
@@ -112,8 +112,7 @@ class Crawl:
         """A job that anyone has submitted. Raises InputError if there is none of that name."""
         name = checked_name(name)
         with self._session.tracker() as tracker:
-            if not tracker.knows(name):
-                raise UnknownJob(name)
+            tracker.check_known(name)
         return Job(self._session, name)
 
     def jobs(self) -> list[JobStatus]:

@@ -10,8 +10,8 @@ from ...streams.admin.topics import Topic
 from ...streams.io.codecs import encode
 from ...streams.io.control import Control
 from ...streams.io.submitter import Submitter
-from ..runtime.services import Services, connected
-from .waiting import JobTracker, UnknownJob, checked_name
+from ..runtime.services import connected
+from .waiting import JobTracker, checked_name
 
 
 def new_job_name(prefix: str = "job") -> str:
@@ -24,12 +24,6 @@ def refuse_if_cancelled(settings: Settings, name: str) -> None:
         raise InputError(
             f"the job {name!r} was cancelled: choose another name, or free this one with `tidecrawl jobs resume`"
         )
-
-
-def check_known(services: Services, name: str) -> None:
-    with JobTracker(services) as tracker:
-        if not tracker.knows(name):
-            raise UnknownJob(name)
 
 
 def pause_job(settings: Settings, name: str) -> None:
@@ -53,8 +47,8 @@ def _order(settings: Settings, name: str, state: JobState) -> None:
 def give_order(tracker: JobTracker, name: str, state: JobState) -> None:
     """Raises InputError."""
     name, orders = checked_name(name), Control(tracker.settings).load().jobs
-    if name not in orders.paused | orders.cancelled and not tracker.knows(name):
-        raise UnknownJob(name)
+    if name not in orders.paused | orders.cancelled:
+        tracker.check_known(name)
     if name in orders.cancelled and state is JobState.PAUSED:
         raise InputError(f"the job {name!r} was cancelled, so it cannot be paused")
     if name in orders.cancelled and state is JobState.RUNNING and not tracker.are_finished({name}):

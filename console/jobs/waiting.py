@@ -14,6 +14,7 @@ from ...schemas.errors import InputError, ServiceError, TidecrawlError
 from ...schemas.messages import Outcome, Request
 from ...schemas.policy.jobs import job_name
 from ...schemas.settings import Settings
+from ...schemas.state.status import JobBacklog
 from ...streams.admin.offsets import Offsets
 from ...streams.io.control import Control
 from ...streams.io.unfinished import Look, Unfinished
@@ -77,12 +78,13 @@ class JobTracker(AbstractContextManager["JobTracker"]):
     def are_finished(self, names: Set[str], *, or_parked: bool = False) -> bool:
         """With `or_parked`, URLs that are paused or whose turn is far off do not count."""
 
-        def are_held(look: Look) -> bool:
-            held = [look.backlogs[name] for name in names & look.backlogs.keys()]
-            return any(each.is_due or not or_parked for each in held) or bool(names & look.in_topics)
+        def are_queued(backlogs: dict[str, JobBacklog]) -> bool:
+            return any(backlogs[name].is_due or not or_parked for name in names & backlogs.keys())
 
-        backlogs = self._unfinished.backlogs()
-        if any(backlogs[name].is_due or not or_parked for name in names & backlogs.keys()):
+        def are_held(look: Look) -> bool:
+            return are_queued(look.backlogs) or bool(names & look.in_topics)
+
+        if are_queued(self._unfinished.backlogs()):
             return False
         if are_held(look := self._unfinished.look()):
             return False
@@ -90,7 +92,21 @@ class JobTracker(AbstractContextManager["JobTracker"]):
         # The sink may just have turned a row that waited into a request, to follow a script's redirect.
         return not are_held(look) and not are_held(self._unfinished.look())
 
-    def knows(self, name: str) -> bool:
+    def poll_finished(self, names: Set[str], *, or_parked: bool = False) -> bool:
+        """As `are_finished`, for a loop that asks again. False while this command's own sink does not answer."""
+        try:
+            return self.are_finished(names, or_parked=or_parked)
+        except StoreError as error:
+            if error.passing and self._sink_only:
+                return False  # The sink is starting, or waits for ClickHouse and says so.
+            raise
+
+    def check_known(self, name: str) -> None:
+        """Raises UnknownJob."""
+        if not self._knows(name):
+            raise UnknownJob(name)
+
+    def _knows(self, name: str) -> bool:
         """The cheap questions come first, since the last reads all that the stages have yet to handle."""
         if name in self._unfinished.backlogs() or self._has_rows(name):
             return True
@@ -117,14 +133,14 @@ def wait_for_job(
     name, began = checked_name(name), time.monotonic()
     with connected(settings) as services, JobTracker(services) as tracker:
         control = Control(services.settings).load()
-        if not tracker.knows(name) and name not in control.jobs.cancelled:
-            raise UnknownJob(name)
-        if not _has_ended(tracker, name):
+        if name not in control.jobs.cancelled:
+            tracker.check_known(name)
+        if not has_ended(tracker, name):
             if name in control.jobs.paused:
                 tell("The job is paused; `tidecrawl jobs resume` lets it go on.")
             elif not any(lag.workers for lag in Offsets(services.admin, services.settings).lags().values()):
                 tell("The crawl is not running; `tidecrawl crawl` or `tidecrawl run` lets the job go on.")
-            while not _has_ended(tracker, name):
+            while not has_ended(tracker, name):
                 if timeout is not None and time.monotonic() > began + timeout:
                     raise NotDone(f"the job {name!r} is not done after {timeout:g} s")
                 time.sleep(_PAUSE)
@@ -132,9 +148,10 @@ def wait_for_job(
             raise NotDone(f"the job {name!r} was cancelled. The rows that it has can be read")
 
 
-def _has_ended(tracker: JobTracker, name: str) -> bool:
+def has_ended(tracker: JobTracker, name: str) -> bool:
+    """False during an outage, which it logs."""
     try:
-        return tracker.are_finished({name})
+        return tracker.poll_finished({name})
     except ServiceError as error:
         if isinstance(error, StoreError) and not error.passing:
             raise

@@ -12,11 +12,10 @@ import msgspec
 from ...infra.store import NoCrawlError, StoreError
 from ...infra.store.feeds import job_rows
 from ...infra.store.values import slices
-from ...schemas.errors import ServiceError
 from ...schemas.output.results import UrlResult
 from ...schemas.policy.jobs import JobState
 from ..jobs.listing import JobStatus, status_of
-from ..jobs.waiting import JobTracker, UnknownJob
+from ..jobs.waiting import JobTracker, UnknownJob, has_ended
 from .session import Session
 
 _PAUSE = 0.5
@@ -96,15 +95,7 @@ def wait_until_done(session: Session, job: str, timeout: float | None) -> None:
 
 def _is_done(session: Session, tracker: JobTracker, job: str) -> bool:
     session.check()
-    try:
-        return tracker.are_finished({job})
-    except ServiceError as error:
-        if not isinstance(error, StoreError):
-            log.warning("%s. Waiting", error)
-            time.sleep(5)
-        elif not error.passing:
-            raise
-        return False
+    return has_ended(tracker, job)
 
 
 def pages_of(session: Session, job: str, timeout: float | None) -> Iterator[StoredPage]:
