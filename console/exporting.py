@@ -10,9 +10,9 @@ from pathlib import Path
 from ..infra.formats.warc.writing import warc_of
 from ..infra.store import Store, open_store
 from ..infra.store.feeds.changes_export import changes_since, check_kept
+from ..infra.store.feeds.exports import Filters, export_changes, export_rows, has_job
 from ..infra.store.reports.stored_rows import database_id
 from ..infra.store.tables.copies import cached_responses, rendered_documents
-from ..infra.store.tables.exports import Filters, export_changes, export_rows, has_job
 from ..schemas.errors import InputError, ServiceError
 from ..schemas.messages import Fetched
 from ..schemas.policy.jobs import job_name

@@ -30,7 +30,6 @@ from ..politeness.host_delays import HostDelays
 from ..politeness.render_lag import RenderLag
 from ..politeness.robots import RulesCache
 from ..queue import host_reports
-from ..queue.erased import ErasedRecords
 from ..queue.frontier import Frontier, Visit
 from ..queue.lost_bodies import refetch_lost
 from ..queue.state import State
@@ -40,6 +39,7 @@ from ..visit.requester import Requester
 from ..visit.visitor import Visitor
 from ..visit.write_batching import WriteBatcher
 from . import ownership
+from .erased_records import ErasedRecords
 
 _REPORT_EVERY = 10.0
 _EMPTY_TICK = 3.0

@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from ....schemas.errors import InputError
 from ..store import Store
-from ..tables import exports
-from ..tables.exports import Filters
 from . import changes_log as log
+from . import exports
 from .changes import ERASED
 from .changes_states import LIVE_PAGE, Kind, items_among
+from .exports import Filters
 
 START_AGAIN = "Delete the cursor file and empty what it feeds, and the next export gives every live row"
 

@@ -17,10 +17,10 @@ from ....streams.io.lookup import Copies, scan_copies
 from ...rule_copy import load_copy
 from ..engines.statement import url_key
 from ..erasure import stored_erasures
+from ..feeds.exports import selection
 from ..reports.url_history import Story, spellings, story_of
 from ..store import Store
 from ..values import time_of
-from .exports import selection
 
 _COLUMNS = "p.fetch_id AS fetch_id, p.fetched_at AS at, p.partition AS partition, p.offset AS offset"
 _RENDERED_COLUMNS = "fetch_id, p.fetched_at AS at, rendered_partition AS partition, rendered_offset AS offset"

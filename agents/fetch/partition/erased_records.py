@@ -8,8 +8,8 @@ import msgspec
 from ....schemas.policy.rulebook import Rulebook
 from ....schemas.state.frontier import ROBOTS, URL, Step, UrlRecord, decode_record
 from ....schemas.urls import host_of
-from .queued_rules import requeued
-from .state import State
+from ..queue.queued_rules import requeued
+from ..queue.state import State
 
 _CLEARED = b"e"  # the key of the record that says for which erasures the partition is clear
 _END = bytes([URL[0] + 1])
